@@ -89,6 +89,7 @@ __all__ = [
 
 _Object = dict[str, Any]
 _KeyPath = tuple[str, ...]
+_Item = TypeVar("_Item")
 _regex: Callable[[str], "re.Pattern[str]"] = functools.cache(re.compile)  # compiled on first use
 
 
@@ -121,6 +122,14 @@ def _suggestion(word: str, known: Iterable[str], otherwise: str) -> str:
     known = list(known)
     near = difflib.get_close_matches(word.lower(), known) + [name for name in known if word.lower() in name.lower()]
     return f"Did you mean {' or '.join(list(dict.fromkeys(near))[:3])}? {otherwise}" if near else otherwise
+
+
+def _unique(items: Iterable[_Item], key: Callable[[_Item], Any]) -> list[_Item]:
+    """The first item with each key."""
+    first = dict[Any, _Item]()
+    for item in items:
+        first.setdefault(key(item), item)
+    return list(first.values())
 
 
 def _count(number: int, noun: str) -> str:
@@ -203,6 +212,7 @@ _FOLDER_VARIABLES = ("workspaceFolder", "workspaceFolderBasename", "userHome", "
 _HEADER_NAME = r"[A-Za-z0-9!#$%&'*+.^_`|~-]+"
 _TRANSPORTS = ("stdio", "http", "sse")
 _MANIFEST = ".getmcp.json"
+_VIA_SYNONYMS = {"docker": "oci", "oci": "docker", "remote": "http", "http": "remote"}
 _Self = TypeVar("_Self", bound="_Record")
 
 
@@ -514,7 +524,7 @@ def _ways(entry: RegistryEntry) -> list[RegistryEntry]:
 def _way(entry: RegistryEntry, via: str, platform: str) -> RegistryEntry:
     """The chosen way to run an entry, as it is on this system."""
     ways = {way.via: way for way in _ways(entry)}
-    way = ways.get(via or entry.via or "default")
+    way = ways.get(via or entry.via or "default") or ways.get(_VIA_SYNONYMS.get(via))
     if way is None:
         raise GetmcpError(f"{entry.id} has no alternative {via!r}", f"--via takes {', '.join(map(str, ways))}.")
     if way.config is None:
@@ -1946,6 +1956,31 @@ def _shape_of(value: Any) -> str:
     return shapes.get(type(value), "a number")
 
 
+def _text_of(raw: bytes) -> tuple[str, bytes]:
+    """An editor's text for these bytes, and their byte order mark."""
+    mark = next(mark for mark in _BYTE_ORDER_MARKS if raw.startswith(mark))
+    body = raw[len(mark) :]
+    if _BYTE_ORDER_MARKS[mark] != "utf-8":
+        try:
+            body = body.decode(_BYTE_ORDER_MARKS[mark]).encode()
+        except UnicodeError:
+            raise GetmcpError("this is damaged UTF-16", "Save the file as UTF-8.") from None
+    if b"\0" in body[:4]:
+        raise GetmcpError("this is binary, UTF-32, or UTF-16 with no byte order mark", "Save the file as UTF-8.")
+    text, at = body.decode("latin-1"), len(body) if body.isascii() else 0
+    while at < len(body):  # in pieces, because one emoji makes the decoded whole four times as large
+        piece = body[at : at + (1 << 18)]
+        try:
+            piece.decode()
+            at += len(piece)
+        except UnicodeDecodeError as error:
+            if error.start < (1 << 18) - 4:
+                problem = _syntax_error(text, at + error.start, "this character is not UTF-8")
+                raise GetmcpError(problem.message, "Save the file as UTF-8.") from None
+            at += error.start
+    return text, mark
+
+
 class _Document:
     """A file's content. It is only ever changed by splices, and each result is parsed again before it is accepted."""
 
@@ -1958,27 +1993,7 @@ class _Document:
 
     @classmethod
     def from_bytes(cls, raw: bytes, format: str) -> "_Document":
-        mark = next(mark for mark in _BYTE_ORDER_MARKS if raw.startswith(mark))
-        body = raw[len(mark) :]
-        if _BYTE_ORDER_MARKS[mark] != "utf-8":
-            try:
-                body = body.decode(_BYTE_ORDER_MARKS[mark]).encode()
-            except UnicodeError:
-                raise GetmcpError("this is damaged UTF-16", "Save the file as UTF-8.") from None
-        if b"\0" in body[:4]:
-            raise GetmcpError("this is binary, UTF-32, or UTF-16 with no byte order mark", "Save the file as UTF-8.")
-        text, at = body.decode("latin-1"), len(body) if body.isascii() else 0
-        while at < len(body):  # in pieces, because one emoji makes the decoded whole four times as large
-            piece = body[at : at + (1 << 18)]
-            try:
-                piece.decode()
-                at += len(piece)
-            except UnicodeDecodeError as error:
-                if error.start < (1 << 18) - 4:
-                    problem = _syntax_error(text, at + error.start, "this character is not UTF-8")
-                    raise GetmcpError(problem.message, "Save the file as UTF-8.") from None
-                at += error.start
-        del raw, body
+        text, mark = _text_of(raw)
         return cls(text, format, mark)
 
     def to_bytes(self) -> bytes:
@@ -2073,4 +2088,6142 @@ class _Document:
 
 
 def _serialized(data: _Object, format: str) -> str:
-    return _decode(_Document("", format).edited({(): data})[0].text)
+    return _EDITORS[format]("").spell_document(data) + "\n"
+
+
+# == Apps ==============================================================================================================
+
+_SCOPES = ("user", "project", "local")
+_EVERYWHERE = ("command", "args", "env", "cwd", "url", "headers")
+_USUAL_KEYS = {"command": "command", "args": "args", "env": "env", "url": "url", "headers": "headers"}
+_LENIENT = ("comments", "commas", "bom")
+
+
+class _Timeout(NamedTuple):
+    key: str
+    unit: int = 1  # in milliseconds
+    least: int = 1
+    most: int = 2**31 - 1
+    fractions: bool = False
+    strict: bool = False  # a value out of range, or a fraction, is an error and not clamped
+    inside: bool = False  # it is a string among the variables or headers
+
+
+class _App(NamedTuple):
+    """One app. Every difference between apps is a column here."""
+
+    id: str
+    name: str
+    evidence: str  # "client" (run against the real one), "source", "docs", "reported" or "descriptor"
+    aliases: tuple[str, ...] = ()
+
+    # Where its files are. Each is a list of path templates, which _expand explains.
+    folder: tuple[str, ...] = ()  # the first that applies is the base of `user` and `detect`
+    user: tuple[str, ...] = ()
+    project: tuple[str, ...] = ()
+    detect: tuple[str, ...] = ()  # by default, the user file's folder
+    local: bool = False  # the user file also holds servers per folder, under "projects"
+
+    # The file.
+    format: str = "json"
+    root: _KeyPath = ("mcpServers",)
+    listed: str = ""  # the root is a list, and this key names each item
+    header: _Object = {}  # what a new file starts with
+    forms: dict[str, _Object] = {}  # columns that differ in files whose names end so
+    nested_form: _Object = {}  # columns that differ when the file has this form's deeper root
+    mixed: bool = False  # the root also holds entries that are not servers
+    tolerates: tuple[str, ...] = ()  # of _LENIENT and "numbers" (in env); what is in neither list is unverified
+    rejects: tuple[str, ...] = ()
+    fragile: bool = False  # one bad entry disables every server in the file
+    lock: bool = False  # its writers hold the folder FILE.lock
+
+    # The entry.
+    types: dict[str, str] = {"stdio": "", "http": "", "sse": ""}  # transport -> tag; the others are bridged
+    type_key: str = "type"
+    synonyms: dict[str, str] = {}  # other tags that it takes -> transport
+    strict: str = ""  # it rejects a wrong tag ("spelling"), and a missing one on "remote" or "all" entries
+    bare_url: str = ""  # what a URL with no tag means, if the app does not work it out
+    keys: dict[str, str] = {}  # canonical field -> "key|older key", where not in _USUAL_KEYS; "sse" is SSE's URL
+    command_list: str = ""  # the command is a list: "whole" with the arguments, or "alone"
+    nest: tuple[str, dict[str, str]] = ("", {})  # an object that may hold some keys: its name, and theirs in it
+    always_nests: bool = False
+    required: _Object = {}  # keys that must be there, with their defaults
+    initial: _Object = {}  # keys written only when an entry is created
+    timeout: Optional[_Timeout] = None
+    switch: dict[str, bool] = {}  # key -> the value that turns a server off; the first is written
+    every_tool: Optional[list[str]] = None  # the allow list that allows all
+    one_filter: bool = False  # it takes an allow list or a deny list, not both
+    own: dict[str, str] = {}  # its other keys and their kinds; they travel as extras
+    exclusive: dict[str, tuple[str, ...]] = {}  # "stdio" or "remote" -> keys that the other kind must not have
+    refuses: dict[str, tuple[str, str]] = {}  # "name", "command" or "url" -> pattern, and the rule
+    folds_names: bool = False  # names that differ only in case or punctuation clash
+    ignored_env: tuple[str, ...] = ()
+
+    # Variables.
+    reference: str = ""  # how it spells one. With no `expands`, these are read but never written
+    expands: tuple[str, ...] = ()
+    fallbacks: bool = False  # it understands ${NAME:-default}
+    bare: bool = False  # it also expands $NAME
+    escapes: tuple[str, ...] = ()  # fields where \$ is a literal dollar
+    unsafe: str = ""  # other text that it would expand or run
+    needs_values: bool = False  # an unset variable stops it loading the file
+    raw_text: bool = False  # it expands variables before parsing the file
+    folders: tuple[str, ...] = ()  # which of _FOLDER_VARIABLES it knows
+    prompts: bool = False  # it understands ${input:id}
+    forward: str = ""  # key of a list of variables to pass on
+    declares: bool = False  # a reference works only for a name in that list, or in the entry's env
+    bearer: tuple[str, ...] = ()  # keys of a token's variable, and perhaps of its header and format
+    header_variables: str = ""  # key of a map from header to variable
+
+    # Running it.
+    desktop: bool = False  # not started from a shell, so it lacks the shell's PATH
+    inherits: bool = True  # servers get its whole environment
+    wraps: bool = False  # on Windows, npx needs cmd /c
+    restart: bool = True
+    caution: str = ""
+    login: str = ""
+    trust: str = ""  # what lets a project's servers start
+    link: str = ""
+
+    def spellings(self, canonical: str) -> list[str]:
+        keys = self.keys.get(canonical, _USUAL_KEYS.get(canonical))
+        return keys.split("|") if keys else []
+
+    def key(self, canonical: str) -> str:
+        return self.keys.get(canonical, _USUAL_KEYS.get(canonical, "")).partition("|")[0]
+
+
+# fmt: off
+_TAGGED = {"stdio": "stdio", "http": "http", "sse": "sse"}
+_NO_SSE = {"stdio": "", "http": ""}
+_DISABLED, _ENABLED = {"disabled": True}, {"enabled": False}
+_CWD = {"cwd": "cwd"}
+_SNAKE_TOOLS = {"allowTools": "enabled_tools", "denyTools": "disabled_tools"}
+_CAMEL_TOOLS = {"allowTools": "enabledTools", "denyTools": "disabledTools"}
+_DENY_TOOLS = {"denyTools": "disabledTools"}
+_GEMINI_KEYS = {**_CWD, "description": "description", "allowTools": "includeTools", "denyTools": "excludeTools"}
+_FLOAT_SECONDS = _Timeout("tool_timeout_sec", 1000, fractions=True)
+_STRICT = (*_LENIENT, "numbers")
+_CLAUDE_FILE = "claude_desktop_config.json"
+_CLAUDE_MSIX = "windows: {local}/Packages/*Claude_*/LocalCache/Roaming/Claude"
+_CLINE_FILE = "settings/cline_mcp_settings.json"
+_CLINE_STORAGE = "User/globalStorage/saoudrizwan.claude-dev"
+_ROO_STORAGE, _ROO_FILE = "User/globalStorage/rooveterinaryinc.roo-cline", "settings/mcp_settings.json"
+_WINDSURF: _Object = {
+    "switch": _DISABLED, "reference": "${env:%s}", "expands": _EVERYWHERE, "unsafe": r"\$\{file:", "desktop": True,
+}
+_OPENCODE: _Object = {
+    "root": ("mcp",), "mixed": True, "tolerates": _LENIENT, "rejects": ("numbers",), "fragile": True,
+    "types": {"stdio": "local", "http": "remote", "sse": "remote"}, "strict": "all", "command_list": "whole",
+    "keys": {**_CWD, "args": "", "env": "environment"}, "initial": {"enabled": True}, "timeout": _Timeout("timeout"),
+    "switch": {**_ENABLED, **_DISABLED}, "reference": "{env:%s}", "expands": _EVERYWHERE, "unsafe": r"\{file:",
+    "raw_text": True,
+}
+
+
+def _vscode(id: str, name: str, product: str, flatpak: str, server: str) -> _App:
+    return _App(
+        id, name, "source",
+        folder=("$VSCODE_PORTABLE/user-data/User", f"$VSCODE_APPDATA/{product}/User", f"{{app}}/{product}/User?",
+                f"linux: ~/.var/app/{flatpak}?/config/{product}/User", f"~/{server}?/data/User",
+                f"{{app}}/{product}/User"),
+        user=("mcp.json", "retired: settings.json"), project=(".vscode/mcp.json",), detect=(".", f"~/{server}"),
+        root=("servers",), forms={"settings.json": {"root": ("mcp", "servers")}}, tolerates=_STRICT,
+        types=_TAGGED, keys=_CWD, own={"envFile": "text", "dev": "object", "sandboxEnabled": "flag"},
+        reference="${env:%s}", expands=_EVERYWHERE, unsafe=r"\$\{(?:config|command):", folders=_FOLDER_VARIABLES,
+        prompts=True, desktop=True, restart=False, trust="accept the trust prompt when the server first starts",
+        link=id + ":mcp/install?{named}")
+
+
+_APPS = (
+    _App("claude-desktop", "Claude Desktop", "docs",
+         user=(f"$CLAUDE_USER_DATA_DIR/{_CLAUDE_FILE}", f"{_CLAUDE_MSIX}/{_CLAUDE_FILE}?",
+               f"{{app}}/Claude/{_CLAUDE_FILE}?", f"{_CLAUDE_MSIX}?/{_CLAUDE_FILE}", f"{{app}}/Claude/{_CLAUDE_FILE}"),
+         rejects=_STRICT, types={"stdio": ""}, keys={"url": "", "headers": ""}, desktop=True, inherits=False,
+         caution="Claude Desktop can overwrite an edit made while it runs. Quit it fully first."),
+    _App("claude-code", "Claude Code", "client", aliases=("claude",),
+         user=("$CLAUDE_CONFIG_DIR/.claude.json", "~/.claude.json"), project=(".mcp.json",), local=True,
+         detect=("$CLAUDE_CONFIG_DIR", "~/.claude"), tolerates=("bom",), rejects=("comments", "commas", "numbers"),
+         types=_TAGGED, synonyms={"streamable-http": "http"}, strict="remote", timeout=_Timeout("timeout"),
+         refuses={"name": (r"^(?:workspace|computer-use)$", "reserves this name")},
+         reference="${%s}", expands=_EVERYWHERE, fallbacks=True,
+         login="run /mcp", trust="trust the folder and approve the server when it asks"),
+    _vscode("vscode", "VS Code", "Code", "com.visualstudio.code", ".vscode-server"),
+    _vscode("vscode-insiders", "VS Code Insiders", "Code - Insiders", "com.visualstudio.code.insiders",
+            ".vscode-server-insiders"),
+    _vscode("vscodium", "VSCodium", "VSCodium", "com.vscodium.codium", ".vscodium-server"),
+    _App("cursor", "Cursor", "docs",
+         user=("~/.cursor/mcp.json",), project=(".cursor/mcp.json",), own={"envFile": "text"},
+         reference="${env:%s}", expands=_EVERYWHERE, folders=_FOLDER_VARIABLES, desktop=True,
+         trust="approve the server in its MCP settings",
+         link="cursor://anysphere.cursor-deeplink/mcp/install?name={name}&config={base64}"),
+    _App("cline", "Cline", "client",
+         user=("$CLINE_MCP_SETTINGS_PATH", f"$CLINE_DATA_DIR/{_CLINE_FILE}", f"$CLINE_DIR/data/{_CLINE_FILE}",
+               f"~/.cline/data/{_CLINE_FILE}", f"mirror: {{app}}/*/{_CLINE_STORAGE}/{_CLINE_FILE}",
+               f"mirror: ~/.vscode-server/data/{_CLINE_STORAGE}/{_CLINE_FILE}"),
+         detect=("$CLINE_DATA_DIR", "$CLINE_DIR", "~/.cline", f"{{app}}/*/{_CLINE_STORAGE}"),
+         rejects=_STRICT, fragile=True, lock=True,
+         types={"stdio": "", "http": "streamableHttp", "sse": "sse"}, synonyms={"stdio": "stdio"}, strict="spelling",
+         bare_url="sse", keys={**_CWD, "type": "transportType"},
+         nest=("transport", {key: key for key in ("type", *_EVERYWHERE)}),
+         initial={"disabled": False, "autoApprove": []}, timeout=_Timeout("timeout", 1000, most=3600),
+         switch=_DISABLED, reference="${env:%s}", restart=False),
+    _App("roo-code", "Roo Code", "source",
+         user=(f"{{app}}/Code/{_ROO_STORAGE}?/{_ROO_FILE}", f"{{app}}/*/{_ROO_STORAGE}?/{_ROO_FILE}",
+               f"~/.vscode-server/data/{_ROO_STORAGE}?/{_ROO_FILE}", f"{{app}}/Code/{_ROO_STORAGE}/{_ROO_FILE}",
+               f"mirror: {{app}}/*/{_ROO_STORAGE}/{_ROO_FILE}"),
+         project=(".roo/mcp.json",), detect=(f"{{app}}/*/{_ROO_STORAGE}", f"~/.vscode-server/data/{_ROO_STORAGE}"),
+         rejects=_STRICT, fragile=True,
+         types={"stdio": "", "http": "streamable-http", "sse": "sse"}, synonyms={"stdio": "stdio"}, strict="remote",
+         keys={**_CWD, **_DENY_TOOLS}, initial={"disabled": False, "alwaysAllow": []},
+         timeout=_Timeout("timeout", 1000, most=3600, strict=True), switch=_DISABLED,
+         own={"watchPaths": "words"},
+         exclusive={"stdio": ("command", "args", "env"), "remote": ("url", "headers")},
+         refuses={"url": (r"^\$", "needs the URL to start with its scheme")},
+         reference="${env:%s}", expands=_EVERYWHERE, folders=("workspaceFolder",), desktop=True, restart=False),
+    _App("goose", "Goose", "client",
+         folder=("$GOOSE_PATH_ROOT/config", "windows: {app}/Block/goose/config", "{xdg}/goose"), user=("config.yaml",),
+         format="yaml", root=("extensions",), mixed=True, tolerates=("bom",), rejects=("numbers",),
+         types={"stdio": "stdio", "http": "streamable_http"}, strict="all",
+         keys={**_CWD, "name": "name", "command": "cmd", "env": "envs|env", "url": "uri", "description": "description",
+               "allowTools": "available_tools"},
+         required={"args": [], "enabled": True}, initial={"description": ""},
+         timeout=_Timeout("timeout", 1000, strict=True), switch=_ENABLED, every_tool=[], folds_names=True,
+         ignored_env=tuple("""PATH PATHEXT SYSTEMROOT WINDIR LD_LIBRARY_PATH LD_PRELOAD LD_AUDIT LD_DEBUG LD_BIND_NOW
+             LD_ASSUME_KERNEL DYLD_LIBRARY_PATH DYLD_INSERT_LIBRARIES DYLD_FRAMEWORK_PATH PYTHONPATH PYTHONHOME
+             NODE_OPTIONS RUBYOPT GEM_PATH GEM_HOME CLASSPATH GO111MODULE GOROOT APPINIT_DLLS SESSIONNAME COMSPEC TEMP
+             TMP LOCALAPPDATA USERPROFILE HOMEDRIVE HOMEPATH""".split()),
+         reference="${%s}", expands=("url", "headers", "cwd"), bare=True, forward="env_keys", declares=True,
+         link="goose://extension?{query}"),
+    _App("windsurf", "Windsurf", "reported",
+         folder=("~/.codeium/windsurf?", "~/.codeium/windsurf-*?", "~/.codeium/windsurf"), user=("mcp_config.json",),
+         keys={"url": "serverUrl|url", **_DENY_TOOLS}, **_WINDSURF),
+    _App("opencode", "OpenCode", "client",
+         folder=("{xdg}/opencode",),
+         user=("opencode.jsonc?", "opencode.json", "merged: opencode.json", "merged: config.json",
+               "merged: $OPENCODE_CONFIG", "merged: $OPENCODE_CONFIG_DIR/opencode.json",
+               "merged: $OPENCODE_CONFIG_DIR/opencode.jsonc"),
+         project=("opencode.jsonc?", "opencode.json", "merged: opencode.json", "merged: .opencode/opencode.json",
+                  "merged: .opencode/opencode.jsonc"),
+         header={"$schema": "https://opencode.ai/config.json"},
+         nested_form={"root": ("mcp", "servers"), "initial": {}, "switch": _DISABLED, "timeout": None},
+         login="run: opencode mcp auth {name}", **_OPENCODE),
+    _App("zed", "Zed", "source",
+         folder=("macos: ~/.config/zed", "windows: {app}/Zed", "$FLATPAK_XDG_CONFIG_HOME/zed", "{xdg}/zed?",
+                 "~/.var/app/dev.zed.Zed?/config/zed", "{xdg}/zed"),
+         user=("settings.json",), project=(".zed/settings.json",),
+         root=("context_servers",), mixed=True, tolerates=_LENIENT, rejects=("numbers",), types=_NO_SSE,
+         nest=("command", {"command": "path", "args": "args", "env": "env"}), required={"args": []},
+         timeout=_Timeout("timeout", 1000), switch=_ENABLED, desktop=True, restart=False, trust="trust the folder"),
+    _App("pycharm", "JetBrains AI Assistant", "reported", aliases=("jetbrains",),
+         user=("~/.ai/mcp/mcp.json",), project=(".ai/mcp/mcp.json",), detect=("~/.ai/mcp", "{app}/JetBrains/*20*"),
+         desktop=True, trust="enable the server under Settings > Tools > AI Assistant > MCP"),
+    _App("codex", "Codex", "client",
+         folder=("$CODEX_HOME", "~/.codex"), user=("config.toml",), project=(".codex/config.toml",),
+         format="toml", root=("mcp_servers",), tolerates=("bom",), rejects=("numbers",), fragile=True, types=_NO_SSE,
+         keys={**_CWD, **_SNAKE_TOOLS, "headers": "http_headers"}, timeout=_FLOAT_SECONDS,
+         switch=_ENABLED,
+         own={"required": "flag", "startup_timeout_sec": "number", "startup_timeout_ms": "number"},
+         exclusive={"stdio": ("command", "args", "env", "env_vars", "cwd"),
+                    "remote": ("url", "http_headers", "env_http_headers", "bearer_token_env_var"), "": ("bearer_token",)},
+         refuses={"name": (r"[^a-zA-Z0-9_:@/.-]", "takes only letters, digits and _ : @ / . - in a name")},
+         forward="env_vars", bearer=("bearer_token_env_var",), header_variables="env_http_headers", inherits=False,
+         login="run: codex mcp login {name}", trust="trust the folder when it asks"),
+    _App("continue", "Continue", "client",
+         folder=("$CONTINUE_GLOBAL_DIR", "~/.continue"), detect=(".",),
+         # A new config.yaml would take over from the old config.json, so servers then get a file of their own.
+         user=("config.yaml?", "config.json?/../mcpServers/getmcp.yaml", "config.yaml", "merged: mcpServers/*.yaml",
+               "merged: mcpServers/*.json"),
+         project=(".continue/mcpServers/getmcp.yaml", "merged: .continue/mcpServers/*.yaml",
+                  "merged: .continue/mcpServers/*.json"),
+         format="yaml", listed="name", header={"name": "MCP servers", "version": "1.0.0", "schema": "v1"},
+         forms={".json": {"format": "json", "listed": "", "header": {}, "types": {**_TAGGED, "stdio": ""}, "keys": {},
+                          "always_nests": False, "timeout": None, "reference": "", "expands": ()}},
+         tolerates=_LENIENT, rejects=("numbers",), fragile=True,
+         types={"stdio": "", "http": "streamable-http", "sse": "sse"}, synonyms={"stdio": "stdio"}, strict="spelling",
+         keys={**_CWD, "name": "name", "token": "apiKey"}, nest=("requestOptions", {"headers": "headers"}),
+         always_nests=True, timeout=_Timeout("connectionTimeout"), reference="${{ secrets.%s }}", expands=_EVERYWHERE,
+         restart=False, trust="use the IDE extension: the cn command does not read project servers"),
+    _App("gemini-cli", "Gemini CLI", "client", aliases=("gemini",),
+         folder=("$GEMINI_CLI_HOME/.gemini", "~/.gemini"), user=("settings.json",), project=(".gemini/settings.json",),
+         detect=("installation_id", "oauth_creds.json", "tmp"),  # Antigravity makes the folder too
+         tolerates=("comments",), rejects=("commas", "bom", "numbers"),
+         types={**_TAGGED, "stdio": ""}, keys={**_GEMINI_KEYS, "url": "url|httpUrl"}, bare_url="http",
+         timeout=_Timeout("timeout"), reference="${%s}", expands=_EVERYWHERE, fallbacks=True, bare=True,
+         escapes=("env", "headers"), login="run /mcp auth {name}", trust="trust the folder when it asks"),
+    _App("kiro", "Kiro", "docs",
+         folder=("$KIRO_HOME", "~/.kiro"), user=("settings/mcp.json",), project=(".kiro/settings/mcp.json",),
+         detect=(".",), keys=_DENY_TOOLS, timeout=_Timeout("timeout"), switch=_DISABLED,
+         refuses={"url": (r"^http://(?!(?:localhost|127\.0\.0\.1)(?:[:/]|$))", "takes plain http only on localhost")},
+         reference="${%s}", expands=("env", "headers"), desktop=True, restart=False,
+         link="https://kiro.dev/launch/mcp/add?name={name}&config={json}"),
+    _App("lmstudio", "LM Studio", "docs",
+         folder=("pointer: ~/.lmstudio-home-pointer", "~/.cache/lm-studio?", "~/.lmstudio"), user=("mcp.json",),
+         desktop=True, link="lmstudio://add_mcp?name={name}&config={base64}"),
+    _App("amazon-q", "Amazon Q", "source",
+         user=("~/.aws/amazonq/mcp.json",), project=(".amazonq/mcp.json",), rejects=_STRICT, fragile=True,
+         types={"stdio": "", "http": "http"}, synonyms={"stdio": "stdio"}, strict="remote",
+         timeout=_Timeout("timeout"), switch=_DISABLED, reference="${env:%s}", expands=("env", "headers")),
+    _App("junie", "Junie", "docs",
+         user=("~/.junie/mcp/mcp.json",), project=(".junie/mcp/mcp.json",), detect=("~/.junie",),
+         types=_NO_SSE, timeout=_Timeout("timeout", least=1000, most=3_600_000), desktop=True),
+    _App("copilot-cli", "Copilot CLI", "client", aliases=("copilot",),
+         folder=("$COPILOT_HOME", "~/.copilot"), user=("mcp-config.json",),
+         project=(".mcp.json?", ".github/mcp.json?", ".mcp.json"),
+         detect=("config.json", "settings.json", "session-state"),  # VS Code makes the folder too
+         # Claude Code and Qwen Code read .mcp.json as well, and know neither "local" nor "disabled".
+         forms={".mcp.json": {"types": _TAGGED, "initial": {}, "switch": {}}},
+         tolerates=_LENIENT, rejects=("numbers",), types={**_TAGGED, "stdio": "local"},
+         synonyms={"stdio": "stdio", "local": "stdio", "streamable-http": "http"}, strict="spelling", bare_url="http",
+         keys={**_CWD, "allowTools": "tools", "denyTools": "excludeTools"}, initial={"tools": ["*"]},
+         timeout=_Timeout("timeout"), switch=_DISABLED, every_tool=["*"],
+         reference="${%s}", expands=_EVERYWHERE, fallbacks=True, bare=True, trust="trust the folder when it asks"),
+    _App("qwen-code", "Qwen Code", "client", aliases=("qwen",),
+         folder=("$QWEN_HOME", "~/.qwen"), user=("settings.json",), project=(".qwen/settings.json",),
+         tolerates=("comments", "bom", "numbers"), rejects=("commas",),
+         keys={**_GEMINI_KEYS, "url": "httpUrl", "sse": "url"}, timeout=_Timeout("timeout"),
+         reference="${%s}", expands=_EVERYWHERE, bare=True, trust="run: qwen mcp approve {name}"),
+    _App("devin", "Devin", "reported",
+         folder=("windows: {app}/devin", "{xdg}/devin"), user=("mcp_config.json",),
+         project=(".devin/mcp_config.json", "merged: .devin/mcp_config.local.json"),
+         types={**_TAGGED, "stdio": ""}, type_key="transport", keys=_DENY_TOOLS, **_WINDSURF),
+    _App("antigravity", "Antigravity", "docs",
+         user=("~/.gemini/config/mcp_config.json", "mirror: ~/.gemini/antigravity/mcp_config.json"),
+         project=(".agents/mcp_config.json",), detect=("~/.gemini/antigravity*",),
+         keys={**_CWD, **_DENY_TOOLS, "url": "serverUrl"}, switch=_DISABLED, desktop=True),
+    _App("trae", "Trae", "reported",
+         folder=("{app}/Trae/User?", "{app}/Trae CN/User?", "{app}/Trae/User"), user=("mcp.json",),
+         project=(".trae/mcp.json",), timeout=_Timeout("RUN_MCP_TIMEOUT_MS", inside=True),
+         refuses={"command": (" ", "takes no spaces in a command")}, folders=("workspaceFolder",), desktop=True,
+         trust="switch on project MCP in its settings",
+         link="trae://trae.ai-ide/mcp-import?type={transport}&name={name}&config={base64}"),
+    _App("amp", "Amp", "source",
+         user=("$AMP_SETTINGS_FILE", "{xdg}/amp/settings.json?", "{xdg}/amp/settings.jsonc?", "{xdg}/amp/settings.json"),
+         project=(".amp/settings.json?", ".amp/settings.jsonc?", ".amp/settings.json"), detect=("{xdg}/amp",),
+         root=("amp.mcpServers",), tolerates=("comments", "commas"), reference="${%s}", expands=_EVERYWHERE,
+         trust="run: amp mcp approve {name}"),
+    _App("kilo-code", "Kilo Code", "docs",
+         folder=("$KILO_CONFIG_DIR", "{xdg}/kilo"), user=("kilo.jsonc?", "kilo.json", "merged: kilo.json"),
+         project=("kilo.jsonc?", "kilo.json?", ".kilo/kilo.jsonc?", ".kilo/kilo.json?", "kilo.json"),
+         wraps=True, **_OPENCODE),
+    _App("crush", "Crush", "source",
+         folder=("$CRUSH_GLOBAL_CONFIG", "{xdg}/crush"), user=("crush.json",),
+         project=(".crush.json?", "crush.json?", ".crush.json"), root=("mcp",), rejects=_STRICT,
+         types=_TAGGED, strict="all", keys=_SNAKE_TOOLS, timeout=_Timeout("timeout", 1000), switch=_DISABLED,
+         own={"oauth": "flag"}, reference="${%s}", expands=_EVERYWHERE, bare=True, unsafe=r"[$`]|\\\\"),
+    _App("droid", "Droid", "docs",
+         user=("~/.factory/mcp.json",), project=(".factory/mcp.json",),
+         types=_TAGGED, keys=_CAMEL_TOOLS, one_filter=True, timeout=_Timeout("timeoutMs"), switch=_DISABLED,
+         reference="${%s}", expands=("env", "headers"), fallbacks=True, unsafe=r"\$\{\w+\}", restart=False),
+    _App("warp", "Warp", "source",
+         user=("~/.warp/.mcp.json",), project=(".warp/.mcp.json",), rejects=("numbers",), fragile=True,
+         keys={"cwd": "working_directory"}, reference="${%s}", needs_values=True, restart=False),
+    _App("visual-studio", "Visual Studio", "docs",
+         user=("windows: ~/.mcp.json",), project=(".vscode/mcp.json",),
+         detect=("windows: {local}/Microsoft/VisualStudio",), root=("servers",), types=_TAGGED, desktop=True,
+         restart=False, trust="enable the new tools, which start disabled", link="vsweb+mcp:/install?{named}"),
+    _App("mistral-vibe", "Mistral Vibe", "source",
+         # A project file is used instead of the user's, so getmcp edits one but never creates one.
+         folder=("$VIBE_HOME", "~/.vibe"), user=("config.toml",), project=(".vibe/config.toml?",),
+         format="toml", root=("mcp_servers",), listed="name", rejects=("numbers", "bom"), fragile=True,
+         types={"stdio": "stdio", "http": "streamable-http"}, type_key="transport", synonyms={"http": "http"},
+         strict="all", keys={**_CWD, "name": "name", "denyTools": "disabled_tools"}, command_list="alone",
+         timeout=_FLOAT_SECONDS, switch=_DISABLED, own={"startup_timeout_sec": "number"},
+         bearer=("api_key_env", "api_key_header", "api_key_format")),
+    _App("kimi-code", "Kimi Code", "docs",
+         folder=("$KIMI_CODE_HOME", "~/.kimi-code"), user=("mcp.json",), project=(".kimi-code/mcp.json",),
+         rejects=("comments", "commas"), types={**_NO_SSE, "sse": "sse"}, type_key="transport", bare_url="http",
+         keys={**_CWD, **_CAMEL_TOOLS}, timeout=_Timeout("toolTimeoutMs"), switch=_ENABLED,
+         own={"startupTimeoutMs": "number"}, bearer=("bearerTokenEnvVar",), trust="trust the folder"),
+    _App("grok", "Grok Build", "source",
+         folder=("$GROK_HOME", "~/.grok"), user=("config.toml",), project=(".grok/config.toml",),
+         format="toml", root=("mcp_servers",), rejects=("numbers",), types={**_NO_SSE, "sse": "sse"}, keys=_CWD,
+         timeout=_Timeout("tool_timeout_sec", 1000), switch=_ENABLED, own={"startup_timeout_sec": "number"},
+         reference="${%s}", expands=("command", "args", "env", "url", "headers"), fallbacks=True,
+         bearer=("bearer_token_env_var",)),
+    _App("mcporter", "mcporter", "docs",
+         user=("$MCPORTER_CONFIG", "$XDG_CONFIG_HOME/mcporter/mcporter.json?", "$XDG_CONFIG_HOME/mcporter/mcporter.jsonc?",
+               "~/.mcporter/mcporter.json?", "~/.mcporter/mcporter.jsonc?", "~/.mcporter/mcporter.json"),
+         project=("config/mcporter.json",), detect=("~/.mcporter",), tolerates=("comments", "commas"),
+         keys={**_CWD, "url": "url|baseUrl|serverUrl", "allowTools": "allowedTools", "denyTools": "blockedTools"},
+         one_filter=True, reference="${%s}", expands=("env", "headers"), restart=False),
+)
+# fmt: on
+
+
+class _Place(NamedTuple):
+    """Where an app keeps the servers of one scope."""
+
+    app: _App  # in the form that this file takes
+    scope: str
+    path: str
+    role: str = ""  # "": the file to write; else "mirror", "merged" or "retired" (see _expand)
+
+
+def _expand(host: Host, template: str, base: str) -> list[tuple[str, str]]:
+    """The (role, path) pairs that a path template gives on this host.
+
+    $VAR/...      applies only if the variable is set     ~, {app}, {xdg}, {local}    standard folders
+    part?/...     applies only if that much exists        *                           any name that exists
+    macos: ...    only on that system                     pointer: FILE               the path written in FILE
+    Further files, used if they exist:  mirror: (gets every write)   merged: (edited in place)   retired: (only read)
+    """
+    prefix, _, path = template.partition(": ") if ": " in template else ("", "", template)
+    if prefix in ("macos", "windows", "linux"):
+        if prefix != host.platform:
+            return []
+        prefix = ""
+    first, _, rest = path.partition("/")
+    if first.startswith("$"):
+        base, path = host.environ.get(first[1:], "").strip(), rest
+        base = base and _absolute(host, base)
+    elif first in ("~", "{app}", "{xdg}", "{local}"):
+        base, path = host.home if first == "~" else _standard_folder(host, first[1:-1]), rest
+    must_exist, mark, rest = path.partition("?")
+    paths = [os.path.join(base, must_exist).rstrip("/")] if base else []
+    if paths and "*" in must_exist:
+        import glob
+
+        paths = sorted(glob.glob(os.path.join(glob.escape(base), must_exist)))
+    if mark or prefix:
+        paths = [found for found in paths if os.path.exists(found)]
+    if prefix == "pointer":
+        return [("", target) for found in paths if os.path.isabs(target := _first_line(found))]
+    return [(prefix, os.path.normpath(found + rest)) for found in paths]
+
+
+def _first_line(path: str) -> str:
+    with contextlib.suppress(OSError, UnicodeError), open(path, encoding="utf-8") as file:
+        return file.readline(4096).strip()
+    return ""
+
+
+def _app_folder(host: Host, app: _App) -> str:
+    return next((path for template in app.folder for _, path in _expand(host, template, host.home)), host.home)
+
+
+def _project_folder(host: Host) -> str:
+    return _nearest(host, _MANIFEST) or host.cwd
+
+
+def _place(host: Host, app: _App, scope: str, path: str, role: str = "") -> _Place:
+    for ending, columns in app.forms.items():
+        if path.endswith(ending):
+            app = app._replace(**columns)
+    if scope == "local":
+        folder = os.path.realpath(_nearest(host, ".git") or host.cwd)
+        app = app._replace(root=("projects", folder.replace(os.sep, "/"), *app.root))
+    return _Place(app, scope, path, role)
+
+
+def _places(host: Host, app: _App, scope: str) -> list[_Place]:
+    """An app's files for one scope, the one to write first. Empty if it has no such scope here."""
+    base = _project_folder(host) if scope == "project" else _app_folder(host, app)
+    templates = {"user": app.user, "project": app.project, "local": app.user if app.local else ()}[scope]
+    found = [pair for template in templates for pair in _expand(host, template, base)]
+    roles = {path: role for role, path in found if not role}
+    roles = dict(itertools.islice(roles.items(), 1))
+    roles.update({path: role for role, path in found if role and path not in roles})
+    return [_place(host, app, scope, path, role) for path, role in roles.items()]
+
+
+def _is_detected(host: Host, app: _App) -> bool:
+    """Whether the app has left its traces in this home. Programs on PATH prove little: names clash, and stubs exist."""
+    files, base = [place.path for place in _places(host, app, "user")], _app_folder(host, app)
+    markers = [path for template in app.detect for _, path in _expand(host, template, base)]
+    folders = [os.path.dirname(path) for path in files[:1] if not app.detect]
+    return any(os.path.exists(path) for path in (*files, *markers, *folders) if path != host.home)
+
+
+def _scope_of(host: Host, app: _App, path: str) -> str:
+    """The scope of a file that the user names."""
+    if any(place.path == path for place in _places(host, app, "user")):
+        return "user"
+    endings = (re.escape(template.rpartition(": ")[2].rstrip("?")).replace(r"\*", "[^/]*") for template in app.project)
+    return "project" if any(re.search(f"/{end}$", path.replace(os.sep, "/")) for end in endings) else "user"
+
+
+def _find_app(apps: Sequence[_App], word: str) -> _App:
+    for app in apps:
+        if word.lower() in (app.id, *app.aliases):
+            return app
+    hint = _suggestion(word, (app.id for app in apps), "`getmcp apps` lists them.")
+    raise _UsageError(f"no app has the id {word!r}", hint)
+
+
+# -- Apps that users describe
+
+_DESCRIPTOR = {
+    **{"version": "number", "id": "id", "name": "word", "format": "json|jsonc|toml|yaml", "root": "words"},
+    **{"nameKey": "word", "paths": "object", "detect": "words", "transports": "env", "typeKey": "word", "keys": "env"},
+    **{"timeout": "object", "switch": "object", "reference": "word", "defaults": "object", "desktop": "flag"},
+}
+_DESCRIPTOR_PATHS = dict.fromkeys(("user", "macos", "windows", "linux", "project"), "word")
+_DESCRIPTOR_KEYS = (*_EVERYWHERE, "sse", "description", "allowTools", "denyTools")
+
+
+def _only(data: Mapping[str, Any], kinds: Mapping[str, str], required: Sequence[str] = ()) -> None:
+    """Validate data that a person typed, where an unknown key is a slip."""
+    for key in data.keys() - kinds.keys():
+        raise GetmcpError(f"{key} is not a known field", _suggestion(str(key), kinds, f"Known: {', '.join(kinds)}."))
+    _validate(data, kinds, required)
+
+
+def _described_app(data: _Object) -> _App:
+    _check_version(data)
+    data = {
+        key: [value] if key in ("root", "detect") and isinstance(value, str) else value for key, value in data.items()
+    }
+    if _list_of(_is_text)(data.get("transports")):
+        data["transports"] = dict.fromkeys(data["transports"], "")
+    _only(data, _DESCRIPTOR, ("id", "paths"))
+    data = {key: value for key, value in data.items() if value}
+    parts = {
+        "paths": (_DESCRIPTOR_PATHS, ()),
+        "transports": (dict.fromkeys(_TRANSPORTS, "text"), ()),
+        "keys": (dict.fromkeys(_DESCRIPTOR_KEYS, "word"), ()),
+        "timeout": ({"key": "word", "unit": "ms|s"}, ("key", "unit")),
+        "switch": ({"key": "word", "off": "flag"}, ("key", "off")),
+    }
+    for key in parts.keys() & data.keys():
+        with _about(key):
+            _only(data[key], *parts[key])
+    paths = {key: path for key, path in data.get("paths", {}).items() if path}
+    user = [f"{system}: " * (system != "user") + paths[system] for system in paths if system != "project"]
+    timeout, switch, format = data.get("timeout"), data.get("switch"), data.get("format", "json")
+    if not paths or data.get("reference", "NAME").count("NAME") != 1:
+        raise GetmcpError("reference must hold NAME once, as in ${env:NAME}" if paths else "paths is empty")
+    return _App(
+        *(data["id"], data.get("name", data["id"]), "descriptor"),
+        user=tuple(sorted(user, key=lambda template: ": " not in template)),
+        project=(paths["project"],) if "project" in paths else (),
+        detect=tuple(data.get("detect", ())),
+        format=format.replace("jsonc", "json"),
+        tolerates=("comments", "commas") if format == "jsonc" else (),
+        root=tuple(data.get("root", ["mcpServers"])),
+        listed=data.get("nameKey", ""),
+        types=data.get("transports", dict.fromkeys(_TRANSPORTS, "")),
+        type_key=data.get("typeKey", "type"),
+        keys={**data.get("keys", {}), "name": data.get("nameKey", "")},
+        initial=data.get("defaults", {}),
+        timeout=_Timeout(timeout["key"], 1000 if timeout["unit"] == "s" else 1) if timeout else None,
+        switch={switch["key"]: switch["off"]} if switch else {},
+        reference=data.get("reference", "").replace("NAME", "%s"),
+        expands=_EVERYWHERE if "reference" in data else (),
+        desktop=data.get("desktop", False),
+    )
+
+
+# == Entries ===========================================================================================================
+
+_BRIDGE = Server("npx", ["-y", "mcp-remote"])
+_BATCH_COMMANDS = ("npx", "npm", "pnpm", "pnpx", "yarn")
+_CMD_SYNTAX = r'[&|<>^%"\r\n]'  # what cmd.exe would act on
+_VERSION_MANAGERS = r"[/\\]\.?(?:nvm|fnm|fnm_multishells|volta|asdf|mise|nodenv|nodebrew|pyenv)[/\\]"
+_FIELD_NAMES = {"allowTools": "tool allow list", "denyTools": "tool deny list", "cwd": "working directory"}
+
+
+class _Problem(NamedTuple):
+    is_error: bool  # the server will not load or start
+    text: str
+
+
+class _Reading(NamedTuple):
+    """An app's entry, understood."""
+
+    server: Server
+    bridge: Optional[Server] = None  # the command that runs mcp-remote, if the entry goes through it
+    wrapped: bool = False  # in cmd /c
+    spelled: dict[tuple[str, str], Any] = {}  # (field, canonical text) -> the value as the file has it
+
+
+@functools.cache
+def _known_tags() -> dict[str, str]:
+    """Every app's spelling of a transport. One that covers both remote kinds says nothing."""
+    tags = {tag: transport for app in _APPS for transport, tag in app.types.items() if tag}
+    return {**tags, "remote": ""}
+
+
+@functools.cache
+def _known_keys() -> dict[str, str]:
+    """Every app's key -> the canonical field that it stands for."""
+    fields = (*_EVERYWHERE, "allowTools", "denyTools")
+    keys = {key: name for app in _APPS for name in fields for key in app.spellings(name)}
+    return {**keys, **{app.timeout.key: "timeout" for app in _APPS if app.timeout}, "disabled": "off", "enabled": "off"}
+
+
+def _flatten(app: _App, entry: _Object) -> _Object:
+    box, members = app.nest
+    if not isinstance(entry.get(box), dict):
+        return {key: value for key, value in entry.items() if key not in members} if app.always_nests else entry
+    outside = {key: value for key, value in entry.items() if key != box and key not in members}
+    return {**outside, **{key: entry[box][inner] for key, inner in members.items() if inner in entry[box]}}
+
+
+def _nest(app: _App, flat: _Object, like: _Object) -> _Object:
+    box, members = app.nest
+    others = like[box] if isinstance(like.get(box), dict) else None
+    if others is None and not app.always_nests:
+        return flat
+    inside = {key: value for key, value in (others or {}).items() if key not in members.values()}
+    inside.update({inner: flat[key] for key, inner in members.items() if key in flat})
+    return {**{key: value for key, value in flat.items() if key not in members}, **({box: inside} if inside else {})}
+
+
+def _lookup(app: _App, flat: _Object, canonical: str) -> Any:
+    for key in app.spellings(canonical):
+        if flat.get(key) not in (None, ""):
+            return flat[key]
+    return None
+
+
+def _tag(app: _App, flat: _Object) -> str:
+    return str(flat.get(app.type_key) or _lookup(app, flat, "type") or "")
+
+
+def _is_server(app: _App, entry: Any) -> bool:
+    if not isinstance(entry, dict) or not app.mixed:
+        return isinstance(entry, dict)
+    connects = any(_known_keys().get(key) in ("command", "url") and value for key, value in entry.items())
+    return connects or _tag(app, entry) in _known_tags()
+
+
+def _is_enabled(app: _App, entry: _Object) -> bool:
+    return not any(entry.get(key) is off for key, off in app.switch.items())
+
+
+def _transport_in(app: _App, flat: _Object) -> str:
+    """The transport that the app will use for an entry."""
+    tag, url = _tag(app, flat), _lookup(app, flat, "url")
+    said = app.synonyms.get(tag) or _known_tags().get(tag) or ("stdio" if tag == app.types.get("stdio") != "" else "")
+    if _lookup(app, flat, "command") and (said == "stdio" or not url):
+        return "stdio"
+    if app.key("sse") and (url or _lookup(app, flat, "sse")):
+        return "http" if url else "sse"
+    if not url:
+        keys = dict.fromkeys(filter(None, map(app.key, ("command", "url", "sse"))))
+        raise GetmcpError(f"the entry has no {' or '.join(map(repr, keys))}")
+    tagged = [transport for transport in ("http", "sse") if tag and app.types.get(transport) == tag]
+    if len(tagged) == 1 or said in ("http", "sse"):
+        return tagged[0] if len(tagged) == 1 else said
+    return app.bare_url or (_transport_of(str(url)) if "sse" in app.types else "http")
+
+
+@functools.cache
+def _reference_pattern(reference: str, bare: bool) -> str:
+    opening, _, closing = (re.escape(part).replace(r"\ ", " *") for part in reference.partition("%s"))
+    spelled = rf"(?<!\\){opening}({_VARIABLE})(:-[^{{}}]*)?{closing}" if reference else "(?!)()()"
+    return spelled + (r"|(?<![\\$\w])\$([A-Z_][A-Z0-9_]*)\b" if bare else "|(?!)()")
+
+
+def _canonical_text(app: _App, canonical: str, raw: str, entry: _Object) -> str:
+    """A value from an app's file, with its references in canonical spelling and all else literal."""
+    if "$" not in raw and "{" not in raw:
+        return raw
+    expands = canonical in app.expands or not app.expands
+    pattern = _reference_pattern(app.reference if expands else "", app.bare and expands)
+    special = "|".join([*app.folders, *["input:[^{}]+"] * app.prompts]) or "(?!)"
+    pieces = _regex(rf"(\$\{{(?:{special})\}})|{pattern}").split(raw)
+    text = ""
+    for literal, kept, name, fallback, bare in itertools.zip_longest(*(pieces[start::5] for start in range(5))):
+        text += _escape(literal.replace("\\$", "$") if canonical in app.escapes else literal) + (kept or "")
+        if name := name or bare:
+            own = _dig(_lookup(app, entry, "env"), (name,)) if app.declares else None
+            declared = not app.declares or name in (entry.get(app.forward) or ())
+            text += _escape(str(own)) if own else "$" * (not declared) + _refer(name + (fallback or ""))
+    return text
+
+
+def _read_entry(app: _App, entry: _Object) -> _Reading:
+    """The server that an app's entry stands for."""
+    flat, spelled = _flatten(app, entry), dict[tuple[str, str], Any]()
+    transport = _transport_in(app, flat)
+
+    def text(canonical: str, raw: Any) -> Any:
+        if isinstance(raw, list):
+            return [text(canonical, item) for item in raw]
+        if isinstance(raw, dict):
+            return {key: text(canonical, item) for key, item in raw.items() if item is not None}
+        if not isinstance(raw, (str, int, float)):
+            return raw
+        result = _canonical_text(app, canonical, raw, flat) if isinstance(raw, str) else json.dumps(raw)
+        spelled[canonical, result] = raw if "numbers" in app.tolerates or isinstance(raw, str) else result
+        return result
+
+    names = ("command", "args", "env", "cwd") if transport == "stdio" else ("url", "headers")
+    data = {name: text(name, _lookup(app, flat, name)) for name in names}
+    if transport != "stdio":
+        data["url"] = data["url"] or text("url", _lookup(app, flat, "sse"))
+    elif isinstance(data["command"], list) and app.command_list:
+        words = _lookup(app, flat, "command")
+        data["command"], data["args"] = data["command"][0], [*text("args", words[1:]), *(data["args"] or ())]
+    elif app.command_list == "alone" and isinstance(data["command"], str) and data["command"].strip():
+        data["command"], *words = data["command"].split()
+        data["args"] = [*words, *(data["args"] or ())]
+    data.update({name: _lookup(app, flat, name) for name in ("description", "allowTools", "denyTools")})
+    data["allowTools"] = None if data["allowTools"] == app.every_tool else data["allowTools"]
+    _read_variables(app, flat, data)
+    server = Server.from_dict({**data, "transport": transport, "timeout": _read_timeout(app, flat, data)})
+    wrapped = server.command in ("cmd", "cmd.exe") and [word.lower() for word in server.args[:1]] == ["/c"]
+    if wrapped := wrapped and server.args[1:2] != [] and server.args[1] in _BATCH_COMMANDS:
+        server = replace(server, command=server.args[1], args=server.args[2:])
+    return _Reading(*_unbridge(server), wrapped, spelled)
+
+
+def _read_variables(app: _App, flat: _Object, data: _Object) -> None:
+    """Add the references that an app spells as keys of their own."""
+    extra, pairs = dict[str, str](), "headers" if "url" in data else "env"
+    if pairs == "env" and isinstance(flat.get(app.forward), list):
+        in_cwd = [found["name"] for found in _references(str(data["cwd"]))] if app.declares else []
+        extra = {name: _refer(name) for name in flat[app.forward] if isinstance(name, str) and name not in in_cwd}
+    elif pairs == "headers":
+        if isinstance(flat.get(app.header_variables), dict):
+            extra = {header: _refer(str(name)) for header, name in flat[app.header_variables].items()}
+        variable, header, shape = (*map(flat.get, app.bearer), None, None, None)[:3]
+        if variable:
+            extra[str(header or "Authorization")] = str(shape or "Bearer {token}").replace(
+                "{token}", _refer(str(variable))
+            )
+        if token := _lookup(app, flat, "token"):
+            extra["Authorization"] = "Bearer " + _canonical_text(app, "headers", str(token), flat)
+    if extra and isinstance(data[pairs] or {}, dict):
+        data[pairs] = {**extra, **(data[pairs] or {})}
+
+
+def _read_timeout(app: _App, flat: _Object, data: _Object) -> Optional[float]:
+    if not app.timeout:
+        return None
+    value, pairs = flat.get(app.timeout.key), data.get("env") or data.get("headers")
+    if app.timeout.inside and isinstance(pairs, dict) and str(pairs.get(app.timeout.key)).isdecimal():
+        value = int(pairs.pop(app.timeout.key))
+    return round(value * app.timeout.unit) or None if value and _KINDS["number"][0](value) else None
+
+
+def _bridge(server: Server, launcher: Server, forwards: bool) -> Server:
+    """A command that reaches a remote server. Header values travel in env: some apps split arguments at spaces."""
+    assert server.url
+    args, env = [*launcher.args, server.url], dict(launcher.env)
+    for header, value in server.headers.items():
+        if not _regex(r"[\w-]+").fullmatch(header):
+            raise GetmcpError(f"the mcp-remote bridge cannot send the header {header!r}")
+        # An app that can only pass variables on gets each reference as a variable of its own.
+        pieces = _regex(rf"((?<!\$)\$\{{{_VARIABLE}\}})").split(value) if forwards else [value]
+        names = []
+        for index, piece in enumerate(pieces):
+            name = piece[2:-1] if index % 2 else _variable_name("MCP", header).upper()
+            while name in env and not index % 2:
+                name += "_"
+            if piece:
+                env[name] = piece
+                names.append("$" + _refer(name))
+        args += ["--header", f"{header}:{''.join(names)}"]
+    if server.transport == "sse" or _transport_of(server.url) == "sse":
+        args += ["--transport", server.transport + "-only"]
+    if _regex(r"http://(?!(?:localhost|127\.0\.0\.1)(?:[:/]|$))").match(server.url):
+        args.append("--allow-http")
+    return replace(server, command=launcher.command, args=args, env=env, url=None, headers={}, transport="stdio")
+
+
+def _unbridge(server: Server) -> tuple[Server, Optional[Server]]:
+    """The remote server behind an mcp-remote command, and that command. Anything unfamiliar stays a command."""
+    at = next((n for n, word in enumerate(server.args[:2]) if word.partition("@")[0] == "mcp-remote"), None)
+    if at is None or server.cwd or not _regex(r"(?:^|[/\\])npx(?:\.cmd)?$").search(server.command or ""):
+        return server, None
+    words, used, remote = iter(server.args[at + 2 :]), {"PATH"}, dict[str, Any](headers={}, transport="")
+
+    def from_env(found: "re.Match[str]") -> str:
+        used.add(found["name"])
+        return server.env.get(found["name"], _refer(found["name"]))
+
+    for word in words:
+        if word == "--header":
+            header, _, value = next(words, "").partition(":")
+            remote["headers"][header] = _regex(_REFERENCE).sub(from_env, value.strip())
+        elif word == "--transport":
+            remote["transport"] = next(words, "?").partition("-")[0]
+        elif word != "--allow-http":
+            return server, None
+    with contextlib.suppress(GetmcpError, IndexError):
+        if server.env.keys() <= used:
+            launcher = Server(
+                server.command, server.args[: at + 1], {k: v for k, v in server.env.items() if k == "PATH"}
+            )
+            return replace(server, command=None, args=[], env={}, url=server.args[at + 1], **remote), launcher
+    return server, None
+
+
+def _meaning(app: _App, entry: _Object) -> Optional[tuple[Any, ...]]:
+    """What an entry does, for comparing. None if the app would not load it."""
+    try:
+        server, bridge, wrapped, _ = _read_entry(app, entry)
+    except GetmcpError:
+        return None
+    if server.url and not bridge and not app.key("sse") and app.types.get("http") == app.types.get("sse"):
+        server.transport = "http"  # the app works it out, so the file does not say
+    return None if any(problem.is_error for problem in _shape_problems(app, entry)) else (server, bridge, wrapped)
+
+
+def _owned_keys(app: _App) -> set[str]:
+    """The keys that a canonical server decides. All others are the user's."""
+    fields = (*_EVERYWHERE, "sse", "type", "token", "description", "allowTools", "denyTools")
+    keys = {key for name in fields for key in app.spellings(name)}
+    return {*keys, app.type_key, app.forward, app.header_variables, *app.bearer, *(app.timeout or [""])[:1]} - {""}
+
+
+def _shape_problems(app: _App, entry: _Object) -> Iterator[_Problem]:
+    """What is wrong with an entry's keys, by the same columns that write them."""
+    flat = _flatten(app, entry)
+    transport, tag = _transport_in(app, flat), _tag(app, flat)
+    right, kind = app.types.get(transport), "stdio" if transport == "stdio" else "remote"
+    said, fits = _known_tags().get(tag), tag == right or app.synonyms.get(tag) == transport
+    if right is None:
+        yield _Problem(True, f"{app.name} does not speak {transport.upper()}")
+    elif tag and not fits and (app.strict or (said and said != transport and (app.key("sse") or said == "stdio"))):
+        yield _Problem(True, f"{app.type_key} {tag!r} does not work here; {app.name} expects {right or 'none'!r}")
+    elif not tag and (app.strict == "all" or app.strict == kind):
+        yield _Problem(True, f"the entry needs {app.type_key} {right!r}")
+    for key in app.required.keys() - flat.keys() - {app.key("args") if kind == "remote" else ""}:
+        yield _Problem(True, f"the entry needs the key {key!r}")
+    for key in (key for owner, keys in app.exclusive.items() if owner != kind for key in keys if key in flat):
+        yield _Problem(True, f"{key!r} is not allowed in a {kind} entry")
+    if app.command_list == "whole" and isinstance(_lookup(app, flat, "command"), str):
+        yield _Problem(True, "the command must be a list, with its arguments")
+    for name in () if "numbers" in app.tolerates else ("env", "headers", "args"):
+        values = _lookup(app, flat, name) or ()
+        for key, value in (
+            values.items() if isinstance(values, dict) else enumerate(values if isinstance(values, list) else ())
+        ):
+            if not isinstance(value, str):
+                yield _Problem("numbers" in app.rejects, f"{app.key(name)} value {key!r} is not a string; quote it")
+    kinds = {**app.own, **dict.fromkeys(app.switch, "flag"), **dict.fromkeys(app.bearer, "text")}
+    for key, wanted in {**kinds, app.header_variables: "env"}.items():
+        if flat.get(key) is not None and not _KINDS[wanted][0](flat[key]):
+            yield _Problem(app.fragile, f"{key} must be {_KINDS[wanted][1]}")
+    if not isinstance(flat.get(app.forward) or [], list):
+        yield _Problem(True, f"{app.forward} must be a list")
+    if app.timeout and flat.get(app.timeout.key) is not None:
+        yield from _timeout_problems(app, app.timeout, flat[app.timeout.key])
+
+
+def _timeout_problems(app: _App, timeout: _Timeout, value: Any) -> Iterator[_Problem]:
+    unit = "seconds" if timeout.unit > 1 else "milliseconds"
+    if type(value) not in (int, float) or (isinstance(value, float) and timeout.strict):
+        yield _Problem(bool(app.strict or app.fragile), f"{timeout.key} must be a whole number of {unit}")
+    elif value > timeout.most or value < 0:
+        yield _Problem(timeout.strict, f"{timeout.key} is {value}, but {app.name} takes at most {timeout.most} {unit}")
+    elif value >= 5000 if timeout.unit > 1 else 0 < value < 1000:
+        yield _Problem(False, f"{timeout.key} is {value}, and {app.name} counts it in {unit}")
+
+
+def _problems(app: _App, name: str, entry: _Object) -> list[_Problem]:
+    """Everything about one entry that the table can tell. Doctor reports these, and no write may cause an error."""
+    try:
+        _read_entry(app, entry)
+        problems = list(_shape_problems(app, entry))
+    except GetmcpError as error:
+        return [_Problem(True, error.message)]
+    return [*problems, *_refusals(app, name, entry)]
+
+
+def _refusals(app: _App, name: str, entry: _Object) -> Iterator[_Problem]:
+    for subject, (pattern, rule) in app.refuses.items():
+        if _regex(pattern).search(name if subject == "name" else str(_lookup(app, entry, subject) or "")):
+            yield _Problem(True, f"{app.name} {rule}")
+
+
+def _extra_secrets(extras: _Object) -> Iterator[str]:
+    """Secrets among an app's own keys. Keys that name variables hold none."""
+    pointers = {app.header_variables for app in _APPS}
+    for key, value in extras.items():
+        if key not in pointers:
+            yield from _extra_secrets(value) if isinstance(value, dict) else (s for _, s in _find_secrets(value, key))
+
+
+class _Setting(NamedTuple):
+    """What, beside the app, decides how a server is written."""
+
+    host: Host
+    scope: str = "user"
+    vault: Optional[_Vault] = None
+    inline_secrets: bool = False
+    absolute: bool = False
+    preview: bool = False  # for showing: placeholders stand for this machine's values
+
+
+class _Writer:
+    """Turns one server into one app's entry. What cannot be expressed ends in `notes`, or in an error."""
+
+    def __init__(self, app: _App, setting: _Setting, existing: Optional[_Object] = None) -> None:
+        self.app, self.setting, self.existing = app, setting, existing
+        self.notes: list[str] = []
+        self.secrets: set[str] = set()  # values taken from the environment that must not be shown
+        self.declared: list[str] = []
+        self.before: Optional[_Reading] = None
+        if existing is not None:
+            with contextlib.suppress(GetmcpError):
+                self.before = _read_entry(app, existing)
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def entry(self, name: str, server: Server) -> _Object:
+        """The entry to store: a new one, or the existing one changed as little as will do."""
+        app, extras = self.app, server.extras.get(self.app.id, {})
+        if self.setting.scope == "project" and self.setting.vault:
+            server = self.setting.vault.hide(name, server, keep=_texts(self.before.server) if self.before else ())
+        if self.setting.scope == "project" and any(_extra_secrets(extras)) and not self.setting.inline_secrets:
+            raise GetmcpError("an extra holds a secret", "Use --scope user, or --inline-secrets.")
+        fresh = self.fields(name, self.launchable(server))
+        for key, value in extras.items():
+            if key in (app.type_key, app.nest[0], *(k for name in (*_EVERYWHERE, "sse") for k in app.spellings(name))):
+                raise GetmcpError(f"the extra {key!r} would replace part of the server itself")
+            old = fresh.get(key)
+            if isinstance(value, list) and key == app.forward:
+                value = [*(item for item in old or () if item not in value), *value]
+            fresh[key] = {**old, **value} if isinstance(old, dict) and isinstance(value, dict) else value
+        if self.existing is None:
+            entry = _nest(app, {**fresh, **{k: v for k, v in app.initial.items() if k not in fresh}}, {})
+        else:
+            entry = self.reconciled(self.existing, fresh, extras)
+        for problem in (*_shape_problems(app, entry), *_refusals(app, name, entry)):
+            if problem.is_error:
+                raise GetmcpError(problem.text, "Choose another with --name." if "name" in problem.text else "")
+        return entry
+
+    def reconciled(self, existing: _Object, fresh: _Object, extras: _Object) -> _Object:
+        app, old = self.app, _flatten(self.app, existing)
+        owned, is_stdio = _owned_keys(app), app.key("command") in fresh
+        same_kind = self.before is not None and bool(self.before.server.command or self.before.bridge) == is_stdio
+        if same_kind and app.declares and not is_stdio:
+            owned -= set(app.spellings("env"))  # they feed the headers
+        if not same_kind:
+            owned |= {key for key in old if _known_keys().get(key) in _EVERYWHERE and key not in app.own}
+        owned |= set(app.exclusive.get("", ()))
+        kept = {key: value for key, value in old.items() if key not in owned}
+        flat = {**old, **fresh, **{key: value for key, value in kept.items() if key not in extras}}
+        flat = {key: value for key, value in flat.items() if key in fresh or key in kept}
+        like = existing if same_kind or app.always_nests else {}
+        goal = _meaning(app, _nest(app, flat, like))
+        differing = [key for key in {**old, **flat} if key not in extras and not _same(old.get(key), flat.get(key))]
+        launch = [key for key in differing if _known_keys().get(key) in _EVERYWHERE or key == app.forward]
+        # Whatever the file spells differently, but to the same effect, stays as it is.
+        for keys in (differing, launch, *([key] for key in differing)) if same_kind and goal else ():
+            trial = {key: value for key, value in flat.items() if key not in keys}
+            trial.update({key: old[key] for key in keys if key in old})
+            if not _same(trial, flat) and _meaning(app, _nest(app, trial, like)) == goal:
+                flat = trial
+        return existing if _same(flat, old) and goal and _meaning(app, existing) else _nest(app, flat, like)
+
+    def launchable(self, server: Server) -> Server:
+        """The server as this app can start it: bridged, wrapped, or with the command's full path."""
+        app, host, before = self.app, self.setting.host, self.before
+        if server.url and (server.transport not in app.types or (before and before.bridge)):
+            if server.transport not in app.types:
+                self.note(
+                    f"goes through mcp-remote (needs Node.js): {app.name} has no {server.transport.upper()} of its own"
+                )
+            server = _bridge(server, (before and before.bridge) or _BRIDGE, forwards=bool(app.forward))
+        if server.transport not in app.types:
+            raise GetmcpError(f"{app.name} cannot run a local command")
+        if not server.command:
+            return server
+        path = _which(host, server.command) if self.setting.absolute or app.desktop else None
+        if self.setting.absolute:
+            if not path:
+                raise GetmcpError(f"--absolute cannot find {server.command!r} on PATH", "Install it, or give its path.")
+            folder = os.path.realpath(os.path.dirname(path))  # some managers link a new folder for each shell
+            system = ["C:\\Windows\\System32"] if host.platform == "windows" else ["/usr/local/bin", "/usr/bin", "/bin"]
+            env = {"PATH": os.pathsep.join(dict.fromkeys([folder, *system])), **server.env}
+            return replace(server, command=os.path.join(folder, os.path.basename(path)), env=env)
+        if path and path != server.command and _regex(_VERSION_MANAGERS).search(path) and not self.setting.preview:
+            self.note(
+                f"{app.name} may not find {server.command}, which a version manager provides; --absolute fixes that"
+            )
+        wraps = app.wraps and host.platform == "windows" and self.setting.scope != "project"
+        if server.command in _BATCH_COMMANDS and (wraps or (before and before.wrapped)):
+            known = before.server.args if before else []
+            if any(_regex(_CMD_SYNTAX).search(word) for word in server.args if word not in known):
+                raise GetmcpError(
+                    'an argument holds one of & | < > ^ % ", which cmd /c would act on', "Try --absolute."
+                )
+            return replace(server, command="cmd", args=["/c", server.command, *server.args])
+        return server
+
+    def fields(self, name: str, server: Server) -> _Object:
+        app = self.app
+        entry: _Object = {app.key("name"): name, app.type_key: app.types[server.transport]}
+        if server.command:
+            command, args = self.text("command", server.command), [self.text("args", word) for word in server.args]
+            entry[app.key("command")] = {"": command, "alone": [command], "whole": [command, *args]}[app.command_list]
+            entry.update({app.key("args"): args, app.key("env"): self.env(server.env)})
+        elif server.url:
+            entry[server.transport == "sse" and app.key("sse") or app.key("url")] = self.text("url", server.url)
+            entry.update(self.headers(server.headers))
+        allow, deny = server.allow_tools, server.deny_tools
+        if allow is not None and app.key("allowTools") and (app.one_filter or not app.key("denyTools")):
+            allow, deny = [tool for tool in allow if tool not in deny], []
+        if allow == [] == app.every_tool:
+            raise GetmcpError(f"{app.name} reads an empty allow list as every tool", "Use `getmcp disable` instead.")
+        cwd = self.text("cwd", server.cwd) if server.cwd and app.key("cwd") else server.cwd
+        optional = {"cwd": cwd, "description": server.description, "allowTools": allow, "denyTools": deny or None}
+        entry = {key: value for key, value in entry.items() if key and (value or key in app.required)}
+        for canonical, value in optional.items():
+            if value is not None and app.key(canonical):
+                entry[app.key(canonical)] = value
+            elif value is not None:
+                effect = ": those tools stay available there" if "Tools" in canonical else ""
+                self.note(f"{app.name} has no {_FIELD_NAMES.get(canonical, canonical)}, so it was dropped{effect}")
+        if self.declared:
+            entry[app.forward] = list(dict.fromkeys(self.declared))
+        if server.timeout:
+            self.add_timeout(entry, server.timeout, app.key("env" if server.command else "headers"))
+        required = {key: value for key, value in app.required.items() if server.command or key != app.key("args")}
+        return {**entry, **{key: value for key, value in required.items() if key not in entry}}
+
+    def add_timeout(self, entry: _Object, milliseconds: float, pairs: str) -> None:
+        app, timeout = self.app, self.app.timeout
+        if not timeout:
+            self.note(f"{self.app.name} has no timeout, so it was dropped")
+            return
+        value: float = min(max(int(-(-milliseconds // timeout.unit)), timeout.least), timeout.most)
+        if timeout.fractions and milliseconds % timeout.unit:
+            value = milliseconds / timeout.unit
+        if round(value * timeout.unit) != milliseconds:
+            self.note(f"the timeout became {value} {'s' if timeout.unit > 1 else 'ms'}, the nearest that it takes")
+        if timeout.inside:
+            entry[pairs] = {**entry.get(pairs, {}), timeout.key: str(value)}
+        else:
+            entry[timeout.key] = value
+
+    def env(self, env: dict[str, str]) -> _Object:
+        app, written = self.app, {}
+        for key, value in env.items():
+            if key.upper() in app.ignored_env and ("env", value) not in (self.before.spelled if self.before else ()):
+                self.note(f"{app.name} ignores the variable {key}, so it was dropped")
+            elif app.forward and value == _refer(key) and (key.isupper() or not app.declares):
+                self.declared.append(key)
+            else:
+                written[key] = self.text("env", value)
+        return written
+
+    def headers(self, headers: dict[str, str]) -> _Object:
+        app, entry = self.app, dict[str, Any]({self.app.key("headers"): {}})
+        for header, value in headers.items():
+            found = _references(value) if "headers" not in app.expands else []
+            variable = found[0]["name"] if len(found) == 1 and found[0]["name"].isidentifier() else ""
+            shape = value.replace(_refer(variable), "{token}") if variable else value
+            is_bearer = (header.lower(), shape) == ("authorization", "Bearer {token}")
+            if shape != value and app.bearer and app.bearer[0] not in entry and (is_bearer or app.bearer[1:]):
+                entry.update(zip(app.bearer, [variable] if is_bearer else [variable, header, shape]))
+            elif shape != value and shape == "{token}" and app.header_variables:
+                entry.setdefault(app.header_variables, {})[header] = variable
+            else:
+                entry[app.key("headers")][header] = self.text("headers", value)
+        return entry
+
+    def text(self, canonical: str, value: str) -> Any:
+        """One value in the app's spelling."""
+        app = self.app
+        if self.before and (canonical, value) in self.before.spelled:  # what the file already says is never expanded
+            self.declared += [found["name"] for found in _references(value) if app.declares]
+            return self.before.spelled[canonical, value]
+        value = _substitute(value, lambda found: self.resolved(canonical, found))
+        text, at = "", 0
+        for found in _references(value):
+            is_variable = found["name"].isidentifier() and found["name"] not in _FOLDER_VARIABLES
+            self.declared += [found["name"]] * app.declares
+            text += self.literal(canonical, value[at : found.start()])
+            text, at = text + (app.reference.replace("%s", found[0][2:-1]) if is_variable else found[0]), found.end()
+        return text + self.literal(canonical, value[at:])
+
+    def literal(self, canonical: str, text: str) -> str:
+        """Text that must arrive as it is: escaped where the app has a way, refused where it would be expanded."""
+        app, text = self.app, _unescape(text)
+        if "$" not in text and "{" not in text and not app.unsafe:
+            return text
+        is_live = canonical in app.expands or not app.expands
+        names = _regex(rf"\$({_VARIABLE})").findall(text) if app.bare and is_live else []
+        expanded = any(name in self.setting.host.environ for name in names)
+        spelled = _references(_canonical_text(app._replace(declares=False), canonical, text, {}))
+        if canonical in app.escapes and not expanded and "${" not in text and "\\$" not in text:
+            return text.replace("$", "\\$")
+        if expanded or (spelled and not app.declares) or (app.unsafe and _regex(app.unsafe).search(text)):
+            hint = "Put the value in a variable and write ${NAME} in its place."
+            raise GetmcpError(f"{app.name} would expand or run text in {canonical} that is meant literally", hint)
+        return text
+
+    def resolved(self, canonical: str, found: "re.Match[str]") -> Optional[str]:
+        """What to write for a reference that the app cannot follow there. None if it can."""
+        app, host, name, fallback = self.app, self.setting.host, found["name"], found["default"]
+        stored = self.setting.vault.values if self.setting.vault else {}
+        if name in app.folders or (name.startswith("input:") and app.prompts):
+            return None
+        value = stored.get(name, host.environ.get(name))
+        if name in _FOLDER_VARIABLES:
+            folder = _project_folder(host)
+            value, fallback = None, (folder, os.path.basename(folder), host.home, os.sep)[_FOLDER_VARIABLES.index(name)]
+        elif name.isidentifier() and canonical in app.expands and (fallback is None or app.fallbacks):
+            if app.raw_text and value and _regex(r'["\\\n]').search(value):
+                raise GetmcpError(f"{name} holds a quote, backslash or line break, which would break {app.name}'s file")
+            if name.isupper() or not app.declares:
+                return None
+        if self.setting.preview:
+            return fallback if fallback and name not in _FOLDER_VARIABLES else f"<{name.removeprefix('input:')}>"
+        may_inline = self.setting.scope != "project" or self.setting.inline_secrets
+        if fallback is not None and not (value and may_inline):
+            self.note(f"{app.name} cannot follow {_refer(name)}, so {fallback!r} was written")
+            return _escape(fallback)
+        if not may_inline:
+            hint = "Use --scope user, or --inline-secrets to write its value into the project's file."
+            raise GetmcpError(f"{app.name} cannot refer to {name} in {canonical}", hint)
+        if value is None:
+            raise GetmcpError(
+                f"{name} is not set, and {app.name} cannot refer to it", f"Export {name}, or give a value."
+            )
+        if not _is_text(value) or (canonical == "headers" and "\n" in value):
+            raise GetmcpError(f"{name} holds characters that cannot be written there")
+        self.note(f"{app.name} cannot refer to {name}, so its current value was written")
+        self.secrets.update([value] if _is_secret_name(name) or name in stored else [])
+        return _escape(value)
+
+
+def _container(app: _App, entries: _Object) -> Any:
+    return list(entries.values()) if app.listed else entries
+
+
+def _wrapped(app: _App, entries: _Object, inputs: Sequence[_Object] = ()) -> _Object:
+    """Entries as a whole config of that app."""
+    data = _assign(app.header, (*app.root[:-1], "inputs"), list(inputs)) if inputs and app.prompts else app.header
+    return dict(_assign(data, app.root, _container(app, entries)))
+
+
+def _snippet(app: _App, name: str, entry: _Object, inputs: Sequence[_Object] = ()) -> str:
+    return _serialized(_wrapped(app._replace(header={}), {name: entry}, inputs), app.format)
+
+
+# == Files =============================================================================================================
+# Everything that creates, changes or deletes a file is here.
+
+_MAX_FILE = 256 << 20
+_LOCK_WAIT = 30  # seconds
+_CLINE_LOCK_STALE = 10  # seconds, as in Cline itself
+
+
+class _Stamp(NamedTuple):
+    """Enough about a file, as it was read, to tell whether it has changed since."""
+
+    identity: tuple[int, ...]
+    digest: Optional[int]  # only of a file so fresh that a change might not move its times
+    links: int
+
+
+def _identity(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_ino, status.st_size, status.st_mtime_ns, 0 if sys.platform == "win32" else status.st_ctime_ns
+
+
+def _patiently(action: Callable[[], _Item]) -> _Item:
+    """On Windows a file that another program has open can be neither read nor replaced, usually only for a moment."""
+    deadline = time.monotonic() + 3
+    while True:
+        try:
+            return action()
+        except PermissionError:
+            if sys.platform != "win32":
+                raise
+            if time.monotonic() > deadline:
+                raise GetmcpError(
+                    "another program has it open, or access is denied", "Close it and try again."
+                ) from None
+            time.sleep(0.03)
+
+
+def _read_file(path: str) -> tuple[bytes, Optional[_Stamp]]:
+    """A file's bytes. A missing file is empty and has no stamp; one that cannot be read is an error."""
+    try:
+        status = _patiently(lambda: os.stat(path))
+    except (FileNotFoundError, NotADirectoryError):
+        return b"", None
+    if not stat.S_ISREG(status.st_mode):
+        raise GetmcpError("not a regular file", "Name the config file itself.")
+    if status.st_size > _MAX_FILE:
+        raise GetmcpError(f"larger than {_MAX_FILE >> 20} MiB, which is getmcp's limit", "Edit it by hand.")
+    with _patiently(lambda: open(path, "rb")) as file:
+        raw = file.read()
+    return raw, _Stamp(_identity(status), hash(raw) if time.time() - status.st_mtime < 3 else None, status.st_nlink)
+
+
+def _is_unchanged(path: str, stamp: Optional[_Stamp]) -> bool:
+    if stamp and stamp.digest is not None and hash(_read_file(path)[0]) != stamp.digest:
+        return False
+    try:
+        return _identity(os.stat(path)) == (stamp and stamp.identity)
+    except FileNotFoundError:
+        return stamp is None
+
+
+def _missing_folders(path: str) -> list[str]:
+    """The folders that a file needs and that are not there, outermost first."""
+    folder = os.path.dirname(path)
+    return [] if folder == path or os.path.lexists(folder) else [*_missing_folders(folder), folder]
+
+
+def _adopt(path: str, like: os.stat_result) -> None:
+    """Give a new file or folder the owner of another, so that sudo leaves nothing to root."""
+    if sys.platform != "win32" and os.stat(path)[4:6] != like[4:6]:
+        os.chown(path, like.st_uid, like.st_gid)
+
+
+def _make_folders(path: str, is_private: bool) -> None:
+    for folder in _missing_folders(path):
+        with contextlib.suppress(FileExistsError, PermissionError):  # creating the file reports a refusal
+            os.mkdir(folder, 0o700 if is_private else 0o777)
+            _adopt(folder, os.stat(os.path.dirname(folder)))
+
+
+def _replace_file(path: str, data: bytes, is_private: bool, may_replace: Callable[[], bool] = lambda: True) -> bool:
+    """Swap in new content all at once, if `may_replace` still agrees at the last moment. Mode and owner stay."""
+    folder, name = os.path.split(path)
+    old = os.stat(path) if os.path.exists(path) else None
+    if old and not (old.st_mode & 0o222 and os.access(path, os.W_OK)):
+        raise GetmcpError("the file is read-only", "Make it writable, or change whatever generates it.")
+    temporary = os.path.join(folder, f".{name}.getmcp-{os.getpid()}")
+    try:
+        with open(temporary, "xb", opener=lambda target, flags: os.open(target, flags, 0o600)) as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        with contextlib.suppress(*() if old else (PermissionError,)):
+            _adopt(temporary, old or os.stat(folder))
+        attributes = _attributes(path) if old else {}
+
+        def swap() -> bool:
+            if agreed := may_replace():
+                os.replace(temporary, path)
+            return agreed
+
+        if not _patiently(swap):
+            return False
+    finally:
+        with contextlib.suppress(OSError):
+            os.unlink(temporary)
+    # Only now may others read it. The content is in place, so a file system without modes is no failure.
+    with contextlib.suppress(OSError):
+        os.chmod(path, stat.S_IMODE(old.st_mode) if old else 0o600 if is_private else 0o644)
+        for key, value in attributes.items():
+            getattr(os, "setxattr")(path, key, value)  # noqa: B009
+    return True
+
+
+def _attributes(path: str) -> dict[str, bytes]:
+    """Extended attributes, which on Linux include access lists."""
+    with contextlib.suppress(OSError):
+        if sys.platform == "linux":
+            return {key: os.getxattr(path, key) for key in os.listxattr(path)}
+    return {}
+
+
+def _delete(path: str, folders: Sequence[str] = ()) -> None:
+    """Delete a file, and those of `folders` that this leaves empty."""
+    with contextlib.suppress(FileNotFoundError):
+        _patiently(lambda: os.unlink(path))
+    for folder in reversed(folders):
+        with contextlib.suppress(OSError):
+            os.rmdir(folder)
+
+
+def _wait_for(acquire: Callable[[], bool], holder: str) -> None:
+    deadline = time.monotonic() + _LOCK_WAIT
+    while not acquire():
+        if time.monotonic() > deadline:
+            raise GetmcpError(f"{holder} has held the lock for {_LOCK_WAIT} s", "Try again when it has finished.")
+        time.sleep(0.01)
+
+
+def _try_lock(handle: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(handle, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        # Where locks do not work at all, as on some network drives, the check before the swap still guards the file.
+        return not isinstance(error, (BlockingIOError, PermissionError))
+    return True
+
+
+@contextlib.contextmanager
+def _locked(host: Host, path: str) -> Iterator[None]:
+    """Keep other getmcps away from a file. The lock is the system's, on its folder: it leaves nothing and dies with us."""
+    folder, name = os.path.split(path)
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(OSError):
+            if sys.platform == "win32":  # which cannot lock a folder
+                _make_folders(_own_path(host, "state", "lock"), is_private=True)
+                handle = os.open(_own_path(host, "state", "lock"), os.O_RDWR | os.O_CREAT)
+            else:
+                handle = os.open(folder, os.O_RDONLY)
+            stack.callback(os.close, handle)
+            _wait_for(lambda: _try_lock(handle), "another getmcp")
+            for left_by_a_kill in os.listdir(folder):
+                if left_by_a_kill.startswith(f".{name}.getmcp-"):
+                    os.unlink(os.path.join(folder, left_by_a_kill))
+        yield
+
+
+@contextlib.contextmanager
+def _folder_lock(path: str) -> Iterator[None]:
+    """Cline's lock: a folder FILE.lock that holds its owner's name, and that is renamed into place."""
+    lock, staged, owner = f"{path}.lock", f"{path}.lock.tmp.{os.getpid()}", f"owner.{os.getpid()}"
+
+    def acquire() -> bool:
+        with contextlib.suppress(OSError):
+            if not os.path.exists(lock):
+                os.utime(staged)
+                os.rename(staged, lock)
+                return True
+            if time.time() - os.stat(lock).st_mtime > _CLINE_LOCK_STALE:
+                for name in os.listdir(lock):
+                    os.unlink(os.path.join(lock, name))
+                os.rmdir(lock)
+        return False
+
+    try:
+        os.makedirs(staged, 0o700, exist_ok=True)
+        os.close(os.open(os.path.join(staged, owner), os.O_WRONLY | os.O_CREAT, 0o600))
+        _wait_for(acquire, "the app")
+        staged = lock
+        yield
+    finally:
+        _delete(os.path.join(staged, owner), [staged])
+
+
+def _store(path: str, data: bytes, is_private: bool = True) -> None:
+    """Write a file that only getmcp writes."""
+    with _about(path):
+        _make_folders(path, is_private)
+        _replace_file(path, data, is_private)
+
+
+def _read_document(path: str, format: str = "") -> tuple[_Document, Optional[_Stamp]]:
+    with _about(path):
+        raw, stamp = _read_file(path)
+        text, mark = _text_of(raw)
+        del raw  # a large file should not be in memory twice while it is parsed
+        return _Document(text, format or _format_of(path), mark), stamp
+
+
+def _all_apps(host: Host) -> tuple[list[_App], list[GetmcpError]]:
+    """The built-in apps and those that the user described, and what is wrong with any descriptor."""
+    apps, errors, folder = list(_APPS), [], _own_path(host, "config", "apps")
+    for name in sorted(os.listdir(folder)) if os.access(folder, os.R_OK) and os.path.isdir(folder) else ():
+        try:
+            if name.endswith((".json", ".yaml", ".yml")):
+                document = _read_document(os.path.join(folder, name))[0]
+                with _about(os.path.join(folder, name)):
+                    app = _described_app(document.get((), dict) or {})
+                    if any(app.id in (other.id, *other.aliases) for other in apps):
+                        raise GetmcpError(f"id {app.id!r} is taken", "Choose another id.")
+                apps.append(app)
+        except GetmcpError as error:
+            errors.append(error)
+    return apps, errors
+
+
+# == Changes ===========================================================================================================
+# Every command that writes fills a _Plan with edits of whole entries. A dry run shows the plan; undo is its reverse.
+
+_HISTORY_COUNT, _HISTORY_BYTES = 50, 16 << 20
+_WRITTEN = ("added", "updated", "removed")
+_QUIRKS = {
+    "comments": ("comments", "Remove them."),
+    "commas": ("a trailing comma", "Remove it."),
+    "bom": ("a byte order mark (BOM)", "Save it as UTF-8 without a BOM."),
+    "utf-16": ("UTF-16 encoding", "Save it as UTF-8 without a BOM."),
+}
+
+
+@dataclass
+class Change:
+    """What happened, or would happen, to one server in one app."""
+
+    server: str
+    app: str
+    scope: str
+    path: str
+    status: str = "unchanged"  # or "added", "updated", "removed", "skipped" or "failed"
+    notes: list[str] = field(default_factory=list)
+
+
+class _Edit(NamedTuple):
+    root: _KeyPath
+    listed: str
+    name: str
+    before: Any  # None where there is no entry
+    after: Any
+
+
+def _merge(base: Any, ours: Any, theirs: Any) -> Any:
+    """Our change to an entry on top of someone else's."""
+    if _same(theirs, base) or _same(theirs, ours):
+        return ours
+    if _same(ours, base):
+        return theirs
+    if not (isinstance(ours, dict) and isinstance(theirs, dict)):
+        raise GetmcpError("the same entry was changed by something else at the same time", "Run this again.")
+    merged = {key: _merge(_dig(base, (key,)), ours.get(key), theirs.get(key)) for key in {**theirs, **ours}}
+    return {key: value for key, value in merged.items() if value is not None or theirs.get(key, 0) is None}
+
+
+class _File:
+    """One file in a plan: read once, edited in memory, written once."""
+
+    def __init__(self, path: str, format: str, is_private: bool = True, header: Optional[_Object] = None) -> None:
+        self.path, self.target, self.format = path, os.path.realpath(path), format
+        self.is_private, self.header = is_private, header or {}
+        self.shares_lock = False  # see _App.lock
+        self.is_optional = False  # state that getmcp can do without
+        self.needs: list[_File] = []  # files that must be written first
+        self.recall: list[_Hunk] = []  # text to bring back, if it gives the right data
+        self.vanishes: Optional[list[str]] = None  # with these folders, if it ends up empty
+        self.error: Optional[GetmcpError] = None
+        self.edits: dict[tuple[_KeyPath, str], _Edit] = {}
+        self.read()
+
+    def read(self) -> None:
+        self.document, self.stamp = _read_document(self.path, self.format)
+        self.result, self.hunks = self.document, list[_Hunk]()
+        self.created = None if self.stamp else _missing_folders(self.target)
+        self.cache: dict[_KeyPath, _Object] = {}
+
+    def entries(self, root: _KeyPath, listed: str = "") -> _Object:
+        """Entries by name, as the plan leaves them."""
+        if root not in self.cache:
+            with _about(self.path):
+                found = self.document.get(root, list if listed else dict) or {}
+            pairs = ((_dig(item, (listed,)), item) for item in found) if listed else found.items()
+            self.cache[root] = {name: item for name, item in pairs if isinstance(name, str) and item is not None}
+        return self.cache[root]
+
+    def original(self, root: _KeyPath, listed: str, name: str) -> Any:
+        edit = self.edits.get((root, name))
+        return edit.before if edit else self.entries(root, listed).get(name)
+
+    def set(self, root: _KeyPath, listed: str, name: str, value: Any) -> None:
+        entries, before = self.entries(root, listed), self.original(root, listed, name)
+        try:
+            json.dumps([before, value], allow_nan=False)  # history must be able to hold it
+        except (TypeError, ValueError):
+            raise GetmcpError(
+                f"{self.path}: {name!r} holds a value that getmcp cannot carry", "Edit it by hand."
+            ) from None
+        entries[name], self.edits[root, name] = value, _Edit(root, listed, name, before, value)
+        if value is None:
+            del entries[name]
+        if _same(before, value):
+            del self.edits[root, name]
+
+    def containers(self) -> dict[_KeyPath, Any]:
+        """Each edited root as it is to be."""
+        values: dict[_KeyPath, Any] = {}
+        for root, listed in {edit.root: edit.listed for edit in self.edits.values()}.items():
+            old, changes = self.document.get(root), {e.name: e.after for e in self.edits.values() if e.root == root}
+            names = [name if isinstance(name := _dig(item, (listed,)), str) else "" for item in old or ()]
+            pairs = list(zip(names, old or ())) if listed else list((old or {}).items())
+            for name in (name for name in changes if listed and names.count(name) > 1):
+                raise GetmcpError(f"two entries are named {name!r}", "Remove or rename one of them by hand.")
+            present = {name for name, _ in pairs}
+            pairs += [(name, None) for name in changes if name not in present]
+            pairs = [(name, changes.get(name, item)) for name, item in pairs if changes.get(name, 0) is not None]
+            values[root] = [item for _, item in pairs] if listed else dict(pairs)
+        return values
+
+    def build(self) -> None:
+        with _about(self.path):
+            values, self.result, self.hunks = self.containers(), self.document, []
+            recalled = self.document.reverted(self.recall) if values and self.recall else None
+            if recalled and self.has_only(recalled[0], values):
+                self.result, self.hunks = recalled
+            elif values:
+                header = self.header if self.document.editor.root.style == "blank" else {}
+                self.result, self.hunks = self.document.edited({**{(key,): header[key] for key in header}, **values})
+
+    def has_only(self, candidate: _Document, values: dict[_KeyPath, Any]) -> bool:
+        """Whether recalled text gives these roots, and costs the file no other key."""
+        with contextlib.suppress(GetmcpError):
+            before, after = (set(document.editor.data([("",)]) or ()) for document in (self.document, candidate))
+            is_whole = () in values or before ^ after <= {root[0] for root in values} or not after
+            return is_whole and all(_same(candidate.get(root) or None, value or None) for root, value in values.items())
+        return False
+
+    def write(self, host: Host) -> None:
+        with _about(self.path):
+            _make_folders(self.target, self.is_private)
+        with contextlib.ExitStack() as locks:
+            with _about(self.path):
+                locks.enter_context(_locked(host, self.target))
+                locks.enter_context(_folder_lock(self.path) if self.shares_lock else contextlib.nullcontext())
+            for _ in range(10):
+                if not self.edits or self.swap():
+                    return
+                self.plan_again()
+        raise GetmcpError(f"{self.path}: another program keeps rewriting it", "Quit that program and try again.")
+
+    def swap(self) -> bool:
+        with _about(self.path):
+            is_unchanged = functools.partial(_is_unchanged, self.target, self.stamp)
+            if self.vanishes is None or self.result.text:
+                data, self.result = self.result.to_bytes(), self.document  # only the bytes are needed now
+                return _replace_file(self.target, data, self.is_private, is_unchanged)
+            if agreed := is_unchanged():
+                _delete(self.target, self.vanishes)
+            return agreed
+
+    def plan_again(self) -> None:
+        """Make the same edits to what is in the file now."""
+        edits, self.edits = self.edits.values(), {}
+        self.read()
+        for root, listed, name, before, after in edits:
+            now = self.entries(root, listed).get(name)
+            with _about(f"{self.path}: {name}"):
+                if before is None and now is not None and not (_same(now, after) or self.is_optional):
+                    raise GetmcpError("a different server of this name was added at the same time", "Run this again.")
+                self.set(root, listed, name, after if self.is_optional else _merge(before, after, now))
+        self.build()
+
+    def record(self) -> _Object:
+        options = {"private": self.is_private, "lock": self.shares_lock, "optional": self.is_optional}
+        edits = [edit._asdict() for edit in self.edits.values()]
+        return {
+            "path": self.path,
+            "format": self.format,
+            "created": self.created,
+            **options,
+            "edits": edits,
+            "hunks": self.hunks,
+        }
+
+
+class _Installed(NamedTuple):
+    place: _Place
+    name: str
+    entry: _Object
+    is_parked: bool = False  # switched off by moving it out of the app's file
+
+    @property
+    def is_enabled(self) -> bool:
+        return not self.is_parked and _is_enabled(self.place.app, self.entry)
+
+    def server(self) -> Server:
+        return _read_entry(self.place.app, self.entry).server
+
+
+def _file_problems(app: _App, document: _Document) -> Iterator[tuple[_Problem, str]]:
+    """What a file has that this app rejects, or is not known to accept; and the fix."""
+    for quirk in sorted(document.quirks() & _QUIRKS.keys() - set(app.tolerates)):
+        is_error, (what, fix) = quirk in (*app.rejects, "utf-16"), _QUIRKS[quirk]
+        yield (
+            _Problem(is_error, f"the file has {what}, which {app.name} {'rejects' if is_error else 'may reject'}"),
+            fix,
+        )
+
+
+def _keeping_tuning(new: Server, old: Optional[Server]) -> Server:
+    """What the user tuned in an app stays, unless the new server says otherwise."""
+    if old is None:
+        return new
+    tuned: _Object = {key: getattr(new, key) or getattr(old, key) for key in ("timeout", "description", "deny_tools")}
+    return replace(new, allow_tools=old.allow_tools if new.allow_tools is None else new.allow_tools, **tuned)
+
+
+class _Plan:
+    def __init__(self, host: Host, force: bool = False, inline_secrets: bool = False, absolute: bool = False) -> None:
+        self.host, self.vault, self.shelves = host, _Vault(), _own_path(host, "config", "disabled")
+        self.setting = _Setting(host, "user", self.vault, inline_secrets, absolute)
+        self.may_replace: Callable[[_Installed, _Object], bool] = lambda old, new: force
+        self.files: dict[str, _File] = {}
+        self.opened: dict[tuple[str, str], _File] = {}
+        self.places: dict[tuple[str, _KeyPath], _Place] = {}  # those that were opened
+        self.changes: list[Change] = []
+        self.links: dict[int, list[_File]] = {}  # a change's id() -> the files that it depends on
+        self.secrets: set[str] = set()  # beyond those that their names give away
+        self.warnings: list[str] = []
+
+    # -- Reading
+
+    def file(self, path: str, format: str, is_private: bool = True, header: Optional[_Object] = None) -> _File:
+        if (path, format) not in self.opened:
+            target = os.path.realpath(path)  # links to one file are one file
+            if target not in self.files:
+                self.files[target] = _File(path, format, is_private, header)
+            self.opened[path, format] = self.files[target]
+        return self.opened[path, format]
+
+    def own_file(self, path: str, is_private: bool = True) -> _File:
+        is_new, file = (path, "json") not in self.opened, self.file(path, "json", is_private, {"version": 1})
+        if is_new:
+            try:
+                with _about(path):
+                    _check_version({"version": file.document.get(("version",)) or 1})
+            except GetmcpError:
+                del self.opened[path, "json"]
+                raise
+        return file
+
+    def open(self, place: _Place) -> tuple[_Place, _File]:
+        app = place.app
+        file = self.file(place.path, app.format, place.scope != "project" or self.setting.inline_secrets, app.header)
+        file.shares_lock |= app.lock
+        self.places[place.path, app.root] = place
+        if app.nested_form:
+            deeper = file.entries(app.root).get(app.nested_form["root"][-1])
+            if isinstance(deeper, dict) and all(map(_is_object, deeper.values())):
+                place = place._replace(app=app._replace(**app.nested_form, nested_form={}))
+        return place, file
+
+    def shelf(self, place: _Place) -> _File:
+        """Where a place's switched-off entries wait, for an app that has no switch."""
+        return self.own_file(_shelf_path(self.shelves, place.path, place.app.root if place.scope == "local" else ()))
+
+    def find(self, place: _Place, name: str) -> Optional[_Installed]:
+        place, file = self.open(place)
+        entry = file.entries(place.app.root, place.app.listed).get(name)
+        if _is_server(place.app, entry):
+            return _Installed(place, name, entry)
+        parked = _dig(self.shelf(place).entries(("servers",)), (name, "entry")) if not place.app.switch else None
+        return _Installed(place, name, parked, is_parked=True) if isinstance(parked, dict) else None
+
+    def installed(self, place: _Place) -> list[_Installed]:
+        place, file = self.open(place)
+        parked = {} if place.app.switch else self.shelf(place).entries(("servers",))
+        names = {**file.entries(place.app.root, place.app.listed), **parked}
+        return [item for name in names if (item := self.find(place, name))]
+
+    def origins(self) -> Optional[_File]:
+        """Which registry entry each server came from. Without it, less can be updated, but nothing fails."""
+        with contextlib.suppress(GetmcpError):
+            file = self.own_file(_own_path(self.host, "state", "origins.json"))
+            file.is_optional = True
+            file.entries(("servers",))
+            return file
+        return None
+
+    def origin(self, item: _Installed) -> Optional[RegistryEntry]:
+        file = self.origins()
+        saved = file.entries(("servers",)).get(_origin_key(item.place, item.name)) if file else None
+        with contextlib.suppress(GetmcpError):
+            return RegistryEntry.from_dict(saved) if saved else None
+        return None
+
+    def flagged_secrets(self, item: _Installed) -> dict[str, str]:
+        """Secret -> input name, for what an installed server's origin calls secret."""
+        way = self.origin(item)
+        with contextlib.suppress(GetmcpError):
+            answers = _recover(way, item.server()) if way and way.config else {}
+            names = [secret.name for secret in way.inputs if secret.secret] if way else []
+            return {value: name for name in names for value in answers.get(name, ()) if _is_literal(value)}
+        return {}
+
+    # -- Planning
+
+    @contextlib.contextmanager
+    def change(self, place: _Place, name: str) -> Iterator[Change]:
+        """One server in one place. An error fails this change and no other."""
+        change = Change(name, place.app.id, place.scope, place.path)
+        self.changes.append(change)
+        try:
+            yield change
+        except GetmcpError as error:
+            self.fail(change, error)
+
+    def fail(self, change: Change, error: GetmcpError) -> None:
+        change.status, change.notes = "failed", list(filter(None, (error.message, error.hint)))
+
+    def refuse(self, place: _Place, name: str, error: GetmcpError, status: str = "failed") -> None:
+        notes = list(filter(None, (error.message, error.hint)))
+        self.changes.append(Change(name, place.app.id, place.scope, place.path, status, notes))
+
+    def store(self, change: Change, file: _File, root: _KeyPath, listed: str, name: str, value: Any) -> None:
+        file.set(root, listed, name, value)
+        self.links.setdefault(id(change), []).append(file)
+        if edit := file.edits.get((root, name)):
+            change.status = "added" if edit.before is None else "removed" if edit.after is None else "updated"
+
+    def store_entry(self, change: Change, item: _Installed, entry: Optional[_Object]) -> None:
+        place, file = self.open(item.place)
+        if place.role == "retired":
+            raise GetmcpError(f"{place.app.name} no longer keeps servers here", "Start it once: it moves the entry.")
+        if not item.is_parked:
+            self.store(change, file, place.app.root, place.app.listed, item.name, entry)
+        elif not _same(entry, item.entry):
+            self.store(change, self.shelf(place), ("servers",), "", item.name, entry and {"entry": entry})
+
+    def put(self, places: Sequence[_Place], name: str, server: Server, origin: Optional[RegistryEntry] = None) -> None:
+        """Install a server in one scope of one app: where it already is, or else in the main file; and in mirrors."""
+        holders = []
+        for place in places:
+            with contextlib.suppress(GetmcpError):
+                holders += [place] if place.role == "merged" and self.find(place, name) else []
+        for place in places:
+            if place in holders or place.role == "mirror" or not (place.role or holders):
+                with self.change(place, name) as change:
+                    self.put_one(change, self.open(place)[0], server)
+                    if origin or change.status == "updated":
+                        self.remember(place, name, origin)
+
+    def put_one(self, change: Change, place: _Place, server: Server) -> None:
+        app, name, file = place.app, change.server, self.open(place)[1]
+        entries, item = file.entries(app.root, app.listed), self.find(place, name)
+        self.check_name_is_free(app, name, entries)
+        if item:
+            with contextlib.suppress(GetmcpError):
+                server = _keeping_tuning(server, item.server())
+        entry = self.rendered(change, place, server, item and item.entry)
+        is_ours = (app.root, name) in file.edits  # another app that shares the file came first
+        if item and not is_ours and not _same(entry, item.entry) and not self.may_replace(item, entry):
+            hint = "Pass --force to replace it, or add this one under another name."
+            raise GetmcpError(f"a different server named {name!r} is already there", hint)
+        if app.prompts:
+            known = file.entries((*app.root[:-1], "inputs"), "id")
+            for prompt in (prompt for prompt in server.inputs if prompt.get("id") not in known):
+                file.set((*app.root[:-1], "inputs"), "id", str(prompt.get("id")), prompt)
+        self.store_entry(change, item or _Installed(place, name, {}), entry)
+        if item and not item.is_enabled:
+            change.notes.append(f"it is disabled; `getmcp enable {name}` turns it on")
+        if change.status in _WRITTEN:
+            change.notes += [
+                f"{problem.text}. {fix}" for problem, fix in _file_problems(app, file.document) if problem.is_error
+            ]
+        if change.status == "added":
+            launch = [key for name in ("command", "args", "url", "sse") for key in app.spellings(name)[:1]]
+            ours = [entry.get(key) for key in launch]
+            for other, value in entries.items():
+                if (
+                    other != name
+                    and isinstance(value, dict)
+                    and value.get(launch[-1]) == ours[-1]
+                    and [value.get(key) for key in launch] == ours
+                ):
+                    change.notes.append(f"the same server is already there as {other!r}")
+                    break
+
+    def check_name_is_free(self, app: _App, name: str, entries: _Object) -> None:
+        is_own = name in entries and not _is_server(app, entries[name]) and app.mixed
+        if is_own or name in app.nested_form.get("root", ())[1:]:
+            raise GetmcpError(f"{name!r} is one of {app.name}'s own entries, not an MCP server", "Use --name NAME.")
+        if app.folds_names and name not in entries:
+            for other in (other for other in entries if _folded(other) == _folded(name)):
+                raise GetmcpError(f"{app.name} cannot tell {name!r} from {other!r}", "Use --name NAME.")
+
+    def rendered(self, change: Change, place: _Place, server: Server, existing: Optional[_Object]) -> _Object:
+        writer = _Writer(place.app, self.setting._replace(scope=place.scope), existing)
+        try:
+            entry = writer.entry(change.server, server)
+        finally:
+            self.secrets |= writer.secrets
+        change.notes += writer.notes
+        return entry
+
+    def remember(self, place: _Place, name: str, origin: Optional[RegistryEntry]) -> None:
+        if file := self.origins():
+            file.set(("servers",), "", _origin_key(place, name), origin and origin.to_dict())
+
+    def update(self, item: _Installed, revise: Callable[[Server], Server]) -> Change:
+        with self.change(item.place, item.name) as change:
+            now = self.find(item.place, item.name) or item
+            self.store_entry(change, now, self.rendered(change, item.place, revise(now.server()), now.entry))
+        return change
+
+    def remove(self, item: _Installed) -> None:
+        with self.change(item.place, item.name) as change:
+            self.secrets.update(self.flagged_secrets(item))
+            self.store_entry(change, item, None)
+            self.remember(item.place, item.name, None)
+
+    def switch(self, item: _Installed, on: bool) -> None:
+        with self.change(item.place, item.name) as change:
+            (place, file), app = self.open(item.place), item.place.app
+            if on == item.is_enabled:
+                return
+            if app.switch or place.role == "retired":
+                key, entry = next(iter(app.switch), ""), dict(item.entry)
+                for flag in [flag for flag in app.switch if entry.get(flag) is app.switch[flag]] if on else [key]:
+                    entry[flag] = app.switch.get(flag) != on
+                    if on and flag not in {**app.initial, **app.required}:
+                        del entry[flag]
+                self.store_entry(change, item, entry)
+            else:
+                (self.unpark if on else self.park)(change, item, file, self.shelf(place))
+            change.status = "updated"
+
+    def park(self, change: Change, item: _Installed, file: _File, shelf: _File) -> None:
+        app, document = item.place.app, file.document
+        others = document.get(app.root)
+        key: Union[str, int] = others.index(item.entry) if app.listed else item.name
+        others = (
+            others[:key] + others[key + 1 :] if isinstance(key, int) else {k: v for k, v in others.items() if k != key}
+        )
+        with _about(file.path):
+            node, hunks = document.node((*app.root, key)), document.edited({app.root: others})[1]
+        parked = {
+            "entry": item.entry,
+            "source": document.editor.source(node) if node else "",
+            "hunks": [*map(list, hunks)],
+        }
+        self.store(change, shelf, ("servers",), "", item.name, parked)
+        self.store(change, file, app.root, app.listed, item.name, None)
+        file.needs.append(shelf)
+        change.notes.append(f"{app.name} has no off switch, so the entry waits in getmcp's config folder")
+
+    def unpark(self, change: Change, item: _Installed, file: _File, shelf: _File) -> None:
+        parked, entry = shelf.original(("servers",), "", item.name), _Verbatim(item.entry)
+        is_ours = (item.place.app.root, item.name) in file.edits
+        entry.source = parked.get("source", "")
+        if not is_ours:
+            file.recall = [] if file.edits else [_Hunk(*hunk) for hunk in parked.get("hunks", ())]
+        self.store(change, file, item.place.app.root, item.place.app.listed, item.name, entry)
+        self.store(change, shelf, ("servers",), "", item.name, None)
+        shelf.needs.append(file)
+
+    # -- Applying
+
+    def pending(self) -> list[_File]:
+        """The files to write, each after those that it needs."""
+        files = [file for file in self.files.values() if file.edits and not file.error]
+        return sorted(files, key=lambda file: (file.is_optional, bool(file.needs)))
+
+    def attempt(self, file: _File, step: Callable[[], None]) -> None:
+        try:
+            for needed in file.needs:
+                if needed.error:
+                    raise needed.error
+            step()
+        except GetmcpError as error:
+            file.error = error
+            for change in self.changes:
+                if file in self.links.get(id(change), ()) and change.status in _WRITTEN:
+                    self.fail(change, error)
+
+    def prepare(self) -> None:
+        """Make and check each file's new text. Nothing is written."""
+        for file in self.pending():
+            self.attempt(file, file.build)
+            for edit in file.edits.values() if file.error and not file.is_optional else ():
+                snippet = _assign({}, edit.root, [edit.after] if edit.listed else {edit.name: edit.after})
+                for change in self.changes:
+                    if edit.after and change.server == edit.name and file in self.links.get(id(change), ()):
+                        change.notes.append(
+                            "The entry to paste:\n" + _serialized(_mask(snippet, self.secrets), file.format)
+                        )
+
+    def write(self) -> None:
+        for file in self.pending():
+            if not file.is_optional or any(change.status != "failed" for change in self.changes):
+                self.attempt(file, functools.partial(file.write, self.host))
+
+    def apply(self, label: str) -> None:
+        """Write the prepared files. History comes first, so that a run killed half-way can be undone too."""
+        path = _own_path(self.host, "state", "history", f"{time.time_ns():020}-{os.getpid()}.json")
+        planned = self.journal(path, label, None)
+        self.write()
+        self.journal(path, label, planned)
+        for file in self.pending():
+            if file.stamp and file.stamp.links > 1:
+                self.warnings.append(f"{file.path} had other hard links, which still have the old content")
+
+    def journal(self, path: str, label: str, written: Optional[bytes]) -> bytes:
+        files = self.pending()
+        changes = [vars(change) for change in self.changes if change.status in _WRITTEN]
+        record = {"version": 1, "command": label, "changes": changes, "files": [file.record() for file in files]}
+        data = json.dumps(record).encode() if any(not file.is_optional for file in files) else b""
+        try:
+            if data and data != written:
+                _store(path, data)
+                _prune_history(self.host)
+            elif written and not data:
+                _delete(path)
+        except (GetmcpError, OSError) as error:
+            self.warnings.append(f"this change cannot be undone, because history was not saved: {error}")
+        return data
+
+
+@functools.cache
+def _shelf_path(folder: str, path: str, root: _KeyPath) -> str:
+    import zlib
+
+    return os.path.join(
+        folder, f"{os.path.basename(path).lstrip('.')}-{zlib.crc32(ascii((path, root)).encode()):08x}.json"
+    )
+
+
+def _origin_key(place: _Place, name: str) -> str:
+    return " | ".join((name, place.path, *(place.app.root[1:2] if place.scope == "local" else ())))
+
+
+@functools.cache
+def _folded(name: str) -> str:
+    return _regex(r"[^a-z0-9_-]").sub("_", "".join(name.lower().split()))
+
+
+def _history(host: Host) -> list[str]:
+    """The paths of the records, newest first."""
+    folder = _own_path(host, "state", "history")
+    with contextlib.suppress(OSError):
+        return [os.path.join(folder, name) for name in sorted(os.listdir(folder), reverse=True) if name[0].isdigit()]
+    return []
+
+
+def _prune_history(host: Host) -> None:
+    total = 0
+    for number, path in enumerate(_history(host)):
+        with contextlib.suppress(OSError):
+            total += os.stat(path).st_size
+            if number and (number >= _HISTORY_COUNT or total > _HISTORY_BYTES):
+                _delete(path)
+
+
+def _read_record(path: str) -> _Object:
+    with _about(path):
+        try:
+            record = json.loads(_read_file(path)[0])
+            _check_version(record)
+            _validate(
+                record, {"command": "text", "changes": "objects", "files": "objects"}, ("command", "changes", "files")
+            )
+        except (ValueError, AttributeError):
+            raise GetmcpError("this history record is damaged", "Delete it to reach the ones before.") from None
+    return dict(record)
+
+
+def _plan_undo(plan: _Plan, record: _Object, force: bool) -> None:
+    """Plan the reverse of a recorded command. If any of its entries has changed since, nothing is reversed."""
+    order = list[_File]()
+    for saved in reversed(record["files"]):
+        with contextlib.suppress(*(GetmcpError,) if saved["optional"] else ()):
+            file = plan.file(saved["path"], saved["format"], saved["private"])
+            file.shares_lock, file.is_optional, file.vanishes = saved["lock"], saved["optional"], saved["created"]
+            file.recall, file.needs = [_Hunk(*hunk) for hunk in saved["hunks"]], list(order)
+            order += [] if file.is_optional else [file]
+            for edit in (_Edit(**{**edit, "root": tuple(edit["root"])}) for edit in saved["edits"]):
+                now = file.entries(edit.root, edit.listed).get(edit.name)
+                if not (force or _same(now, edit.after) or _same(now, edit.before)):
+                    message = (
+                        f"{file.path}: {edit.name!r} has changed since `{record['command']}`, so nothing was undone"
+                    )
+                    raise GetmcpError(message, "`getmcp undo --force` discards that later change too.")
+                file.set(edit.root, edit.listed, edit.name, edit.before)
+    # The order of writing is the reverse of the command's, so that a parked entry is never in neither file.
+    plan.files = {file.target: file for file in sorted(plan.files.values(), key=lambda file: len(file.needs))}
+    for saved in record["changes"]:
+        change = Change(**{key: saved[key] for key in ("server", "app", "scope", "path")})
+        files = [file for file in order if file.target == os.path.realpath(change.path)] or order
+        if any(file.edits for file in files):
+            change.status = {"added": "removed", "removed": "added"}.get(saved["status"], "updated")
+        plan.changes.append(change)
+        plan.links[id(change)] = files
+
+
+# == Network ===========================================================================================================
+
+_MAX_REPLY = 16 << 20
+_REDIRECTS = (301, 302, 303, 307, 308)
+
+
+def _origin_of(url: str) -> tuple[str, str, int]:
+    from urllib.parse import urlsplit
+
+    try:
+        parts = urlsplit(url)
+        return parts.scheme, parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 80)
+    except ValueError:
+        raise GetmcpError("this is not a valid URL") from None
+
+
+def _is_loopback(hostname: str) -> bool:
+    return bool(_regex(r"localhost|::1|127(?:\.[0-9]{1,3}){3}").fullmatch(hostname))
+
+
+@contextlib.contextmanager
+def _network_errors(url: str) -> Iterator[None]:
+    import http.client
+
+    try:
+        yield
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        reason, hostname = getattr(error, "reason", None) or error, _origin_of(url)[1]
+        if "CERTIFICATE_VERIFY_FAILED" in f"{reason} {error}":
+            hint = "If Python has no CA certificates, install them (macOS: Install Certificates.command), or set SSL_CERT_FILE."
+            raise GetmcpError(f"cannot verify the certificate of {hostname} ({reason})", hint) from None
+        hint = (
+            "Check that it is running."
+            if _is_loopback(hostname)
+            else "Are you offline? Behind a proxy, set HTTPS_PROXY."
+        )
+        raise GetmcpError(f"cannot reach {hostname}: {getattr(reason, 'strerror', None) or reason}", hint) from None
+
+
+def _open_url(
+    url: str,
+    headers: Mapping[str, str],
+    private: Mapping[str, str],
+    timeout: float,
+    method: str = "GET",
+    body: Optional[bytes] = None,
+    is_download: bool = False,
+) -> Any:
+    """One request, whatever its status. `private` headers never follow a redirect to another origin.
+
+    A download, which decides what gets installed, is also HTTPS-only and loses them at any redirect.
+    """
+    import base64
+    import urllib.parse
+    import urllib.request
+
+    start = _origin_of(url)
+    for _ in range(6):
+        scheme, hostname, _port = _origin_of(url)
+        is_local = _is_loopback(hostname) and _is_loopback(start[1])
+        if scheme != "https" and (scheme != "http" or (is_download and not is_local)):
+            raise GetmcpError(
+                f"{scheme}://{hostname} is not HTTPS", "Use an https:// address; only loopback is exempt."
+            )
+        parts = urllib.parse.urlsplit(urllib.parse.quote(url, safe="%/:=&?~#+!$,;'@()*[]"))
+        if "@" in parts.netloc:
+            login = base64.b64encode(urllib.parse.unquote_to_bytes(parts.netloc.rpartition("@")[0])).decode()
+            private = {"Authorization": f"Basic {login}", **private}
+        url = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+        request = urllib.request.Request(url, body, method=method)
+        for name, value in {"User-Agent": f"getmcp/{__version__}", **private, **headers}.items():
+            request.add_header(name, _encode(value))
+        opener = urllib.request.OpenerDirector()  # with no handler for redirects, errors or file: URLs
+        opener.add_handler(urllib.request.ProxyHandler({} if _is_loopback(hostname) else None))
+        opener.add_handler(urllib.request.HTTPSHandler() if scheme == "https" else urllib.request.HTTPHandler())
+        with _network_errors(url):
+            response = opener.open(request, timeout=timeout)
+            if response.status not in _REDIRECTS or not response.headers.get("Location"):
+                return response
+            response.close()
+            url = urllib.parse.urljoin(url, response.headers["Location"])
+        if is_download or _origin_of(url) != start:
+            private = {}
+    raise GetmcpError("too many redirects")
+
+
+def _chunks(response: Any, seconds: float) -> Iterator[bytes]:
+    """A reply's body as it arrives, within the cap and an overall deadline."""
+    size, deadline = 0, time.monotonic() + seconds
+    with response, _network_errors(response.url):
+        while chunk := response.read1(1 << 16):
+            size += len(chunk)
+            if size > _MAX_REPLY:
+                raise GetmcpError(f"the reply is larger than {_MAX_REPLY >> 20} MiB, which is getmcp's limit")
+            if time.monotonic() > deadline:
+                raise TimeoutError("timed out")
+            yield chunk
+
+
+def _json_or_none(data: Union[str, bytes]) -> Any:
+    with contextlib.suppress(ValueError, RecursionError):
+        return json.loads(data)
+    return None
+
+
+def _download(url: str, accept: str = "application/json", token: str = "") -> Optional[bytes]:
+    """A document, or None if there is none at that address. A busy server is asked four times in all."""
+    private = {"Authorization": f"Bearer {token.strip()}"} if token else {}
+    for pause in (0.5, 1.0, 2.0, None):
+        response = _open_url(url, {"Accept": accept}, private, timeout=20, is_download=True)
+        if response.status in (404, 410) or "event-stream" in response.headers.get("Content-Type", ""):
+            response.close()
+            return None
+        body = b"".join(_chunks(response, seconds=60))
+        if response.status == 200:
+            return body
+        if pause is None or not (response.status == 429 or response.status >= 500):
+            break
+        asked = response.headers.get("Retry-After", "")
+        time.sleep(min(int(asked), 10) if asked.isdecimal() else pause)
+    reasons = (_dig(_json_or_none(body), (key,)) for key in ("detail", "error", "title"))
+    reason = next((text for text in reasons if text and isinstance(text, str)), response.reason)
+    hint = (
+        "A private registry takes GETMCP_REGISTRY and GETMCP_REGISTRY_TOKEN." if response.status in (401, 403) else ""
+    )
+    message = f"{_origin_of(url)[1]} answered {response.status}: {_mask(reason[:300], [token])}"
+    raise GetmcpError(message, hint or "Check the address, or try again later.")
+
+
+# == Registry ==========================================================================================================
+
+_OFFICIAL_REGISTRY = "https://registry.modelcontextprotocol.io"
+_STATUS_KEY = "io.modelcontextprotocol.registry/official"
+_ENTRY_KEY = "local.getmcp/entry"  # in a record's _meta, which is the registry's to fill and not the publisher's
+_CARD_TYPE = "application/mcp-server-card+json"
+_OLD_CARD_PATHS = ("/.well-known/mcp/server-card.json", "/.well-known/mcp/server-card", "/.well-known/mcp-server-card")
+_SNAKE_CASE = {"version_detail", "registry_type", "registry_name", "transport_type", "is_required", "is_secret"}
+_PLACEHOLDER = r"\$?\{\{?([A-Za-z_][\w.:-]*)\}\}?"
+_PREFERENCE = ("http", "npm", "pypi", "oci", "nuget", "sse")
+
+
+class _Launcher(NamedTuple):
+    runtime: str
+    words: tuple[str, ...]  # the command, and the options that always come first
+    identifier: str  # what a package's name looks like
+    index_option: str = ""
+    after: tuple[str, ...] = ()  # options that follow the package
+    switches: tuple[str, ...] = ()  # other spellings of `words`, which publishers repeat
+
+
+_LAUNCHERS = {
+    "npm": _Launcher("node", ("npx", "-y"), r"(?:@\w[\w.~-]*/)?\w[\w.~-]*", "--registry", switches=("--yes",)),
+    "pypi": _Launcher("python", ("uvx",), r"\w[\w.-]*(?:\[[\w,-]+\])?", "--index-url"),
+    "oci": _Launcher("docker", ("docker", "run", "-i", "--rm"), r"\w[\w.:/@-]*", switches=("--interactive", "-it")),
+    "nuget": _Launcher("dotnet", ("dnx",), r"\w[\w.-]*", "--source", after=("--yes",)),
+}
+_PACKAGE_OPTIONS = ("--from", "--package")  # after these, the next bare word names a program and not a package
+_VALUE_OPTIONS = (*_PACKAGE_OPTIONS, *"--with --python --registry --index-url -p -e --env -v --mount --network".split())
+
+
+@functools.cache
+def _built_in() -> dict[str, _Object]:
+    return {entry["id"]: entry for entry in map(json.loads, _CATALOG.strip().split("\n"))}
+
+
+def _catalog() -> list[RegistryEntry]:
+    return [RegistryEntry.from_dict(entry) for entry in _built_in().values()]
+
+
+def _search(entries: Iterable[RegistryEntry], query: str) -> list[RegistryEntry]:
+    """The entries that have every word of the query, an exact id first."""
+    query, ranked = query.lower().strip(), []
+    for entry in entries:
+        names = [entry.id, entry.name.lower(), (entry.registry_name or "").lower()]
+        text = " ".join([*names, entry.description, entry.author or "", *entry.categories]).lower()
+        if all(word in text for word in query.split()):
+            signs = (query in names[::2], query in entry.id, query in names[1], query in entry.categories)
+            ranked.append(([not sign for sign in signs], entry))
+    return [entry for _, entry in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def _package_name(word: str) -> str:
+    """A package or image as written on a command line, without its version, extras or Docker Hub's host."""
+    return _regex(r"(?<=.)(?:@|==|\[).*|:[^/]*$").sub("", word).removeprefix("docker.io/")
+
+
+def _catalog_way(server: Server) -> Optional[RegistryEntry]:
+    """The built-in way that an installed server looks like."""
+    words = [(server.url or "").partition("?")[0], *map(_package_name, server.args)]
+    return next(filter(None, map(_ways_by_target().get, words)), None)
+
+
+@functools.cache
+def _ways_by_target() -> dict[str, RegistryEntry]:
+    ways = [way for entry in _catalog() for way in reversed(_ways(entry)) if way.config]
+    targets = {(way.config and way.config.url or way.package or "").partition("?")[0]: way for way in ways}
+    return {target: way for target, way in targets.items() if target}
+
+
+# -- From server.json to an entry
+
+
+def _text_in(data: Any, key: str) -> str:
+    """A publisher's field as text. Their documents are often not what the schema says."""
+    value = _dig(data, (key,))
+    return json.dumps(value) if isinstance(value, (int, float)) else value if _is_text(value) else ""
+
+
+def _objects_in(data: Any, key: str) -> list[_Object]:
+    value = _dig(data, (key,))
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+class _Form:
+    """Collects the inputs of one package or remote while its config is put together."""
+
+    def __init__(self) -> None:
+        self.inputs: dict[str, Input] = {}
+        self.warnings: list[str] = []
+
+    def ask(self, label: str, spec: Any, is_new: bool = False, **settled: Any) -> str:
+        name = _variable_name(label)
+        while (is_new and name in self.inputs) or name in _FOLDER_VARIABLES:
+            name += "_2"
+        default, kind = _text_in(spec, "default"), _text_in(spec, "format")
+        default = _regex(r"^(?:~|\$\{HOME\}|\$HOME)(?=/|$)").sub("\0", default)
+        choices = _dig(spec, ("choices",))
+        known: _Object = {
+            "description": _text_in(spec, "description"),
+            "secret": _dig(spec, ("isSecret",)) is True or (_is_secret_name(label) and kind in ("", "string")),
+            "required": _dig(spec, ("isRequired",)) is True,
+            "default": None if _regex(_PLACEHOLDER).search(default) else default.replace("\0", "${userHome}") or None,
+            "repeated": _dig(spec, ("isRepeated",)) is True,
+            "format": {"filepath": "path", "number": "number", "boolean": "boolean"}.get(kind),
+            "choices": choices if _list_of(_is_text)(choices) else [],
+        }
+        item = self.inputs.setdefault(name, Input(name, **known))
+        for key, value in settled.items():
+            setattr(item, key, getattr(item, key) or value)
+        return _refer(name)
+
+    def template(self, text: str, spec: Any, **settled: Any) -> str:
+        """Text whose every {placeholder}, declared or not, is an input. Nothing else in it is a reference."""
+        pieces = _regex(_PLACEHOLDER).split(text)
+        for index, piece in enumerate(pieces):
+            variable = _dig(spec, ("variables", piece)) or {"description": _text_in(spec, "description")}
+            pieces[index] = self.ask(piece, variable, **settled) if index % 2 else _escape(piece)
+        return "".join(pieces)
+
+    def value(self, label: str, spec: _Object, is_new: bool = False, **settled: Any) -> str:
+        if not _text_in(spec, "value"):
+            return self.ask(label, spec, is_new, **settled)
+        secret = spec.get("isSecret") is True or _is_secret_name(label)
+        inherited = {"required": spec.get("isRequired") is True, "repeated": spec.get("isRepeated") is True}
+        return self.template(_text_in(spec, "value"), spec, **{**inherited, "secret": secret, **settled})
+
+    def pairs(self, specs: list[_Object], valid: str) -> dict[str, str]:
+        pairs = {}
+        for spec in specs:
+            if not _regex(valid).fullmatch(name := _text_in(spec, "name")):
+                self.warnings.append(f"The publisher's variable or header {name!r} has no valid name and is left out.")
+                continue
+            if name.lower() == "authorization" and not _text_in(spec, "value"):
+                whole = " (the whole header; it usually starts with 'Bearer ')"
+                spec = {**spec, "description": (_text_in(spec, "description") + whole).strip()}
+            pairs[name] = self.value(name, spec)
+        return pairs
+
+    def argument(self, spec: _Object, of_launcher: bool) -> list[str]:
+        flag = _text_in(spec, "name") if spec.get("type") != "positional" else ""
+        if not flag:
+            return [self.value(_text_in(spec, "valueHint") or _text_in(spec, "name") or "argument", spec, is_new=True)]
+        if not flag.startswith("-"):
+            self.warnings.append(f"The publisher's option {flag!r} has no dashes; it is passed on as written.")
+        elif of_launcher and not any(_text_in(spec, key) for key in ("value", "default", "valueHint")):
+            return [_escape(flag)]
+        return [_escape(flag), self.value(flag, spec, is_new=True, flag=_escape(flag))]
+
+    def way(self, config: Server, **fields: Any) -> _Object:
+        used = _variables(config)
+        inputs = [item.to_dict() for item in self.inputs.values() if item.name in used]
+        return {"config": config.to_dict(), "inputs": inputs, "setup": " ".join(self.warnings) or None, **fields}
+
+
+def _remote_way(remote: _Object) -> _Object:
+    form, transport = _Form(), _text_in(remote, "type")
+    if transport not in ("streamable-http", "sse", "http"):
+        raise GetmcpError(f"its transport {transport!r} is unknown")
+    url = form.template(_text_in(remote, "url"), remote, required=True)
+    return form.way(
+        Server(url=url, transport=transport, headers=form.pairs(_objects_in(remote, "headers"), _HEADER_NAME))
+    )
+
+
+def _pinned(package: _Object, kind: str, base: str) -> tuple[str, str]:
+    """A package's identifier, and its spelling with the published version."""
+    identifier = _regex(r":\$?\{\w+\}$").sub("", _text_in(package, "identifier"))  # a tag filled in on release
+    version = _text_in(package, "version")
+    version = "" if version == "latest" or _regex(_PLACEHOLDER).search(version) else version
+    if not _regex("(?a)" + _LAUNCHERS[kind].identifier).fullmatch(identifier):
+        raise GetmcpError(f"{identifier!r} is not a valid {kind} name")
+    if not _regex(r"(?a)(?:\w[\w.+!-]*)?").fullmatch(version):
+        raise GetmcpError(f"{version!r} is not an exact version")
+    if kind != "oci":
+        return identifier, identifier + (version and "@" + version)
+    site = base.partition("://")[2].strip("/")
+    if site and "." not in identifier.partition("/")[0]:
+        identifier = f"{site}/{identifier}"
+    return identifier, identifier + ("" if ":" in identifier.rpartition("/")[2] else version and ":" + version)
+
+
+def _split_launch(launcher: _Launcher, groups: list[list[str]], identifier: str) -> tuple[list[str], list[str]]:
+    """Runtime arguments, split into the launcher's own and what belongs after the package.
+
+    A bare word among the former would be taken for the package, and so run a different one.
+    """
+    ours, rest = list[str](), [list(group) for group in groups]
+    while rest:
+        group = rest.pop(0)
+        if group[0] in (*launcher.words, *launcher.switches):
+            continue
+        if group[1:] == [] and group[0] in (*_VALUE_OPTIONS, "-m") and rest:
+            group += rest.pop(0)
+        if not group[0].startswith("-"):
+            is_package = _package_name(group[0]) == _package_name(identifier)
+            return ours, [*group[is_package:], *itertools.chain(*rest)]
+        if group[0] != "-m" or launcher.runtime != "python":  # "python -m module" means nothing to uvx
+            ours += group
+    return ours, []
+
+
+def _package_way(package: _Object, is_official: bool) -> _Object:
+    kind, form, base = _text_in(package, "registryType"), _Form(), _text_in(package, "registryBaseUrl")
+    if kind not in _LAUNCHERS:
+        reason = "an mcpb bundle has to be downloaded and unpacked" if kind == "mcpb" else f"{kind!r} has no launcher"
+        raise GetmcpError(f"{reason}; install it as its publisher describes, then use `getmcp add NAME -- COMMAND`")
+    if _text_in(package.get("transport"), "type") not in ("", "stdio"):
+        raise GetmcpError(
+            "the package serves HTTP and not stdio; start it yourself, then use `getmcp add NAME --url URL`"
+        )
+    if base and not _regex(r"https?://[\w.:/@%~-]+").fullmatch(base):
+        raise GetmcpError("its registryBaseUrl is not a plain URL")
+    launcher, (identifier, pinned) = _LAUNCHERS[kind], _pinned(package, kind, base)
+    env = form.pairs(_objects_in(package, "environmentVariables"), r"(?a)[A-Za-z_][\w.-]*")
+    groups = [form.argument(spec, of_launcher=True) for spec in _objects_in(package, "runtimeArguments")]
+    before, after = _split_launch(launcher, groups, identifier)
+    index = [launcher.index_option, base] if base and launcher.index_option and not is_official else []
+    if kind == "pypi" and index and "/" not in base.partition("://")[2].strip("/"):
+        index[1] = base.rstrip("/") + "/simple"
+    source = next((at + 1 for at, word in enumerate(before[:-1]) if word in _PACKAGE_OPTIONS), None)
+    if source is not None and kind != "oci":
+        if before[source] == _package_name(before[source]) == identifier or before[source].startswith(identifier + "["):
+            before[source] += pinned[len(identifier) :].replace("@", "==" if kind == "pypi" else "@")
+        pinned = after.pop(0) if after and not after[0].startswith("-") else _package_name(identifier).split("/")[-1]
+    if kind == "oci":
+        before = _docker_options(form, before, env)
+    after += [word for spec in _objects_in(package, "packageArguments") for word in form.argument(spec, False)]
+    words = (
+        [*before, pinned, *launcher.after, *index, *["--"] * bool(after)]
+        if launcher.after
+        else [*before, *index, pinned]
+    )
+    config = Server(launcher.words[0], [*launcher.words[1:], *words, *after], env)
+    return form.way(config, package=identifier, runtime=launcher.runtime)
+
+
+def _docker_options(form: _Form, options: list[str], env: dict[str, str]) -> list[str]:
+    """Pass each variable into the container by name, so that no secret is in an argument."""
+    options = list(options)
+    for at, word in enumerate(options):
+        name, _, value = word.partition("=")
+        inputs = [form.inputs.get(found["name"]) for found in _references(value)]
+        if at and options[at - 1] in ("-e", "--env") and any(item and item.secret for item in inputs):
+            options[at], env[name] = name, value
+    return options + [word for name in env if name not in options for word in ("-e", name)]
+
+
+def _local_name(full_name: str) -> str:
+    """A short name that says which server it is: io.github.acme/mcp-server becomes acme."""
+    namespace, _, short = full_name.lower().rpartition("/")
+    for candidate in (short, *reversed(namespace.split(".")[1:] or [namespace])):
+        words = [word for word in _regex(r"[a-z0-9]+").findall(candidate) if word not in ("mcp", "server", "mcpserver")]
+        if words:
+            return "-".join(words)[:60].strip("-")
+    return "unnamed"
+
+
+def _document_of(record: Any) -> _Object:
+    document = record["server"] if isinstance(_dig(record, ("server",)), dict) else record
+    if not _text_in(document, "name"):
+        raise GetmcpError("a server record has no name")
+    return dict(document)
+
+
+def _status_of(record: _Object) -> _Object:
+    status = _dig(record, ("_meta", _STATUS_KEY))
+    return {"status": _text_in(record, "status") or "active", **(status if isinstance(status, dict) else {})}
+
+
+def _ways_of(document: _Object, is_official: bool) -> dict[str, _Object]:
+    """Each package and remote as an alternative, the preferred one first."""
+    packages, remotes = _objects_in(document, "packages"), _objects_in(document, "remotes")
+    parts = [
+        document,
+        *packages,
+        *remotes,
+        *(header for remote in remotes for header in _objects_in(remote, "headers")),
+    ]
+    if any(part.keys() & _SNAKE_CASE for part in parts):
+        return {
+            "default": {
+                "unavailable": "its record has the snake_case shape from before 2025-09-16; ask for a current one"
+            }
+        }
+    found = list[tuple[str, _Object]]()
+    for part in (*remotes, *packages):
+        kind = ("sse" if part.get("type") == "sse" else "http") if part in remotes else _text_in(part, "registryType")
+        try:
+            found.append((kind, _remote_way(part) if part in remotes else _package_way(part, is_official)))
+        except GetmcpError as error:
+            found.append((_variable_name(kind).lower(), {"unavailable": error.message}))
+    found.sort(key=lambda pair: ("unavailable" in pair[1], (*_PREFERENCE, pair[0]).index(pair[0])))
+    kinds = [kind for kind, _ in found]
+    ways = {
+        kind + (f"-{kinds[: at + 1].count(kind)}" if kind in kinds[:at] else ""): way
+        for at, (kind, way) in enumerate(found)
+    }
+    return ways or {"default": {"unavailable": "its record lists no package and no remote; see its repository"}}
+
+
+def _entry_of(record: _Object, registry: str) -> RegistryEntry:
+    """A registry record, a bare server.json or a server card as an entry."""
+    document, status = _document_of(record), _status_of(record)
+    name = _text_in(document, "name")
+    source = {"registry": _mask(registry), "registryName": name}
+    if "server" in record and isinstance(ours := _dig(record, ("_meta", _ENTRY_KEY)), dict):
+        with _about(name):
+            return RegistryEntry.from_dict({**ours, **source})
+    ways = _ways_of(document, is_official=registry == _OFFICIAL_REGISTRY)
+    reason = _text_in(status, "statusMessage")
+    if status["status"] == "deleted":
+        ways = {"default": {"unavailable": "it was deleted from the registry" + (reason and f" ({reason})")}}
+    shared: _Object = {"version": _text_in(document, "version") or None}
+    if status["status"] == "deprecated":
+        shared["deprecated"] = reason or "Its publisher has deprecated this version."
+    (via, default), *others = ((via, {**way, **shared}) for via, way in ways.items())
+    links = {"repository": _text_in(document.get("repository"), "url"), "homepage": _text_in(document, "websiteUrl")}
+    facts = {
+        **{
+            "id": _local_name(name),
+            "name": _text_in(document, "title").strip() or name.rpartition("/")[2].strip() or "-",
+        },
+        **{"description": _text_in(document, "description").strip() or "(no description)"},
+        **{key: link for key, link in links.items() if _KINDS["link"][0](link)},
+    }
+    return RegistryEntry.from_dict(
+        {**facts, "author": name.rpartition("/")[0], **source, **default, "via": via, "alternatives": dict(others)}
+    )
+
+
+# -- Other registries
+
+
+def _is_record(data: Any) -> bool:
+    document = _dig(data, ("server",)) or data
+    return "/" in _text_in(document, "name") and not document.keys() & {"command", "url", "mcpServers", "cmd"}
+
+
+def _records_in(data: Any) -> list[_Object]:
+    """The records in a document: one, a list, or a page of the API."""
+    items = data if isinstance(data, list) else _objects_in(data, "servers") or [data]
+    return [item for item in items if _is_record(item)]
+
+
+def _latest(records: Iterable[_Object]) -> list[_Object]:
+    """One record for each name: the one marked latest, or else the highest version."""
+
+    def rank(record: _Object) -> tuple[Any, ...]:
+        release, _, label = _text_in(_document_of(record), "version").partition("-")
+        numbers = [int(number) for number in _regex(r"[0-9]{1,20}").findall(release)]
+        return _status_of(record)["status"] != "deleted", _status_of(record).get("isLatest") is True, numbers, not label
+
+    return list({_document_of(record)["name"]: record for record in sorted(records, key=rank)}.values())
+
+
+class _Registry:
+    """A source of servers that the user named: an API's base URL, or a file in our format or of records."""
+
+    def __init__(self, host: Host, source: str) -> None:
+        self.host, self.is_remote = host, "://" in source
+        self.source = source.rstrip("/").removesuffix("/v0.1") if self.is_remote else _absolute(host, source)
+        self.is_api = self.is_remote and not self.source.endswith((".json", "server-card"))
+        is_configured = host.environ.get("GETMCP_REGISTRY", "").rstrip("/").removesuffix("/v0.1") == self.source
+        self.token = host.environ.get("GETMCP_REGISTRY_TOKEN", "") if is_configured else ""
+
+    @functools.cached_property
+    def content(self) -> tuple[list[RegistryEntry], list[_Object]]:
+        """A file's entries in our own format, and its records."""
+        with _about(_mask(self.source)):
+            raw = _download(self.source, token=self.token) if self.is_remote else _read_file(self.source)[0]
+            if not raw:
+                raise GetmcpError("there is no registry here", "--registry takes a file or an API's base URL.")
+            lines = [_json_or_none(line) for line in raw.splitlines() if line.strip()]
+            data = lines if lines[1:] and all(map(_is_object, lines)) else _Document.from_bytes(raw, "json").get()
+            if records := _records_in(data):
+                return [], records
+            _check_version(data)
+            _validate(data if isinstance(data, dict) else {}, {"servers": "objects"}, ("servers",))
+            entries = dict[str, RegistryEntry]()
+            for number, item in enumerate(data["servers"]):
+                with _about(f"servers[{number}]"):
+                    entry = RegistryEntry.from_dict({**item, "registry": _mask(self.source), "registryName": None})
+                    if entries.setdefault(entry.id, entry) is not entry:
+                        raise GetmcpError(f"id {entry.id!r} appears twice")
+            return list(entries.values()), []
+
+    def get(self, path: str) -> Any:
+        raw = _download(f"{self.source}/v0.1/servers{path}", token=self.token)
+        data = raw and _json_or_none(raw)
+        if raw is not None and not isinstance(data, dict):
+            raise GetmcpError(f"{_mask(self.source)} does not answer as an MCP registry", "Check the address.")
+        return data
+
+    def records(self, search: str = "", progress: Callable[[str], None] = lambda text: None) -> list[_Object]:
+        if not self.is_api:
+            return self.content[1]
+        from urllib.parse import urlencode
+
+        records, cursors = list[_Object](), [""]
+        while len(cursors) == len(set(cursors)) and len(cursors) <= 1000:
+            query = {"limit": "100", "version": "latest", "search": search, "cursor": cursors[-1]}
+            page = self.get("?" + urlencode({key: value for key, value in query.items() if value}))
+            if page is None:
+                raise GetmcpError(f"{_mask(self.source)} has no /v0.1/servers", "Give the registry's base URL.")
+            records += _records_in(page)
+            progress(f"{_origin_of(self.source)[1]}: {_count(len(records), 'server')} so far")
+            cursors.append(
+                _text_in(page.get("metadata"), "nextCursor") or _text_in(page.get("metadata"), "next_cursor")
+            )
+            if not cursors[-1]:
+                return records
+        raise GetmcpError(f"{_mask(self.source)} keeps sending more pages", "Narrow the search.")
+
+    def entries_of(self, records: Sequence[_Object]) -> list[RegistryEntry]:
+        live = [record for record in _latest(records) if _status_of(record)["status"] != "deleted"]
+        own = [] if self.is_api else [entry for entry in self.content[0] if entry.id not in _built_in()]
+        return own + sorted(
+            (_entry_of(record, self.source) for record in live), key=lambda entry: entry.registry_name or ""
+        )
+
+    def find(self, word: str) -> Optional[RegistryEntry]:
+        """The entry for an id, or for namespace/name[@version]. Never a near match."""
+        name, _, version = word.partition("@")
+        if "/" not in name:
+            return None if self.is_api else next((entry for entry in self.content[0] if entry.id == word), None)
+        if self.is_api:
+            from urllib.parse import quote
+
+            records = _records_in(self.get(f"/{quote(name, safe='')}/versions/{quote(version or 'latest', safe='')}"))
+        else:
+            records = [r for r in self.content[1] if version in ("", "latest", _document_of(r).get("version"))]
+        records = _latest(record for record in records if _document_of(record)["name"] == name)
+        return _entry_of(records[0], self.source) if records else None
+
+
+def _find_entry(host: Host, word: str, registries: Sequence[_Registry] = ()) -> RegistryEntry:
+    if word in _built_in():
+        return RegistryEntry.from_dict(_built_in()[word])
+    is_full_name = _regex(r"[A-Za-z0-9][A-Za-z0-9.-]*/[A-Za-z0-9._-]+(?:@\S+)?").fullmatch(word)
+    asked = registries or ([_Registry(host, _OFFICIAL_REGISTRY)] if is_full_name else [])
+    for registry in asked if is_full_name or "/" not in word else ():
+        if entry := registry.find(word):
+            return entry
+    if is_full_name:
+        where = " or ".join(_mask(registry.source) for registry in asked)
+        raise GetmcpError(
+            f"{word} is not in {where}, or was deleted", "Search with `getmcp list --online --search WORD`."
+        )
+    local = (
+        entry for registry in registries if not registry.is_remote for entry in registry.entries_of(registry.records())
+    )
+    known = [*_built_in(), *(entry.registry_name or entry.id for entry in local)]
+    hint = "`getmcp list` shows the catalog. For a command of your own: getmcp add NAME -- COMMAND"
+    raise GetmcpError(f"no server has the id {word!r}", _suggestion(word, known, hint))
+
+
+def _cards_at(url: str) -> list[RegistryEntry]:
+    """The server cards that a site or an MCP endpoint publishes."""
+    from urllib.parse import urljoin
+
+    def fetch(address: str) -> Any:
+        try:
+            return _json_or_none(
+                _download(address, f"{_CARD_TYPE}, application/ai-catalog+json, application/json") or ""
+            )
+        except GetmcpError as error:
+            if " answered " not in error.message:
+                raise
+
+    beside = url.partition("?")[0].rstrip("/") + "/server-card"
+    for address in (beside, *(urljoin(url, path) for path in ("/.well-known/ai-catalog.json", *_OLD_CARD_PATHS))):
+        data = fetch(address)
+        listed = [item for item in _objects_in(data, "entries") if item.get("type") == _CARD_TYPE][:50]
+        links = [urljoin(address, _text_in(item, "url")) for item in listed]
+        cards = [(item.get("data") or fetch(link), link) for item, link in zip(listed, links)] or [(data, address)]
+        if endpoint := _text_in(_dig(data, ("transport",)), "endpoint"):  # an early draft's shape
+            remote = {"type": _text_in(data["transport"], "type"), "url": urljoin(address, endpoint)}
+            name = f"{_origin_of(url)[1]}/{_text_in(data.get('serverInfo'), 'name')}"
+            cards = [({**data, "name": name, "remotes": [remote]}, address)]
+        if entries := [_entry_of(_document_of(card), link) for card, link in cards if _is_record(card)]:
+            return entries
+    return []
+
+
+# == Sync ==============================================================================================================
+
+_FOREIGN_REFERENCE = rf"\$?\{{env:({_VARIABLE})\}}|\$\{{\{{ *secrets\.({_VARIABLE}) *\}}\}}"
+
+
+@dataclass
+class _Source:
+    """Servers read from somewhere else."""
+
+    label: str
+    servers: dict[str, Server] = field(default_factory=dict)  # a bare entry is named ""
+    entries: list[RegistryEntry] = field(default_factory=list)  # from server.json or cards
+    disabled: set[str] = field(default_factory=set)
+    apps: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    is_foreign: bool = False  # someone else may have written it, so its use of variables needs a yes
+
+    def take(self, app: _App, name: str, entry: _Object, prompts: Mapping[str, Any]) -> None:
+        """Add an app's entry. Of its other keys only those in `own` travel, so auto-approval never does."""
+        server = _read_entry(app, entry).server
+        extras = {key: entry[key] for key in app.own if key in entry}
+        asked = (found["name"][6:] for text in _texts(server) for found in _references(text) if ":" in found["name"])
+        inputs = [prompts.get(id) or {"type": "promptString", "id": id} for id in dict.fromkeys(asked)]
+        server = replace(server, extras={app.id: extras} if extras else {}, inputs=inputs)
+        known = {*_owned_keys(app), *extras, *app.switch, "name"}
+        if left := [key for key, value in _flatten(app, entry).items() if value and key not in known]:
+            self.notes.append(f"{name or 'the server'}: not carried over: {', '.join(map(str, left))}")
+        first = self.servers.setdefault(name, server)
+        if first is server and not _is_enabled(app, entry):
+            self.disabled.add(name)
+        elif first is not server and _launch_of(first) != _launch_of(server):
+            self.notes.append(f"{name}: {app.name} has another definition, which was left out")
+        elif first is not server:
+            first.extras = {**server.extras, **first.extras}
+            self.servers[name] = _keeping_tuning(first, server)
+
+
+def _launch_of(server: Server) -> tuple[Any, ...]:
+    """What makes a server this one and not another."""
+    return server.command, server.args, server.url, server.env, server.headers
+
+
+def _any_spelling(text: str) -> str:
+    """Text with every app's references in the canonical spelling."""
+    return _regex(_FOREIGN_REFERENCE).sub(lambda found: _refer(found[1] or found[2]), text)
+
+
+def _respelled(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _respelled(item) for key, item in value.items()}
+    return (
+        [*map(_respelled, value)]
+        if isinstance(value, list)
+        else _any_spelling(value)
+        if isinstance(value, str)
+        else value
+    )
+
+
+def _tolerant(app: _App) -> _App:
+    """An app's dialect, widened to every key and reference that a README might use."""
+    keys = {
+        name: "|".join([name, *(key for key, meant in _known_keys().items() if meant == name)])
+        for name in {*_known_keys().values()} - {"off", "timeout"}
+    }
+    return app._replace(
+        keys={**app.keys, **keys, "type": "transport|transportType", "description": "description"},
+        nest=app.nest if app.nest[0] else ("transport", {key: key for key in ("type", *_EVERYWHERE)}),
+        **{"types": _TAGGED, "bare_url": "", "always_nests": False, "command_list": app.command_list or "whole"},
+        **{"reference": "${%s}", "expands": _EVERYWHERE, "folders": _FOLDER_VARIABLES, "prompts": True},
+        **{
+            "timeout": app.timeout or _Timeout("timeout"),
+            "switch": {**_DISABLED, **_ENABLED},
+            "every_tool": app.every_tool if app.every_tool is not None else ["*"],
+        },
+    )
+
+
+def _looks_like_server(value: Any) -> bool:
+    inner = _dig(value, ("transport",))
+    pairs = (inner if isinstance(inner, dict) else value).items() if isinstance(value, dict) else ()
+    return any(_known_keys().get(key) in ("command", "url") and item for key, item in pairs)
+
+
+def _server_roots() -> dict[tuple[_KeyPath, str], _App]:
+    """Every root under which some app keeps servers, and the app that stands for it. The deepest comes first."""
+    forms = [app._replace(**columns) for app in _APPS for columns in ({}, *app.forms.values())]
+    roots = {(app.root, app.listed): app for app in reversed(forms)}
+    return dict(sorted(roots.items(), key=lambda pair: -len(pair[0][0])))
+
+
+def _servers_under(data: Any, root: _KeyPath, listed: str) -> _Object:
+    found = _dig(data, root)
+    if not isinstance(found, list if listed else dict):
+        return {}
+    return {_text_in(item, listed): item for item in found} if isinstance(found, list) else found
+
+
+def _read_config(source: _Source, data: Any) -> None:
+    if isinstance(_dig(data, ("mcpServers",)), dict) and type(data.get("version")) is int:
+        manifest = Manifest.from_dict(data)
+        source.servers, source.apps, source.is_foreign = manifest.mcp_servers, manifest.apps, True
+        return
+    roots = _server_roots()
+    found = (
+        (app, entries)
+        for key, app in roots.items()
+        if any(map(_is_object, (entries := _servers_under(data, *key)).values()))
+    )
+    app, entries = next(found, (None, {}))
+    if app is None:
+        items = data if isinstance(data, list) else [data] if _looks_like_server(data) else None
+        entries = {_text_in(item, "name"): item for item in items} if items else data if isinstance(data, dict) else {}
+        entries = {name: entry for name, entry in entries.items() if _looks_like_server(entry)}
+        # A bare entry's keys say whose it is.
+        keys = {key for entry in entries.values() for key in entry}
+        app = max(roots.values(), key=lambda app: len(keys & {*_owned_keys(app), *app.own}))
+    prompts = _servers_under(data, (*app.root[:-1], "inputs"), "id")
+    app = _tolerant(app)
+    for name, entry in entries.items():
+        if app.mixed and not _is_server(app, entry):
+            continue
+        with _about(str(name) or "the entry"):
+            if not isinstance(entry, dict):
+                raise GetmcpError("must be an object")
+            source.take(app, name and _check_name(name), _respelled(entry), prompts)
+        server = source.servers[name]
+        if server.timeout and server.timeout < 1000 and app.timeout and app.timeout.unit == 1:
+            source.notes.append(f"{name}: its timeout of {server.timeout} was taken as seconds")
+            server.timeout *= 1000
+
+
+def _guess_format(text: str) -> str:
+    code = _regex(r"(?m)^\s*#.*$").sub("", text).lstrip()
+    if _regex(r"""\[\[?[\w"'][^\n,]*\]\s*(?:#.*)?\n|[\w.-]+ *=""").match(code):
+        return "toml"
+    return "json" if code.startswith(("{", "[", '"', "/", ",")) else "yaml"
+
+
+def _read_text(source: _Source, text: str, format: str = "") -> None:
+    """Read a config as a README shows it: perhaps a fragment, perhaps in one of several code fences."""
+    fences = _regex(r"(?ms)^[ \t]*(```|~~~)[^\n]*\n(.*?)(?:^[ \t]*\1|\Z)").finditer(text)
+    blocks = ["\n" * text.count("\n", 0, fence.start(2)) + fence[2] for fence in fences] if not format else []
+    errors = []
+    for block in blocks or [text]:
+        kind = format or _guess_format(block)
+        if kind == "json" and (key := _regex(r'(?:\s|//.*\n)*(,\s*)?(?=")').match(block)):
+            block = "\n" * key[0].count("\n") + "{" + block[key.end() :] + "\n}"
+        try:
+            data = _Document(_encode(_regex(r"(?<=\}),\s*\Z").sub("", block)), kind).get()
+            source.entries = [_entry_of(_document_of(record), source.label) for record in _latest(_records_in(data))]
+            if not source.entries:
+                _read_config(source, data)
+        except GetmcpError as error:
+            errors.append(GetmcpError(error.message, "Nothing was written."))
+            source.servers = {}
+        if source.servers or source.entries or (not errors and _dig(data, ("mcpServers",)) == {}):
+            return
+    raise (errors or [GetmcpError("no MCP server is defined there", "Expected a config, an entry or a server.json.")])[
+        0
+    ]
+
+
+def _read_source(plan: _Plan, apps: Sequence[_App], word: str, stdin: Callable[[], bytes]) -> _Source:
+    """What --from names: an app, a file, standard input, a URL or the text itself."""
+    for app in (app for app in apps if word in (app.id, *app.aliases)):
+        return _installed_source(
+            plan, app.name, [p for scope in reversed(_SCOPES) for p in _places(plan.host, app, scope)]
+        )
+    path, format = _absolute(plan.host, word), ""
+    if "\0" not in word and os.path.exists(path):
+        source, format = _Source(path), _format_of(path) if path.endswith((".toml", ".yaml", ".yml")) else ""
+        with _about(path):
+            raw = _read_file(path)[0]
+    elif word == "-":
+        source, raw = _Source("standard input"), stdin()
+    elif _regex(r"https?://\S+").fullmatch(word):
+        return _fetch_source(word)
+    elif _regex(r"[{\n]|: |=").search(word):
+        source, raw = _Source("the pasted text"), word.encode(errors="replace")
+    else:
+        hint = _suggestion(word, (app.id for app in apps), "A URL needs its https://.")
+        raise GetmcpError(f"{word!r} is not an app, a file, a URL or a config", hint)
+    with _about(source.label):
+        _read_text(source, _decode(_text_of(raw)[0]), format)
+    return source
+
+
+def _fetch_source(url: str) -> _Source:
+    source, problem = _Source(_mask(url)), None
+    try:
+        raw = _download(url, f"{_CARD_TYPE}, application/json, text/plain;q=0.5")
+        with _about(source.label):
+            if raw and not raw.lstrip().startswith(b"<"):
+                _read_text(source, _decode(_text_of(raw)[0]))
+    except GetmcpError as error:
+        if error.message.startswith("cannot ") or "HTTPS" in error.message:
+            raise
+        problem = error
+    source.is_foreign = True
+    if not source.servers and not source.entries:
+        source.entries = _cards_at(url)
+    if not source.servers and not source.entries:
+        hint = "If this is the server's own address, use: getmcp add NAME --url URL"
+        raise GetmcpError(
+            f"{source.label} has no config and no server card" + (f" ({problem})" if problem else ""), hint
+        )
+    return source
+
+
+def _installed_source(plan: _Plan, label: str, places: Iterable[_Place]) -> _Source:
+    source = _Source(label)
+    for place in places:
+        for item in plan.installed(place) if place.role != "mirror" else ():
+            app = item.place.app
+            prompts = plan.open(place)[1].entries((*app.root[:-1], "inputs"), "id") if app.prompts else {}
+            try:
+                source.take(app, item.name, item.entry, prompts)
+            except GetmcpError as error:
+                source.notes.append(f"{item.name} was left out: {error.message}")
+            if item.is_parked or item.name not in source.servers:
+                source.disabled.add(item.name)
+            plan.vault.flagged.update(plan.flagged_secrets(item))
+    return source
+
+
+def _prompted_way(name: str, server: Server) -> RegistryEntry:
+    """A server that has VS Code prompts, as an entry whose inputs they are."""
+    prompts = {_text_in(prompt, "id"): prompt for prompt in server.inputs}
+    inputs = dict[str, Input]()
+
+    def as_input(found: "re.Match[str]") -> Optional[str]:
+        if not found["name"].startswith("input:"):
+            return None
+        id = found["name"].removeprefix("input:")
+        prompt, variable = prompts.get(id, {}), _variable_name(id).upper()
+        secret, options = prompt.get("password") is True or _is_secret_name(id), prompt.get("options")
+        inputs[variable] = Input(variable, _text_in(prompt, "description"), secret, required=True)
+        inputs[variable].default = _escape(_text_in(prompt, "default")) or None
+        inputs[variable].choices = options if _list_of(_is_text)(options) else []
+        return _refer(variable)
+
+    config = replace(_map_texts(server, lambda text: _substitute(text, as_input)), inputs=[])
+    return RegistryEntry(_local_name(name), name, server.description or name, config, inputs=list(inputs.values()))
+
+
+def _manifest_place(folder: str) -> _Place:
+    return _Place(_App("manifest", "the manifest", "", restart=False), "project", os.path.join(folder, _MANIFEST))
+
+
+def _read_manifest(plan: _Plan) -> Optional[_Source]:
+    """The project's manifest, found upward from the current folder."""
+    folder = _nearest(plan.host, _MANIFEST)
+    if folder is None:
+        return None
+    file = plan.own_file(_manifest_place(folder).path, is_private=False)
+    with _about(file.path):
+        manifest = Manifest.from_dict(file.document.get((), dict) or {})
+    return _Source(file.path, manifest.mcp_servers, apps=manifest.apps, is_foreign=True)
+
+
+def _shareable(plan: _Plan, name: str, server: Server) -> _Object:
+    """A server as a manifest holds it: safe to commit."""
+    data = plan.vault.hide(name, server).to_dict()
+    if any(_extra_secrets(server.extras)):
+        raise GetmcpError(f"an extra of {name!r} holds a secret, which cannot go into {_MANIFEST}")
+    return {key: value for key, value in data.items() if (key, value) != ("transport", "stdio")}
+
+
+def _mirror_in_manifest(plan: _Plan, name: str, revise: Callable[[Optional[Server]], Optional[Server]]) -> None:
+    """Keep an existing manifest current, once a project's app has taken the change."""
+    taken = [
+        c for c in plan.changes if c.server == name and c.scope == "project" and c.status not in ("failed", "skipped")
+    ]
+    folder = _nearest(plan.host, _MANIFEST)
+    if folder is None or not taken:
+        return
+    with plan.change(_manifest_place(folder), name) as change:
+        manifest = _read_manifest(plan)
+        assert manifest
+        old, file = manifest.servers.get(name), plan.own_file(change.path)
+        new = revise(old)
+        if new != old:
+            entry = new and _shareable(plan, name, replace(new, unknown=old.unknown) if old else new)
+            plan.store(change, file, ("mcpServers",), "", name, entry)
+            file.needs += plan.links.get(id(taken[0]), [])[:1]
+
+
+def _project_apps(plan: _Plan, apps: Sequence[_App], manifest: _Source) -> list[_App]:
+    """The apps that a manifest names; or else those detected, and those whose file the project already has."""
+    with _about(f"{manifest.label}: apps"):
+        try:
+            named = [_find_app(apps, word) for word in manifest.apps]
+        except _UsageError as error:
+            raise GetmcpError(error.message, error.hint) from None
+    return [app for app in apps if app in named] or _present_apps(plan.host, apps, ("project",))
+
+
+def _present_apps(host: Host, apps: Sequence[_App], scopes: Sequence[str]) -> list[_App]:
+    """Detected apps, and for each project file that none of them reads, the first app that does."""
+    present = [app for app in apps if _is_detected(host, app)]
+    if "project" in scopes:
+        covered = {place.path for app in present for place in _places(host, app, "project")}
+        for app in apps:
+            files = {place.path for place in _places(host, app, "project") if os.path.exists(place.path)} - covered
+            present, covered = present + [app] * bool(files), covered | files
+    return [app for app in apps if app in present]
+
+
+def _prune(plan: _Plan, places: Sequence[_Place], wanted: set[str]) -> None:
+    for place in places:
+        with contextlib.suppress(GetmcpError):  # putting the servers has reported a broken file
+            for item in plan.installed(place) if place.role != "retired" else ():
+                if item.name not in wanted:
+                    plan.remove(item)
+
+
+# == Doctor ============================================================================================================
+
+_LEVELS = ("error", "warning", "ok")
+_SHELLS = ("sh", "bash", "zsh", "fish", "cmd", "powershell", "pwsh", "env", "wsl")
+_ANY_REFERENCE = rf"{_FOREIGN_REFERENCE}|\$\{{(?:input:[^{{}}]+|{_VARIABLE}(?::-[^{{}}]*)?)\}}"
+_LEFT_IN = (
+    r"(?i)<[a-z][\w -]*>|\byour[_ -][\w-]*(?:key|token|secret|password|id|here)\b|[/\\]path[/\\]to[/\\]"
+    r"|\b(?:replace|change)[_-]?me\b|\bplaceholder\b|(?<![a-z])x{5,}\b"
+)
+
+
+class _Finding(NamedTuple):
+    level: str
+    app: Optional[str]
+    path: Optional[str]
+    server: Optional[str]
+    message: str
+    fix: str = ""
+
+
+def _command_line(*words: str) -> str:
+    import shlex
+
+    return shlex.join(words)
+
+
+def _fix(item: _Installed, verb: str, *options: str) -> str:
+    """A getmcp command for just this entry."""
+    place = item.place
+    return _command_line("getmcp", verb, item.name, "--app", place.app.id, "--scope", place.scope, *options)
+
+
+def _finding(item: _Installed, is_error: bool, message: str, fix: str) -> _Finding:
+    return _Finding("error" if is_error else "warning", item.place.app.id, item.place.path, item.name, message, fix)
+
+
+def _expanded(host: Host, text: str) -> str:
+    """Canonical text with the values that this machine has."""
+    folder = _project_folder(host) if "${" in text else ""
+    known = dict(zip(_FOLDER_VARIABLES, (folder, os.path.basename(folder), host.home, os.sep)))
+
+    def value_of(found: "re.Match[str]") -> Optional[str]:
+        value = known.get(found["name"], host.environ.get(found["name"]))
+        value = value or found["default"] if found["default"] is not None else value
+        return value and _escape(value)
+
+    return _substitute(text, value_of)
+
+
+def _check_file(plan: _Plan, place: _Place) -> Iterator[_Finding]:
+    place, file = plan.open(place)
+    app, document, entries = place.app, file.document, file.entries(place.app.root, place.app.listed)
+
+    def found(is_error: bool, name: Optional[str], message: str, fix: str) -> _Finding:
+        return _Finding("error" if is_error else "warning", app.id, place.path, name, message, fix)
+
+    if place.scope == "local" or not file.stamp:
+        return
+    for problem, fix in _file_problems(app, document):
+        yield found(problem.is_error, None, problem.text, fix)
+    for root, listed in _server_roots() if place.role != "retired" else ():
+        with contextlib.suppress(GetmcpError):
+            strays = _servers_under(_assign({}, root, document.get(root)), root, listed) if root != app.root else {}
+            for name in (name for name, entry in strays.items() if _looks_like_server(entry) and name not in entries):
+                message = f"it is under {'.'.join(root)!r}, but {app.name} reads {'.'.join(app.root)!r}"
+                words = ("--from", place.path, "--app", app.id, "--scope", place.scope)
+                yield found(True, name, message, _command_line("getmcp", "add", name, *words))
+    node, seen = document.node(app.root), set[Any]()
+    for child in document.editor.members(node) if node else ():
+        name = _dig(child.value, (app.listed,)) if app.listed else child.key
+        if isinstance(name, str) and name in seen:
+            yield found(app.format != "json", name, "it is defined twice in this file", "Delete one of the two.")
+        seen.add(name if isinstance(name, str) else None)
+    for name in (name for name, entry in entries.items() if not isinstance(entry, dict) and not app.mixed):
+        yield found(app.fragile, name, "this is not an object, so it is no server", "Delete it from the file.")
+
+
+def _check_shape(item: _Installed) -> Iterator[_Finding]:
+    app, flat = item.place.app, _flatten(item.place.app, item.entry)
+    rewrite = _fix(item, "add", "--from", item.place.path, "--force")
+    for problem in _problems(app, item.name, item.entry):
+        effect = (
+            "; this disables every server in the file"
+            if problem.is_error and app.fragile and "name" not in problem.text
+            else ""
+        )
+        fix = (
+            rewrite if _looks_like_server(item.entry) and " name" not in problem.text else "Correct the entry by hand."
+        )
+        if app.timeout and problem.text.startswith(app.timeout.key):
+            value = flat[app.timeout.key]
+            meant = (value if value >= 1000 else value * 1000) if _KINDS["number"][0](value) else 60000
+            fix = _fix(item, "update", "--timeout", str(int(meant)))
+        yield _finding(item, problem.is_error and bool(item.is_enabled or effect), problem.text + effect, fix)
+    ours = {*_owned_keys(app), *app.switch, *app.own} - set(app.nest[1] if app.always_nests else ())
+    for key in (key for key in item.entry if key not in ours and item.entry[key] not in (None, {}, [], "")):
+        meant = _known_keys().get(key, "")
+        right = {"timeout": app.timeout and app.timeout.key}.get(meant, app.key(meant))
+        if meant == "off" and item.entry[key] is (key == "disabled") and item.is_enabled:
+            yield _finding(item, False, f"{app.name} ignores {key!r}, so the server is on", _fix(item, "disable"))
+        elif right and right not in flat and meant not in ("command", "url"):
+            right = f"{app.nest[0]}.{right}" if app.always_nests and right in app.nest[1] else right
+            yield _finding(item, False, f"{app.name} ignores {key!r}; its key is {right!r}", rewrite)
+
+
+def _check_values(host: Host, item: _Installed, server: Server) -> Iterator[_Finding]:
+    app = item.place.app
+    for name in dict.fromkeys(f["name"] for text in _texts(server) for f in _references(_expanded(host, text))):
+        if name.isidentifier():
+            # In a command or URL it breaks the start itself, and so it does where the app insists on a value.
+            is_vital = _refer(name) in (server.command or server.url or "") or name in map(item.entry.get, app.bearer)
+            yield _finding(item, is_vital or app.needs_values, f"the variable {name} is not set", f"export {name}=...")
+    is_shell = os.path.basename(server.command or "").removesuffix(".exe") in _SHELLS
+    for text in _texts(replace(server, args=[]) if is_shell or "mcp-remote" in " ".join(server.args) else server):
+        literal = _unescape(_substitute(text, lambda found: ""))
+        if found := _regex(_ANY_REFERENCE).search(literal):
+            ours = (
+                f"it expands only {app.reference % 'NAME'} in {', '.join(app.expands)}"
+                if app.expands
+                else "it expands no variables"
+            )
+            fix = _fix(item, "add", "--from", item.place.path, "--force")
+            yield _finding(item, False, f"{app.name} passes {found[0]} on as plain text: {ours}", fix)
+        elif found := _regex(_LEFT_IN).search(literal):
+            key = next((key for key, value in server.env.items() if value == text), None)
+            fix = _fix(item, "update", "-e", f"{key}=VALUE") if key else "Put the real value in its place."
+            yield _finding(item, False, f"{key or 'a value'} still holds a placeholder", fix)
+    way = _catalog_way(server)
+    if way and way.deprecated:
+        yield _finding(
+            item, False, f"{way.package or way.name} is deprecated. {way.deprecated}", f"getmcp show {way.id}"
+        )
+
+
+def _start_folder(host: Host, item: _Installed, server: Server) -> str:
+    """Where a command starts. The user's own servers start at home: a cloned folder may hold code by the same name."""
+    base = host.home if item.place.scope == "user" else _project_folder(host)
+    return _absolute(host._replace(cwd=base), _unescape(_expanded(host, server.cwd or ".")))
+
+
+def _check_command(host: Host, item: _Installed, launch: Server) -> Iterator[_Finding]:
+    app, command, folder = item.place.app, _expanded(host, launch.command or ""), _start_folder(host, item, launch)
+    if launch.cwd and not _references(_expanded(host, launch.cwd)) and not os.path.isdir(folder):
+        yield _finding(
+            item, True, f"its working directory {folder} does not exist", _fix(item, "update", "--unset", "cwd")
+        )
+    if not command or _references(command) or "${" in command:
+        return
+    search = _expanded(host, launch.env["PATH"]) if "PATH" in launch.env else None
+    target = _absolute(host, command) if command.startswith("~") else command
+    path = _which(host._replace(cwd=folder), target, search) or _which(host, target)
+    if not path:
+        is_path, program = "/" in command or "\\" in command, command.split()[0] if command.strip() else command
+        installs = {
+            "npx": "Node.js",
+            "node": "Node.js",
+            "uvx": "uv",
+            "uv": "uv",
+            "docker": "Docker",
+            "dnx": "the .NET SDK",
+        }
+        fix = f"Install {installs.get(command, 'it')}, or give its path: " + _fix(
+            item, "update", "--", "/path/to/command"
+        )
+        if program != command and _which(host, program):
+            fix = _fix(item, "update", "--", *command.split(), *launch.args)
+        yield _finding(
+            item,
+            True,
+            f"the command {command!r} " + ("is not an executable file" if is_path else "is not on PATH"),
+            fix,
+        )
+    elif app.desktop and path != command and search is None and _regex(_VERSION_MANAGERS).search(path):
+        message = f"{app.name} may not find {command!r}, which comes from a version manager ({path})"
+        yield _finding(item, False, message, _fix(item, "update", "--absolute"))
+
+
+def _check_secrets(plan: _Plan, item: _Installed) -> Iterator[_Finding]:
+    found = [*_find_secrets(item.entry), *((name, secret) for secret, name in plan.flagged_secrets(item).items())]
+    plan.secrets.update(secret for _, secret in found)
+    pointers = item.entry.get(item.place.app.header_variables) or ()
+    names = [
+        name or "an argument" for name, secret in found if name not in pointers and not _regex(_LEFT_IN).search(secret)
+    ]
+    path, names = item.place.path, list(dict.fromkeys(names))
+    if names and item.place.scope == "project":
+        fix = "Replace it with a ${NAME} reference through `getmcp update`, and rotate it if the file was shared."
+        with contextlib.suppress(GetmcpError):
+            if keys := [key for key in item.server().env if key in names and item.place.app.expands]:
+                fix = _fix(item, "update", *(word for key in keys for word in ("-e", f"{key}={_refer(key)}")))
+        yield _finding(item, False, f"a project file holds a secret ({', '.join(names)})", fix)
+    elif names and plan.host.platform != "windows" and os.stat(path).st_mode & 0o044:
+        message = f"other users can read the file, and it holds a secret ({', '.join(names)})"
+        yield _finding(item, False, message, _command_line("chmod", "600", path))
+
+
+def _check_entry(plan: _Plan, item: _Installed) -> Iterator[_Finding]:
+    yield from _check_shape(item)
+    yield from _check_secrets(plan, item)
+    with contextlib.suppress(GetmcpError):  # an entry that cannot be read has its finding
+        reading = _read_entry(item.place.app, item.entry)
+        if item.is_enabled:
+            yield from _check_values(plan.host, item, reading.server)
+            yield from _check_command(plan.host, item, reading.bridge or reading.server)
+
+
+def _check_twins(items: Sequence[_Installed]) -> Iterator[_Finding]:
+    """One app's servers that share a name across its files, or that are one server under two names."""
+    by_name, by_launch = dict[str, _Installed](), dict[str, _Installed]()
+    for item in (item for item in items if item.is_enabled and item.place.role != "mirror"):
+        first = by_name.setdefault(item.name, item)
+        if first is not item:
+            message = (
+                f"it is also defined at {first.place.scope} scope in {first.place.path}, and one shadows the other"
+            )
+            yield _finding(
+                item, False, message, _fix(item, "remove", *(("--config", item.place.path) * bool(item.place.role)))
+            )
+        with contextlib.suppress(GetmcpError):
+            twin = by_launch.setdefault(repr((_launch_of(item.server()), item.server().cwd)), item)
+            if twin.name != item.name:
+                yield _finding(item, False, f"it is the same server as {twin.name!r}", _fix(item, "remove"))
+
+
+def _check_manifest(host: Host, apps: Sequence[_App], chosen: Sequence[_App]) -> Iterator[_Finding]:
+    plan = _Plan(host, force=True)
+    try:
+        manifest = _read_manifest(plan)
+        for app in _project_apps(plan, apps, manifest) if manifest else ():
+            for name, server in manifest.servers.items() if manifest and (not chosen or app in chosen) else ():
+                if not server.inputs or app.prompts:
+                    plan.put(_places(host, app, "project"), name, server)
+    except GetmcpError as error:
+        yield _Finding(
+            "warning", "manifest", os.path.join(_project_folder(host), _MANIFEST), None, error.message, error.hint
+        )
+    for change in (change for change in plan.changes if change.status in _WRITTEN):
+        drift = (
+            f"{_MANIFEST} has it, but this file does not"
+            if change.status == "added"
+            else f"it differs from {_MANIFEST}"
+        )
+        fix = "getmcp sync" + " --force" * (change.status == "updated")
+        yield _Finding("warning", change.app, change.path, change.server, drift, fix)
+
+
+def _diagnose(plan: _Plan, places: Sequence[_Place]) -> tuple[list[_Finding], list[_Installed]]:
+    """The findings that need nothing started, and the entries that were looked at."""
+    findings, items = list[_Finding](), list[_Installed]()
+    for place in places:
+        try:
+            found = [item for item in plan.installed(place) if not item.is_parked]
+            findings += _check_file(plan, place)
+        except GetmcpError as error:
+            message = error.message.removeprefix(place.path + ": ")
+            fix = error.hint.removeprefix("The file was left alone. ")
+            findings += [_Finding("error", place.app.id, place.path, None, message, fix)] * (place.role != "retired")
+            continue
+        findings += [finding for item in found for finding in _check_entry(plan, item)]
+        items += found
+    for _, group in itertools.groupby(items, key=lambda item: item.place.app.id):
+        findings += _check_twins(list(group))
+    return findings, items
+
+
+# == Handshake =========================================================================================================
+
+_MODERN = "2026-07-28"
+_LEGACY = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
+_CLIENT = {"name": "getmcp", "version": __version__}
+_META = "io.modelcontextprotocol/"
+_MAX_PAGES, _AT_ONCE, _CONNECT_TIMEOUT = 200, 8, 60_000
+# What a server gets from an app that does not pass on its whole environment.
+_BASIC_ENV = """HOME LANG LOGNAME PATH SHELL TERM TMPDIR USER APPDATA COMSPEC HOMEDRIVE HOMEPATH LOCALAPPDATA PATHEXT
+    PROGRAMFILES SYSTEMDRIVE SYSTEMROOT TEMP TMP USERNAME USERPROFILE""".split()
+
+
+class _Refused(GetmcpError):
+    """The server answered, with a JSON-RPC error or an HTTP status."""
+
+    status = 0
+
+
+def _http_refusal(response: Any, body: bytes = b"") -> _Refused:
+    detail = _text_in(_dig(_json_or_none(body), ("error",)), "message")
+    error = _Refused(f"HTTP {response.status} {response.reason}" + (detail and f" ({detail[:200]})"))
+    error.status = response.status
+    return error
+
+
+def _events(chunks: Iterator[bytes]) -> Iterator[dict[str, str]]:
+    """The events of a text/event-stream, each as its fields."""
+    pieces, event, after_return = list[bytes](), dict[str, str](), False
+    for chunk in chunks:
+        *lines, rest = _regex(r"\r\n|\r|\n").split(chunk.decode("latin-1").removeprefix("\n" * after_return))
+        after_return = chunk.endswith(b"\r")
+        for line in lines:
+            line, pieces = b"".join([*pieces, line.encode("latin-1")]).decode(errors="replace"), []
+            name, _, value = line.partition(":")
+            if not line and event:
+                yield event
+                event = {}
+            elif name:
+                event[name] = (event[name] + "\n" if name == "data" and name in event else "") + value.removeprefix(" ")
+        pieces.append(rest.encode("latin-1"))
+
+
+class _Channel:
+    """A conversation with one server. Calls block; whoever holds the deadline ends them by closing it."""
+
+    def __init__(self, server: Server, seconds: float) -> None:
+        self.server, self.seconds = server, seconds
+        self.step, self.version, self.last_id = "connecting", "", 0
+
+    def open(self) -> None:
+        pass
+
+    def exchange(self, message: _Object) -> Iterator[Any]:
+        """Send a message now, and give what arrives after it."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        pass
+
+    def evidence(self) -> str:
+        return ""
+
+    def request(self, method: str, params: _Object) -> _Object:
+        self.step, self.last_id = method, self.last_id + 1
+        if self.version == _MODERN:
+            meta = {"protocolVersion": _MODERN, "clientCapabilities": {}, "clientInfo": _CLIENT}
+            params = {**params, "_meta": {_META + key: value for key, value in meta.items()}}
+        for batch in self.exchange({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}):
+            for message in filter(_is_object, batch if isinstance(batch, list) else [batch]):
+                if "method" in message and "id" in message and self.version != _MODERN:
+                    unknown = {"error": {"code": -32601, "message": "Method not found"}}
+                    self.exchange(
+                        {
+                            "jsonrpc": "2.0",
+                            "id": message["id"],
+                            **({"result": {}} if message["method"] == "ping" else unknown),
+                        }
+                    )
+                elif "error" in message and "method" not in message and message.get("id") in (self.last_id, None):
+                    code, text = _text_in(message["error"], "code"), _text_in(message["error"], "message")
+                    raise _Refused(f"error {code}: {text[:300]}")
+                elif isinstance(message.get("result"), dict) and message.get("id") == self.last_id:
+                    return dict(message["result"])
+        raise GetmcpError("the server ended the conversation without an answer")
+
+    def greet(self) -> tuple[Any, Any]:
+        """(server info, capabilities). Asking the old way first lets one deadline cover a cold download."""
+        try:
+            result = self.request(
+                "initialize", {"protocolVersion": _LEGACY[0], "capabilities": {}, "clientInfo": _CLIENT}
+            )
+        except _Refused as refusal:
+            if refusal.status in (401, 403) or refusal.status >= 500:
+                raise
+            self.version = _MODERN
+            try:
+                result = self.request("server/discover", {})
+            except GetmcpError:
+                self.step = "initialize"
+                raise refusal from None
+            if _MODERN not in str(result.get("supportedVersions")):
+                raise GetmcpError("it speaks no protocol revision that getmcp knows") from None
+            return _dig(result, ("_meta", _META + "serverInfo")), result.get("capabilities")
+        self.version = _text_in(result, "protocolVersion")
+        if self.version not in _LEGACY:
+            raise GetmcpError(f"it speaks protocol revision {self.version[:40]!r}, which getmcp does not know")
+        self.exchange({"jsonrpc": "2.0", "method": "notifications/initialized"})
+        return result.get("serverInfo"), result.get("capabilities")
+
+    def count_tools(self) -> int:
+        count, cursors, params = 0, set[str](), dict[str, Any]()
+        while len(cursors) < _MAX_PAGES:
+            page = self.request("tools/list", params)
+            count, cursor = count + len(_objects_in(page, "tools")), page.get("nextCursor")
+            if cursor is None or (cursor == "" and self.version != _MODERN):
+                return count
+            if repr(cursor) in cursors:
+                break
+            cursors.add(repr(cursor))
+            params = {"cursor": cursor}
+        raise GetmcpError(f"the list of tools never ends (stopped after {_count(len(cursors), 'page')})")
+
+
+class _StdioChannel(_Channel):
+    """The only place that starts a process."""
+
+    def __init__(self, server: Server, seconds: float, program: str, environ: Mapping[str, str]) -> None:
+        import threading
+
+        super().__init__(server, seconds)
+        self.program, self.environ, self.step = program, environ, "starting"
+        self.process: Any = None
+        self.job, self.size, self.stderr, self.noise, self.status = 0, 0, b"", b"", None
+        self.guard, self.is_closed = threading.Lock(), False  # so that nothing starts after a close
+        self.drainer = threading.Thread(target=self.drain, daemon=True)
+
+    def open(self) -> None:
+        import io
+        import subprocess
+
+        words, pipe = [self.program, *self.server.args], subprocess.PIPE
+        if self.program.lower().endswith((".cmd", ".bat")) and any(_regex(_CMD_SYNTAX).search(word) for word in words):
+            raise GetmcpError("Windows runs this command through cmd.exe, which would act on its arguments")
+        with self.guard, _about(self.program):
+            if self.is_closed:
+                raise GetmcpError("interrupted")
+            self.process = subprocess.Popen(
+                words, 0, None, pipe, pipe, pipe, cwd=self.server.cwd, env=self.environ, start_new_session=True
+            )
+            if sys.platform == "win32":  # a job object holds the children's children too
+                import ctypes
+
+                self.job = ctypes.windll.kernel32.CreateJobObjectW(None, None)
+                ctypes.windll.kernel32.AssignProcessToJobObject(self.job, int(self.process._handle))
+            self.stdout = io.BufferedReader(self.process.stdout)
+            self.drainer.start()
+
+    def drain(self) -> None:
+        while chunk := self.process.stderr.read(1 << 16):
+            self.stderr = (self.stderr + chunk)[-(1 << 14) :]
+
+    def exchange(self, message: _Object) -> Iterator[Any]:
+        with contextlib.suppress(OSError, ValueError):  # it has gone, and reading will say so
+            self.process.stdin.write(json.dumps(message).encode() + b"\n")
+        return self.messages()
+
+    def messages(self) -> Iterator[Any]:
+        while line := self.stdout.readline(_MAX_REPLY):
+            self.size += len(line) + 64  # so that a flood of short lines ends soon too
+            if self.size >= _MAX_REPLY:
+                raise GetmcpError(f"it floods stdout; getmcp reads at most {_MAX_REPLY >> 20} MiB")
+            message = _json_or_none(line) if line.lstrip().startswith((b"{", b"[")) else None
+            self.noise = self.noise or (line if message is None and line.strip() else b"")
+            yield message
+
+    def close(self) -> None:
+        """Close stdin, then ask, then insist."""
+        with self.guard:
+            if self.process and not self.is_closed:
+                family = _descendants(self.process.pid)
+                self.process.stdin.close()
+                self.status = self.wait(0.5)
+                self.signal(family, 15)
+                self.wait(0.5)
+                self.signal(family, 9)
+                self.wait(2)
+                self.drainer.join(0.5)
+            self.is_closed = True
+
+    def wait(self, seconds: float) -> Any:
+        import subprocess
+
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            return self.process.wait(seconds)
+
+    def signal(self, family: list[int], number: int) -> None:
+        if sys.platform == "win32":
+            import ctypes
+
+            ctypes.windll.kernel32.TerminateJobObject(self.job, 1)
+            self.process.kill()
+        else:
+            for target in (-self.process.pid, *family):
+                with contextlib.suppress(OSError):
+                    os.kill(target, number)
+
+    def evidence(self) -> str:
+        lines = self.stderr.decode(errors="replace").splitlines()[len(self.stderr) >= 1 << 14 :]
+        parts = [f"exit status {self.status}"] if self.status is not None else []
+        parts += [f"stdout had text that is not MCP: {self.noise.decode(errors='replace').strip()}"] * bool(self.noise)
+        return "\n".join([*parts, *(f"stderr: {line}" for line in [line for line in lines if line.strip()][-6:])])
+
+
+def _descendants(pid: int) -> list[int]:
+    """On Linux, the processes below one, including any that left its process group."""
+    children = dict[int, list[int]]()
+    for name in os.listdir("/proc") if sys.platform == "linux" and os.path.isdir("/proc") else ():
+        with contextlib.suppress(OSError, ValueError, IndexError), open(f"/proc/{int(name)}/stat", "rb") as file:
+            children.setdefault(int(file.read().rpartition(b")")[2].split()[1]), []).append(int(name))
+    family = [pid]
+    for member in family:
+        family += children.pop(member, [])
+    return family[1:]
+
+
+class _HttpChannel(_Channel):
+    session = ""
+
+    def call(self, method: str, headers: dict[str, str], message: Optional[_Object] = None, url: str = "") -> Any:
+        body = json.dumps(message).encode() if message else None
+        headers = {"Content-Type": "application/json" if body else "", "MCP-Protocol-Version": self.version, **headers}
+        private = {**self.server.headers, **({"Mcp-Session-Id": self.session} if self.session else {})}
+        headers = {key: value for key, value in headers.items() if value}
+        response = _open_url(url or self.server.url or "", headers, private, self.seconds, method, body)
+        if response.status >= 300:
+            with response:
+                raise _http_refusal(response, response.read1(1 << 16))
+        return response
+
+    def exchange(self, message: _Object) -> Iterator[Any]:
+        method = message.get("method", "") if self.version == _MODERN else ""
+        response = self.call("POST", {"Accept": "application/json, text/event-stream", "Mcp-Method": method}, message)
+        if message.get("method") == "initialize":
+            self.session = response.headers.get("Mcp-Session-Id", "")
+        if "method" not in message or "id" not in message:
+            response.close()
+        return self.messages(response)
+
+    def messages(self, response: Any) -> Iterator[Any]:
+        if "event-stream" not in response.headers.get("Content-Type", ""):
+            message = _json_or_none(b"".join(_chunks(response, self.seconds)))
+            if message is None:
+                raise _Refused(f"HTTP {response.status}, but the reply is not MCP")
+            yield message
+            return
+        seen = dict[str, str]()
+        for _ in range(20):  # a server may close the stream early, for the client to resume
+            for event in _events(_chunks(response, self.seconds)):
+                seen.update(event)
+                yield _json_or_none(event.get("data", ""))
+            if not seen.get("id") or self.version == _MODERN:
+                return
+            time.sleep(min(int(seen["retry"]) / 1000, 5) if seen.get("retry", "").isdecimal() else 0.2)
+            response = self.call("GET", {"Accept": "text/event-stream", "Last-Event-ID": seen["id"]})
+
+    def count_tools(self) -> int:
+        try:
+            return super().count_tools()
+        finally:
+            with contextlib.suppress(GetmcpError):
+                self.seconds = 2
+                if self.session:
+                    self.call("DELETE", {}).close()
+
+
+class _SseChannel(_HttpChannel):
+    def open(self) -> None:
+        from urllib.parse import urljoin
+
+        response = self.call("GET", {"Accept": "text/event-stream"})
+        self.events = _events(_chunks(response, self.seconds))
+        endpoint = next((event.get("data", "") for event in self.events if event.get("event") == "endpoint"), None)
+        if endpoint is None:
+            raise _Refused("the reply is not an MCP event stream")
+        self.endpoint = urljoin(response.url, endpoint)
+        if _origin_of(self.endpoint) != _origin_of(self.server.url or ""):
+            raise GetmcpError("it wants messages sent to another origin, which getmcp refuses")
+
+    def exchange(self, message: _Object) -> Iterator[Any]:
+        self.call("POST", {}, message, self.endpoint).close()
+        return (_json_or_none(event.get("data", "")) for event in self.events)
+
+
+class _Probe:
+    """One distinct server, and the entries that stand for it."""
+
+    def __init__(self, host: Host, server: Server) -> None:
+        self.host, self.server, self.items = host, server, list[_Installed]()
+        self.channel = _Channel(server, 0)
+        self.outcome: Union[str, GetmcpError, None] = None  # a pass, a failure, or nothing by the deadline
+        self.transport = server.transport  # the one that answered
+        self.is_cancelled = False
+
+    def cancel(self) -> None:
+        self.is_cancelled = True
+        self.channel.close()
+
+    def connect(self, seconds: float) -> _Channel:
+        if not self.server.command:
+            return (_SseChannel if self.transport == "sse" else _HttpChannel)(self.server, seconds)
+        inherits = all(item.place.app.inherits for item in self.items)
+        environ = {key: value for key, value in self.host.environ.items() if inherits or key.upper() in _BASIC_ENV}
+        environ.update(self.server.env)
+        here = self.host._replace(cwd=self.server.cwd or self.host.home)
+        program = _which(here, self.server.command, environ.get("PATH")) or _which(here, self.server.command)
+        if not program:
+            raise GetmcpError(f"{self.server.command!r} was not found")
+        return _StdioChannel(self.server, seconds, program, environ)
+
+    def talk(self, seconds: float) -> str:
+        start = time.monotonic()
+        self.channel = self.connect(seconds)
+        if self.is_cancelled:
+            raise GetmcpError("interrupted")
+        self.channel.open()
+        info, capabilities = self.channel.greet()
+        tools = self.channel.count_tools() if isinstance(capabilities, dict) and "tools" in capabilities else 0
+        who = " ".join(filter(None, (_text_in(info, "name")[:80], _text_in(info, "version")[:40]))) or "the server"
+        return f"{who} lists {_count(tools, 'tool')} ({time.monotonic() - start:.1f} s, {self.transport}, {self.channel.version})"
+
+    def try_both(self, seconds: float) -> None:
+        try:
+            self.outcome = self.talk(seconds)
+        except GetmcpError as error:
+            first = self.channel
+            if self.server.url and isinstance(error, _Refused) and error.status in (400, 404, 405, 406):
+                self.transport = "http" if self.transport == "sse" else "sse"
+                with contextlib.suppress(GetmcpError):
+                    self.outcome = self.talk(seconds)
+                    return
+            self.channel, self.outcome = first, error
+
+    def run(self, seconds: float) -> None:
+        import threading
+
+        talker = threading.Thread(target=self.try_both, args=(seconds + 1,), daemon=True)
+        talker.start()
+        talker.join(seconds)
+        outcome, step = self.outcome, self.channel.step
+        self.cancel()
+        late = GetmcpError(f"no answer within {seconds:g} s", "If it is only slow to start, raise --timeout.")
+        self.verdict, self.step = outcome or late, step
+
+    def finding(self, item: _Installed) -> _Finding:
+        app, verdict = item.place.app, self.verdict
+        place = (app.id, item.place.path, item.name)
+        if isinstance(verdict, str):
+            insists = app.strict or app.bare_url or app.key("sse") or "sse" not in app.types
+            if self.transport == self.server.transport or not insists or _read_entry(app, item.entry).bridge:
+                return _Finding("ok", *place, verdict)
+            message = f"it answers over {self.transport}, but {app.name} will use {self.server.transport}"
+            return _Finding("error", *place, message, _fix(item, "update", "--transport", self.transport))
+        status = verdict.status if isinstance(verdict, _Refused) else 0
+        if status == 401 and not any(_find_secrets([self.server.url, self.server.headers])):
+            return _Finding(
+                "ok",
+                *place,
+                "it is reachable and wants a login: sign in from the app",
+                app.login.format(name=item.name),
+            )
+        hints = {
+            401: "The credential was rejected; give a new one with `getmcp update`.",
+            403: "Check the account's rights.",
+        }
+        fix = (
+            hints.get(status)
+            or verdict.hint
+            or ("Check the URL." if self.server.url else "Run the command by hand to see more.")
+        )
+        if self.server.command and not app.inherits:
+            fix += f" It got only basic variables, as it does from {app.name}."
+        return _Finding(
+            "error", *place, "\n".join([f"{self.step} failed: {verdict.message}", self.channel.evidence()]).strip(), fix
+        )
+
+
+def _probes(host: Host, items: Iterable[_Installed]) -> Iterator[Union[_Probe, _Finding]]:
+    """Each distinct server once; and a finding for each that cannot be tried from here."""
+    probes = dict[str, _Probe]()
+    for item in items:
+        try:
+            server = item.server()
+            if missing := [found["name"] for text in _texts(server) for found in _references(_expanded(host, text))]:
+                raise GetmcpError(f"it needs a value for {missing[0]}")
+            folder = _start_folder(host, item, server) if server.command else None
+            server = replace(_map_texts(server, lambda text: _unescape(_expanded(host, text))), cwd=folder)
+        except GetmcpError as error:
+            yield _finding(item, False, f"not tried: {error.message}", "Put that right, or try it from the app.")
+            continue
+        key = repr((_launch_of(server), server.cwd, server.transport))
+        probes.setdefault(key, _Probe(host, server)).items.append(item)
+    yield from probes.values()
+
+
+def _run_probes(probes: Sequence[_Probe], seconds: float, progress: Callable[[str], None]) -> None:
+    """Try servers several at a time. Whatever ends this, every process that it started ends too."""
+    import threading
+
+    waiting, finished = list(reversed(probes)), list[_Probe]()
+
+    def work() -> None:
+        with contextlib.suppress(IndexError):
+            while probe := waiting.pop():
+                probe.run(seconds)
+                finished.append(probe)
+
+    workers = [threading.Thread(target=work, daemon=True) for _ in range(_AT_ONCE)]
+    try:
+        for worker in workers:
+            worker.start()
+        while busy := [worker for worker in workers if worker.is_alive()]:
+            progress(f"Tried {len(finished)} of {_count(len(probes), 'server')}")
+            busy[0].join(0.1)
+    finally:
+        waiting.clear()
+        closers = [threading.Thread(target=probe.cancel) for probe in probes if probe not in finished]
+        for closer in closers:
+            closer.start()
+        for closer in closers:
+            closer.join()
+
+
+# == Web ===============================================================================================================
+
+_SYSTEMS = {"macos": "macOS", "windows": "Windows", "linux": "Linux"}
+_SIGN_IN = {"none": "none needed", "token": "a key or token", "oauth": "OAuth, from the app"}
+_RECORD_SCHEMA = "https://static.modelcontextprotocol.io/schemas/2025-12-11/server.schema.json"
+_POLICY = "default-src 'none'; style-src 'self' file:; script-src 'self' file:; img-src data:; base-uri 'none'"
+_CONTENT_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", "": "application/json"}
+
+
+class _Preview(NamedTuple):
+    """What one app would get for a server, with placeholders for the user's values."""
+
+    support: str  # "native", "bridged" or "no"
+    entry: _Object
+    snippet: str
+    notes: list[str]
+
+
+def _check_fit(app: _App, way: RegistryEntry) -> None:
+    if way.apps and app.id not in way.apps:
+        raise GetmcpError(
+            f"this way to run {way.id} works only in {', '.join(way.apps)}", f"See `getmcp show {way.id}`."
+        )
+    if way.native_only and way.config and way.config.transport not in app.types:
+        raise GetmcpError(f"{app.name} would need the mcp-remote bridge, which {way.name} refuses")
+
+
+def _with_placeholders(way: RegistryEntry) -> Server:
+    url = (way.config and way.config.url) or ""
+    blanks = {
+        item.name: ["https://" * url.startswith(_refer(item.name)) + f"<{item.name}>"]
+        for item in way.inputs
+        if item.required
+    }
+    return _fill(way, {**blanks, **{item.name: [item.default] for item in way.inputs if item.default}})
+
+
+def _preview(host: Host, app: _App, way: RegistryEntry, server: Server) -> _Preview:
+    writer = _Writer(app, _Setting(host, preview=True))
+    try:
+        _check_fit(app, way)
+        entry = writer.entry(way.id, server)
+    except GetmcpError as error:
+        return _Preview("no", {}, "", [error.message])
+    support = "native" if server.transport in app.types else "bridged"
+    return _Preview(support, entry, _snippet(app, way.id, entry), writer.notes)
+
+
+def _install_link(app: _App, name: str, transport: str, entry: _Object) -> str:
+    import base64
+    from urllib.parse import quote, urlencode
+
+    query = {"name": name, "cmd": entry.get("cmd"), "arg": entry.get("args"), "url": entry.get("uri")}
+    query["env"] = [f"{key}=" for key in entry.get("envs", ())]
+    query["header"] = [f"{key}={quote(value)}" for key, value in entry.get("headers", {}).items()]  # decoded twice
+    parts = {
+        "name": name,
+        "transport": transport,
+        "json": json.dumps(entry),
+        "named": json.dumps({"name": name, **entry}),
+    }
+    parts["base64"] = base64.b64encode(parts["json"].encode()).decode()
+    encoded = {key: quote(value, safe="") for key, value in parts.items() if "{" + key + "}" in app.link}
+    pairs = {key: value for key, value in query.items() if value and "{query}" in app.link}
+    return app.link.format(**encoded, query=urlencode(pairs, doseq=True, quote_via=quote))
+
+
+def _usual_paths(app: _App) -> dict[str, str]:
+    """An app's files as its manual would give them: label -> path."""
+    paths = dict[str, str]()
+    for system, label in _SYSTEMS.items():
+        nowhere = Host(system, os.sep + "<home>", os.sep + "<project>", {})
+        for place in _places(nowhere, app, "user")[:1]:
+            path = place.path.replace(nowhere.home, "~").replace(os.sep, "/")
+            paths[label] = path.replace("~/AppData/Roaming", "%APPDATA%")
+    paths = {"User": paths["Linux"]} if [*paths.values()] == [paths.get("Linux")] * 3 else paths
+    return {**paths, **{"Project": path.rstrip("?") for path in [t for t in app.project if ": " not in t][-1:]}}
+
+
+# -- Entries as registry records
+
+
+def _record_input(way: RegistryEntry, text: str, **fields: Any) -> _Object:
+    """Canonical text as server.json says it."""
+    variables = {}
+    for item in _inputs_in(way, text):
+        known = {"description": item.description, "isRequired": item.required, "isSecret": item.secret}
+        kind = {
+            "default": item.default,
+            "choices": item.choices,
+            "format": {"path": "filepath"}.get(item.format or "", item.format),
+        }
+        variables[item.name] = {key: value for key, value in {**known, **kind}.items() if value}
+    if text in map(_refer, variables) and fields.get("type") != "positional":
+        return {**fields, **variables[text[2:-1]]}
+    value = _unescape(_substitute(text, lambda found: found[0][1:] if found["name"] in variables else None))
+    flags = {key: True for key in ("isRequired", "isSecret") if any(spec.get(key) for spec in variables.values())}
+    return {**fields, "value": value, **flags, **({"variables": variables} if variables else {})}
+
+
+def _record_part(way: RegistryEntry) -> tuple[str, _Object]:
+    """A way as one of "remotes" or "packages"; or "" if server.json has no words for it."""
+    server = way.config
+    if server and server.url:
+        required = {item.name: [_refer(item.name)] for item in way.inputs if item.required}
+        url = _record_input(way, _fill(way, required).url or "", type="positional")
+        headers = [_record_input(way, text, name=name) for name, text in server.headers.items()]
+        kind = "sse" if server.transport == "sse" else "streamable-http"
+        remote = {"type": kind, "url": url["value"], "headers": headers, "variables": url.get("variables")}
+        return "remotes" * url["value"].startswith("http"), {key: value for key, value in remote.items() if value}
+    kind = next((kind for kind, launcher in _LAUNCHERS.items() if server and launcher.words[0] == server.command), "")
+    words = server.args if server else []
+    at = next(
+        (
+            n
+            for n, word in enumerate(words)
+            if word[:1] != "-" and word != "run" and ["", *words][n] not in _VALUE_OPTIONS
+        ),
+        None,
+    )
+    if not server or not kind or at is None or {*words[:at]} & {*_PACKAGE_OPTIONS}:
+        return "", {}
+    name = words[at] if kind == "oci" else _package_name(words[at])
+    own = {*_LAUNCHERS[kind].words, *(("-e", *server.env) if kind == "oci" else ())}
+    arguments = list[_Object]()
+    for word in words[at + 1 :]:
+        item = next(iter(_inputs_in(way, word)), None)
+        place = (
+            {"type": "named", "name": arguments.pop()["value"]}
+            if item and item.flag and arguments
+            else {"type": "positional"}
+        )
+        arguments.append(
+            {**_record_input(way, word, **place), **({"isRepeated": True} if item and item.repeated else {})}
+        )
+    package = {
+        **{
+            "registryType": kind,
+            "identifier": name,
+            "version": words[at][len(name) :].lstrip("@=").removeprefix("latest"),
+        },
+        **{"transport": {"type": "stdio"}, "packageArguments": arguments},
+        "runtimeArguments": [_record_input(way, word, type="positional") for word in words[:at] if word not in own],
+        "environmentVariables": [_record_input(way, text, name=name) for name, text in server.env.items()],
+    }
+    return "packages", {key: value for key, value in package.items() if value}
+
+
+def _record_of(entry: RegistryEntry, namespace: str) -> _Object:
+    """An entry as the API serves it. All that server.json cannot say travels in the record's _meta."""
+    description = entry.description if len(entry.description) <= 100 else entry.description[:97] + "..."
+    document: _Object = {"$schema": _RECORD_SCHEMA, "name": f"{namespace}/{entry.id}", "title": entry.name[:100]}
+    document.update(description=description, version=entry.version or "1.0.0")
+    if entry.repository:
+        document["repository"] = {
+            "url": entry.repository,
+            "source": "gitlab" if "gitlab" in entry.repository else "github",
+        }
+    if entry.homepage:
+        document["websiteUrl"] = entry.homepage
+    for key, part in map(_record_part, _ways(entry)):
+        if key:
+            document.setdefault(key, []).append(part)
+    status = {"status": "deprecated" if entry.deprecated else "active", "isLatest": True}
+    ours = replace(entry, registry=None).to_dict()
+    return {"server": document, "_meta": {_STATUS_KEY: status, _ENTRY_KEY: ours}}
+
+
+def _team_entries(plan: _Plan, source: _Source) -> list[RegistryEntry]:
+    """A team's servers as entries. Their secrets, and the variables that they read, become inputs."""
+    entries = dict[str, RegistryEntry]()
+    for name, server in source.servers.items():
+        plan.vault.reserve(name, server)
+    for name, server in ((name, server) for name, server in source.servers.items() if name not in source.disabled):
+        extras = {app: keys for app, keys in server.extras.items() if not any(_extra_secrets(keys))}
+        inputs = [{key: value for key, value in prompt.items() if key != "default"} for prompt in server.inputs]
+        server = replace(server, extras=extras, inputs=inputs, unknown={}, description=None)
+        way = _prompted_way(name or "server", plan.vault.hide(name, server))
+        assert way.config
+        for found in (found for text in _texts(way.config) for found in _references(text)):
+            if found["name"] not in (*_FOLDER_VARIABLES, *(item.name for item in way.inputs)):
+                secret = found["name"] in plan.vault.values or _is_secret_name(found["name"])
+                way.inputs.append(
+                    Input(found["name"], "", secret, required=True, default=None if secret else found["default"])
+                )
+        way.config = _map_texts(way.config, lambda text: _substitute(text, lambda found: _refer(found["name"])))
+        way.id = "-".join(_regex(r"[a-z0-9]+").findall(name.lower())) or "server"
+        way.description = _mask(
+            source.servers[name].description or f"The team's {name} server.", plan.vault.values.values()
+        )
+        while way.id in entries:
+            way.id += "-2"
+        entries[way.id] = way
+    return list(entries.values())
+
+
+# -- Pages
+
+
+class _Html(str):
+    """Markup. Anything else that goes into a page is escaped."""
+
+
+def _html(template: str, **values: Any) -> _Html:
+    import html
+
+    def text(value: Any) -> str:
+        if isinstance(value, list):
+            return "".join(map(text, value))
+        return value if isinstance(value, _Html) else html.escape(str(value or ""))
+
+    return _Html(template.format(**{key: text(value) for key, value in values.items()}))
+
+
+_PAGE = """<!doctype html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="{policy}"><link rel="icon" href="data:,">
+<title>{title} - getmcp</title><link rel="stylesheet" href="{up}style.css"><script src="{up}site.js" defer></script></head>
+<body><a class="skip" href="#main">Skip to content</a>
+<header><a class="logo" href="{up}index.html">get<b>mcp</b></a>
+<nav><a href="{up}index.html">Servers</a><a href="{up}apps.html">Apps</a></nav></header>
+<main id="main">{body}</main>
+<footer>A listing is not a review. Read a server's command before you run it.</footer></body></html>
+"""
+_HOME = """<h1>Find a server. Add it to every app.</h1>
+<p class="lead">{servers}, each with the exact config for {apps}.</p>
+<form id="filters" role="search" hidden><input type="search" name="q" aria-label="Search" placeholder="Search (press /)">
+{filters}</form><p id="count" role="status"></p><ul class="cards">{cards}</ul>
+<button id="more" hidden>Show more</button>"""
+_FILTER = """<select name="{name}" aria-label="{name}"><option value="">Any {name}</option>{options}</select>"""
+_CARD = """<li data-id="{id}" data-more="{more}" data-category="{category}" data-transport="{transport}"
+data-runtime="{runtime}"><a href="servers/{page}.html"><h2>{name}</h2><code>{id}</code><p>{description}</p>{tags}</a></li>
+"""
+_SERVER = """<h1>{name}</h1><p class="lead">{description}</p><p>{tags}</p>{notices}
+<div class="split"><div>{install}{alternatives}</div><aside><h2>About</h2><dl>{facts}</dl>{support}</aside></div>"""
+_INSTALL = """<h2>Install in all your apps</h2>{command}{inputs}<h2>Or configure one by hand</h2>
+<label id="picker" hidden>App <select>{options}</select></label>{panels}"""
+_CODE = (
+    """<div class="code"><pre tabindex="0"><code>{code}</code></pre><button class="copy" hidden>Copy</button></div>"""
+)
+_PANEL = """<details data-app="{id}"><summary>{name}</summary><dl class="paths">{paths}</dl>{code}{notes}{link}</details>
+"""
+_APPS_PAGE = """<h1>Supported apps</h1><p class="lead">Each gets its own file, shape and variable syntax. Where one lacks
+a transport, the <code>mcp-remote</code> bridge stands in.</p><div class="scroll" tabindex="0"><table>
+<tr><th>App</th><th>HTTP</th><th>SSE</th><th>Files</th><th>Evidence</th></tr>{rows}</table></div>"""
+_APP_ROW = """<tr><th>{name}<br><code>{id}</code></th><td>{http}</td><td>{sse}</td><td><dl class="paths">{paths}</dl></td>
+<td>{evidence}</td></tr>"""
+_EVIDENCE = {
+    **{"client": "run against the real client", "source": "from its source", "docs": "from its docs"},
+    **{"reported": "only reported by others", "descriptor": "your own descriptor"},
+}
+
+_STYLE = """
+:root { color-scheme: light dark; --back: #fafaf7; --card: #fff; --ink: #1b1d22; --dim: #5b616e; --line: #e1e1da;
+  --accent: #0b6b58; --tint: #e6f2ee; --warn: #8a4b00; --warn-tint: #fdf1dc; }
+@media (prefers-color-scheme: dark) { :root { --back: #111317; --card: #1a1d23; --ink: #e9eaed; --dim: #9ea5b3;
+  --line: #2c3039; --accent: #5fd4b8; --tint: #17302b; --warn: #f2be6b; --warn-tint: #33280f; } }
+* { box-sizing: border-box; } [hidden] { display: none !important; }
+body { max-width: 72rem; margin: auto; padding: 0 1.25rem; background: var(--back); color: var(--ink);
+  font: 1rem/1.55 system-ui, sans-serif; overflow-wrap: anywhere; }
+a { color: var(--accent); } :focus-visible { outline: 2px solid var(--accent); outline-offset: 2px; }
+.skip { position: absolute; top: -9rem; } .skip:focus { top: 0; }
+header { display: flex; justify-content: space-between; align-items: center; padding: 1rem 0;
+  border-bottom: 1px solid var(--line); }
+header a { color: var(--ink); text-decoration: none; } nav a { margin-left: 1.5rem; }
+.logo { font-size: 1.3rem; font-weight: 700; } .logo b { color: var(--accent); }
+h1 { margin: 2.5rem 0 .5rem; font-size: clamp(1.8rem, 5vw, 2.7rem); line-height: 1.12; letter-spacing: -.02em; }
+h2 { margin: 2rem 0 .7rem; font-size: 1.1rem; } h3 { margin: 1.2rem 0 .3rem; font-size: 1rem; }
+.lead { max-width: 46rem; margin-top: 0; font-size: 1.15rem; } .lead, footer, dt, #count, .note { color: var(--dim); }
+footer { margin-top: 4rem; padding: 1.5rem 0; border-top: 1px solid var(--line); } footer, .note { font-size: .9rem; }
+code { font: .86em/1.5 ui-monospace, Menlo, Consolas, monospace; }
+input, select, button, .button { padding: .6rem .8rem; border: 1px solid var(--line); border-radius: .5rem;
+  background: var(--card); color: inherit; font: inherit; } button { cursor: pointer; }
+.button { display: inline-block; margin-top: .8rem; background: var(--accent); color: var(--back); text-decoration: none; }
+form { display: flex; flex-wrap: wrap; gap: .6rem; margin-top: 1.8rem; } form input { flex: 9 1 18rem; }
+form select { flex: 1 1 9rem; min-width: 0; } #more { display: block; margin: 1.5rem auto; }
+.cards { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(19rem, 100%), 1fr)); gap: .9rem;
+  padding: 0; list-style: none; }
+.cards a { display: block; height: 100%; padding: 1.1rem; border: 1px solid var(--line); border-radius: .8rem;
+  background: var(--card); color: inherit; text-decoration: none; } .cards a:hover { border-color: var(--accent); }
+.cards h2 { margin: 0; } .cards code { color: var(--accent); } .cards p { margin: .4rem 0 .6rem; color: var(--dim); }
+.tag { display: inline-block; margin: .2rem .3rem 0 0; padding: .05rem .55rem; border-radius: 1rem;
+  background: var(--tint); color: var(--accent); font-size: .78rem; }
+.notice { padding: .7rem 1rem; border-radius: .5rem; } .notice, .tag.warn { background: var(--warn-tint); color: var(--warn); }
+.split { display: grid; grid-template-columns: minmax(0, 1fr) 18rem; gap: 0 3rem; }
+@media (max-width: 50rem) { .split { grid-template-columns: minmax(0, 1fr); } }
+dd { margin: 0 0 .6rem; } aside { font-size: .92rem; } summary { padding: .3rem 0; cursor: pointer; }
+.paths { display: grid; grid-template-columns: max-content 1fr; gap: .1rem .8rem; margin: .8rem 0; font-size: .9rem; }
+.paths dd, td .paths { margin: 0; }
+.code { display: flex; align-items: start; border: 1px solid var(--line); border-radius: .6rem; background: var(--card); }
+pre { flex: 1; margin: 0; padding: .9rem 1rem; overflow-x: auto; }
+.copy { flex: none; margin: .55rem; padding: .3rem .7rem; font-size: .85rem; }
+.scroll { overflow-x: auto; } table { width: 100%; min-width: 46rem; border-collapse: collapse; overflow-wrap: normal; }
+th, td { padding: .7rem .9rem .7rem 0; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top; }
+th code { color: var(--dim); font-weight: 400; }
+"""
+_SCRIPT = """
+const all = selector => [...document.querySelectorAll(selector)], one = selector => all(selector)[0];
+const quietly = action => { try { return action(); } catch {} };  // file:// pages may get no storage or history
+
+for (const button of all(".copy")) {
+  const code = button.parentNode.querySelector("code");
+  button.hidden = false;
+  button.onclick = async () => {
+    try { await navigator.clipboard.writeText(code.textContent); }
+    catch { getSelection().selectAllChildren(code); document.execCommand("copy"); }
+    button.textContent = "Copied";
+    setTimeout(() => button.textContent = "Copy", 1500);
+  };
+}
+
+const picker = one("#picker select");
+if (picker) {
+  const show = () => all("[data-app]").forEach(panel => {
+    panel.hidden = panel.dataset.app !== picker.value;
+    panel.open = panel.firstChild.hidden = true;
+  });
+  picker.value = quietly(() => localStorage.getItem("getmcp-app"));
+  picker.selectedIndex = Math.max(picker.selectedIndex, 0);
+  picker.onchange = () => { quietly(() => localStorage.setItem("getmcp-app", picker.value)); show(); };
+  picker.parentNode.hidden = false;
+  show();
+}
+
+const form = one("#filters");
+if (form) {
+  const list = one(".cards"), fields = [...form.elements], asked = new URLSearchParams(location.search);
+  const cards = all(".cards li").map(node => ({node, ...node.dataset,
+    text: [...node.firstChild.children].map(part => part.textContent).concat(node.dataset.more).join(" ").toLowerCase()}));
+  const show = most => {
+    const query = form.q.value.trim().toLowerCase(), rank = card => (card.id !== query) + !card.id.includes(query);
+    const found = cards.filter(card => query.split(/\\s+/).every(word => card.text.includes(word)) &&
+      fields.slice(1).every(field => !field.value || card[field.name].split("|").includes(field.value)));
+    list.replaceChildren(...found.sort((a, b) => rank(a) - rank(b)).slice(0, most).map(card => card.node));
+    one("#count").textContent = found.length ? `${found.length} of ${cards.length} servers` : "No server matches.";
+    Object.assign(one("#more"), {hidden: found.length <= most, onclick: () => show(most * 3)});
+    const kept = new URLSearchParams(fields.filter(field => field.value).map(field => [field.name, field.value]));
+    quietly(() => history.replaceState(null, "", location.pathname + (`${kept}` && `?${kept}`)));
+  };
+  fields.forEach(field => field.value = asked.get(field.name) || "");
+  Object.assign(form, {hidden: false, oninput: () => show(120), onsubmit: event => event.preventDefault()});
+  onkeydown = event => { if (event.key === "/" && event.target !== form.q) { event.preventDefault(); form.q.focus(); } };
+  show(120);
+}
+"""
+
+
+def _definitions(pairs: Mapping[str, Any], template: str = "<dt>{term}</dt><dd>{value}</dd>") -> list[_Html]:
+    return [_html(template, term=term, value=value) for term, value in pairs.items() if value]
+
+
+def _traits(entry: RegistryEntry) -> dict[str, list[str]]:
+    """What the home page filters by."""
+    ways = [way for way in _ways(entry) if way.config]
+    transports = [way.config.transport for way in ways if way.config]
+    runtimes = [way.runtime or "remote" * bool(way.config and way.config.url) for way in ways]
+    traits = {"category": entry.categories, "transport": transports, "runtime": runtimes}
+    return {name: list(dict.fromkeys(filter(None, values))) for name, values in traits.items()}
+
+
+def _tags(entry: RegistryEntry) -> list[_Html]:
+    kind = "remote" if entry.config and entry.config.url else entry.runtime
+    alerts = ["deprecated"] * bool(entry.deprecated) + ["manual set-up"] * (not entry.config)
+    tags = [_html('<span class="tag">{word}</span> ', word=word) for word in (kind, *entry.categories[:3]) if word]
+    return tags + [_html('<span class="tag warn">{word}</span>', word=word) for word in alerts]
+
+
+def _input_summary(item: Input) -> str:
+    traits = ["required" if item.required else "optional", "secret" * item.secret, "repeatable" * item.repeated]
+    traits += [f"default {item.default}" * bool(item.default), f"one of {', '.join(item.choices)}" * bool(item.choices)]
+    return f"{item.description} ({', '.join(filter(None, traits))})".strip()
+
+
+class _Site:
+    """The directory and the API over a fixed set of servers. It holds nothing that is not public."""
+
+    def __init__(self, host: Host, apps: Sequence[_App], namespace: str) -> None:
+        self.host, self.apps, self.namespace = host._replace(platform="linux", environ={}), apps, namespace
+        self.entries: dict[str, RegistryEntry] = {}  # by page name
+        self.records: list[_Object] = []
+        self.is_private = False  # it serves a team's own servers
+        self.address = ""  # where others reach this site, once it is being served
+        row = "<dt>{term}</dt><dd><code>{value}</code></dd>"
+        self.paths = {app.id: _Html("".join(_definitions(_usual_paths(app), row))) for app in apps}
+
+    def add(self, entries: Iterable[RegistryEntry], records: Sequence[_Object] = ()) -> None:
+        for entry in entries:
+            page = "-".join(_regex(r"[a-z0-9]+").findall((entry.registry_name or entry.id).lower()))[:120] or "server"
+            while page in self.entries or _regex(r"con|prn|aux|nul|com\d|lpt\d").fullmatch(page):  # Windows devices
+                page += "-2"
+            self.entries[page] = entry
+            self.records += [] if entry.registry_name else [_record_of(entry, self.namespace)]
+        newest, taken = (
+            {id(record) for record in _latest(records)},
+            {record["server"]["name"] for record in self.records},
+        )
+        for record in records:
+            document = {key: value for key, value in _document_of(record).items() if value and key != "status"}
+            status = {**_status_of(record), "isLatest": id(record) in newest}
+            meta = record["_meta"] if "server" in record and isinstance(record.get("_meta"), dict) else {}
+            if document["name"] not in taken and _text_in(document, "version"):
+                self.records.append(
+                    {"server": {"description": "-", **document}, "_meta": {**meta, _STATUS_KEY: status}}
+                )
+        self.records.sort(key=lambda record: (record["server"]["name"], _text_in(record["server"], "version")))
+
+    def files(self) -> list[str]:
+        return ["index.html", "apps.html", "style.css", "site.js", *(f"servers/{page}.html" for page in self.entries)]
+
+    def file(self, name: str) -> Optional[bytes]:
+        entry = self.entries.get(name[8:-5]) if name == f"servers/{name[8:-5]}.html" else None
+        if entry or name in ("index.html", "apps.html"):
+            title, body = (
+                (entry.name, self.server_page(entry))
+                if entry
+                else ("MCP servers", self.home())
+                if name == "index.html"
+                else ("Apps", self.apps_page())
+            )
+            text: Optional[str] = _html(_PAGE, title=title, body=body, up="../" * bool(entry), policy=_POLICY)
+        else:
+            text = {"style.css": _STYLE, "site.js": _SCRIPT}.get(name)
+        return None if text is None else text.encode(errors="replace")
+
+    def home(self) -> _Html:
+        cards, seen = [], {name: set[str]() for name in ("category", "transport", "runtime")}
+        for page, entry in self.entries.items():
+            traits = _traits(entry)
+            for name, values in traits.items():
+                seen[name].update(values)
+            facts = {"id": entry.registry_name or entry.id, "name": entry.name, "description": entry.description}
+            more, joined = (
+                " ".join([entry.author or "", *entry.categories]),
+                {k: "|".join(v) for k, v in traits.items()},
+            )
+            cards.append(_html(_CARD, page=page, more=more, tags=_tags(entry), **facts, **joined))
+        options = {
+            name: [_html("<option>{value}</option>", value=value) for value in sorted(seen[name])] for name in seen
+        }
+        filters = [_html(_FILTER, name=name, options=choices) for name, choices in options.items()]
+        counts = {"servers": _count(len(cards), "MCP server"), "apps": _count(len(self.apps), "app")}
+        return _html(_HOME, filters=filters, cards=cards, **counts)
+
+    def apps_page(self) -> _Html:
+        rows = []
+        for app in self.apps:
+            remote = {kind: "native" if kind in app.types else "bridged" for kind in ("http", "sse")}
+            rows.append(
+                _html(
+                    _APP_ROW,
+                    id=app.id,
+                    name=app.name,
+                    paths=self.paths[app.id],
+                    evidence=_EVIDENCE[app.evidence],
+                    **remote,
+                )
+            )
+        return _html(_APPS_PAGE, rows=rows)
+
+    def command(self, entry: RegistryEntry, *options: str) -> _Html:
+        words = [entry.registry_name or entry.id]
+        if entry.registry != _OFFICIAL_REGISTRY and (entry.registry or entry.id not in _built_in() or self.is_private):
+            words = [
+                entry.registry_name or f"{self.namespace}/{entry.id}",
+                "--registry",
+                self.address or "REGISTRY_URL",
+            ]
+        return _html(_CODE, code=_command_line("getmcp", "add", *words, *options))
+
+    def server_page(self, entry: RegistryEntry) -> _Html:
+        (way, *others), link = _ways(entry), '<a href="{url}" rel="noopener noreferrer">{url}</a>'
+        links = {"Source": entry.repository, "Website": entry.homepage}
+        facts = {
+            "Author": entry.author,
+            "Package": way.package,
+            "Version": way.version,
+            "Sign-in": _SIGN_IN.get(way.auth or ""),
+        }
+        notices = [
+            way.deprecated and f"Deprecated. {way.deprecated}",
+            way.unavailable and f"getmcp cannot install it: {way.unavailable}.",
+        ]
+        alternatives = [_Html("<h2>Other ways to run it</h2>")] * bool(others)
+        for other in others:
+            note = other.unavailable or other.deprecated or other.setup
+            command = self.command(entry, "--via", other.via or "") if other.config else ""
+            alternatives.append(
+                _html('<h3>{via}</h3>{command}<p class="note">{note}</p>', via=other.via, command=command, note=note)
+            )
+        install, support = self.install_section(entry) if way.config else ("", [])
+        return _html(
+            _SERVER,
+            **{"name": entry.name, "description": entry.description, "tags": _tags(entry), "install": install},
+            **{"alternatives": alternatives, "support": support},
+            notices=[_html('<p class="notice">{text}</p>', text=text) for text in notices if text],
+            facts=_definitions({**facts, **{term: url and _html(link, url=url) for term, url in links.items()}}),
+        )
+
+    def install_section(self, entry: RegistryEntry) -> tuple[_Html, list[_Html]]:
+        way = _way(entry, "", self.host.platform)
+        server, panels, groups = _with_placeholders(way), [], dict[str, list[str]]()
+        for app in self.apps:
+            support, written, snippet, notes = _preview(self.host, app, way, server)
+            groups.setdefault(support, []).append(app.name)
+            url = _install_link(app, way.id, server.transport, written) if app.link and snippet else ""
+            button = url and _html('<a class="button" href="{url}">Add to {name}</a>', url=url, name=app.name)
+            notes += ["Replace each <PLACEHOLDER> with your own value."] * any(
+                f"<{i.name}>" in snippet for i in way.inputs
+            )
+            parts = {"code": snippet and _html(_CODE, code=snippet), "paths": self.paths[app.id], "link": button}
+            remarks = [_html('<p class="note">{note}</p>', note=note) for note in notes]
+            panels.append(_html(_PANEL, id=app.id, name=app.name, notes=remarks, **parts))
+        rows = _definitions(
+            {i.name: _input_summary(i) for i in way.inputs}, "<dt><code>{term}</code></dt><dd>{value}</dd>"
+        )
+        inputs = (
+            _html("<h2>What it needs</h2><p>{setup}</p><dl>{rows}</dl>", setup=way.setup, rows=rows)
+            if rows or way.setup
+            else ""
+        )
+        options = [_html('<option value="{id}">{name}</option>', id=app.id, name=app.name) for app in self.apps]
+        labels = {"native": "Natively", "bridged": "Through mcp-remote", "no": "Not in"}
+        support_list = _definitions({label: ", ".join(groups.get(key, ())) for key, label in labels.items()})
+        install = _html(_INSTALL, command=self.command(entry), inputs=inputs, options=options, panels=panels)
+        return install, [_html("<h2>Runs in</h2><dl>{rows}</dl>", rows=support_list)]
+
+    def api(self, path: str, query: Mapping[str, str]) -> tuple[int, _Object]:
+        """The three read routes of the MCP Registry API."""
+        from urllib.parse import unquote
+
+        since, deleted = query.get("updated_since"), query.get("include_deleted")
+        if deleted not in (None, "true", "false") or (since and (deleted == "false" or not _instant(since))):
+            return _api_error(
+                400, "updated_since must be an RFC 3339 time, and include_deleted true or false, and true with it"
+            )
+        records = [r for r in self.records if since or deleted == "true" or _status_of(r)["status"] != "deleted"]
+        if path == "/v0.1/servers":
+            return _api_page(records, query)
+        route = _regex(r"/v0\.1/servers/([^/]+(?:/[^/]+)??)/versions(?:/([^/]+))?").fullmatch(path)
+        named = [record for record in records if route and record["server"]["name"] == unquote(route[1])]
+        found = [record for record in named if route and _has_version(record, unquote(route[2] or ""))]
+        if not route or not found:
+            return _api_error(404, "Server not found" if route else "No such route")
+        found.sort(
+            key=lambda record: (_status_of(record)["isLatest"], _text_in(_status_of(record), "publishedAt")),
+            reverse=True,
+        )
+        return 200, found[0] if route[2] else {"servers": found, "metadata": {"count": len(found)}}
+
+
+def _api_error(status: int, detail: str) -> tuple[int, _Object]:
+    """Both error shapes at once: the official service's and the OpenAPI file's."""
+    import http
+
+    return status, {"title": http.HTTPStatus(status).phrase, "status": status, "detail": detail, "error": detail}
+
+
+def _has_version(record: _Object, version: str) -> bool:
+    return bool(_status_of(record)["isLatest"]) if version == "latest" else version in ("", record["server"]["version"])
+
+
+def _instant(text: str) -> Any:
+    """An RFC 3339 time, or None. TOML's times are those."""
+    with contextlib.suppress(GetmcpError):
+        moment = _Document(f"t = {text}", "toml").get(("t",)) if text.isascii() and text.isprintable() else None
+        return moment if getattr(moment, "tzinfo", None) else None
+    return None
+
+
+def _api_page(records: list[_Object], query: Mapping[str, str]) -> tuple[int, _Object]:
+    limit, cursor, since = query.get("limit", "30"), query.get("cursor", ""), _instant(query.get("updated_since", ""))
+    if not _regex(r"[1-9][0-9]?|100").fullmatch(limit):
+        return _api_error(422, "limit must be a number from 1 to 100")
+    # The cursor is URL-safe and carries the search: VS Code neither encodes the one nor repeats the other.
+    if not (position := _regex(r"(?:([0-9]{1,9})-((?:[0-9a-f]{2})*))?").fullmatch(cursor)):
+        return _api_error(400, "Invalid cursor")
+    start, search = (
+        int(position[1] or 0),
+        query.get("search") or bytes.fromhex(position[2] or "").decode(errors="replace"),
+    )
+    found = [
+        r
+        for r in records
+        if search.lower() in r["server"]["name"].lower() and _has_version(r, query.get("version", ""))
+    ]
+    if since:
+        found = [
+            r for r in found if (updated := _instant(_text_in(_status_of(r), "updatedAt"))) is None or updated > since
+        ]
+    page, end = found[start : start + int(limit)], start + int(limit)
+    following = {"nextCursor": f"{end}-{search.encode().hex()}"} if end < len(found) else {}
+    return 200, {"servers": page, "metadata": {"count": len(page), **following}}
+
+
+def _signed(name: str, content: bytes) -> bytes:
+    """A site file with a last line by which getmcp knows it for its own, and unedited."""
+    import zlib
+
+    mark = f"written by getmcp {zlib.crc32(name.encode(errors='replace') + content):08x}"
+    return content + (f"<!-- {mark} -->\n" if name.endswith(".html") else f"/* {mark} */\n").encode()
+
+
+def _write_site(site: _Site, folder: str, progress: Callable[[str], None]) -> None:
+    def is_ours(name: str) -> bool:
+        path = os.path.join(folder, name)
+        with _about(path):
+            raw = _read_file(path)[0] if os.path.isfile(path) and not os.path.islink(path) else b""
+        return raw == _signed(name, raw[: raw.rfind(b"\n", 0, -1) + 1])
+
+    names, pages = site.files(), os.path.join(folder, "servers")
+    for name in (name for name in names if os.path.lexists(os.path.join(folder, name)) and not is_ours(name)):
+        raise GetmcpError(
+            f"{os.path.join(folder, name)} was not written by getmcp, or was edited", "Choose another folder."
+        )
+    for number, name in enumerate(names):
+        progress(f"Wrote {number} of {len(names)} files")
+        _store(os.path.join(folder, name), _signed(name, site.file(name) or b""), is_private=False)
+    for name in {f"servers/{name}" for name in (os.listdir(pages) if os.path.isdir(pages) else ())} - set(names):
+        if is_ours(name):
+            _delete(os.path.join(folder, name))
+
+
+def _web_server(site: _Site, address: tuple[str, int], hosts: Optional[Sequence[str]], origins: Sequence[str]) -> Any:
+    """The only place that listens. It answers from memory and never opens a file. `hosts` None admits any name."""
+    import http.server
+    import socket
+    from urllib.parse import parse_qsl
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        timeout, server_version, sys_version = 30, "getmcp", ""
+
+        def do_GET(self) -> None:
+            path, _, query = self.path.partition("?")
+            name = _regex(r":[0-9]+$").sub("", self.headers.get("Host", "")).strip("[]").lower()
+            if hosts is not None and name not in hosts and not _is_loopback(name):
+                self.reply(*_api_error(403, "This host name is not allowed; see --allow-host"))
+            elif self.command == "OPTIONS":
+                self.reply(204, b"")
+            elif self.command not in ("GET", "HEAD"):
+                self.reply(*_api_error(405, "This registry is read-only"))
+            elif content := site.file(path[1:] or "index.html"):
+                self.reply(200, content, os.path.splitext(path)[1] or ".html")
+            else:
+                self.reply(*site.api(path.rstrip("/"), dict(parse_qsl(query))))
+
+        do_HEAD = do_OPTIONS = do_POST = do_PUT = do_PATCH = do_DELETE = do_GET
+
+        def reply(self, status: int, content: Union[bytes, _Object], ending: str = "") -> None:
+            body = content if isinstance(content, bytes) else json.dumps(content).encode()
+            headers = {"Content-Type": _CONTENT_TYPES[ending] + "; charset=utf-8", "Content-Length": str(len(body))}
+            headers.update({"X-Content-Type-Options": "nosniff", "Vary": "Origin", "Allow": "GET, HEAD, OPTIONS"})
+            for origin in [origin for origin in origins if origin in ("*", self.headers.get("Origin"))][:1]:
+                headers["Access-Control-Allow-Origin"], headers["Access-Control-Allow-Methods"] = origin, "GET, OPTIONS"
+                headers["Access-Control-Allow-Headers"] = "Authorization, Content-Type"
+            self.send_response(status)
+            for name, value in headers.items():
+                self.send_header(name, value)
+            self.end_headers()
+            with contextlib.suppress(OSError):
+                self.wfile.write(b"" if self.command == "HEAD" else body)
+
+        def log_message(self, format: str, *args: Any) -> None:
+            pass
+
+    class Listener(http.server.ThreadingHTTPServer):
+        request_queue_size = 128
+        address_family = socket.AF_INET6 if ":" in address[0] else socket.AF_INET
+
+    try:
+        return Listener(address, Handler)
+    except (OSError, OverflowError) as error:
+        raise GetmcpError(
+            f"cannot listen on {address[0]} port {address[1]}: {error}", "Choose another --port."
+        ) from None
+
+
+# == Library ===========================================================================================================
+# These never print, prompt or exit; they raise GetmcpError. `host` defaults to this machine.
+
+_Config = Union[Server, Mapping[str, Any]]
+_Path = Union[str, "os.PathLike[str]"]
+
+
+@dataclass
+class App:
+    """An app that getmcp can configure. `paths` has its file for each scope."""
+
+    id: str
+    name: str
+    detected: bool
+    paths: dict[str, str]
+
+
+def get_server(id: str) -> Optional[RegistryEntry]:
+    """The built-in entry with this id, or None."""
+    return RegistryEntry.from_dict(_plain(_built_in()[id])) if id in _built_in() else None
+
+
+def get_server_or_raise(id: str) -> RegistryEntry:
+    entry = get_server(id)
+    if entry is None:
+        raise GetmcpError(f"no server has the id {id!r}", _suggestion(id, _built_in(), "See get_server_ids()."))
+    return entry
+
+
+def get_server_ids() -> list[str]:
+    return sorted(_built_in())
+
+
+def get_all_servers() -> list[RegistryEntry]:
+    return [get_server_or_raise(id) for id in get_server_ids()]
+
+
+def search_servers(query: str) -> list[RegistryEntry]:
+    """Entries whose id, name, description, categories or author match, an exact id first."""
+    return _search(get_all_servers(), query)
+
+
+def get_servers_by_category(category: str) -> list[RegistryEntry]:
+    return [entry for entry in get_all_servers() if category.lower() in entry.categories]
+
+
+def get_categories() -> list[str]:
+    return sorted({category for entry in get_all_servers() for category in entry.categories})
+
+
+def get_server_count() -> int:
+    return len(_built_in())
+
+
+def get_apps(host: Optional[Host] = None) -> list[App]:
+    """Every supported app, with those that the user described."""
+    host, apps = host or Host.current(), []
+    for app in _all_apps(host)[0]:
+        paths = {scope: place.path for scope in _SCOPES for place in _places(host, app, scope)[:1]}
+        apps.append(App(app.id, app.name, _is_detected(host, app), paths))
+    return apps
+
+
+def detect_apps(host: Optional[Host] = None) -> list[App]:
+    return [app for app in get_apps(host) if app.detected]
+
+
+def _as_server(config: _Config) -> Server:
+    return config if isinstance(config, Server) else Server.from_dict(config)
+
+
+def generate(app: str, name: str, config: _Config, host: Optional[Host] = None) -> _Object:
+    """An app's config, as data, holding one server."""
+    return generate_all(app, {name: config}, host)
+
+
+def generate_all(app: str, servers: Mapping[str, _Config], host: Optional[Host] = None) -> _Object:
+    """An app's config, as data, holding these servers. To learn what an app could not express, use install."""
+    host = host or Host.current()
+    row, parsed = _find_app(_all_apps(host)[0], app), {_check_name(k): _as_server(v) for k, v in servers.items()}
+    entries = {name: _Writer(row, _Setting(host)).entry(name, server) for name, server in parsed.items()}
+    inputs = {prompt.get("id"): prompt for server in parsed.values() for prompt in server.inputs}
+    return dict(_plain(_wrapped(row, entries, list(inputs.values()))))
+
+
+def serialize(app: str, config: Mapping[str, Any], host: Optional[Host] = None) -> str:
+    """What generate gave, as the text of that app's file."""
+    return _serialized(dict(config), _find_app(_all_apps(host or Host.current())[0], app).format)
+
+
+def _chosen(host: Host, ids: Optional[Iterable[str]]) -> list[_App]:
+    """The named apps in the table's order, which decides who writes a shared file first; or the detected ones."""
+    apps = _all_apps(host)[0]
+    named = None if ids is None else {_find_app(apps, id).id for id in ([ids] if isinstance(ids, str) else ids)}
+    return [app for app in apps if (_is_detected(host, app) if named is None else app.id in named)]
+
+
+def _no_scope(plan: _Plan, app: _App, scope: str, name: str, status: str) -> None:
+    error = GetmcpError(f"{app.name} has no {scope} file" + " here" * bool(getattr(app, scope)))
+    plan.refuse(_Place(app, scope, ""), name, error, status)
+
+
+def _carry_out(plan: _Plan, label: str, dry_run: bool) -> list[Change]:
+    plan.prepare()
+    if not dry_run:
+        plan.apply(label)
+    return [replace(change, notes=_mask(change.notes + plan.warnings, plan.secrets)) for change in plan.changes]
+
+
+def install(
+    name: str,
+    config: _Config,
+    apps: Optional[Iterable[str]] = None,
+    *,
+    scope: str = "user",
+    force: bool = False,
+    dry_run: bool = False,
+    host: Optional[Host] = None,
+) -> list[Change]:
+    """Add a server to these apps, or to every detected one. A failure in one app is a Change, not an exception."""
+    _validate({"scope": scope}, {"scope": "|".join(_SCOPES)})
+    plan, server = _Plan(host or Host.current(), force), _as_server(config)
+    for app in _chosen(plan.host, apps):
+        if places := _places(plan.host, app, scope):
+            plan.put(places, _check_name(name), server)
+        else:
+            _no_scope(plan, app, scope, name, "skipped")
+    return _carry_out(plan, f"add {name}", dry_run)
+
+
+def uninstall(
+    name: str,
+    apps: Optional[Iterable[str]] = None,
+    *,
+    scope: str = "user",
+    dry_run: bool = False,
+    host: Optional[Host] = None,
+) -> list[Change]:
+    """Remove a server from these apps, or from every detected one."""
+    _validate({"scope": scope}, {"scope": "|".join(_SCOPES)})
+    plan = _Plan(host or Host.current())
+    for place in (place for app in _chosen(plan.host, apps) for place in _places(plan.host, app, scope)):
+        try:
+            if item := plan.find(place, name):
+                plan.remove(item)
+        except GetmcpError as error:
+            plan.refuse(place, name, error)
+    return _carry_out(plan, f"remove {name}", dry_run)
+
+
+def read_config_file(path: _Path) -> _Object:
+    """A JSON, JSONC, TOML or YAML file as data, by its extension. A missing file is {}; a broken one raises."""
+    document = _read_document(os.fspath(path))[0]
+    with _about(os.fspath(path)):
+        return dict(document.get((), dict) or {})
+
+
+def write_config_file(path: _Path, config: Mapping[str, Any]) -> None:
+    """Make a file hold exactly this data, rewriting only the text that differs."""
+    host, path = Host.current(), os.path.abspath(path)
+    target = os.path.realpath(path)
+    with _about(path):
+        _make_folders(target, is_private=True)
+    with _locked(host, target):
+        document, stamp = _read_document(path)
+        with _about(path):
+            data = document.edited({(): dict(config)})[0].to_bytes()
+            if not _replace_file(target, data, True, lambda: _is_unchanged(target, stamp)):
+                raise GetmcpError("another program changed it at the same time", "Try again.")
+
+
+def _rooted_servers(data: _Object) -> Iterator[tuple[_App, str, Any]]:
+    for (root, listed), app in _server_roots().items():
+        for name, entry in _servers_under(data, root, listed).items():
+            if _is_server(app, entry):
+                yield app, name, entry
+
+
+def list_servers_in_config(path: _Path) -> list[str]:
+    """The names of the servers in a file of any app's shape."""
+    return list(dict.fromkeys(name for _, name, _ in _rooted_servers(read_config_file(path))))
+
+
+def merge_server_into_config(path: _Path, generated: Mapping[str, Any]) -> _Object:
+    """The file's data with what generate gave merged in. Pass it to write_config_file to save it."""
+    data = {
+        **{key: value for key, value in generated.items() if not isinstance(value, (dict, list))},
+        **read_config_file(path),
+    }
+    for key, value in generated.items():
+        old = data.get(key) or type(value)()
+        if isinstance(value, (dict, list)) and not isinstance(old, type(value)):
+            raise GetmcpError(f"{os.fspath(path)}: {key!r} holds {_shape_of(old)}, where {_shape_of(value)} belongs")
+        if isinstance(value, list):
+            label = "id" if key == "inputs" else "name"
+            fresh = {_dig(item, (label,)): item for item in value}
+            data[key] = [*(fresh.pop(_dig(item, (label,)), item) for item in old), *fresh.values()]
+        elif isinstance(value, dict):
+            is_nested = key == "mcp" and isinstance(old.get("servers"), dict)
+            data[key] = {**old, **({"servers": {**old["servers"], **value}} if is_nested else value)}
+    return data
+
+
+def remove_server_from_config(path: _Path, name: str) -> Optional[_Object]:
+    """The file's data without that server, or None if it has none. Pass it to write_config_file to save it."""
+    data, result = read_config_file(path), None
+    for app, _, entry in (found for found in _rooted_servers(data) if found[1] == name):
+        old = _dig(data, app.root)
+        kept = (
+            [item for item in old if item is not entry] if app.listed else {k: v for k, v in old.items() if k != name}
+        )
+        result = _assign(result or data, app.root, kept)
+    return result
+
+
+# == Terminal ==========================================================================================================
+
+_COLOURS = {
+    **dict.fromkeys(("added", "updated", "removed", "ok", "+"), "32"),
+    **dict.fromkeys(("failed", "error", "-"), "31"),
+    **dict.fromkeys(("skipped", "warning"), "33"),
+    **{"bold": "1", "unchanged": "2", "dim": "2", "@": "36"},
+}
+_KEYS = {
+    **{"\r": "enter", "\n": "enter", "\x7f": "erase", "\b": "erase", "\x15": "clear"},
+    **{"\x1b[A": "up", "\x1bOA": "up", "\xe0H": "up", "\0H": "up", "\x10": "up"},
+    **{"\x1b[B": "down", "\x1bOB": "down", "\xe0P": "down", "\0P": "down", "\x0e": "down"},
+}
+
+
+def _printable(text: str) -> str:
+    """One line that a terminal will only display: no escape sequences, line breaks or direction overrides."""
+    if text.isprintable():
+        return text
+    text = _regex(r"\x1b\[[0-9;?]*[A-Za-z]").sub("", text)
+    return "".join(char if char.isprintable() or char == "\t" else " " * char.isspace() for char in text)
+
+
+def _width(stream: Any) -> int:
+    with contextlib.suppress(OSError, ValueError, AttributeError):
+        return os.get_terminal_size(stream.fileno()).columns or 100
+    return 0  # not a terminal, so nothing is cut
+
+
+def _fit(text: str, width: int) -> str:
+    return text if not width or len(text) < width else text[: max(width - 4, 0)] + "..."
+
+
+def _table(rows: Sequence[Sequence[str]]) -> list[str]:
+    rows = [[_printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in rows]
+
+
+class _Terminal:
+    """Results go to stdout and everything else to stderr. Prompts use the device, as stdin may be the script."""
+
+    def __init__(self, host: Host, as_json: bool = False, may_ask: bool = True) -> None:
+        self.host, self.as_json, self.may_ask, self.has_progress = host, as_json, may_ask, False
+
+    def write(self, stream: Any, line: str, style: str = "", styled: Optional[int] = None) -> None:
+        """Print one line, its first `styled` characters in colour."""
+        self.progress("")
+        encoding = getattr(stream, "encoding", None) or "utf-8"
+        line = _printable(line).encode(encoding, "backslashreplace").decode(encoding)
+        if style in _COLOURS and self.has_colour and stream.isatty():
+            line = f"\x1b[{_COLOURS[style]}m{line[:styled]}\x1b[0m{line[styled or len(line) :]}"
+        stream.write(line + "\n")
+        stream.flush()
+
+    def say(self, line: str = "", style: str = "", styled: Optional[int] = None) -> None:
+        if not self.as_json:
+            self.write(sys.stdout, line, style, styled)
+
+    def tell(self, line: str = "", style: str = "", styled: Optional[int] = None) -> None:
+        self.write(sys.stderr, line, style, styled)
+
+    def warn(self, text: str, level: str = "warning") -> None:
+        self.tell(f"{level}: {text}", level, len(level) + 1)
+
+    def emit(self, document: _Object) -> None:
+        if self.as_json:
+            sys.stdout.write(json.dumps(document, indent=2, default=str) + "\n")
+
+    def progress(self, text: str) -> None:
+        if (text or self.has_progress) and sys.stderr.isatty():
+            sys.stderr.write("\r" + _printable(text).ljust(60) + "\r")
+            sys.stderr.flush()
+            self.has_progress = bool(text)
+
+    def short(self, path: str) -> str:
+        for folder, prefix in ((self.host.cwd, "."), (self.host.home, "~")):
+            if path.startswith(folder + os.sep) and (prefix == "~" or not self.host.home.startswith(folder)):
+                return prefix + path[len(folder) :]
+        return path
+
+    @functools.cached_property
+    def has_colour(self) -> bool:
+        wanted = not self.host.environ.get("NO_COLOR") and self.host.environ.get("TERM") != "dumb"
+        return wanted and (sys.platform != "win32" or (sys.stdout.isatty() and _allow_escapes(sys.stdout)))
+
+    @functools.cached_property
+    def device(self) -> Optional[tuple[Any, Any]]:
+        """The keyboard and the screen, if someone is watching."""
+        watched = [sys.stdout, sys.stderr, *[sys.stdin] * (sys.platform != "win32")]
+        if not self.may_ask or not any(stream and stream.isatty() for stream in watched):
+            return None
+        names = ("CONIN$", "CONOUT$") if sys.platform == "win32" else ("/dev/tty", "/dev/tty")
+        with contextlib.suppress(OSError):
+            keyboard, screen = open(names[0], "rb", 0), open(names[1], "w", errors="replace")
+            _allow_escapes(screen)
+            return keyboard, screen
+        return None
+
+    def close(self) -> None:
+        self.progress("")
+        for handle in vars(self).get("device") or ():
+            handle.close()
+
+    def draw(self, text: str) -> None:
+        assert self.device
+        self.device[1].write(text)
+        self.device[1].flush()
+
+    @contextlib.contextmanager
+    def keys(self) -> Iterator[Iterator[str]]:
+        """Each key as it is pressed, not echoed: a character, or a name from _KEYS."""
+        assert self.device
+        with contextlib.ExitStack() as stack:
+            if sys.platform != "win32":
+                import termios
+                import tty
+
+                stack.callback(termios.tcsetattr, self.device[0], termios.TCSADRAIN, termios.tcgetattr(self.device[0]))
+                tty.setcbreak(self.device[0], termios.TCSADRAIN)
+            yield iter(functools.partial(_read_key, self.device[0]), None)
+
+    def ask(self, prompt: str, is_hidden: bool = False) -> str:
+        answer = ""
+        with self.keys() as keys:
+            self.draw(_printable(prompt) + " ")
+            for key in itertools.takewhile(lambda key: key != "enter", keys):
+                old, answer = answer, _typed(answer, key)
+                self.draw("" if is_hidden else answer[len(old) :] + "\b \b" * (len(old) - len(answer)))
+        self.draw(_MASK * bool(is_hidden and answer) + "\n")
+        return answer.strip()
+
+    def confirm(self, question: str, default: bool) -> bool:
+        while (answer := self.ask(f"{question} [{'Y/n' if default else 'y/N'}]").lower()) not in (
+            "",
+            "y",
+            "yes",
+            "n",
+            "no",
+        ):
+            pass
+        return answer.startswith("y") if answer else default
+
+    def pick(self, title: str, rows: Sequence[str], matches: Callable[[str], list[int]]) -> int:
+        """Choose one row. Typing narrows the list."""
+        query, at, drawn = "", 0, 0
+        with self.keys() as keys:
+            while True:
+                shown = matches(query)
+                at = min(max(at, 0), max(len(shown) - 1, 0))
+                drawn = self.menu(
+                    f"{title} (type to filter, arrows, Enter): {query}", [rows[n] for n in shown], at, drawn
+                )
+                if (key := next(keys)) == "enter" and shown:
+                    self.draw(f"\x1b[{drawn}A\x1b[J")
+                    return shown[at]
+                query, at = _typed(query, key), {"up": at - 1, "down": at + 1}.get(key, 0)
+
+    def tick(self, title: str, rows: Sequence[str], all_ticked: bool = True) -> list[int]:
+        """Choose any number of rows."""
+        every, at, drawn = set(range(len(rows))), 0, 0
+        ticked = set(every) if all_ticked else set()
+        with self.keys() as keys:
+            while True:
+                lines = [f"[{'x' if number in ticked else ' '}] {row}" for number, row in enumerate(rows)]
+                drawn = self.menu(f"{title} (Space toggles, a all, Enter confirms)", lines, at, drawn)
+                if (key := next(keys)) == "enter":
+                    return sorted(ticked)
+                ticked = {" ": ticked ^ {at}, "a": set() if ticked == every else every}.get(key, ticked)
+                at = (at + {"up": -1, "k": -1, "down": 1, "j": 1}.get(key, 0)) % len(rows)
+
+    def menu(self, title: str, rows: Sequence[str], at: int, drawn: int) -> int:
+        """Draw over the `drawn` lines above, and return how many there are now."""
+        assert self.device
+        first, width = max(min(at - 8, len(rows) - 16), 0), _width(self.device[1])
+        lines = [title, *(f"{'>' if first + n == at else ' '} {row}" for n, row in enumerate(rows[first : first + 16]))]
+        lines += [f"  ({len(rows)} in all)"] * (len(rows) > 16) + ["  (nothing matches)"] * (not rows)
+        self.draw(
+            f"\x1b[{drawn}A\x1b[J" * bool(drawn) + "".join(_fit(_printable(line), width) + "\n" for line in lines)
+        )
+        return len(lines)
+
+
+def _allow_escapes(stream: Any) -> bool:
+    if sys.platform == "win32":
+        import ctypes
+        import msvcrt
+
+        return bool(ctypes.windll.kernel32.SetConsoleMode(msvcrt.get_osfhandle(stream.fileno()), 7))
+    else:
+        return True
+
+
+def _read_key(keyboard: Any) -> str:
+    if sys.platform == "win32":
+        import msvcrt
+
+        key = msvcrt.getwch()
+        key += msvcrt.getwch() if key in "\0\xe0" else ""
+    else:
+        import select
+
+        raw = keyboard.read(1)
+        # The rest of a UTF-8 character or an escape sequence follows at once; after the Escape key nothing does.
+        while re.fullmatch(rb"\x1b(?:O|\[[0-9;]*)?|[\xc0-\xff]|[\xe0-\xff].|[\xf0-\xff]..", raw):
+            if not select.select([keyboard], [], [], 0.1)[0]:
+                break
+            raw += keyboard.read(1) or b"?"
+        key = raw.decode(errors="replace")
+    if key in ("", "\x03", "\x04", "\x1b"):
+        raise KeyboardInterrupt
+    return str(_KEYS.get(key, key))
+
+
+def _typed(text: str, key: str) -> str:
+    return {"erase": text[:-1], "clear": ""}.get(key, text + key * (len(key) == 1 and key.isprintable()))
+
+
+def _mask_source(text: str, known: Iterable[str]) -> str:
+    """A file's text with secrets hidden, however they are quoted, and in comments too. Lines stay lines."""
+    secrets = {secret for line in text.split("\n") for _, secret in _find_secrets(line.strip(" \t\r#/"))}
+    pair = r"""(?<![\w.-])([\w.-]+)(?:["']?[ \t]*[:=][ \t]*|["'],\s*(?=["']))(?=("(?:[^"\\\n]|\\.)*|'[^'\n]*|[^\s{\[|>][^\r\n#]*))"""
+    for found in _regex(pair).finditer(text):
+        if found[0].strip()[-1] != "," or found[1].startswith("-"):
+            secrets.update(secret for _, secret in _find_secrets(found[2].lstrip("\"'").rstrip(", "), found[1]))
+    for secret in known:
+        secrets.update(
+            [secret.replace("'", "''"), json.dumps(secret)[1:-1], json.dumps(secret)[1:-1].replace("/", "\\/")]
+        )
+        secrets.update(
+            [_quote(secret)[1:-1], *secret.splitlines(), *(word for word in secret.split() if len(word) > 7)]
+        )
+    return _swap_secrets(text, {secret: _MASK for secret in secrets if "\n" not in secret})
+
+
+def _diff(before: str, after: str, secrets: Iterable[str], first_line: int = 1) -> Iterator[str]:
+    """The hunks of a unified diff. Lines are compared as they are and shown masked, so a changed secret shows as a change."""
+    import difflib
+
+    old, new, shown_old, shown_new = (
+        text.removesuffix("\n").split("\n") if text else []
+        for text in (before, after, _mask_source(before, secrets), _mask_source(after, secrets))
+    )
+    for group in difflib.SequenceMatcher(None, old, new, autojunk=len(new) > 999).get_grouped_opcodes(3):
+        (_, i1, _, j1, _), (_, _, i2, _, j2) = group[0], group[-1]
+        yield f"@@ -{i1 + first_line - (i1 == i2)},{i2 - i1} +{j1 + first_line - (j1 == j2)},{j2 - j1} @@"
+        for kind, i1, i2, j1, j2 in group:
+            yield from (("-", " ")[kind == "equal"] + line.rstrip("\r") for line in shown_old[i1:i2])
+            yield from ("+" + line.rstrip("\r") for line in shown_new[j1:j2] if kind != "equal")
+
+
+def _file_diff(file: _File, secrets: Iterable[str]) -> Iterator[str]:
+    """Only the stretch around the splices is compared, so the size of the file does not matter."""
+    before, after = file.document.text, file.result.text
+    start, end = file.hunks[0].offset, file.hunks[-1].offset + len(file.hunks[-1].found)
+    # A file that is all one line is cut between two values.
+    floor, ceiling = after.rfind('",', 0, max(start - 4000, 0)) + 1, after.find('",', end + 4000) + 1 or len(after)
+    for _ in range(4):
+        start, end = (
+            max(after.rfind("\n", 0, max(start - 1, 0)) + 1, floor),
+            min(after.find("\n", end) + 1 or len(after), ceiling),
+        )
+    paths = [edit.root for edit in file.edits.values()] if len(before) > 1 << 20 else [()]
+    values = [document.editor.data(list(set(paths))) for document in (file.document, file.result)]
+    known = {*secrets, *(secret for _, secret in _find_secrets(values))}
+    yield from (f"--- {file.path if file.stamp else os.devnull}", f"+++ {file.path}")
+    old, new = _decode(before[start : end + len(before) - len(after)]), _decode(after[start:end])
+    yield from _diff(old, new, known, after.count("\n", 0, start) + 1)
+
+
+def _launch_lines(config: _Object) -> list[str]:
+    """What a canonical config runs or contacts, in full."""
+    lines = [config.get("url") or _command_line(config["command"], *config.get("args", ()))]
+    lines += [f"{key}={value}" for key, value in config.get("env", {}).items()]
+    lines += [f"{key}: {value}" for key, value in config.get("headers", {}).items()]
+    lines += [f"in {config['cwd']}"] if "cwd" in config else []
+    lines += [f"VS Code runs {prompt['command']}" for prompt in config.get("inputs", ()) if "command" in prompt]
+    return lines + [f"for {app}: {json.dumps(keys)}" for app, keys in config.get("extras", {}).items()]
+
+
+# == Commands ==========================================================================================================
+
+
+class _Wish(NamedTuple):
+    """A server that is about to be installed."""
+
+    name: str
+    server: Server
+    origin: Optional[RegistryEntry] = None
+    reads: Sequence[str] = ()  # the user's variables that a fetched source or a manifest gets
+
+
+class _Run:
+    """One command line, and what its steps share."""
+
+    def __init__(self, host: Host, terminal: _Terminal, args: Any) -> None:
+        self.host, self.terminal, self.args = host, terminal, args
+        self.plan = _Plan(host, args.force, args.inline_secrets, args.absolute)
+        if not args.force:
+            self.plan.may_replace = self.ask_to_replace
+        self.apps, self.descriptor_errors = _all_apps(host)
+        for error in self.descriptor_errors:
+            terminal.warn(f"{error.message}. That app descriptor is ignored. {error.hint}")
+        ids = {_find_app(self.apps, word.strip()).id for words in args.app for word in words.split(",") if word.strip()}
+        self.named = [app for app in self.apps if app.id in ids]
+        if args.app and not ids or (args.config and len(ids) != 1):
+            raise _UsageError("--config needs exactly one --app" if args.config else "--app needs an app's id")
+        self.config = args.config and _absolute(host, args.config)
+        self.settings = [_split(pair, "=", "--set INPUT=VALUE") for pair in args.set]
+        self.variables = {
+            key: _any_spelling(value) for key, value in (_split(pair, "=", "-e KEY=VALUE") for pair in args.env)
+        }
+        self.used: set[str] = set()  # the names among those two that an input took
+        self.logins: set[str] = set()  # servers that the user must sign in to
+        self.exports: list[str] = []  # variables that project files now refer to
+        self.replace_all = False
+
+    @functools.cached_property
+    def registries(self) -> list[_Registry]:
+        sources = [*self.args.registry, self.host.environ.get("GETMCP_REGISTRY", "").strip()]
+        return [_Registry(self.host, source) for source in dict.fromkeys(sources) if source]
+
+    def scope(self, default: str = "user") -> str:
+        return str(self.args.scope or (_scope_of(self.host, self.named[0], self.config) if self.config else default))
+
+    def places(self, app: _App, scope: str) -> list[_Place]:
+        if self.config:
+            return [_place(self.host, app, scope, self.config)] if scope != "local" or app.local else []
+        return _places(self.host, app, scope)
+
+    def readable_places(self) -> list[_Place]:
+        """Every place that a command which reads should look in."""
+        scopes = [self.scope()] if self.args.scope or self.config else _SCOPES
+        apps = self.named or _present_apps(self.host, self.apps, scopes)
+        places = (place for app in apps for scope in scopes for place in self.places(app, scope))
+        return _unique(places, lambda place: (place.app.id, place.path, place.app.root))  # at home, scopes coincide
+
+    def installed(self, names: Sequence[str]) -> list[_Installed]:
+        """The entries with exactly these names. A file that cannot be read fails, since it might hold one."""
+        items = list[_Installed]()
+        for place in self.readable_places():
+            try:
+                items += self.plan.installed(place)
+            except GetmcpError as error:
+                for name in names if place.role != "retired" else ():
+                    self.plan.refuse(place, name, error)
+        known = {item.name for item in items}
+        for name in (name for name in names if name not in known and not self.plan.changes):
+            hint = _suggestion(name, known, "`getmcp list --installed` shows what is.")
+            if self.args.command != "remove":
+                raise GetmcpError(f"no server named {name!r} is installed", hint)
+            self.terminal.warn(f"no server named {name!r} is installed. {hint}")
+        self.reserve_variables(items)
+        return [item for item in items if item.name in names]
+
+    def reserve_variables(self, items: Iterable[_Installed]) -> None:
+        for item in (item for item in items if item.place.scope == "project"):
+            with contextlib.suppress(GetmcpError):
+                self.plan.vault.reserve(item.name, item.server())
+
+    def secrets(self) -> set[str]:
+        return {*self.plan.secrets, *self.plan.vault.flagged, *self.plan.vault.values.values()}
+
+    # -- Asking
+
+    @property
+    def can_ask(self) -> bool:
+        return bool(self.terminal.device)
+
+    @property
+    def is_preview(self) -> bool:
+        return bool(self.args.dry_run or self.args.check)
+
+    def consent(self, question: str, default: bool = True, needs_yes: str = "") -> None:
+        """Ask on a terminal. Without one, --app or --yes is consent; for `needs_yes`, only --yes."""
+        if self.args.yes or self.is_preview:
+            return
+        if self.can_ask and not self.terminal.confirm(question, default):
+            raise GetmcpError("cancelled; nothing was changed")
+        if not self.can_ask and (needs_yes or not self.named):
+            hint = "Pass --yes to agree." if needs_yes else "Pass --yes, or name the apps with --app."
+            raise GetmcpError(f"{needs_yes or 'this changes files'}, and there is no terminal to ask on", hint)
+
+    def ask_to_replace(self, old: _Installed, entry: _Object) -> bool:
+        app, secrets = old.place.app, [*self.secrets(), *self.plan.flagged_secrets(old)]
+        if not self.replace_all:
+            self.terminal.tell(
+                f"{app.name} has a different {old.name!r} in {self.terminal.short(old.place.path)}:", "bold"
+            )
+            secrets += [secret for _, secret in _find_secrets([old.entry, entry])]
+            with contextlib.suppress(GetmcpError, TypeError, ValueError):
+                for line in _diff(_snippet(app, old.name, old.entry), _snippet(app, old.name, entry), secrets):
+                    self.terminal.tell(line, line[0])
+        if self.replace_all or self.is_preview or not self.can_ask:
+            return self.replace_all
+        answer = self.terminal.ask("Replace it? [y/N, or a for all]").lower()
+        self.replace_all = answer in ("a", "all")
+        return self.replace_all or answer in ("y", "yes")
+
+    def caution(self, apps: Iterable[_App]) -> None:
+        for text in dict.fromkeys(app.caution for app in apps if app.caution and not self.is_preview):
+            self.terminal.warn(text)
+
+    def choose_apps(self, scope: str) -> list[_App]:
+        if self.host.environ.get("WSL_DISTRO_NAME") and scope == "user" and not self.config:
+            if not self.named or any(app.desktop for app in self.named):
+                self.terminal.warn(
+                    "this is WSL. Apps that run on Windows read Windows files: run getmcp from Windows for them."
+                )
+        detected = self.named or [app for app in self.apps if _is_detected(self.host, app)]
+        if not self.named and self.can_ask and not self.is_preview:
+            detected = [app for app in detected if _places(self.host, app, scope)]
+            offered = detected or [app for app in self.apps if _places(self.host, app, scope)]
+            rows = _table([(app.name, self.terminal.short(_places(self.host, app, scope)[0].path)) for app in offered])
+            self.caution(detected)
+            title = "Install into" if detected else "No app was detected. Install into"
+            if chosen := [offered[number] for number in self.terminal.tick(title, rows, all_ticked=bool(detected))]:
+                self.caution(app for app in chosen if not detected)
+                return chosen
+            raise GetmcpError("no app was chosen; nothing was changed")
+        if not detected:
+            raise GetmcpError("no AI app was detected", "Name one with --app; `getmcp apps` lists them.")
+        if not self.named:
+            self.consent("")
+        self.caution(detected)
+        return detected
+
+    # -- Inputs
+
+    def given(self, item: Input) -> list[str]:
+        """What the command line says for an input. Case and punctuation do not matter in its name."""
+        pairs = [*self.settings, *self.variables.items()]
+        exact = [(key, value) for key, value in pairs if key == item.name]
+        pairs = exact or [pair for pair in self.settings if _variable_name(pair[0]).lower() == item.name.lower()]
+        pairs = pairs or [pair for pair in self.variables.items() if _variable_name(pair[0]) == item.name]
+        self.used.update(key for key, _ in pairs)
+        return [_any_spelling(value) for _, value in pairs]
+
+    def checked(self, item: Input, values: Sequence[str]) -> list[str]:
+        values = [value for value in values if value]
+        if values[1:] and not item.repeated:
+            raise _UsageError(f"{item.name} takes one value")
+        for value in (value for value in values if not _references(value)):
+            choices = item.choices or (["true", "false"] if item.format == "boolean" else [value])
+            if value not in choices or (
+                item.format == "number" and not _regex(r"-?[0-9]+(?:\.[0-9]+)?").fullmatch(value)
+            ):
+                raise GetmcpError(
+                    f"{item.name} must be " + ("a number" if value in choices else f"one of {', '.join(choices)}")
+                )
+        if item.format == "path":
+            values = [value if _references(value) else _absolute(self.host, value) for value in values]
+        return values
+
+    def prompt(self, item: Input) -> list[str]:
+        self.terminal.tell(f"{item.name}: {_input_summary(item)}", "bold", len(item.name))
+        values = list[str]()
+        while True:
+            label = "another, or Enter to finish" if values else "hidden" if item.secret else "value"
+            answer = self.terminal.ask(f"  {label}:", item.secret)
+            try:
+                values += self.checked(item, [answer])
+            except GetmcpError as error:
+                self.terminal.warn(error.message, "error")
+                continue
+            if (values or item.default or not item.required) and not (answer and item.repeated):
+                return values
+
+    def answers(
+        self, way: RegistryEntry, scope: str, known: Optional[_Answers] = None, settled: Sequence[str] = ()
+    ) -> tuple[_Answers, list[str]]:
+        """A value for each input, and the variables that were read for them. `settled` inputs are not asked again."""
+        answers, read = _Answers(), list[str]()
+        refers = scope == "project" and not self.args.inline_secrets
+        for item in way.inputs:
+            values, is_given = self.checked(item, given := self.given(item)), bool(given)
+            if not is_given and (item.name in settled or item.name in (known or {})):
+                values, is_given = (known or {}).get(item.name, []), True
+            # A stranger's record gets no variable that it does not insist on.
+            value = self.host.environ.get(item.name) if item.required or item.secret or not way.registry else None
+            if not is_given and item.secret and refers and (item.required or value):
+                values = [_refer(item.name)]
+                read.append(item.name)
+            elif not is_given and value and item.name.isupper():
+                values = self.checked(item, [_escape(value)])
+                read.append(item.name)
+                self.terminal.tell(f"Using {item.name} from the environment.")
+            elif not is_given and self.can_ask and (item.required or item.secret or len(way.inputs) <= 4):
+                values = self.prompt(item)
+            answers[item.name] = values or ([item.default] if item.default and not is_given else [])
+            self.plan.vault.flagged.update({value: item.name for value in values if item.secret and _is_literal(value)})
+        return answers, read
+
+    def overridden(self, server: Server, takes_variables: bool = True) -> Server:
+        """A server with the command line's options applied."""
+        args, data = self.args, _plain(server)
+        launch = {"url": args.url and _any_spelling(args.url)} if args.url else {}
+        launch = {"command": args.words[0], "args": args.words[1:]} if args.words else launch
+        if launch and ("url" in launch) != ("url" in data):
+            data = {key: value for key, value in data.items() if key not in (*_EVERYWHERE, "transport")}
+        if server.url and args.url and server.transport == _transport_of(server.url):
+            del data["transport"]
+        env = {key: value for key, value in self.variables.items() if key not in self.used and takes_variables}
+        headers = {
+            key.strip(): _any_spelling(value.strip())
+            for key, value in (_split(pair, ":", "-H 'NAME: VALUE'") for pair in args.header)
+        }
+        if env and "url" in {**data, **launch}:
+            raise GetmcpError(
+                f"a remote server has no variable {next(iter(env))}", "Use -H 'NAME: VALUE' for a header."
+            )
+        spelled = {key.lower(): key for key in server.headers}
+        data["headers"] = {
+            **data.get("headers", {}),
+            **{spelled.get(key.lower(), key): headers[key] for key in headers},
+        }
+        data["env"] = {**data.get("env", {}), **env}
+        for key in args.unset:
+            owner = next(
+                (part for part in (data["env"], data["headers"]) if spelled.get(key.lower(), key) in part), data
+            )
+            if owner is not data or key in ("cwd", "timeout", "description", "allowTools", "denyTools"):
+                self.used.update([key] if owner.pop(spelled.get(key.lower(), key), None) is not None else [])
+        cwd = args.cwd and _any_spelling(args.cwd)
+        options = {
+            "transport": args.transport,
+            "timeout": args.timeout,
+            "cwd": cwd and (cwd if _references(cwd) else _absolute(self.host, cwd)),
+        }
+        options.update(allowTools=_listed(args.allow_tool), denyTools=_listed(args.deny_tool))
+        for app, key, value in map(self.extra, args.extra):
+            data["extras"] = _assign(data.get("extras"), (app, key), value)
+        return Server.from_dict({**data, **launch, **{key: value for key, value in options.items() if value}})
+
+    def extra(self, text: str) -> tuple[str, str, Any]:
+        target, value = _split(text, "=", "--extra APP.KEY=JSON")
+        app, key = _split(target, ".", "--extra APP.KEY=JSON")
+        parsed = _json_or_none(value)
+        if parsed is None and value[:1] in ("{", "[", '"') or value == "null":
+            raise _UsageError(f"--extra {target} needs a JSON value other than null")
+        return _find_app(self.apps, app).id, key, value if parsed is None else parsed
+
+    def check_all_used(self, ways: Sequence[RegistryEntry], variables_too: bool = False) -> None:
+        names = [item.name for way in ways for item in way.inputs]
+        for key in (
+            key for key in [*dict(self.settings), *(self.variables if variables_too else ())] if key not in self.used
+        ):
+            hint = _suggestion(key, names, f"Inputs: {', '.join(names)}." if names else "Use -e for a variable.")
+            raise _UsageError(f"no input is named {key!r}", hint)
+
+    # -- Writing
+
+    def review(self, wishes: Sequence[_Wish], is_unreviewed: bool = False) -> str:
+        """Show what will run. Returns why only an explicit yes will do, if so."""
+        for wish in wishes:
+            first, *rest = _launch_lines(_mask(wish.server.to_dict(), self.secrets()))
+            self.terminal.tell(f"{wish.name}: {first}", "bold", len(wish.name) + 1)
+            for line in rest:
+                self.terminal.tell("    " + line)
+        if is_unreviewed:
+            self.terminal.warn(
+                "this comes from outside getmcp's catalog and is unreviewed. Your apps will run it as you."
+            )
+        reads = ", ".join(dict.fromkeys(name for wish in wishes for name in wish.reads))
+        if reads:
+            self.terminal.tell(f"It reads your environment variables: {reads}")
+        return reads and f"this reads your variables ({reads})"
+
+    def put(self, apps: Sequence[_App], scope: str, wishes: Sequence[_Wish]) -> None:
+        answered = dict[str, Server]()
+        for app in apps:
+            places = self.places(app, scope)
+            for wish in wishes:
+                if not places:
+                    _no_scope(
+                        self.plan,
+                        app,
+                        scope,
+                        wish.name,
+                        "failed" if self.named and self.args.command == "add" else "skipped",
+                    )
+                    continue
+                try:
+                    if wish.origin:
+                        _check_fit(app, wish.origin)
+                    server = (
+                        self.without_prompts(wish, places[0], answered)
+                        if wish.server.inputs and not app.prompts
+                        else wish.server
+                    )
+                except GetmcpError as error:
+                    self.plan.refuse(
+                        places[0], wish.name, error, "failed" if self.named or not wish.origin else "skipped"
+                    )
+                else:
+                    self.plan.put(places, wish.name, server, wish.origin)
+
+    def without_prompts(self, wish: _Wish, place: _Place, answered: dict[str, Server]) -> Server:
+        """For an app that cannot ask as VS Code does, ask now, once; or take the answers that it already has."""
+        if wish.name not in answered:
+            way, item = _prompted_way(wish.name, wish.server), self.plan.find(place, wish.name)
+            known = _recover(way, item.server()) if item else {}
+            answered[wish.name] = _fill(way, self.answers(way, place.scope, known)[0])
+        return answered[wish.name]
+
+    def finish(self, label: str, shows_diff: bool = False, before_writing: Callable[[], None] = lambda: None) -> int:
+        """Check the plan, carry it out unless this is a preview, and report."""
+        plan = self.plan
+        plan.prepare()
+        files = [file for file in plan.pending() if not file.is_optional and file.hunks]
+        if self.args.dry_run or shows_diff:
+            self.show_diffs(files)
+        if files and not self.is_preview:
+            before_writing()
+            plan.apply(label)
+        return self.report()
+
+    def show_diffs(self, files: Sequence[_File]) -> None:
+        secrets = self.secrets()
+        for place in list(self.plan.places.values()):
+            with contextlib.suppress(GetmcpError):
+                secrets.update(
+                    secret for item in self.plan.installed(place) for secret in self.plan.flagged_secrets(item)
+                )
+        for file in (file for file in files if os.path.dirname(file.path) != self.plan.shelves):
+            for line in _file_diff(file, secrets):
+                (self.terminal.tell if self.args.json else self.terminal.say)(line, line[0])
+
+    def report(self) -> int:
+        terminal, changes, secrets = self.terminal, self.plan.changes, self.secrets()
+        for change in changes:
+            change.notes = [_mask(note, secrets) for note in change.notes]
+        terminal.emit({"changes": [vars(change) for change in changes]})
+        self.show_changes()
+        for warning in dict.fromkeys(self.plan.warnings):
+            terminal.warn(warning)
+        if self.args.dry_run:
+            terminal.say("This was a dry run: nothing was written.")
+        elif not self.args.check:
+            for line in self.next_steps():
+                (terminal.tell if self.args.json else terminal.say)(line)
+        return int(any(change.status == "failed" for change in changes))
+
+    def show_changes(self, write: Optional[Callable[..., None]] = None) -> None:
+        """One line for each app, file and outcome; under it, its notes."""
+        groups, names = dict[tuple[str, ...], list[Change]](), {app.id: app.name for app in self.apps}
+        for change in self.plan.changes:
+            groups.setdefault((change.status, change.app, change.scope, change.path), []).append(change)
+        rows = []
+        for (status, app, scope, path), group in groups.items():
+            servers = ", ".join(change.server for change in group) if len(group) < 4 else _count(len(group), "server")
+            rows.append(
+                (status, servers, names.get(app, app) + " (local)" * (scope == "local"), self.terminal.short(path))
+            )
+        for line, (key, group) in zip(_table(rows), groups.items()):
+            (write or self.terminal.say)(line, key[0], len(key[0]))
+            notes = dict[str, list[str]]()
+            for change in group:
+                for note in change.notes:
+                    notes.setdefault(note, []).append(change.server)
+            for note, servers in notes.items() if not self.args.json or write else ():
+                prefix = f"{', '.join(servers)}: " if len(servers) < len(group) else ""
+                for text in (prefix + _mask(note, self.secrets())).splitlines():
+                    self.terminal.tell("    " + text, "error" if key[0] == "failed" else "warning")
+
+    def next_steps(self) -> Iterator[str]:
+        rows = {app.id: app for app in self.apps}
+        done = [(rows[c.app], c) for c in self.plan.changes if c.status in _WRITTEN and c.app in rows]
+        if restart := list(dict.fromkeys(app.name for app, _ in done if app.restart)):
+            yield f"Restart {', '.join(restart)} to load the change."
+        steps = dict[str, None]()
+        for app, change in ((app, change) for app, change in done if change.status == "added"):
+            if change.scope == "project" and app.trust:
+                steps[f"In {app.name}, {app.trust.format(name=change.server)}."] = None
+            if change.server in self.logins and app.login:
+                steps[f"To sign in from {app.name}, {app.login.format(name=_command_line(change.server))}"] = None
+            elif change.server in self.logins:
+                steps[f"{change.server} uses OAuth: sign in from each app when it asks."] = None
+        yield from steps
+        exports = [
+            name for name in self.plan.vault.values if self.host.environ.get(name) != self.plan.vault.values[name]
+        ]
+        exports += [name for name in self.exports if name not in self.host.environ]
+        if exports and any(change.status != "failed" for change in self.plan.changes):
+            yield f"Project files refer to secrets by name. Export before starting your apps: {', '.join(dict.fromkeys(exports))}"
+
+
+def _split(text: str, separator: str, form: str) -> tuple[str, str]:
+    key, found, value = text.partition(separator)
+    if not found or not key.strip():
+        raise _UsageError(f"expected {form}")  # without the text, which may be a secret
+    return key, value
+
+
+def _listed(options: Sequence[str]) -> list[str]:
+    return [word.strip() for words in options for word in words.split(",") if word.strip()]
+
+
+def _read_stdin() -> bytes:
+    if globals().get("__file__", "<stdin>") == "<stdin>":
+        raise _UsageError("--from - cannot work here: standard input is the script itself", "Give a file, or the text.")
+    raw: bytes = sys.stdin.buffer.read(_MAX_REPLY + 1)
+    if len(raw) > _MAX_REPLY:
+        raise GetmcpError(f"standard input is larger than {_MAX_REPLY >> 20} MiB", "Name the file instead.")
+    return raw
+
+
+def _known_entries(run: _Run, search: str = "", online: bool = False) -> list[RegistryEntry]:
+    """The catalog and registry files; and the APIs, only if asked."""
+    registries = [registry for registry in run.registries if online or not registry.is_api]
+    if online and not any(registry.is_api for registry in registries):
+        registries.append(_Registry(run.host, _OFFICIAL_REGISTRY))
+    entries = _search(_catalog(), search)
+    for registry in registries:
+        # The API matches one word, and in names only.
+        found = registry.entries_of(registry.records(max(search.split(), key=len, default=""), run.terminal.progress))
+        entries += _search(found, search)
+    return _unique(entries, lambda entry: entry.registry_name or entry.id)
+
+
+def _entry_row(entry: RegistryEntry) -> tuple[str, str]:
+    marks = "[deprecated] " * bool(entry.deprecated) + "[manual set-up] " * (not entry.config)
+    return entry.registry_name or entry.id, marks + entry.description
+
+
+def _pick_entry(run: _Run) -> RegistryEntry:
+    if not run.can_ask:
+        raise _UsageError("name a server to add", "`getmcp list` shows the catalog.")
+    entries = _known_entries(run)
+    numbers = {id(entry): number for number, entry in enumerate(entries)}
+    rows = _table([_entry_row(entry) for entry in entries])
+    return entries[run.terminal.pick("Server", rows, lambda query: [numbers[id(e)] for e in _search(entries, query)])]
+
+
+def _entry_wish(run: _Run, entry: RegistryEntry, name: str, scope: str, is_alone: bool) -> _Wish:
+    way = _way(entry, run.args.via or "", run.host.platform)
+    if way.deprecated:
+        run.terminal.warn(f"{way.package or way.id} is deprecated. {way.deprecated}")
+    if way.setup:
+        run.terminal.tell(f"{way.id}: {way.setup}")
+    answers, read = run.answers(way, scope)
+    server = _fill(way, answers)
+    typed = {found["name"] for _, value in [*run.settings, *run.variables.items()] for found in _references(value)}
+    reads = [variable for variable in [*read, *_variables(server)] if way.registry and variable not in typed]
+    run.exports += _variables(server) if scope == "project" else []
+    run.logins.update([name or way.id] if way.auth == "oauth" and not server.headers else [])
+    return _Wish(name or way.id, run.overridden(server, takes_variables=is_alone), way, reads)
+
+
+def _selected(run: _Run, source: _Source, names: Sequence[str]) -> dict[str, Union[Server, RegistryEntry]]:
+    """The servers of a source that are asked for, by the names that they get."""
+    for note in source.notes:
+        if not names or note.partition(":")[0] in (*names, "the server"):
+            run.terminal.warn(note, "note")
+    found: dict[str, Union[Server, RegistryEntry]] = {**source.servers}
+    for entry in source.entries:
+        found[entry.id if entry.id not in found else _variable_name(entry.registry_name or "").lower()] = entry
+    if len(found) == 1 and len(names) == 1 and ("" in found or source.entries):
+        return {names[0]: found.popitem()[1]}
+    if "" in found:
+        if not run.args.name:
+            raise _UsageError("this entry has no name", "Give it one: getmcp add NAME --from ...")
+        return {run.args.name: found[""]}
+    for name in (name for name in names if name not in found):
+        raise GetmcpError(
+            f"{source.label} has no server named {name!r}", _suggestion(name, found, f"It has: {', '.join(found)}.")
+        )
+    for name in sorted(source.disabled & found.keys()) if not names else ():
+        run.terminal.warn(f"{name} is disabled in {source.label}, so it is left out", "note")
+    return {name: found[name] for name in names or found if names or name not in source.disabled}
+
+
+def _source_wishes(run: _Run, source: _Source, names: Sequence[str], scope: str) -> list[_Wish]:
+    found, wishes = _selected(run, source, names), list[_Wish]()
+    if run.args.name and len(found) > 1:
+        raise _UsageError("--name needs exactly one server", f"Choose one of: {', '.join(found)}.")
+    for name, item in found.items():
+        if isinstance(item, RegistryEntry):
+            wishes.append(_entry_wish(run, item, run.args.name or name, scope, is_alone=len(found) == 1))
+            continue
+        for asked in _prompted_way(name, item).inputs if item.inputs else ():
+            run.given(asked)
+        run.plan.vault.reserve(name, item)
+        reads = [*_variables(item), *_extra_variables(item)] if source.is_foreign else []
+        wishes.append(_Wish(run.args.name or name, run.overridden(item), None, reads))
+    return wishes
+
+
+def _extra_variables(server: Server) -> Iterator[str]:
+    """Variables that a server reads through an app's own keys."""
+    for app in (app for app in _APPS if app.id in server.extras):
+        for key, value in server.extras[app.id].items():
+            if key in (app.forward, app.header_variables, *app.bearer[:1]):
+                yield from map(
+                    str, value.values() if isinstance(value, dict) else value if isinstance(value, list) else [value]
+                )
+            yield from (found["name"] for found in _references(_any_spelling(json.dumps(value))))
+
+
+def _name_for_url(url: str) -> str:
+    labels = [label for label in _origin_of(url)[1].split(".") if label not in ("mcp", "api", "www")]
+    return "local" if _is_loopback(_origin_of(url)[1]) else _local_name("/" + "".join(labels[-2:-1] or labels))
+
+
+def _wishes(run: _Run, scope: str) -> list[_Wish]:
+    args, names = run.args, list(run.args.names)
+    if names and "://" in names[-1] and not args.url:
+        args.url = names.pop()
+    if sum(map(bool, (args.words is not None, args.url, args.source))) > 1:
+        raise _UsageError("give only one of -- COMMAND, a URL and --from")
+    if args.source:
+        return _source_wishes(run, _read_source(run.plan, run.apps, args.source, _read_stdin), names, scope)
+    if args.words is not None or args.url:
+        name = args.name or "".join(names[:1]) or (args.url and _name_for_url(args.url))
+        if not name or names[1:] or not (args.words or args.url):
+            raise _UsageError(
+                "expected one name and a command or URL", "Like this: getmcp add NAME -- COMMAND [ARG...]"
+            )
+        try:
+            return [
+                _Wish(name, run.overridden(Server(url=_any_spelling(args.url)) if args.url else Server(args.words[0])))
+            ]
+        except GetmcpError as error:
+            raise _UsageError(error.message, error.hint) from None
+    if args.name and names[1:]:
+        raise _UsageError("--name needs exactly one server")
+    entries = [_find_entry(run.host, word, run.registries) for word in dict.fromkeys(names)] or [_pick_entry(run)]
+    ways = [_way(entry, args.via or "", run.host.platform) for entry in entries]
+    for item in (item for way in ways for item in way.inputs):
+        run.given(item)
+    run.check_all_used(ways, variables_too=len(entries) > 1)
+    return [_entry_wish(run, entry, args.name, scope, is_alone=len(entries) == 1) for entry in entries]
+
+
+def _reserve_project_variables(run: _Run, apps: Sequence[_App]) -> None:
+    """A new secret must not take a variable that another of the project's servers uses."""
+    manifest = _read_manifest(run.plan) if not run.config else None
+    for name, server in manifest.servers.items() if manifest else ():
+        run.plan.vault.reserve(name, server)
+    for place in (place for app in apps for place in run.places(app, "project")):
+        with contextlib.suppress(GetmcpError):
+            run.reserve_variables(run.plan.installed(place))
+
+
+def _add(run: _Run) -> int:
+    scope = run.scope()
+    wishes = _wishes(run, scope)
+    run.check_all_used([wish.origin or _prompted_way(wish.name, wish.server) for wish in wishes if run.settings])
+    for wish in wishes:
+        _check_name(wish.name)
+    is_unreviewed = any(wish.origin and wish.origin.registry for wish in wishes) or "://" in (run.args.source or "")[:8]
+    needs_yes = run.review(wishes, is_unreviewed) if is_unreviewed or run.args.source else ""
+    if wishes and (is_unreviewed or needs_yes) and (needs_yes or run.can_ask):
+        run.consent("Install it?", default=False, needs_yes=needs_yes)
+    apps = run.choose_apps(scope) if wishes else []
+    if scope == "project":
+        _reserve_project_variables(run, apps)
+    run.put(apps, scope, wishes)
+    for wish in wishes if not run.config or run.config.startswith(_project_folder(run.host)) else ():
+        _mirror_in_manifest(run.plan, wish.name, lambda old: _keeping_tuning(wish.server, old))  # noqa: B023
+    return run.finish("add " + " ".join(wish.name for wish in wishes))
+
+
+def _remove(run: _Run) -> int:
+    items = run.installed(run.args.names)
+    if items and run.can_ask and not run.is_preview:
+        rows = _table(
+            [(item.name, item.place.app.name, item.place.scope, run.terminal.short(item.place.path)) for item in items]
+        )
+        items = [items[number] for number in (run.terminal.tick("Remove from", rows) if items[1:] else [0])]
+        if len(rows) == 1:
+            run.terminal.tell(rows[0])
+    if items:
+        run.caution(item.place.app for item in items)
+        run.consent(f"Remove {len(items)} {'entry' if len(items) == 1 else 'entries'}?")
+    for item in items:
+        run.plan.remove(item)
+    for name in run.args.names:
+        _mirror_in_manifest(run.plan, name, lambda old: None)
+    return run.finish("remove " + " ".join(run.args.names))
+
+
+def _rebased(current: Server, old: Server, new: Server) -> Server:
+    """`current` with the difference between two fillings of a template. What the user added stays."""
+    data, before, after = current.to_dict(), old.to_dict(), new.to_dict()
+    for key in ("env", "headers"):
+        was, now = before.get(key, {}), after.get(key, {})
+        kept = {name: value for name, value in data.get(key, {}).items() if name in now or name not in was}
+        data[key] = {**kept, **{name: value for name, value in now.items() if value != was.get(name)}}
+    if old.args != new.args and current.args[: len(old.args)] == old.args:
+        data["args"] = new.args + current.args[len(old.args) :]
+    elif old.args != new.args:
+        swaps = {was: now for was, now in zip(old.args, new.args) if was != now}
+        if len(old.args) != len(new.args) or not swaps.keys() <= set(current.args):
+            raise GetmcpError(
+                "its arguments were edited since it was installed", "Reinstall it with `getmcp add --force`."
+            )
+        data["args"] = [swaps.get(word, word) for word in current.args]
+    changed = {key: after.get(key) for key in ("command", "url", "transport") if before.get(key) != after.get(key)}
+    return Server.from_dict({**data, **changed})
+
+
+class _Reviser:
+    """What `update` does to each copy of a server."""
+
+    def __init__(self, run: _Run) -> None:
+        self.run, self.latest, self.asked = run, dict[tuple[Any, ...], RegistryEntry](), _Answers()
+        self.wishes: list[_Wish] = []  # new versions, to be reviewed
+        self.ways: list[RegistryEntry] = []
+
+    def newest(self, way: RegistryEntry) -> RegistryEntry:
+        key = (way.registry, way.registry_name or way.id, way.via)
+        if key not in self.latest:
+            registries = [_Registry(self.run.host, way.registry)] if way.registry else []
+            entry = _find_entry(self.run.host, way.registry_name or way.id, registries)
+            self.latest[key] = _way(entry, way.via or "", self.run.host.platform)
+            if self.latest[key].deprecated:
+                self.run.terminal.warn(f"{way.id} is deprecated. {self.latest[key].deprecated}")
+        return self.latest[key]
+
+    def revise(self, item: _Installed, server: Server) -> Server:
+        run = self.run
+        way = run.plan.origin(item) or _catalog_way(server)
+        if run.args.latest and not way:
+            raise GetmcpError(
+                "getmcp does not know which registry this came from", "Reinstall it with `getmcp add --force`."
+            )
+        self.ways += [way] if way else []
+        if way and (run.args.latest or [asked for asked in way.inputs if run.given(asked)]):
+            server = self.refilled(item, server, way, self.newest(way) if run.args.latest else way)
+        return run.overridden(server)
+
+    def refilled(self, item: _Installed, server: Server, old: RegistryEntry, new: RegistryEntry) -> Server:
+        run, known = self.run, _recover(old, server)
+        run.plan.secrets.update(
+            value for asked in old.inputs if asked.secret for value in known.get(asked.name, ()) if _is_literal(value)
+        )
+        needed = {asked.name for asked in new.inputs if asked.required} if new is not old else set()
+        settled = [asked.name for asked in old.inputs if asked.name not in needed]
+        answers, read = run.answers(new, item.place.scope, {**self.asked, **known}, settled)
+        self.asked.update({name: values for name, values in answers.items() if name not in known})
+        blanks = {asked.name: [_refer(asked.name)] for asked in old.inputs if asked.required}
+        given = {name: values for name, values in answers.items() if values}
+        before = _fill(old, {**blanks, **known})
+        revised = _rebased(server, before, _fill(new, {**(blanks if new is old else {}), **given}))
+        if new is not old:
+            run.plan.remember(item.place, item.name, new)
+            reads = [name for name in [*read, *_variables(revised)] if name not in _variables(server)]
+            if new.registry and revised != server and all(wish.server != revised for wish in self.wishes):
+                self.wishes.append(_Wish(item.name, revised, new, reads))
+        return revised
+
+
+def _update(run: _Run) -> int:
+    args, reviser = run.args, _Reviser(run)
+    options = (
+        *args.env,
+        *args.set,
+        *args.header,
+        *args.unset,
+        *args.allow_tool,
+        *args.deny_tool,
+        *args.extra,
+        args.cwd,
+    )
+    if not any((*options, args.words, args.url, args.transport, args.timeout, args.latest, args.absolute)):
+        raise _UsageError("say what to change", f"For example: getmcp update {args.names[0]} -e KEY=VALUE")
+    if args.words and args.url:
+        raise _UsageError("give only one of -- COMMAND and --url")
+    items = run.installed(args.names)
+    for item in items:
+        run.plan.secrets.update(run.plan.flagged_secrets(item))
+        run.plan.update(item, functools.partial(reviser.revise, item))
+    for item in [item for item in items if item.place.scope == "project"][:1]:
+        _mirror_in_manifest(run.plan, item.name, lambda old: old and reviser.revise(item, old))  # noqa: B023
+    if all(change.status != "failed" for change in run.plan.changes):
+        run.check_all_used(reviser.ways)
+    for key in (key for key in args.unset if key not in run.used):
+        run.terminal.warn(f"{args.names[0]} has no {key} to unset", "note")
+    needs_yes = run.review(reviser.wishes, is_unreviewed=bool(reviser.wishes))
+
+    def confirm() -> None:
+        run.caution(item.place.app for item in items)
+        run.consent("Apply this?", needs_yes=needs_yes)
+
+    return run.finish(f"update {args.names[0]}", shows_diff=True, before_writing=confirm)
+
+
+def _switch(run: _Run) -> int:
+    items, verb = run.installed(run.args.names), run.args.command
+    for item in items:
+        run.plan.switch(item, on=verb == "enable")
+
+    def confirm() -> None:
+        run.caution(item.place.app for item in items)
+        if not run.named:
+            run.consent(f"{verb.title()} in {', '.join(dict.fromkeys(item.place.app.name for item in items))}?")
+
+    return run.finish(f"{verb} {' '.join(run.args.names)}", before_writing=confirm)
+
+
+def _init(run: _Run) -> int:
+    plan, place = run.plan, _manifest_place(run.host.cwd)
+    if run.args.source:
+        source = _read_source(plan, run.apps, run.args.source, _read_stdin)
+    else:
+        apps = _present_apps(run.host, run.apps, ("project",))
+        places = [place for app in apps for place in _places(run.host, app, "project")]
+        source = _installed_source(plan, "this project", _unique(places, lambda place: place.path))
+    file = plan.own_file(place.path, is_private=False)
+    with _about(file.path):
+        manifest = Manifest.from_dict({"mcpServers": {}, **(file.document.get((), dict) or {})})
+    for name, server in manifest.mcp_servers.items():
+        plan.vault.reserve(name, server)
+    servers = dict(file.entries(("mcpServers",)))
+    for wish in _source_wishes(run, source, run.args.names, "project"):
+        with plan.change(place, wish.name) as change:
+            entry, old = _shareable(plan, wish.name, wish.server), manifest.mcp_servers.get(wish.name)
+            if old != Server.from_dict(entry):
+                if old and not plan.may_replace(_Installed(place, wish.name, servers[wish.name]), entry):
+                    raise GetmcpError(f"{_MANIFEST} has a different {wish.name!r}", "Pass --force to replace it.")
+                servers[wish.name], change.status = entry, "updated" if old else "added"
+                plan.links[id(change)] = [file]
+            run.exports += _variables(Server.from_dict(entry))
+    if run.named:
+        file.set((), "", "apps", [app.id for app in run.named])
+    file.set((), "", "mcpServers", servers)
+    status = run.finish("init")
+    if not status and not run.is_preview:
+        run.terminal.say(
+            f"{_MANIFEST} has {_count(len(servers), 'server')} and is safe to commit. `getmcp sync` applies it."
+        )
+    return status
+
+
+def _sync(run: _Run) -> int:
+    args, plan = run.args, run.plan
+    source = _read_source(plan, run.apps, args.source, _read_stdin) if args.source else _read_manifest(plan)
+    if source is None:
+        raise GetmcpError(f"there is no {_MANIFEST} here or above", "Make one with `getmcp init`, or use --from.")
+    scope = run.scope("user" if args.source else "project")
+    apps = run.named or (
+        _project_apps(plan, run.apps, source) if not args.source else _present_apps(run.host, run.apps, ())
+    )
+    apps = [app for app in apps if run.named or args.source not in (app.id, *app.aliases) or scope != "user"]
+    if not apps:
+        raise GetmcpError("no AI app was detected", f'Name them with --app, or under "apps" in {_MANIFEST}.')
+    wishes = _source_wishes(run, source, (), scope)
+    needs_yes = run.review(wishes, is_unreviewed=bool(source.entries)) if not args.check else ""
+    if args.check:
+        plan.may_replace = lambda old, new: True
+    run.put(apps, scope, wishes)
+    for app in apps if args.prune else ():
+        _prune(plan, run.places(app, scope), {*source.disabled, *(wish.name for wish in wishes)})
+
+    def confirm() -> None:
+        if not args.yes and run.can_ask:
+            run.show_changes(run.terminal.tell)
+        run.caution(app for app in apps if run.places(app, scope))
+        run.consent("Apply this?", default=not needs_yes, needs_yes=needs_yes)
+
+    status = run.finish("sync", before_writing=confirm)
+    if args.check and any(change.status in _WRITTEN for change in plan.changes):
+        run.terminal.tell("The apps are out of step; `getmcp sync` would make the changes above.")
+        return 1
+    return status
+
+
+def _undo(run: _Run) -> int:
+    paths, terminal = _history(run.host), run.terminal
+    if run.args.list:
+        records = [(int(os.path.basename(path)[:20]) / 1e9, _read_record(path)) for path in paths]
+        rows = [
+            {
+                "time": time.strftime("%Y-%m-%dT%H:%M:%S%z", time.localtime(at)),
+                "command": record["command"],
+                "changes": record["changes"],
+            }
+            for at, record in records
+        ]
+        terminal.emit({"history": rows})
+        apps = [", ".join(dict.fromkeys(change["app"] for change in row["changes"])) for row in rows]
+        for line in _table(
+            [(row["time"][:19].replace("T", " "), _fit(row["command"], 50), where) for row, where in zip(rows, apps)]
+        ) or ["There is nothing to undo."]:
+            terminal.say(_fit(line, _width(sys.stdout)))
+        return 0
+    if not paths:
+        terminal.say("There is nothing to undo.")
+        return run.report()
+    record, plan = _read_record(paths[0]), run.plan
+    try:
+        _plan_undo(plan, record, run.args.force)
+    except (KeyError, TypeError) as error:
+        raise GetmcpError(
+            f"{paths[0]}: this history record is damaged", "Delete it to reach the ones before."
+        ) from error
+    plan.prepare()
+    if run.is_preview:
+        run.show_diffs([file for file in plan.pending() if not file.is_optional and file.hunks])
+        return run.report()
+    run.caution(app for app in run.apps if any(change.app == app.id for change in plan.changes))
+    if run.can_ask or run.args.yes:
+        run.consent(f"Undo `{record['command']}`?")
+    else:
+        raise GetmcpError("this changes files, and there is no terminal to ask on", "Pass --yes to agree.")
+    plan.write()
+    if not any(file.error and not file.is_optional for file in plan.files.values()):
+        with _about(paths[0]):
+            _delete(paths[0])
+        terminal.say(f"Undid `{record['command']}`.")
+    return run.report()
+
+
+def _list(run: _Run) -> int:
+    args, terminal = run.args, run.terminal
+    if args.installed:
+        return _list_installed(run)
+    search = args.search or " ".join(args.names)
+    entries = _known_entries(run, search, args.online)
+    categories = {category for entry in _catalog() for category in entry.categories} if args.category else set()
+    entries = [entry for entry in entries if not args.category or args.category.lower() in entry.categories]
+    terminal.emit({"servers": [entry.to_dict() for entry in entries]})
+    for (name, _), line in zip(rows := [_entry_row(entry) for entry in entries], _table(rows)):
+        terminal.say(_fit(line, _width(sys.stdout)), "bold", len(name))
+    if not entries:
+        hint = (
+            f"Categories: {', '.join(sorted(categories))}."
+            if args.category
+            else ""
+            if args.online
+            else "--online also searches the registry."
+        )
+        terminal.tell(f"No server matches. {hint}")
+    elif not args.online and any(registry.is_api for registry in run.registries):
+        terminal.tell("Add --online to list the registry's servers too.")
+    return 0
+
+
+def _list_installed(run: _Run) -> int:
+    servers, errors, cells = list[_Object](), list[_Object](), dict[str, dict[str, tuple[bool, str]]]()
+    for place in run.readable_places():
+        where = {"app": place.app.id, "path": place.path}
+        try:
+            items = run.plan.installed(place)
+        except GetmcpError as error:
+            errors += [{**where, "message": error.message}] * (place.role != "retired")
+            continue
+        for item in (item for item in items if (run.args.search or "").lower() in item.name.lower()):
+            try:
+                server = item.server()
+            except GetmcpError as error:
+                errors.append({**where, "message": f"{place.path}: {item.name}: {error.message}"})
+                continue
+            config = _mask(server.to_dict(), run.plan.flagged_secrets(item))
+            servers.append(
+                {"name": item.name, **where, "scope": place.scope, "enabled": item.is_enabled, "config": config}
+            )
+            # A reference and its value are the same server.
+            launch = json.dumps(_launch_of(_map_texts(server, functools.partial(_expanded, run.host))), sort_keys=True)
+            column = place.app.id + f":{place.scope}" * (place.scope != "user")
+            cells.setdefault(item.name, {}).setdefault(column, (item.is_enabled, launch))
+    run.terminal.emit({"servers": servers, "errors": errors})
+    for line in _matrix(cells, _width(sys.stdout)) or ["No server is installed."]:
+        run.terminal.say(line)
+    for message in dict.fromkeys(error["message"] for error in errors):
+        run.terminal.warn(message, "error")
+    return int(bool(errors))
+
+
+def _matrix(cells: dict[str, dict[str, tuple[bool, str]]], width: int) -> list[str]:
+    """Servers by apps; or, where that would be too wide, each server's apps on a line."""
+    marks = dict[str, dict[str, str]]()
+    for name, row in sorted(cells.items()):
+        launches = [launch for _, launch in row.values()]
+        usual = max(launches, key=launches.count)
+        words = {
+            column: ["disabled"] * (not on) + ["differs"] * (launch != usual) for column, (on, launch) in row.items()
+        }
+        marks[name] = {column: ", ".join(words[column]) for column in row}
+    columns = list(dict.fromkeys(column for row in cells.values() for column in row))
+    lines = _table(
+        [("", *columns), *((name, *(row.get(c, "-") or "yes" for c in columns)) for name, row in marks.items())]
+    )
+    if max(map(len, lines)) < (width or 160):
+        return lines if cells else []
+    return _table(
+        [(name, ", ".join(c + (mark and f" ({mark})") for c, mark in row.items())) for name, row in marks.items()]
+    )
+
+
+def _show(run: _Run) -> int:
+    entry, terminal = _find_entry(run.host, run.args.names[0], run.registries), run.terminal
+    if run.named[1:]:
+        raise _UsageError("show takes one --app")
+    way = _way(entry, run.args.via or "", run.host.platform) if entry.config or run.named or run.args.via else entry
+    apps = (run.named or run.apps) if way.config else []
+    previews = {app.id: _preview(run.host, app, way, _with_placeholders(way)) for app in apps}
+    support = [
+        {"id": id, "support": p.support, "notes": p.notes, **({"snippet": p.snippet} if run.named else {})}
+        for id, p in previews.items()
+    ]
+    if run.named and (preview := previews[run.named[0].id]).support == "no":
+        raise GetmcpError(preview.notes[0])
+    terminal.emit({"server": entry.to_dict(), "apps": support})
+    if run.named:
+        for line in preview.snippet.split("\n")[:-1]:
+            terminal.say(line)
+        for note in preview.notes:
+            terminal.warn(note, "note")
+        return 0
+    terminal.say(f"{entry.name} ({entry.registry_name or entry.id})", "bold")
+    terminal.say(entry.description)
+    terminal.say()
+    for line in _table(list(_facts(entry, way, previews))):
+        terminal.say(line, "dim", 12)
+    return 0
+
+
+def _facts(entry: RegistryEntry, way: RegistryEntry, previews: Mapping[str, _Preview]) -> Iterator[tuple[str, str]]:
+    def launch(way: RegistryEntry) -> list[str]:
+        return (
+            _launch_lines(_with_placeholders(way).to_dict())
+            if way.config
+            else [f"not through getmcp: {way.unavailable}"]
+        )
+
+    others = [other for other in _ways(entry) if other.via != (way.via or "default")]
+    groups = {
+        kind: [id for id, preview in previews.items() if preview.support == kind]
+        for kind in ("native", "bridged", "no")
+    }
+    facts: dict[str, Sequence[Optional[str]]] = {
+        **{"Runs": launch(way), "Deprecated": [way.deprecated], "Set-up": [way.setup]},
+        **{
+            "Inputs": [f"{item.name}: {_input_summary(item)}" for item in way.inputs],
+            "Sign-in": [_SIGN_IN.get(way.auth or "")],
+        },
+        "Alternatives": [f"--via {o.via}: {launch(o)[0]}" + " (deprecated)" * bool(o.deprecated) for o in others],
+        **{"Author": [entry.author], "Version": [way.version], "Categories": [", ".join(entry.categories)]},
+        **{
+            "Links": [entry.repository, entry.homepage],
+            "Registry": [entry.registry and f"{entry.registry} (unreviewed)"],
+        },
+        "Apps": [f"all {len(previews)}" if len(groups["native"]) == len(previews) > 0 else ", ".join(groups["native"])],
+        **{"Bridged": [", ".join(groups["bridged"])], "Not in": [", ".join(groups["no"])]},
+    }
+    for label, values in facts.items():
+        yield from ((label * (not number), value) for number, value in enumerate(filter(None, values)))
+
+
+def _apps(run: _Run) -> int:
+    apps = [app for app in get_apps(run.host) if not run.named or any(app.id == row.id for row in run.named)]
+    run.terminal.emit({"apps": [vars(app) for app in apps]})
+    rows = [("APP", "DETECTED", "USER FILE", "PROJECT FILE")]
+    for app in apps:
+        user, project = (run.terminal.short(app.paths.get(scope, "-")) for scope in ("user", "project"))
+        if "project" in app.paths:
+            project = os.path.relpath(app.paths["project"], run.host.cwd)
+        rows.append((app.id, "yes" if app.detected else "-", user, project))
+    for row, line in zip(rows, _table(rows)):
+        run.terminal.say(line, "dim" if row[1] == "-" else "bold")
+    return 0
+
+
+def _connect(run: _Run, items: Sequence[_Installed]) -> list[_Finding]:
+    def is_projects(item: _Installed) -> bool:
+        return item.place.scope == "project" or "${workspaceFolder}" in json.dumps(item.entry, default=str)
+
+    terminal, findings = run.terminal, list[_Finding]()
+    if (theirs := [item for item in items if is_projects(item)]) and not run.args.yes:
+        if run.can_ask:
+            terminal.tell("This project's files define these servers:")
+            wishes = {
+                repr(item.server()): _Wish(item.name, item.server(), None, _variables(item.server())) for item in theirs
+            }
+            run.review(list(wishes.values()))
+        if not (run.can_ask and terminal.confirm("Start or contact them?", default=False)):
+            fix = "Read its command, then run: getmcp doctor --connect --yes"
+            findings += [
+                _finding(item, False, "not tried: a project's servers are started only after a yes", fix)
+                for item in theirs
+            ]
+            items = [item for item in items if not is_projects(item)]
+    found = list(_probes(run.host, items))
+    probes = [probe for probe in found if isinstance(probe, _Probe)]
+    for probe in probes:
+        run.plan.secrets.update(secret for _, secret in _find_secrets(probe.server.to_dict()))
+    run.plan.secrets.update(
+        value for name, value in run.host.environ.items() if _is_secret_name(name) and len(value) > 7
+    )
+    with _signals_as_interrupts():
+        _run_probes(probes, (run.args.timeout or _CONNECT_TIMEOUT) / 1000, terminal.progress)
+    return (
+        findings
+        + [f for f in found if isinstance(f, _Finding)]
+        + [probe.finding(i) for probe in probes for i in probe.items]
+    )
+
+
+@contextlib.contextmanager
+def _signals_as_interrupts() -> Iterator[None]:
+    """Let a kill or a closed terminal run the same clean-up as Ctrl-C."""
+    import signal
+
+    with contextlib.ExitStack() as stack:
+        for number in (getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)):
+            with contextlib.suppress(ValueError):  # not the main thread
+                stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
+        yield
+
+
+def _doctor(run: _Run) -> int:
+    names, terminal = run.args.names, run.terminal
+    findings, items = _diagnose(run.plan, run.readable_places())
+    if not run.config and run.args.scope in (None, "project"):
+        findings += _check_manifest(run.host, run.apps, run.named)
+    findings += [_Finding("warning", None, None, None, error.message, error.hint) for error in run.descriptor_errors]
+    known = {*(item.name for item in items), *(finding.server or "" for finding in findings)}
+    for name in (name for name in names if name not in known):
+        raise GetmcpError(
+            f"no server named {name!r} is installed", _suggestion(name, known, "See `getmcp list --installed`.")
+        )
+    findings = [finding for finding in findings if not names or finding.server in (None, *names)]
+    items = [item for item in items if not names or item.name in names]
+    if run.args.connect:
+        broken = {finding[1:4] for finding in findings if finding.level == "error"}
+        findings += _connect(
+            run, [i for i in items if i.is_enabled and (i.place.app.id, i.place.path, i.name) not in broken]
+        )
+    secrets = run.secrets()
+    findings = [
+        finding._replace(message=_mask_source(finding.message, secrets), fix=_mask(finding.fix or "", secrets))
+        if run.args.connect or secrets
+        else finding
+        for finding in dict.fromkeys(findings)
+    ]
+    findings = [
+        f._replace(message="\n".join(_fit(_printable(line), 400) for line in f.message.split("\n"))) for f in findings
+    ]
+    findings.sort(key=lambda finding: _LEVELS.index(finding.level))
+    counts = [sum(finding.level == level for finding in findings) for level in _LEVELS[:2]]
+    scope = f"{_count(len({item.name for item in items}), 'server')} in {_count(len({item.place.app.id for item in items}), 'app')}"
+    summary = (
+        f"{_count(counts[0], 'error')} and {_count(counts[1], 'warning')}; checked {scope}."
+        if any(counts)
+        else f"All clear: {scope}."
+    )
+    terminal.emit(
+        {"findings": [finding._asdict() for finding in findings or [_Finding("ok", None, None, None, summary)]]}
+    )
+    groups = dict[tuple[Any, ...], list[_Finding]]()
+    for finding in findings:
+        groups.setdefault((finding.level, finding.server, finding.message), []).append(finding)
+    for (level, server, message), group in groups.items():
+        first, *details = message.split("\n")
+        terminal.say(f"{level}: {f'{server}: ' if server else ''}{first}", level, len(level) + 1)
+        for line in details:
+            terminal.say("    " + line)
+        for finding in group:
+            if finding.path and level != "ok":
+                terminal.say(f"    in {terminal.short(finding.path)} ({finding.app})", "dim")
+            if finding.fix and (finding is group[-1] or finding.fix != group[-1].fix):
+                terminal.say(f"    fix: {finding.fix}")
+    terminal.say(summary)
+    return int(counts[0] > 0)
+
+
+def _web(run: _Run) -> int:
+    args, terminal = run.args, run.terminal
+    if not _regex(r"[a-zA-Z0-9.-]+").fullmatch(args.namespace):
+        raise _UsageError("--namespace takes letters, digits, dots and hyphens, like com.example")
+    site = _Site(run.host, run.apps, args.namespace)
+    if args.source:
+        source, site.is_private = _read_source(run.plan, run.apps, args.source, _read_stdin), True
+        site.add([*_team_entries(run.plan, source), *(replace(e, registry_name=None) for e in source.entries)])
+    else:
+        site.add(_catalog())
+        for registry in run.registries:
+            records = registry.records(progress=terminal.progress)
+            site.add(registry.entries_of(records), records)
+    if args.out:
+        folder = _absolute(run.host, args.out)
+        _write_site(site, folder, terminal.progress)
+        terminal.emit({"path": folder, "servers": len(site.entries)})
+        terminal.say(f"Wrote {_count(len(site.entries), 'server')}. Open {os.path.join(folder, 'index.html')}")
+        return 0
+    hosts = (
+        [name.lower() for name in (args.host, *args.allow_host)] if args.source and "*" not in args.allow_host else None
+    )
+    with _web_server(site, (args.host, args.port), hosts, args.allow_origin if args.source else ["*"]) as server:
+        site.address = f"http://{f'[{args.host}]' if ':' in args.host else args.host}:{server.server_address[1]}"
+        terminal.emit({"url": site.address, "servers": len(site.entries)})
+        sys.stdout.flush()
+        terminal.say(f"Serving {_count(len(site.entries), 'server')} at {site.address} (Ctrl-C stops it)")
+        server.serve_forever()
+    return 0
+
+
+# -- The command line
+
+
+def _positive(text: str) -> int:
+    if not 0 < int(text) < 1e10:
+        raise ValueError(text)
+    return int(text)
+
+
+_positive.__name__ = "positive whole number"  # argparse puts this name in its error
+
+# fmt: off
+# name -> flags, what it takes (a metavar, with + if repeatable; "" for a switch), help, and more for argparse
+_OPTIONS: dict[str, tuple[str, str, str, _Object]] = {
+    "app": ("-a --app", "ID+", "an app; repeat it or use commas (see `getmcp apps`)", {}),
+    "scope": ("--scope", "SCOPE", "user, project, or local (Claude Code's per-folder scope)", {"choices": _SCOPES}),
+    "config": ("--config", "FILE", "with one --app: use this file", {}),
+    "source": ("--from", "SOURCE", "an app id, a file, -, a URL or pasted text", {}),
+    "name": ("--name", "NAME", "install it under this name", {}),
+    "via": ("--via", "ALTERNATIVE", "another way to run it (see `getmcp show`)", {}),
+    "set": ("--set", "INPUT=VALUE+", "answer an input; repeat it for a list", {}),
+    "url": ("--url", "URL", "a remote server's address", {}),
+    "transport": ("--transport", "http|sse", "by default, SSE if the URL has a segment sse", {"choices": _TRANSPORTS[1:]}),
+    "env": ("-e --env", "KEY=VALUE+", "a variable; the value ${NAME} refers to your environment", {}),
+    "header": ("-H --header", "'NAME: VALUE'+", "an HTTP header", {}),
+    "cwd": ("--cwd", "DIR", "the command's working directory", {}),
+    "timeout": ("--timeout", "MS", "in milliseconds", {"type": _positive}),
+    "allow_tool": ("--allow-tool", "TOOL+", "offer only these tools", {}),
+    "deny_tool": ("--deny-tool", "TOOL+", "never offer these tools", {}),
+    "extra": ("--extra", "APP.KEY=JSON+", "one of an app's own keys", {}),
+    "unset": ("--unset", "KEY+", "remove a variable, a header, cwd, timeout, allowTools or denyTools", {}),
+    "latest": ("--latest", "", "move to the registry's newest version", {}),
+    "absolute": ("--absolute", "", "write the command's full path, and the PATH that it needs", {}),
+    "inline_secrets": ("--inline-secrets", "", "put a secret in a project file if the app has no other way", {}),
+    "prune": ("--prune", "", "also remove servers that the source lacks", {}),
+    "check": ("--check", "", "write nothing; exit 1 if the apps are out of step", {}),
+    "search": ("--search", "QUERY", "only servers that match", {}),
+    "category": ("--category", "NAME", "only servers in this category", {}),
+    "installed": ("--installed", "", "list what your apps have", {}),
+    "online": ("--online", "", "also search the official registry, or those of --registry", {}),
+    "connect": ("--connect", "", "also start or contact each server, for at most --timeout (60000)", {}),
+    "list": ("--list", "", "show the history, newest first", {}),
+    "out": ("--out", "DIR", "write a static site there", {}),
+    "port": ("--port", "N", "8750 by default; 0 picks a free one", {"type": int, "default": 8750}),
+    "host": ("--host", "ADDRESS", "127.0.0.1 by default", {"default": "127.0.0.1"}),
+    "namespace": ("--namespace", "NAME", "of the servers in the API; local.getmcp by default", {"default": "local.getmcp"}),
+    "allow_host": ("--allow-host", "NAME+", "with --from: also answer to this Host name", {}),
+    "allow_origin": ("--allow-origin", "ORIGIN+", "with --from: let this origin, or *, read the API", {}),
+    "registry": ("--registry", "URL|FILE+", "another source of servers (also GETMCP_REGISTRY)", {}),
+    "force": ("--force", "", "replace an entry that differs", {}),
+    "yes": ("-y --yes", "", "ask nothing; without --app, take every detected app", {}),
+    "dry_run": ("-n --dry-run", "", "show a diff and write nothing", {}),
+    "json": ("--json", "", "print one JSON document", {}),
+}
+_WHERE, _WRITES = "app scope config", "force dry_run"
+_FIELDS = "set url transport env header cwd timeout allow_tool deny_tool extra absolute inline_secrets"
+
+
+class _Command(NamedTuple):
+    run: Callable[[_Run], int]
+    summary: str
+    names: tuple[str, Any]  # its words, and how many
+    options: str  # beside --yes and --json
+    examples: tuple[str, ...]
+
+
+_COMMANDS = {
+    "add": _Command(
+        _add, "install a server into your apps", ("ID", "*"), f"{_WHERE} source name via {_FIELDS} registry {_WRITES}",
+        ("add github", "add filesystem --set FOLDER=~/notes --app cursor,zed", "add demo -e PORT=8080 -- npx -y demo-server",
+         "add docs --url https://example.com/mcp -H 'Authorization: Bearer ${TOKEN}'", "add --from claude-desktop")),
+    "remove": _Command(_remove, "remove servers", ("NAME", "+"), f"{_WHERE} {_WRITES}", ("remove github",)),
+    "list": _Command(
+        _list, "list the catalog, or what is installed", ("QUERY", "*"), f"search category installed online registry {_WHERE}",
+        ("list --search database", "list --installed")),
+    "show": _Command(
+        _show, "describe a server, or print one app's snippet", ("ID", 1), "app via registry", ("show github --app zed",)),
+    "apps": _Command(_apps, "list the supported apps and their files", ("", 0), "app", ("apps",)),
+    "update": _Command(
+        _update, "change a server in every app that has it", ("NAME", 1), f"{_WHERE} {_FIELDS} unset latest registry {_WRITES}",
+        ("update github --set GITHUB_PERSONAL_ACCESS_TOKEN=...", "update demo --unset PORT --timeout 30000")),
+    "enable": _Command(_switch, "switch servers back on", ("NAME", "+"), f"{_WHERE} {_WRITES}", ("enable github",)),
+    "disable": _Command(_switch, "switch servers off, keeping their settings", ("NAME", "+"), f"{_WHERE} {_WRITES}", ("disable github",)),
+    "init": _Command(
+        _init, f"write {_MANIFEST} from the project's configs", ("NAME", "*"), f"source app set via {_WRITES}",
+        ("init", "init --from cursor --app cursor,codex")),
+    "sync": _Command(
+        _sync, f"make the apps match {_MANIFEST} or another source", ("", 0),
+        f"{_WHERE} source prune check set absolute inline_secrets {_WRITES}", ("sync", "sync --from cursor --dry-run")),
+    "doctor": _Command(
+        _doctor, "find out why a server does not work", ("NAME", "*"), f"connect timeout {_WHERE}", ("doctor --connect",)),
+    "undo": _Command(_undo, "reverse the last change", ("", 0), f"list {_WRITES}", ("undo", "undo --list")),
+    "web": _Command(
+        _web, "serve the directory and a registry API", ("", 0),
+        "out port host source registry namespace allow_host allow_origin", ("web", "web --out site", f"web --from {_MANIFEST}")),
+}
+# fmt: on
+
+
+def _overview() -> list[str]:
+    commands = _table([("  " + name, command.summary) for name, command in _COMMANDS.items()])
+    examples = [*_COMMANDS["add"].examples[::2], "list --installed", "doctor --connect", "undo"]
+    return [
+        *(
+            "usage: getmcp COMMAND [options]",
+            "",
+            "Install MCP servers into all your AI apps.",
+            "",
+            "commands:",
+            *commands,
+        ),
+        *("", "examples:", *(f"  getmcp {example}" for example in examples)),
+        *("", "`getmcp COMMAND --help` has the options; `getmcp --version` the version."),
+    ]
+
+
+def _parse(name: str, words: list[str]) -> Any:
+    """Only the command that was asked for gets a parser. Options that it lacks have their defaults."""
+    import argparse
+
+    class Parser(argparse.ArgumentParser):
+        def error(self, message: str) -> Any:
+            raise _UsageError(_mask(message), f"See `getmcp {name} --help`.")
+
+    command, cut = _COMMANDS[name], words.index("--") if "--" in words else len(words)
+    (label, count), takes_command = command.names, "url" in command.options
+    usage = {"*": f" [{label}...]", "+": f" {label}...", 1: f" {label}", 0: ""}[count]
+    parser = Parser(
+        f"getmcp {name}",
+        f"getmcp {name}{usage} [options]" + " [-- COMMAND [ARG...]]" * takes_command,
+        command.summary[0].upper() + command.summary[1:] + ".",
+        "examples:\n" + "\n".join(f"  getmcp {example}" for example in command.examples),
+        formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, max_help_position=32, width=100),
+        allow_abbrev=False,
+    )
+    if count:
+        parser.add_argument("names", nargs=count, metavar=label, help=argparse.SUPPRESS)
+    for key in (*command.options.split(), "yes", "json"):
+        flags, takes, help, more = _OPTIONS[key]
+        kind: _Object = (
+            {"metavar": takes.rstrip("+"), "action": "append" if "+" in takes else "store"}
+            if takes
+            else {"action": "store_true"}
+        )
+        parser.add_argument(*flags.split(), dest=key, help=help, **kind, **more)
+    args = (
+        parser.parse_intermixed_args(words[:cut])
+        if takes_command
+        else parser.parse_args(words)
+        if cut < len(words)
+        else parser.parse_intermixed_args(words)
+    )
+    for key, (_, takes, _, _) in _OPTIONS.items():
+        if getattr(args, key, None) is None:
+            setattr(args, key, [] if "+" in takes else None)
+    args.command, args.names = name, list(dict.fromkeys(getattr(args, "names", None) or ()))
+    args.words = words[cut + 1 :] if takes_command and cut < len(words) else None
+    return args
+
+
+def _dispatch(words: list[str], terminal: _Terminal) -> int:
+    if words[:1] in (["--version"], ["-V"]):
+        terminal.say(f"getmcp {__version__}")
+        return 0
+    if words[:1] == ["help"] and words[1:]:
+        words = [words[1], "--help"]
+    if not words or words[0] in ("-h", "--help", "help"):
+        for line in _overview():
+            (terminal.say if words else terminal.tell)(line)
+        return 0 if words else 2
+    name = next((word for word in words if word in _COMMANDS), words[0]) if words[0].startswith("-") else words[0]
+    if name not in _COMMANDS:
+        raise _UsageError(f"{name!r} is not a command", _suggestion(name, _COMMANDS, "See `getmcp --help`."))
+    words.remove(name)
+    try:
+        args = _parse(name, words)
+    except SystemExit:  # argparse has printed the help
+        return 0
+    terminal.may_ask = not args.yes
+    return _COMMANDS[name].run(_Run(terminal.host, terminal, args))
+
+
+def main(argv: Optional[Sequence[str]] = None) -> int:
+    """Run a command line and return its exit status: 0 done, 1 failed or refused, 2 bad usage, 130 interrupted."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    options = words[: words.index("--")] if "--" in words else words
+    terminal = _Terminal(Host("", "", "", os.environ), as_json="--json" in options)
+    try:
+        with _about("the current folder"):
+            terminal.host = Host.current()
+        return _dispatch(words, terminal)
+    except GetmcpError as error:
+        terminal.warn(error.message, "error")
+        if error.hint:
+            terminal.tell(error.hint)
+        terminal.emit({"changes": [], "error": {"message": error.message, "hint": error.hint}})
+        return 2 if isinstance(error, _UsageError) else 1
+    except KeyboardInterrupt:
+        terminal.tell()
+        terminal.tell("Interrupted.")
+        return 130
+    except BrokenPipeError:  # as in `getmcp list | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    finally:
+        terminal.close()
+
+
+def _run_as_script() -> None:
+    atexit.unregister(_report_truncation)
+    sys.exit(main())
+
+
+# == Data ==============================================================================================================
+# A copy of registry.json, one server a line. tests/embed_registry.py writes it.
+
+_CATALOG = r"""
+{"id":"apify","name":"Apify","description":"Run Apify's scrapers and automations, and read their results.","author":"Apify","repository":"https://github.com/apify/apify-mcp-server","categories":["web-scraping","automation"],"via":"remote","config":{"url":"https://mcp.apify.com","transport":"http","headers":{"Authorization":"Bearer ${APIFY_TOKEN}"}},"auth":"token","requiredEnvVars":["APIFY_TOKEN"],"inputs":[{"name":"APIFY_TOKEN","description":"An Apify API token","secret":true,"required":true}]}
+{"id":"asana","name":"Asana","description":"Find and update tasks and projects in Asana.","author":"Asana","categories":["project-management"],"via":"remote","config":{"url":"https://mcp.asana.com/v2/mcp","transport":"http"},"auth":"oauth","setup":"It may need a client that is registered with Asana."}
+{"id":"astro-docs","name":"Astro Docs","description":"Search the Astro documentation.","author":"Astro","repository":"https://github.com/withastro/docs-mcp","categories":["documentation","web"],"via":"remote","config":{"url":"https://mcp.docs.astro.build/mcp","transport":"http"},"auth":"none"}
+{"id":"atlassian","name":"Atlassian","description":"Search and update Jira issues and Confluence pages.","author":"Atlassian","repository":"https://github.com/atlassian/atlassian-mcp-server","categories":["project-management","documents"],"via":"remote","config":{"url":"https://mcp.atlassian.com/v1/mcp/authv2","transport":"http"},"auth":"oauth","alternatives":{"token":{"config":{"url":"https://mcp.atlassian.com/v1/mcp","transport":"http","headers":{"Authorization":"${ATLASSIAN_AUTHORIZATION}"}},"auth":"token","requiredEnvVars":["ATLASSIAN_AUTHORIZATION"],"inputs":[{"name":"ATLASSIAN_AUTHORIZATION","description":"The whole Authorization header for your API token","secret":true,"required":true}]}}}
+{"id":"aws-docs","name":"AWS Documentation","description":"Search and read the AWS documentation from a local server.","author":"AWS","repository":"https://github.com/awslabs/mcp","categories":["documentation","cloud"],"via":"pypi","config":{"command":"uvx","args":["awslabs.aws-documentation-mcp-server@latest"],"env":{"FASTMCP_LOG_LEVEL":"ERROR"}},"package":"awslabs.aws-documentation-mcp-server","runtime":"python","version":"1.2.3","auth":"none"}
+{"id":"aws-knowledge","name":"AWS Knowledge","description":"Search AWS documentation and guidance, with no account.","author":"AWS","repository":"https://github.com/awslabs/mcp","categories":["documentation","cloud"],"via":"remote","config":{"url":"https://knowledge-mcp.global.api.aws","transport":"http"},"auth":"none"}
+{"id":"azure","name":"Azure","description":"Inspect and manage the resources in your Azure subscriptions.","author":"Microsoft","repository":"https://github.com/microsoft/mcp","categories":["cloud"],"via":"npm","config":{"command":"npx","args":["-y","@azure/mcp@latest","server","start"]},"package":"@azure/mcp","runtime":"node","version":"2.0.5","auth":"none","setup":"Run `az login` first. Needs Node.js 20 or newer."}
+{"id":"brave-search","name":"Brave Search","description":"Search the web, news, images and places with the Brave Search API.","author":"Brave","repository":"https://github.com/brave/brave-search-mcp-server","categories":["search","web"],"via":"npm","config":{"command":"npx","args":["-y","@brave/brave-search-mcp-server"],"env":{"BRAVE_API_KEY":"${BRAVE_API_KEY}"}},"package":"@brave/brave-search-mcp-server","runtime":"node","version":"2.1.4","auth":"token","requiredEnvVars":["BRAVE_API_KEY"],"inputs":[{"name":"BRAVE_API_KEY","description":"A Brave Search API key","secret":true,"required":true}],"alternatives":{"archived":{"config":{"command":"npx","args":["-y","@modelcontextprotocol/server-brave-search"],"env":{"BRAVE_API_KEY":"${BRAVE_API_KEY}"}},"package":"@modelcontextprotocol/server-brave-search","runtime":"node","version":"0.6.2","auth":"token","requiredEnvVars":["BRAVE_API_KEY"],"inputs":[{"name":"BRAVE_API_KEY","description":"A Brave Search API key","secret":true,"required":true}],"deprecated":"The package is archived and gets no security fixes. Its successor is Brave's own package: getmcp add brave-search"}}}
+{"id":"canva","name":"Canva","description":"Create, find and export designs in Canva.","author":"Canva","categories":["design"],"via":"remote","config":{"url":"https://mcp.canva.com/mcp","transport":"http"},"auth":"oauth"}
+{"id":"chrome-devtools","name":"Chrome DevTools","description":"Debug a live Chrome page: console, network and performance traces.","author":"Google","repository":"https://github.com/ChromeDevTools/chrome-devtools-mcp","categories":["browser","developer-tools"],"via":"npm","config":{"command":"npx","args":["-y","chrome-devtools-mcp@latest"]},"package":"chrome-devtools-mcp","runtime":"node","version":"1.13.0","auth":"none","setup":"Needs Chrome, and Node.js 20.19 or newer. It sends usage statistics unless given --no-usage-statistics."}
+{"id":"clickhouse","name":"ClickHouse","description":"Run analytical SQL against ClickHouse.","author":"ClickHouse","repository":"https://github.com/ClickHouse/mcp-clickhouse","categories":["database","analytics"],"via":"pypi","config":{"command":"uv","args":["run","--with","mcp-clickhouse","--python","3.12","mcp-clickhouse"],"env":{"CLICKHOUSE_HOST":"${CLICKHOUSE_HOST}","CLICKHOUSE_USER":"${CLICKHOUSE_USER}","CLICKHOUSE_PASSWORD":"${CLICKHOUSE_PASSWORD}"}},"package":"mcp-clickhouse","runtime":"python","version":"0.7.0","auth":"token","requiredEnvVars":["CLICKHOUSE_HOST","CLICKHOUSE_USER","CLICKHOUSE_PASSWORD"],"inputs":[{"name":"CLICKHOUSE_HOST","description":"The server's host name","required":true},{"name":"CLICKHOUSE_USER","description":"The user name","required":true},{"name":"CLICKHOUSE_PASSWORD","description":"That user's password","secret":true,"required":true}]}
+{"id":"cloudflare","name":"Cloudflare","description":"Manage your Cloudflare account through its API.","author":"Cloudflare","repository":"https://github.com/cloudflare/mcp","categories":["cloud"],"via":"remote","config":{"url":"https://mcp.cloudflare.com/mcp","transport":"http"},"auth":"oauth"}
+{"id":"cloudflare-docs","name":"Cloudflare Docs","description":"Search Cloudflare's developer documentation.","author":"Cloudflare","repository":"https://github.com/cloudflare/mcp-server-cloudflare","categories":["documentation"],"via":"remote","config":{"url":"https://docs.mcp.cloudflare.com/mcp","transport":"http"},"auth":"none"}
+{"id":"context7","name":"Context7","description":"Look up current documentation and code samples for programming libraries.","author":"Upstash","repository":"https://github.com/upstash/context7","categories":["documentation","search","developer-tools"],"via":"remote","config":{"url":"https://mcp.context7.com/mcp","transport":"http","headers":{"Authorization":"Bearer ${CONTEXT7_API_KEY}"}},"auth":"none","inputs":[{"name":"CONTEXT7_API_KEY","description":"A Context7 API key","secret":true}],"alternatives":{"oauth":{"config":{"url":"https://mcp.context7.com/mcp/oauth","transport":"http"},"auth":"oauth"},"npm":{"config":{"command":"npx","args":["-y","@upstash/context7-mcp"]},"package":"@upstash/context7-mcp","runtime":"node","version":"4.7.1","auth":"none","setup":"Needs Node.js 20.18.1 or newer."}}}
+{"id":"dbhub","name":"DBHub","description":"Query PostgreSQL, MySQL, MariaDB, SQL Server or SQLite.","author":"Bytebase","repository":"https://github.com/bytebase/dbhub","categories":["database","sql"],"via":"npm","config":{"command":"npx","args":["-y","@bytebase/dbhub@latest"],"env":{"DSN":"${DSN}"}},"package":"@bytebase/dbhub","runtime":"node","version":"2.1.0","auth":"token","requiredEnvVars":["DSN"],"inputs":[{"name":"DSN","description":"The database's URL","secret":true,"required":true}],"setup":"Needs Node.js 22.5 or newer. It can write to the database unless its own TOML file says otherwise."}
+{"id":"deepwiki","name":"DeepWiki","description":"Ask questions about any public GitHub repository.","author":"Cognition","categories":["documentation"],"via":"remote","config":{"url":"https://mcp.deepwiki.com/mcp","transport":"http"},"auth":"none"}
+{"id":"docker-docs","name":"Docker Docs","description":"Search the Docker documentation.","author":"Docker","categories":["documentation"],"via":"remote","config":{"url":"https://mcp-docs.docker.com/mcp","transport":"http"},"auth":"none"}
+{"id":"everything","name":"Everything","description":"A demonstration server that uses every MCP feature, for testing apps.","author":"MCP project","repository":"https://github.com/modelcontextprotocol/servers","categories":["testing"],"via":"npm","config":{"command":"npx","args":["-y","@modelcontextprotocol/server-everything"]},"package":"@modelcontextprotocol/server-everything","runtime":"node","version":"2026.8.31","auth":"none"}
+{"id":"exa","name":"Exa","description":"Search the web and code with Exa.","author":"Exa","repository":"https://github.com/exa-labs/exa-mcp-server","categories":["search","web"],"via":"remote","config":{"url":"https://mcp.exa.ai/mcp","transport":"http","headers":{"Authorization":"Bearer ${EXA_API_KEY}"}},"auth":"none","inputs":[{"name":"EXA_API_KEY","description":"An Exa API key; without one, use is rate-limited","secret":true}]}
+{"id":"fetch","name":"Fetch","description":"Download a web page and hand it to the model as Markdown.","author":"MCP project","repository":"https://github.com/modelcontextprotocol/servers","categories":["web","utilities"],"via":"pypi","config":{"command":"uvx","args":["mcp-server-fetch"]},"package":"mcp-server-fetch","runtime":"python","version":"2026.10.24","auth":"none"}
+{"id":"figma","name":"Figma","description":"Bring Figma designs, components and variables into your code.","author":"Figma","repository":"https://github.com/figma/mcp-server-guide","categories":["design"],"via":"remote","config":{"url":"https://mcp.figma.com/mcp","transport":"http"},"auth":"oauth","nativeOnly":true,"setup":"Signing in works only in apps that Figma has approved."}
+{"id":"filesystem","name":"Filesystem","description":"Read, write and search files in the folders that you allow.","author":"MCP project","repository":"https://github.com/modelcontextprotocol/servers","categories":["filesystem","utilities"],"via":"npm","config":{"command":"npx","args":["-y","@modelcontextprotocol/server-filesystem","${FOLDER}"]},"package":"@modelcontextprotocol/server-filesystem","runtime":"node","version":"2026.8.31","auth":"none","inputs":[{"name":"FOLDER","description":"A folder that the server may use","required":true,"repeated":true,"format":"path"}]}
+{"id":"firebase","name":"Firebase","description":"Manage Firebase projects, their users and their data.","author":"Google","repository":"https://github.com/firebase/firebase-tools","categories":["cloud","database"],"via":"npm","config":{"command":"npx","args":["-y","firebase-tools@latest","mcp"]},"package":"firebase-tools","runtime":"node","version":"15.38.1","auth":"none","setup":"Needs Node.js 20 or newer."}
+{"id":"firecrawl","name":"Firecrawl","description":"Scrape, crawl and search sites into text that a model can use.","author":"Firecrawl","repository":"https://github.com/firecrawl/firecrawl-mcp-server","categories":["web-scraping","search"],"via":"npm","config":{"command":"npx","args":["-y","firecrawl-mcp"],"env":{"FIRECRAWL_API_KEY":"${FIRECRAWL_API_KEY}"}},"package":"firecrawl-mcp","runtime":"node","version":"3.26.0","auth":"token","requiredEnvVars":["FIRECRAWL_API_KEY"],"inputs":[{"name":"FIRECRAWL_API_KEY","description":"A Firecrawl API key","secret":true,"required":true}],"setup":"Needs Node.js 22 or newer.","alternatives":{"remote":{"config":{"url":"https://mcp.firecrawl.dev/v2/mcp","transport":"http"},"auth":"none","setup":"Without a key, use is limited."}}}
+{"id":"git","name":"Git","description":"Read history, compare and commit in a local Git repository.","author":"MCP project","repository":"https://github.com/modelcontextprotocol/servers","categories":["git","version-control"],"via":"pypi","config":{"command":"uvx","args":["mcp-server-git","--repository","${GIT_REPOSITORY}"]},"package":"mcp-server-git","runtime":"python","version":"2026.10.19","auth":"none","inputs":[{"name":"GIT_REPOSITORY","description":"The repository to work in","format":"path","flag":"--repository"}]}
+{"id":"github","name":"GitHub","description":"Work with repositories, issues, pull requests and workflow runs on GitHub.","author":"GitHub","repository":"https://github.com/github/github-mcp-server","categories":["developer-tools","git","version-control"],"via":"remote","config":{"url":"https://api.githubcopilot.com/mcp/","transport":"http","headers":{"Authorization":"Bearer ${GITHUB_PERSONAL_ACCESS_TOKEN}"}},"auth":"token","requiredEnvVars":["GITHUB_PERSONAL_ACCESS_TOKEN"],"inputs":[{"name":"GITHUB_PERSONAL_ACCESS_TOKEN","description":"A personal access token, from GitHub's Settings > Developer settings","secret":true,"required":true}],"alternatives":{"docker":{"config":{"command":"docker","args":["run","-i","--rm","-e","GITHUB_PERSONAL_ACCESS_TOKEN","ghcr.io/github/github-mcp-server"],"env":{"GITHUB_PERSONAL_ACCESS_TOKEN":"${GITHUB_PERSONAL_ACCESS_TOKEN}"}},"package":"ghcr.io/github/github-mcp-server","runtime":"docker","auth":"token","requiredEnvVars":["GITHUB_PERSONAL_ACCESS_TOKEN"],"inputs":[{"name":"GITHUB_PERSONAL_ACCESS_TOKEN","description":"A personal access token, from GitHub's Settings > Developer settings","secret":true,"required":true}]},"npm":{"config":{"command":"npx","args":["-y","@modelcontextprotocol/server-github"],"env":{"GITHUB_PERSONAL_ACCESS_TOKEN":"${GITHUB_PERSONAL_ACCESS_TOKEN}"}},"package":"@modelcontextprotocol/server-github","runtime":"node","version":"2025.4.8","auth":"token","requiredEnvVars":["GITHUB_PERSONAL_ACCESS_TOKEN"],"inputs":[{"name":"GITHUB_PERSONAL_ACCESS_TOKEN","description":"A personal access token, from GitHub's Settings > Developer settings","secret":true,"required":true}],"deprecated":"The package is archived and gets no security fixes. Its successor is GitHub's own server: getmcp add github"}}}
+{"id":"gitlab","name":"GitLab","description":"Work with issues, merge requests and pipelines on GitLab.com.","author":"GitLab","repository":"https://gitlab.com/gitlab-org/gitlab","categories":["git","developer-tools"],"via":"remote","config":{"url":"https://gitlab.com/api/v4/mcp","transport":"http"},"auth":"oauth"}
+{"id":"google-maps","name":"Google Maps","description":"Ground answers in places and routes with Google's Maps Grounding Lite.","author":"Google","repository":"https://github.com/google/mcp","categories":["maps","location","utilities"],"via":"remote","config":{"url":"https://mapstools.googleapis.com/mcp","transport":"http","headers":{"X-Goog-Api-Key":"${GOOGLE_MAPS_API_KEY}"}},"auth":"token","requiredEnvVars":["GOOGLE_MAPS_API_KEY"],"inputs":[{"name":"GOOGLE_MAPS_API_KEY","description":"A Google Maps Platform API key","secret":true,"required":true}],"setup":"Enable the service mapstools.googleapis.com in your Google Cloud project.","alternatives":{"npm":{"config":{"command":"npx","args":["-y","@modelcontextprotocol/server-google-maps"],"env":{"GOOGLE_MAPS_API_KEY":"${GOOGLE_MAPS_API_KEY}"}},"package":"@modelcontextprotocol/server-google-maps","runtime":"node","version":"0.6.2","auth":"token","requiredEnvVars":["GOOGLE_MAPS_API_KEY"],"inputs":[{"name":"GOOGLE_MAPS_API_KEY","description":"A Google Maps Platform API key","secret":true,"required":true}],"deprecated":"The package is archived and gets no security fixes. Its successor, with other tools, is Google's own server: getmcp add google-maps"}}}
+{"id":"grafana","name":"Grafana","description":"Query dashboards, data sources and alerts in Grafana.","author":"Grafana Labs","repository":"https://github.com/grafana/mcp-grafana","categories":["monitoring"],"via":"pypi","config":{"command":"uvx","args":["mcp-grafana"],"env":{"GRAFANA_URL":"${GRAFANA_URL}","GRAFANA_SERVICE_ACCOUNT_TOKEN":"${GRAFANA_SERVICE_ACCOUNT_TOKEN}"}},"package":"mcp-grafana","runtime":"python","version":"2.1.1","auth":"token","requiredEnvVars":["GRAFANA_URL","GRAFANA_SERVICE_ACCOUNT_TOKEN"],"inputs":[{"name":"GRAFANA_URL","description":"Your Grafana's address","required":true},{"name":"GRAFANA_SERVICE_ACCOUNT_TOKEN","description":"A service account's token","secret":true,"required":true}]}
+{"id":"hugging-face","name":"Hugging Face","description":"Search models, data sets, papers and Spaces on Hugging Face.","author":"Hugging Face","categories":["ai","search"],"via":"remote","config":{"url":"https://huggingface.co/mcp","transport":"http","headers":{"Authorization":"Bearer ${HF_TOKEN}"}},"auth":"none","inputs":[{"name":"HF_TOKEN","description":"A Hugging Face access token","secret":true}],"alternatives":{"oauth":{"config":{"url":"https://huggingface.co/mcp?login","transport":"http"},"auth":"oauth"}}}
+{"id":"linear","name":"Linear","description":"Find, create and update issues and projects in Linear.","author":"Linear","categories":["project-management"],"via":"remote","config":{"url":"https://mcp.linear.app/mcp","transport":"http"},"auth":"oauth"}
+{"id":"markitdown","name":"MarkItDown","description":"Convert PDFs, Office files and other documents to Markdown.","author":"Microsoft","repository":"https://github.com/microsoft/markitdown","categories":["documents","utilities"],"via":"pypi","config":{"command":"uvx","args":["markitdown-mcp"]},"package":"markitdown-mcp","runtime":"python","version":"0.0.1a8","auth":"none","setup":"This is a pre-release."}
+{"id":"memory","name":"Memory","description":"Keep facts between conversations in a local knowledge graph.","author":"MCP project","repository":"https://github.com/modelcontextprotocol/servers","categories":["memory","knowledge-graph"],"via":"npm","config":{"command":"npx","args":["-y","@modelcontextprotocol/server-memory"],"env":{"MEMORY_FILE_PATH":"${MEMORY_FILE_PATH}"}},"package":"@modelcontextprotocol/server-memory","runtime":"node","version":"2026.8.31","auth":"none","inputs":[{"name":"MEMORY_FILE_PATH","description":"The file that holds the graph; without it, the file lives in npx's cache","format":"path"}]}
+{"id":"microsoft-learn","name":"Microsoft Learn","description":"Search Microsoft's documentation and code samples.","author":"Microsoft","repository":"https://github.com/MicrosoftDocs/mcp","categories":["documentation"],"via":"remote","config":{"url":"https://learn.microsoft.com/api/mcp","transport":"http"},"auth":"none"}
+{"id":"miro","name":"Miro","description":"Read and add to Miro boards.","author":"Miro","categories":["design","productivity"],"via":"remote","config":{"url":"https://mcp.miro.com/mcp","transport":"http"},"auth":"oauth"}
+{"id":"monday","name":"monday.com","description":"Read and update boards and items on monday.com.","author":"monday.com","repository":"https://github.com/mondaycom/mcp","categories":["project-management"],"via":"remote","config":{"url":"https://mcp.monday.com/mcp","transport":"http"},"auth":"oauth","alternatives":{"token":{"config":{"url":"https://mcp.monday.com/mcp","transport":"http","headers":{"Authorization":"${MONDAY_AUTHORIZATION}"}},"auth":"token","requiredEnvVars":["MONDAY_AUTHORIZATION"],"inputs":[{"name":"MONDAY_AUTHORIZATION","description":"The whole Authorization header for your monday.com token","secret":true,"required":true}]}}}
+{"id":"mongodb","name":"MongoDB","description":"Explore MongoDB collections and Atlas clusters, read-only.","author":"MongoDB","repository":"https://github.com/mongodb-js/mongodb-mcp-server","categories":["database"],"via":"npm","config":{"command":"npx","args":["-y","mongodb-mcp-server@latest","--readOnly"],"env":{"MDB_MCP_CONNECTION_STRING":"${MDB_MCP_CONNECTION_STRING}"}},"package":"mongodb-mcp-server","runtime":"node","version":"3.3.0","auth":"token","requiredEnvVars":["MDB_MCP_CONNECTION_STRING"],"inputs":[{"name":"MDB_MCP_CONNECTION_STRING","description":"A MongoDB connection string","secret":true,"required":true}],"setup":"Needs Node.js 20.19 or newer.","alternatives":{"atlas":{"config":{"command":"npx","args":["-y","mongodb-mcp-server@latest","--readOnly"],"env":{"MDB_MCP_API_CLIENT_ID":"${MDB_MCP_API_CLIENT_ID}","MDB_MCP_API_CLIENT_SECRET":"${MDB_MCP_API_CLIENT_SECRET}"}},"package":"mongodb-mcp-server","runtime":"node","version":"3.3.0","auth":"token","requiredEnvVars":["MDB_MCP_API_CLIENT_ID","MDB_MCP_API_CLIENT_SECRET"],"inputs":[{"name":"MDB_MCP_API_CLIENT_ID","description":"An Atlas service account's client id","required":true},{"name":"MDB_MCP_API_CLIENT_SECRET","description":"That account's secret","secret":true,"required":true}]}}}
+{"id":"neon","name":"Neon","description":"Create, branch and query Postgres databases on Neon.","author":"Neon","repository":"https://github.com/neondatabase/mcp-server-neon","categories":["database","sql"],"via":"remote","config":{"url":"https://mcp.neon.tech/mcp","transport":"http"},"auth":"oauth","alternatives":{"token":{"config":{"url":"https://mcp.neon.tech/mcp","transport":"http","headers":{"Authorization":"Bearer ${NEON_API_KEY}"}},"auth":"token","requiredEnvVars":["NEON_API_KEY"],"inputs":[{"name":"NEON_API_KEY","description":"A Neon API key","secret":true,"required":true}]}}}
+{"id":"next-devtools","name":"Next.js DevTools","description":"See the errors, routes and logs of a running Next.js app.","author":"Vercel","repository":"https://github.com/vercel/next-devtools-mcp","categories":["developer-tools","web"],"via":"npm","config":{"command":"npx","args":["-y","next-devtools-mcp@latest"]},"package":"next-devtools-mcp","runtime":"node","version":"0.4.0","auth":"none","setup":"It works with a running dev server of Next.js 16 or newer."}
+{"id":"notion","name":"Notion","description":"Search, read and edit pages and databases in Notion.","author":"Notion","categories":["productivity","documents"],"via":"remote","config":{"url":"https://mcp.notion.com/mcp","transport":"http"},"auth":"oauth"}
+{"id":"perplexity","name":"Perplexity","description":"Get researched answers, with sources, from Perplexity.","author":"Perplexity","repository":"https://github.com/perplexityai/modelcontextprotocol","categories":["search","web"],"via":"npm","config":{"command":"npx","args":["-y","@perplexity-ai/mcp-server"],"env":{"PERPLEXITY_API_KEY":"${PERPLEXITY_API_KEY}"}},"package":"@perplexity-ai/mcp-server","runtime":"node","version":"1.2.1","auth":"token","requiredEnvVars":["PERPLEXITY_API_KEY"],"inputs":[{"name":"PERPLEXITY_API_KEY","description":"A Perplexity API key","secret":true,"required":true}],"alternatives":{"remote":{"config":{"url":"https://api.perplexity.ai/mcp","transport":"http","headers":{"Authorization":"Bearer ${PERPLEXITY_API_KEY}"}},"auth":"token","requiredEnvVars":["PERPLEXITY_API_KEY"],"inputs":[{"name":"PERPLEXITY_API_KEY","description":"A Perplexity API key","secret":true,"required":true}]}}}
+{"id":"playwright","name":"Playwright","description":"Automate and test web pages in a real browser.","author":"Microsoft","repository":"https://github.com/microsoft/playwright-mcp","categories":["browser","automation","testing"],"via":"npm","config":{"command":"npx","args":["-y","@playwright/mcp@latest"]},"package":"@playwright/mcp","runtime":"node","version":"0.0.86","auth":"none","setup":"Needs Node.js 20 or newer."}
+{"id":"postgres","name":"PostgreSQL","description":"Inspect a PostgreSQL database and run read-only queries.","author":"MCP project","repository":"https://github.com/modelcontextprotocol/servers","categories":["database","sql"],"via":"npm","config":{"command":"npx","args":["-y","@modelcontextprotocol/server-postgres","${POSTGRES_CONNECTION_STRING}"]},"package":"@modelcontextprotocol/server-postgres","runtime":"node","version":"0.6.2","auth":"token","inputs":[{"name":"POSTGRES_CONNECTION_STRING","description":"The database's URL, like postgresql://user@localhost/name","secret":true,"required":true}],"deprecated":"The package is archived and gets no security fixes. It has no official successor; dbhub is maintained, but can write by default: getmcp add dbhub"}
+{"id":"postman","name":"Postman","description":"Work with Postman collections, environments and workspaces.","author":"Postman","repository":"https://github.com/postmanlabs/postman-mcp-server","categories":["api","developer-tools"],"via":"remote","config":{"url":"https://mcp.postman.com/minimal","transport":"http"},"auth":"oauth","alternatives":{"full":{"config":{"url":"https://mcp.postman.com/mcp","transport":"http"},"auth":"oauth","setup":"This address has every tool."},"token":{"config":{"url":"https://mcp.postman.com/minimal","transport":"http","headers":{"Authorization":"Bearer ${POSTMAN_API_KEY}"}},"auth":"token","requiredEnvVars":["POSTMAN_API_KEY"],"inputs":[{"name":"POSTMAN_API_KEY","description":"A Postman API key","secret":true,"required":true}]}}}
+{"id":"prisma","name":"Prisma","description":"Create and manage Prisma Postgres databases.","author":"Prisma","repository":"https://github.com/prisma/mcp","categories":["database"],"via":"remote","config":{"url":"https://mcp.prisma.io/mcp","transport":"http"},"auth":"oauth"}
+{"id":"pulumi","name":"Pulumi","description":"Look into Pulumi stacks, resources and provider schemas.","author":"Pulumi","categories":["infrastructure"],"via":"remote","config":{"url":"https://mcp.ai.pulumi.com/mcp","transport":"http"},"auth":"oauth"}
+{"id":"puppeteer","name":"Puppeteer","description":"Drive a Chrome browser: open pages, click, type and take screenshots.","author":"MCP project","repository":"https://github.com/modelcontextprotocol/servers","categories":["browser","automation","web-scraping"],"via":"npm","config":{"command":"npx","args":["-y","@modelcontextprotocol/server-puppeteer"]},"package":"@modelcontextprotocol/server-puppeteer","runtime":"node","version":"2025.5.12","auth":"none","deprecated":"The package is archived and gets no security fixes. playwright and chrome-devtools cover the same ground: getmcp add playwright"}
+{"id":"redis","name":"Redis","description":"Read and change the data in a Redis server.","author":"Redis","repository":"https://github.com/redis/mcp-redis","categories":["database","cache"],"via":"pypi","config":{"command":"uvx","args":["--from","redis-mcp-server@latest","redis-mcp-server","--url","${REDIS_URL}"]},"package":"redis-mcp-server","runtime":"python","version":"0.5.1","auth":"none","inputs":[{"name":"REDIS_URL","description":"The server's URL; for one with a password, prefer --via env","required":true,"default":"redis://localhost:6379/0"}],"alternatives":{"env":{"config":{"command":"uvx","args":["--from","redis-mcp-server@latest","redis-mcp-server"],"env":{"REDIS_HOST":"${REDIS_HOST}","REDIS_PORT":"${REDIS_PORT}","REDIS_PWD":"${REDIS_PWD}"}},"package":"redis-mcp-server","runtime":"python","version":"0.5.1","auth":"token","requiredEnvVars":["REDIS_HOST"],"inputs":[{"name":"REDIS_HOST","description":"The server's host name","required":true},{"name":"REDIS_PORT","description":"Its port","format":"number"},{"name":"REDIS_PWD","description":"Its password","secret":true}]}}}
+{"id":"sentry","name":"Sentry","description":"Investigate errors, traces and releases in Sentry.","author":"Sentry","repository":"https://github.com/getsentry/sentry-mcp","categories":["monitoring","error-tracking","developer-tools"],"via":"remote","config":{"url":"https://mcp.sentry.dev/mcp","transport":"http"},"auth":"oauth","alternatives":{"token":{"config":{"url":"https://mcp.sentry.dev/mcp","transport":"http","headers":{"Authorization":"Sentry-Bearer ${SENTRY_ACCESS_TOKEN}"}},"auth":"token","requiredEnvVars":["SENTRY_ACCESS_TOKEN"],"inputs":[{"name":"SENTRY_ACCESS_TOKEN","description":"A Sentry user token","secret":true,"required":true}]},"npm":{"config":{"command":"npx","args":["-y","@sentry/mcp-server@latest","--host=${SENTRY_HOST}"],"env":{"SENTRY_ACCESS_TOKEN":"${SENTRY_ACCESS_TOKEN}"}},"package":"@sentry/mcp-server","runtime":"node","version":"0.39.0","auth":"token","requiredEnvVars":["SENTRY_ACCESS_TOKEN"],"inputs":[{"name":"SENTRY_ACCESS_TOKEN","description":"A Sentry user token","secret":true,"required":true},{"name":"SENTRY_HOST","description":"The host name of a self-hosted Sentry"}],"setup":"Needs Node.js 22.13 or newer."}}}
+{"id":"sequential-thinking","name":"Sequential Thinking","description":"Let the model work through a problem in steps that it can revise.","author":"MCP project","repository":"https://github.com/modelcontextprotocol/servers","categories":["reasoning","utilities"],"via":"npm","config":{"command":"npx","args":["-y","@modelcontextprotocol/server-sequential-thinking"]},"package":"@modelcontextprotocol/server-sequential-thinking","runtime":"node","version":"2026.8.31","auth":"none"}
+{"id":"slack","name":"Slack","description":"Read channels and threads, and post messages, in a Slack workspace.","author":"MCP project","repository":"https://github.com/modelcontextprotocol/servers","categories":["communication","messaging"],"via":"npm","config":{"command":"npx","args":["-y","@modelcontextprotocol/server-slack"],"env":{"SLACK_BOT_TOKEN":"${SLACK_BOT_TOKEN}","SLACK_TEAM_ID":"${SLACK_TEAM_ID}"}},"package":"@modelcontextprotocol/server-slack","runtime":"node","version":"2025.4.25","auth":"token","requiredEnvVars":["SLACK_BOT_TOKEN","SLACK_TEAM_ID"],"inputs":[{"name":"SLACK_BOT_TOKEN","description":"A bot token, starting with xoxb-","secret":true,"required":true},{"name":"SLACK_TEAM_ID","description":"The workspace's id, starting with T","required":true}],"deprecated":"The package is archived and gets no security fixes. Its successors are Slack's own server, for Claude Code and Cursor (--via remote), and Zencoder's continuation (--via zencoder).","alternatives":{"remote":{"config":{"url":"https://mcp.slack.com/mcp","transport":"http","extras":{"claude-code":{"oauth":{"clientId":"1601185624273.8899143856786","callbackPort":3118}},"cursor":{"auth":{"CLIENT_ID":"3660753192626.8903469228982"}}}},"auth":"oauth","apps":["claude-code","cursor"],"nativeOnly":true,"setup":"A workspace admin must approve it."},"zencoder":{"config":{"command":"npx","args":["-y","@zencoderai/slack-mcp-server"],"env":{"SLACK_BOT_TOKEN":"${SLACK_BOT_TOKEN}","SLACK_TEAM_ID":"${SLACK_TEAM_ID}"}},"package":"@zencoderai/slack-mcp-server","runtime":"node","version":"0.0.1","auth":"token","requiredEnvVars":["SLACK_BOT_TOKEN","SLACK_TEAM_ID"],"inputs":[{"name":"SLACK_BOT_TOKEN","description":"A bot token, starting with xoxb-","secret":true,"required":true},{"name":"SLACK_TEAM_ID","description":"The workspace's id, starting with T","required":true}]}}}
+{"id":"snyk","name":"Snyk","description":"Scan code and dependencies for vulnerabilities.","author":"Snyk","repository":"https://github.com/snyk/snyk-ls","categories":["security"],"via":"npm","config":{"command":"npx","args":["-y","snyk","mcp","-t","stdio"]},"package":"snyk","runtime":"node","auth":"none"}
+{"id":"sonarqube","name":"SonarQube","description":"Review code quality and security findings in SonarQube.","author":"SonarSource","repository":"https://github.com/SonarSource/sonarqube-mcp-server","categories":["code-quality","security"],"via":"docker","config":{"command":"docker","args":["run","-i","--rm","-e","SONARQUBE_TOKEN","-e","SONARQUBE_ORG","-e","SONARQUBE_URL","docker.io/mcp/sonarqube:latest"],"env":{"SONARQUBE_TOKEN":"${SONARQUBE_TOKEN}","SONARQUBE_ORG":"${SONARQUBE_ORG}","SONARQUBE_URL":"${SONARQUBE_URL}"}},"package":"mcp/sonarqube","runtime":"docker","auth":"token","requiredEnvVars":["SONARQUBE_TOKEN"],"inputs":[{"name":"SONARQUBE_TOKEN","description":"A SonarQube user token","secret":true,"required":true},{"name":"SONARQUBE_ORG","description":"Your organization, for SonarQube Cloud"},{"name":"SONARQUBE_URL","description":"Your server's address, for SonarQube Server"}],"setup":"Give SONARQUBE_ORG or SONARQUBE_URL."}
+{"id":"stripe","name":"Stripe","description":"Work with customers, payments and subscriptions in Stripe.","author":"Stripe","repository":"https://github.com/stripe/ai","categories":["payments"],"via":"remote","config":{"url":"https://mcp.stripe.com","transport":"http"},"auth":"oauth","alternatives":{"npm":{"config":{"command":"npx","args":["-y","@stripe/mcp"],"env":{"STRIPE_SECRET_KEY":"${STRIPE_SECRET_KEY}"}},"package":"@stripe/mcp","runtime":"node","version":"0.3.3","auth":"token","requiredEnvVars":["STRIPE_SECRET_KEY"],"inputs":[{"name":"STRIPE_SECRET_KEY","description":"A Stripe secret or restricted key","secret":true,"required":true}]}}}
+{"id":"supabase","name":"Supabase","description":"Manage Supabase projects and query their databases.","author":"Supabase","repository":"https://github.com/supabase/mcp","categories":["database","cloud"],"via":"remote","config":{"url":"https://mcp.supabase.com/mcp?project_ref=${SUPABASE_PROJECT_REF}&read_only=${SUPABASE_READ_ONLY}","transport":"http"},"auth":"oauth","inputs":[{"name":"SUPABASE_PROJECT_REF","description":"Limit the server to this project"},{"name":"SUPABASE_READ_ONLY","description":"true allows only reading","format":"boolean"}]}
+{"id":"svelte","name":"Svelte","description":"Read the Svelte documentation and check Svelte code.","author":"Svelte","repository":"https://github.com/sveltejs/ai-tools","categories":["documentation","web"],"via":"remote","config":{"url":"https://mcp.svelte.dev/mcp","transport":"http"},"auth":"none"}
+{"id":"tavily","name":"Tavily","description":"Search the web and extract pages with Tavily.","author":"Tavily","repository":"https://github.com/tavily-ai/tavily-mcp","categories":["search","web"],"via":"npm","config":{"command":"npx","args":["-y","tavily-mcp@latest"],"env":{"TAVILY_API_KEY":"${TAVILY_API_KEY}"}},"package":"tavily-mcp","runtime":"node","version":"0.2.22","auth":"token","requiredEnvVars":["TAVILY_API_KEY"],"inputs":[{"name":"TAVILY_API_KEY","description":"A Tavily API key","secret":true,"required":true}],"alternatives":{"remote":{"config":{"url":"https://mcp.tavily.com/mcp","transport":"http","headers":{"Authorization":"Bearer ${TAVILY_API_KEY}"}},"auth":"oauth","inputs":[{"name":"TAVILY_API_KEY","description":"A Tavily API key, in place of signing in","secret":true}]}}}
+{"id":"terraform","name":"Terraform","description":"Look up Terraform providers and modules, and work with HCP workspaces.","author":"HashiCorp","repository":"https://github.com/hashicorp/terraform-mcp-server","categories":["infrastructure"],"via":"docker","config":{"command":"docker","args":["run","-i","--rm","-e","TFE_ADDRESS","-e","TFE_TOKEN","hashicorp/terraform-mcp-server:1.2.0"],"env":{"TFE_ADDRESS":"${TFE_ADDRESS}","TFE_TOKEN":"${TFE_TOKEN}"}},"package":"hashicorp/terraform-mcp-server","runtime":"docker","version":"1.2.0","auth":"none","inputs":[{"name":"TFE_ADDRESS","description":"The address of HCP Terraform or Terraform Enterprise"},{"name":"TFE_TOKEN","description":"A token for it","secret":true}]}
+{"id":"time","name":"Time","description":"Tell the time and convert it between time zones.","author":"MCP project","repository":"https://github.com/modelcontextprotocol/servers","categories":["utilities"],"via":"pypi","config":{"command":"uvx","args":["mcp-server-time","--local-timezone","${LOCAL_TIMEZONE}"]},"package":"mcp-server-time","runtime":"python","version":"2026.10.19","auth":"none","inputs":[{"name":"LOCAL_TIMEZONE","description":"A zone such as Europe/Oslo, in place of the system's","flag":"--local-timezone"}]}
+{"id":"vercel","name":"Vercel","description":"Inspect Vercel projects, deployments and logs.","author":"Vercel","repository":"https://github.com/vercel/vercel-mcp-overview","categories":["cloud","deployment"],"via":"remote","config":{"url":"https://mcp.vercel.com","transport":"http"},"auth":"oauth"}
+{"id":"webflow","name":"Webflow","description":"Edit Webflow sites and their CMS content.","author":"Webflow","repository":"https://github.com/webflow/mcp-server","categories":["web","design"],"via":"remote","config":{"url":"https://mcp.webflow.com/mcp","transport":"http"},"auth":"oauth"}
+"""  # noqa: E501
+
+if __name__ == "__main__":
+    _run_as_script()
