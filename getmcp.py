@@ -595,9 +595,9 @@ def _inputs_in(way: RegistryEntry, text: str) -> list[Input]:
 def _fill(way: RegistryEntry, answers: _Answers) -> Server:
     """A way's config with its inputs answered. Whatever depends on an optional input left blank is left out."""
     assert way.config
-    for item in way.inputs:
-        if item.required and not answers.get(item.name):
-            raise GetmcpError(f"{way.id} needs {item.name}", f"Pass --set {item.name}=VALUE.")
+    if missing := [item.name for item in way.inputs if item.required and not answers.get(item.name)]:
+        flags = " ".join(f"--set {name}=VALUE" for name in missing)
+        raise GetmcpError(f"{way.id} needs {', '.join(missing)}", f"Pass {flags}")
 
     def spellings(text: str) -> list[str]:
         names = [item.name for item in _inputs_in(way, text)]
@@ -2198,6 +2198,7 @@ _TAGGED = {"stdio": "stdio", "http": "http", "sse": "sse"}
 _NO_SSE = {"stdio": "", "http": ""}
 _DISABLED, _ENABLED = {"disabled": True}, {"enabled": False}
 _CWD = {"cwd": "cwd"}
+_NESTED_TRANSPORT = ("transport", {key: key for key in ("type", *_EVERYWHERE)})
 _SNAKE_TOOLS = {"allowTools": "enabled_tools", "denyTools": "disabled_tools"}
 _CAMEL_TOOLS = {"allowTools": "enabledTools", "denyTools": "disabledTools"}
 _DENY_TOOLS = {"denyTools": "disabledTools"}
@@ -2265,7 +2266,7 @@ _APPS = (
          rejects=_STRICT, fragile=True, lock=True,
          types={"stdio": "", "http": "streamableHttp", "sse": "sse"}, synonyms={"stdio": "stdio"}, strict="spelling",
          bare_url="sse", keys={**_CWD, "type": "transportType"},
-         nest=("transport", {key: key for key in ("type", *_EVERYWHERE)}),
+         nest=_NESTED_TRANSPORT,
          initial={"disabled": False, "autoApprove": []}, timeout=_Timeout("timeout", 1000, most=3600),
          switch=_DISABLED, reference="${env:%s}", restart=False),
     _App("roo-code", "Roo Code", "source",
@@ -2521,8 +2522,7 @@ def _places(host: Host, app: _App, scope: str) -> list[_Place]:
     base = _project_folder(host) if scope == "project" else _app_folder(host, app)
     templates = {"user": app.user, "project": app.project, "local": app.user if app.local else ()}[scope]
     found = [pair for template in templates for pair in _expand(host, template, base)]
-    roles = {path: role for role, path in found if not role}
-    roles = dict(itertools.islice(roles.items(), 1))
+    roles = dict.fromkeys([path for role, path in found if not role][:1], "")
     roles.update({path: role for role, path in found if role and path not in roles})
     return [_place(host, app, scope, path, role) for path, role in roles.items()]
 
@@ -2594,7 +2594,9 @@ def _described_app(data: _Object) -> _App:
     if not paths or data.get("reference", "NAME").count("NAME") != 1:
         raise GetmcpError("reference must hold NAME once, as in ${env:NAME}" if paths else "paths is empty")
     return _App(
-        *(data["id"], data.get("name", data["id"]), "descriptor"),
+        id=data["id"],
+        name=data.get("name", data["id"]),
+        evidence="descriptor",
         user=tuple(sorted(user, key=lambda template: ": " not in template)),
         project=(paths["project"],) if "project" in paths else (),
         detect=tuple(data.get("detect", ())),
@@ -3082,7 +3084,7 @@ class _Writer:
         return {**entry, **{key: value for key, value in required.items() if key not in entry}}
 
     def add_timeout(self, entry: _Object, milliseconds: float, pairs: str) -> None:
-        app, timeout = self.app, self.app.timeout
+        timeout = self.app.timeout
         if not timeout:
             self.note(f"{self.app.name} has no timeout, so it was dropped")
             return
@@ -3692,7 +3694,7 @@ class _Plan:
     def find(self, place: _Place, name: str) -> Optional[_Installed]:
         place, file = self.open(place)
         entry = file.entries(place.app.root, place.app.listed).get(name)
-        if _is_server(place.app, entry):
+        if entry is not None and _is_server(place.app, entry):
             return _Installed(place, name, entry)
         parked = _dig(self.shelf(place).entries(("servers",)), (name, "entry")) if not place.app.switch else None
         return _Installed(place, name, parked, is_parked=True) if isinstance(parked, dict) else None
@@ -4530,7 +4532,7 @@ class _Registry:
             if not raw:
                 raise GetmcpError("there is no registry here", "--registry takes a file or an API's base URL.")
             lines = [_json_or_none(line) for line in raw.splitlines() if line.strip()]
-            data = lines if lines[1:] and all(map(_is_object, lines)) else _Document.from_bytes(raw, "json").get()
+            data: Any = lines if lines[1:] and all(map(_is_object, lines)) else _Document.from_bytes(raw, "json").get()
             if records := _records_in(data):
                 return [], records
             _check_version(data)
@@ -4702,20 +4704,23 @@ def _respelled(value: Any) -> Any:
 
 def _tolerant(app: _App) -> _App:
     """An app's dialect, widened to every key and reference that a README might use."""
-    keys = {
-        name: "|".join([name, *(key for key, meant in _known_keys().items() if meant == name)])
-        for name in {*_known_keys().values()} - {"off", "timeout"}
-    }
+    keys = {"type": "transport|transportType", "description": "description"}
+    for name in (*_EVERYWHERE, "allowTools", "denyTools"):
+        keys[name] = "|".join([name, *(key for key, meant in _known_keys().items() if meant == name)])
     return app._replace(
-        keys={**app.keys, **keys, "type": "transport|transportType", "description": "description"},
-        nest=app.nest if app.nest[0] else ("transport", {key: key for key in ("type", *_EVERYWHERE)}),
-        **{"types": _TAGGED, "bare_url": "", "always_nests": False, "command_list": app.command_list or "whole"},
-        **{"reference": "${%s}", "expands": _EVERYWHERE, "folders": _FOLDER_VARIABLES, "prompts": True},
-        **{
-            "timeout": app.timeout or _Timeout("timeout"),
-            "switch": {**_DISABLED, **_ENABLED},
-            "every_tool": app.every_tool if app.every_tool is not None else ["*"],
-        },
+        keys={**app.keys, **keys},
+        types=_TAGGED,
+        bare_url="",
+        command_list=app.command_list or "whole",
+        nest=app.nest if app.nest[0] else _NESTED_TRANSPORT,
+        always_nests=False,
+        timeout=app.timeout or _Timeout("timeout"),
+        switch={**_DISABLED, **_ENABLED},
+        every_tool=["*"] if app.every_tool is None else app.every_tool,
+        reference="${%s}",
+        expands=_EVERYWHERE,
+        folders=_FOLDER_VARIABLES,
+        prompts=True,
     )
 
 
@@ -5731,7 +5736,8 @@ def _usual_paths(app: _App) -> dict[str, str]:
             path = place.path.replace(nowhere.home, "~").replace(os.sep, "/")
             paths[label] = path.replace("~/AppData/Roaming", "%APPDATA%")
     paths = {"User": paths["Linux"]} if [*paths.values()] == [paths.get("Linux")] * 3 else paths
-    return {**paths, **{"Project": path.rstrip("?") for path in [t for t in app.project if ": " not in t][-1:]}}
+    project = [template.rstrip("?") for template in app.project if ": " not in template]
+    return {**paths, "Project": project[-1]} if project else paths
 
 
 # -- Entries as registry records
@@ -5840,7 +5846,7 @@ def _team_entries(plan: _Plan, source: _Source) -> list[RegistryEntry]:
                 way.inputs.append(
                     Input(found["name"], "", secret, required=True, default=None if secret else found["default"])
                 )
-        way.config = _map_texts(way.config, lambda text: _substitute(text, lambda found: _refer(found["name"])))
+        way.config = _map_texts(way.config, lambda text: _substitute(text, lambda match: _refer(match["name"])))
         way.id = "-".join(_regex(r"[a-z0-9]+").findall(name.lower())) or "server"
         way.description = _mask(
             source.servers[name].description or f"The team's {name} server.", plan.vault.values.values()
@@ -6735,8 +6741,7 @@ def _allow_escapes(stream: Any) -> bool:
         import msvcrt
 
         return bool(ctypes.windll.kernel32.SetConsoleMode(msvcrt.get_osfhandle(stream.fileno()), 7))
-    else:
-        return True
+    return True
 
 
 def _read_key(keyboard: Any) -> str:

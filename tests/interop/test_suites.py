@@ -5,7 +5,7 @@ import json
 import math
 
 import pytest
-from support import DATA, edit, load
+from support import DATA, document, edit, load
 
 import getmcp
 
@@ -75,7 +75,7 @@ def test_invalid_toml_is_refused_unless_it_is_toml_1_1_or_utf_16(path):
     legal_now = (TOML / "invalid-in-1.0-only.txt").read_text().split()
     is_newer = any(path.as_posix().endswith((name, name + ".toml")) for name in legal_now)
     if is_newer or path.name == "utf16-bom.toml":
-        quirks = getmcp._Document.from_bytes(path.read_bytes(), "toml").quirks()
+        quirks = document(path.read_bytes(), "toml").quirks()
         assert quirks == {"toml 1.1" if is_newer else "utf-16"}
     else:
         with pytest.raises(getmcp.GetmcpError):
