@@ -1058,14 +1058,13 @@ class _Editor:
             end = child.comma + 1
         if self.span(r"[ \t]*[\r\n]", end):
             start = self.break_before(start) if self.starts_line(start) else self.trim(start, " \t")
-        elif is_tail and self.span(r"[ \t]*[\]},]", end) and self.text[self.trim(start) - 1] in ",[{":
-            before = self.text[self.line_start(self.trim(start)) : start]
-            start = self.trim(start, " \t" if self.comment in before and self.ends_in_comment(start) else " \t\r\n")
+        elif is_tail and not self.span(r"[ \t]*[/#]", end):
+            start = start if self.follows_comment(start) else self.trim(start)
         else:
             end += len(self.span(r"[ \t]*", end))
         yield _Splice(start, end)
 
-    def ends_in_comment(self, position: int) -> bool:
+    def follows_comment(self, position: int) -> bool:
         """Whether the last text before `position` is a comment to the end of its line."""
         end = self.trim(position)
         return self.comment in _regex(r'"(?:[^"\\]|\\.)*"').sub("", self.text[self.line_start(end) : end])

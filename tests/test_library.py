@@ -1,0 +1,210 @@
+"""The names in __all__, and the file as a thing to vendor and to audit."""
+
+import ast
+import json
+import re
+import shutil
+import sys
+
+import pytest
+from embed_registry import embedded
+from support import INSTALLED, ROOT, SCRIPT
+
+import getmcp
+from getmcp import GetmcpError, RegistryEntry, Server
+
+SOURCE = SCRIPT.read_text(encoding="ascii")
+DEMO = {"command": "demo", "args": ["a"]}
+
+
+@pytest.mark.parametrize(
+    "data, field",
+    [
+        ({}, "command or a url"),
+        ({"command": "x", "url": "https://h"}, "not both"),
+        ({"command": ""}, "command"),
+        ({"command": "x", "args": [1]}, "args"),
+        ({"command": "x", "env": {"A": 1}}, "env"),
+        ({"command": "x", "timeout": True}, "timeout"),
+        ({"command": "x", "transport": "sse"}, "needs a url"),
+        ({"command": "x", "args": ["\ud800"]}, "args"),
+        ({"url": "file:///x"}, "url"),
+        ({"url": "https://h", "headers": {"A": "1\r\nB: 2"}}, "headers"),
+        ({"url": "https://h", "cwd": "/"}, "cwd"),
+    ],
+)
+def test_an_error_names_the_field(data, field):
+    with pytest.raises(GetmcpError, match=field):
+        Server.from_dict(data)
+
+
+def test_unknown_fields_survive():
+    data = {"version": 1, "mcpServers": {"s": {**DEMO, "transport": "stdio", "icon": [1]}}, "team": "x"}
+    assert getmcp.Manifest.from_dict(data).to_dict() == data
+
+
+@pytest.mark.parametrize(
+    "path, transport", [("/sse", "sse"), ("/v1/sse/x?a", "sse"), ("/ssey", "http"), ("/mcp?x=/sse", "http")]
+)
+def test_only_a_whole_path_segment_means_sse(path, transport):
+    assert Server(url="https://sse" + path).transport == transport
+
+
+def test_an_entry_with_required_variables_and_a_platform_override():
+    data = {
+        "id": "x",
+        "name": "X",
+        "description": "d",
+        "config": {**DEMO, "env": {"KEY": ""}},
+        "requiredEnvVars": ["KEY"],
+    }
+    entry = RegistryEntry.from_dict({**data, "windows": {"command": "demo.exe"}})
+    assert entry.resolve({"KEY": "v"}, platform="windows") == Server("demo.exe", ["a"], {"KEY": "v"})
+    with pytest.raises(GetmcpError, match="needs KEY"):
+        entry.resolve()
+
+
+def test_the_registry_functions():
+    assert getmcp.get_server_count() == len(getmcp.get_server_ids()) == len(getmcp.get_all_servers()) == 61
+    assert getmcp.get_server("nope") is None and getmcp.search_servers("GitHub")[0].id == "github"
+    assert "payments" in getmcp.get_categories() and [e.id for e in getmcp.get_servers_by_category("payments")] == [
+        "stripe"
+    ]
+    getmcp.get_server_or_raise("git").categories.clear()
+    assert "git" in getmcp.get_server("git").categories
+    with pytest.raises(GetmcpError, match="nope"):
+        getmcp.get_server_or_raise("nope")
+
+
+def test_the_embedded_catalog_is_registry_json():
+    registry = json.loads((ROOT / "registry.json").read_bytes())
+    assert embedded(SOURCE, registry) == SOURCE, "run tests/embed_registry.py"
+    for entry in getmcp.get_all_servers():
+        for via, way in {"": entry.to_dict(), **entry.alternatives}.items():
+            server = entry.resolve({item["name"]: "x" for item in way.get("inputs", ())}, via)
+            assert "${" not in json.dumps(server.to_dict()) and way["auth"] and entry.categories
+
+
+def test_generating():
+    config = getmcp.generate_all("codex", {"a": DEMO, "b": Server(url="https://h")})
+    assert (
+        getmcp.serialize("codex", config)
+        == '[mcp_servers.a]\ncommand = "demo"\nargs = ["a"]\n\n[mcp_servers.b]\nurl = "https://h"\n'
+    )
+    assert getmcp.generate("jetbrains", "a", DEMO) == {"mcpServers": {"a": DEMO}}
+
+
+@pytest.mark.parametrize(
+    "app, name, text",
+    [("zed", "f.json", "// mine\n{}"), ("codex", "f.toml", "# mine\na = 1\n"), ("continue", "f.yaml", "# mine\n")],
+)
+def test_config_file_operations_keep_comments(machine, capsys, app, name, text):
+    path = machine.write(name, text)
+    for server in "ab":
+        getmcp.write_config_file(path, getmcp.merge_server_into_config(path, getmcp.generate(app, server, DEMO)))
+    getmcp.write_config_file(path, getmcp.remove_server_from_config(path, "a"))
+    assert getmcp.list_servers_in_config(path) == ["b"] and getmcp.remove_server_from_config(path, "a") is None
+    assert "mine" in machine.read(name) and capsys.readouterr() == ("", "")
+
+
+def test_a_missing_file_is_empty_and_a_broken_one_is_never_overwritten(machine):
+    assert getmcp.read_config_file("missing.json") == {}
+    with pytest.raises(GetmcpError, match="line 1"):
+        getmcp.write_config_file(machine.write("f.json", "{"), {})
+    assert machine.read("f.json") == "{"
+
+
+def test_install_and_uninstall(machine):
+    machine.mkdir("~/.cursor")
+    assert [(change.app, change.status) for change in getmcp.install("s", DEMO)] == [("cursor", "added")]
+    assert [change.status for change in getmcp.install("s", {"command": "other"}, ["cursor"])] == ["failed"]
+    assert [change.status for change in getmcp.uninstall("s")] == ["removed"]
+    assert machine.json("~/.cursor/mcp.json") == {"mcpServers": {}}
+
+
+def test_vendored_under_another_name_inside_a_package(machine):
+    shutil.copy(SCRIPT, machine.write("tool/_vendor/installer.py", ""))
+    code = "import sys; path = sys.path[:]; from tool._vendor import installer as m; assert path == sys.path; print(m.install('s', m.Server('x'), ['zed'])[0].status)"  # noqa: E501
+    assert machine.spawn(program=[sys.executable, "-c", code]).communicate() == (b"added\n", b"")
+
+
+@pytest.mark.parametrize(
+    "words", [("add", "s", "-a", "cursor", "--", "x"), ("add", "deepwiki", "-a", "zed"), ("list",)]
+)
+def test_start_up_imports_do_not_creep(machine, words):
+    """Beyond what argparse, json, dataclasses and typing bring."""
+    base = "import sys, argparse, json, dataclasses, typing, contextlib, locale, atexit; before = set(sys.modules)\n"
+    report = "atexit.register(lambda: print(*set(sys.modules) - before, file=sys.stderr))\n"
+    imported = machine.spawn(*words, program=[sys.executable, "-c", base + report + INSTALLED[2]]).communicate()[1]
+    assert (
+        {"getmcp"}
+        <= set(imported.decode().split())
+        <= {"getmcp", "fcntl", "zlib", "errno", "collections.abc", "encodings.latin_1"}
+    )
+
+
+def sections():
+    """Section name -> its top-level statements."""
+    banners = [(SOURCE.count("\n", 0, found.start()), found[1]) for found in re.finditer(r"(?m)^# == (\w+)", SOURCE)]
+    grouped = {name: [] for name in ["Preamble", *(name for _, name in banners)]}
+    for node in ast.parse(SOURCE, feature_version=(3, 8)).body:
+        grouped[["Preamble", *(name for line, name in banners if line < node.lineno)][-1]].append(node)
+    return grouped
+
+
+def names(nodes):
+    found = (inner for node in nodes for inner in ast.walk(node))
+    return {
+        ast.unparse(node)
+        for node in found
+        if isinstance(node, ast.Name)
+        or isinstance(getattr(node, "value", None), ast.Name)
+        and isinstance(node, ast.Attribute)
+    }  # noqa: E501
+
+
+def defined(nodes):
+    targets = [
+        target for node in nodes for target in getattr(node, "targets", [getattr(node, "target", None)]) if target
+    ]
+    return {node.name for node in nodes if hasattr(node, "name")} | names(targets)
+
+
+def test_each_section_uses_only_those_above_and_the_docstring_maps_them():
+    grouped = sections()
+    for number, (name, nodes) in enumerate(grouped.items()):
+        below = {
+            word
+            for later in list(grouped.values())[number + 1 : -1]
+            for word in defined(later)
+            if word[0] == "_" or word[0].isupper()
+        }
+        assert not names(nodes) & below, name
+        assert name == "Preamble" or name in getmcp.__doc__
+
+
+def test_only_all_is_public_and_nothing_is_dead():
+    everything = defined([node for name, nodes in sections().items() if name != "Preamble" for node in nodes])
+    assert {name for name in everything if name[0] != "_"} == set(getmcp.__all__)
+    assert [name for name in everything if len(re.findall(rf"\b{name}\b", SOURCE)) < 2] == []
+
+
+@pytest.mark.parametrize(
+    "pattern, allowed",
+    [
+        (r"os\.(replace|rename|unlink|remove|mkdir|makedirs|rmdir|chmod|chown|utime)$", {"Files"}),
+        (r"subprocess", {"Handshake"}),
+        (r"urllib\.request", {"Network"}),
+        (r"http\.server", {"Web"}),
+        (r"print$|sys\.std|sys\.exit", {"Preamble", "Terminal", "Commands"}),
+        (r"os\.(system|popen)|eval$|exec$", set()),
+    ],
+)
+def test_the_world_is_touched_only_where_the_docstring_says(pattern, allowed):
+    assert {
+        name for name, nodes in sections().items() if any(re.match(pattern, used) for used in names(nodes))
+    } == allowed
+
+
+def test_no_branch_on_an_apps_id():
+    assert not re.search(r"\.id (==|!=|in) \(?[\"']", SOURCE)

@@ -1,0 +1,151 @@
+"""History, undo, dry runs, and what they show."""
+
+import pytest
+
+import getmcp
+
+ZED, GOOSE, CODEX, CURSOR = (
+    "~/.config/zed/settings.json",
+    "~/.config/goose/config.yaml",
+    "~/.codex/config.toml",
+    "~/.cursor/mcp.json",
+)
+FILES = {
+    ZED: '// mine\r\n{\r\n\t"context_servers": {\r\n\t\t"old": { /* why */ "command": "x", "args": [] },\r\n\t},\r\n}',
+    GOOSE: "extensions:\n  old:  # why\n    {type: stdio, cmd: x, args: [], enabled: true}\nmodel: m\n",
+    CODEX: "[mcp_servers.old]\ncommand = 'x' # why\n\n[other]\n\n[mcp_servers.old.env]\nA = '1'\n",
+    CURSOR: '{"mcpServers": {"old": {"command": "x"}, "last": {"command": "y"}}}',
+}
+COMMANDS = [
+    ("add", "deepwiki", "-a", "zed,goose,codex,cursor,kiro,continue"),
+    ("update", "old", "-y", "-e", "K=v"),
+    ("disable", "old", "-y"),
+    ("enable", "old", "-y"),
+    ("remove", "old", "-y"),
+    ("init", "--from", "cursor"),
+    ("sync", "-y"),
+    ("remove", "last", "-y"),
+]
+
+
+@pytest.fixture(autouse=True)
+def files(machine):
+    machine.env["XDG_STATE_HOME"] = str(machine.home.parent / "state")
+    for name, text in FILES.items():
+        machine.write(name, text)
+
+
+def test_each_undo_gives_back_the_exact_bytes_and_takes_away_what_was_created(machine):
+    states = []
+    for words in COMMANDS:
+        states.append(machine.snapshot())
+        machine.ok(*words)
+    assert [row["command"].split()[0] for row in machine.ok("undo", "--list", "--json").json["history"]] == [
+        w[0] for w in COMMANDS[::-1]
+    ]
+    for state in reversed(states):
+        machine.ok("undo", "-y")
+        assert machine.snapshot() == state
+    assert "nothing to undo" in machine.ok("undo", "-y").out
+
+
+def test_a_dry_run_of_any_command_shows_a_diff_and_writes_nothing(machine):
+    def everything():
+        return {path: path.is_file() and path.read_bytes() for path in machine.home.parent.rglob("*")}
+
+    for words in [*COMMANDS, ("undo", "-y")]:
+        before = everything()
+        assert "\n@@ -" in machine.ok(*words, "--dry-run").out and everything() == before
+        machine.ok(*words)
+
+
+def test_a_diff_has_true_line_numbers(machine):
+    path = machine.write(CODEX, "".join(f"k{n} = {n}\n" for n in range(1, 41)))
+    diff = machine.ok("add", "s", "-a", "codex", "-n", "--", "x").out
+    assert diff.startswith(
+        f'--- {path}\n+++ {path}\n@@ -38,3 +38,6 @@\n k38 = 38\n k39 = 39\n k40 = 40\n+\n+[mcp_servers.s]\n+command = "x"\n'
+    )
+
+
+def test_after_other_edits_only_our_entry_is_reversed(machine):
+    machine.ok("add", "s", "-a", "cursor,kiro,continue", "--", "x")
+    machine.write(CURSOR, {"mcpServers": {**machine.json(CURSOR)["mcpServers"], "later": {"command": "z"}}})
+    machine.write("~/.kiro/settings/mcp.json", {**machine.json("~/.kiro/settings/mcp.json"), "theme": 1})
+    machine.write("~/.continue/config.yaml", machine.read("~/.continue/config.yaml") + "models: []\n")
+    assert set(machine.ok("undo", "-y", "--json").statuses.values()) == {"removed"}
+    assert list(machine.json(CURSOR)["mcpServers"]) == ["old", "last", "later"]
+    assert machine.json("~/.kiro/settings/mcp.json") == {"mcpServers": {}, "theme": 1}
+    assert list(getmcp.read_config_file(machine.path("~/.continue/config.yaml"))) == [
+        "name",
+        "version",
+        "schema",
+        "mcpServers",
+        "models",
+    ]
+
+
+def test_if_our_entry_changed_nothing_is_undone_without_force(machine):
+    machine.ok("add", "s", "-a", "cursor,codex", "--", "demo")
+    machine.write(CURSOR, machine.read(CURSOR).replace("demo", "edited"))
+    before, result = machine.snapshot(), machine.run("undo", "-y")
+    assert result.code == 1 and "'s' has changed since `add s`" in result.err and machine.snapshot() == before
+    machine.ok("undo", "-y", "--force")
+    assert (machine.read(CURSOR), machine.read(CODEX)) == (FILES[CURSOR], FILES[CODEX])
+
+
+def test_history_is_bounded_in_count_and_size(machine, monkeypatch):
+    for number in range(53):
+        machine.ok("update", "old", "-a", "cursor", "-e", f"N={number}")
+    assert len(machine.ok("undo", "--list").out.splitlines()) == 50
+    monkeypatch.setattr(getmcp, "_HISTORY_BYTES", 10)
+    machine.ok("remove", "old", "-a", "cursor")
+    assert len(machine.ok("undo", "--list").out.splitlines()) == 1
+
+
+@pytest.mark.parametrize(
+    "content, cause",
+    [("{", "damaged"), ('{"version": 2}', "newer"), ('{"command": "x", "changes": [], "files": [{}]}', "damaged")],
+)
+def test_a_record_that_cannot_be_used_says_so(machine, content, cause):
+    machine.ok(*COMMANDS[0])
+    next((machine.home.parent / "state/getmcp/history").iterdir()).write_text(content)
+    result = machine.run("undo", "-y")
+    assert result.code == 1 and cause in result.err
+
+
+@pytest.mark.parametrize(
+    "app, name, text",
+    [
+        ("cursor", CURSOR, '{"mcpServers": {"n": {"command": "x", "env": {"API_KEY": "hunter22"}}}}'),
+        ("cursor", CURSOR, '{"mcpServers": {"n": {"command": "x", "args": ["--token",\n\n\n\n\n"hunter22"]}}}'),
+        ("cursor", CURSOR, '{"mcpServers": {"n": {"command": "x", "args": ["-e", "DB_PASSWORD=hunter22"]}}}'),
+        ("cursor", CURSOR, '{"mcpServers": {"n": {"url": "https://u:hunter22@h/mcp?token=hunter22x"}}}'),
+        (
+            "cursor",
+            CURSOR,
+            '{"mcpServers": {"n": {"url": "https://h", "headers": {"Authorization": "Basic hunter22"}}}}',
+        ),
+        ("cursor", CURSOR, '{"primaryApiKey": "a\\"hunter22",\n// "TOKEN": "hunter22x"\n"mcpServers": {}}'),
+        ("codex", CODEX, "[mcp_servers.n]\ncommand = 'x'\nenv.SECRET = '''\n\n\n\nhunter22\n'''\n"),
+        (
+            "goose",
+            GOOSE,
+            "extensions:\n  n:\n    type: stdio\n    cmd: x\n    envs:\n      PRIVATE_KEY: |\n        hunter22\n",
+        ),
+    ],
+)
+def test_neighbours_secrets_are_masked(machine, app, name, text):
+    machine.write(name, text)
+    diff = machine.ok("add", "s", "-a", app, "-n", "-e", "TOKEN=hunter23", "--", "y").text
+    assert "hunter" not in diff and diff.count("********") > 1
+    assert "hunter" not in machine.run("list", "--installed", "--json").text
+
+
+def test_a_secret_that_only_its_input_marks_stays_masked(machine):
+    machine.ok("add", "dbhub", "-a", "kiro", "--set", "DSN=sqlite:///hunter22.db")
+    for words in (
+        ("list", "--installed", "--json"),
+        ("remove", "dbhub", "-n"),
+        ("add", "s", "-a", "kiro", "-n", "--", "x"),
+    ):
+        assert "hunter22" not in machine.ok(*words).text
