@@ -1,0 +1,42 @@
+"""doctor's static checks over config files from public repositories. Nothing in them is started or contacted."""
+
+import re
+
+import pytest
+from support import DATA
+
+FILES = sorted(DATA.glob("configs/*/*"))
+# True on any machine but the author's.
+ABSENT = r"the command .* (is not on PATH|is not an executable file|does not exist)|working directory .* does not exist"
+# Every other error, each read against its file.
+ERRORS = {
+    "codex/17": ["UIDOTSH_TOKEN"],
+    "codex/24": ["GITHUB_TOKEN"],
+    "codex/26": ["line 168"],
+    "cursor/01": ["'servers'"],
+    "goose/01": ["twice"],
+    "goose/08": ["line 7"],
+    "opencode/01": ["must be a list"],
+    "opencode/02": ["line 9"],
+    "roo-code/02": ["streamable-http"],
+}
+
+
+def name_of(path):
+    return f"{path.parent.name}/{path.stem}"
+
+
+def test_the_files_are_there():
+    assert ERRORS.keys() <= set(map(name_of, FILES))
+
+
+@pytest.mark.parametrize("path", FILES, ids=name_of)
+def test_only_true_errors(machine, path):
+    copy = machine.write("~/" + path.name, path.read_bytes())
+    words = ["doctor", "--app", path.parent.name, "--config", copy]
+    findings = machine.run(*words, "--json").json["findings"]
+    errors = [finding["message"] for finding in findings if finding["level"] == "error"]
+    assert machine.run(*words).code == bool(errors) and copy.read_bytes() == path.read_bytes()
+    errors, expected = [error for error in errors if not re.search(ABSENT, error)], ERRORS.get(name_of(path), [])
+    assert len(errors) == len(expected) and all(phrase in error for phrase, error in zip(expected, errors)), errors
+    assert all(finding["fix"] for finding in findings if finding["level"] != "ok")

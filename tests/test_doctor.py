@@ -1,0 +1,379 @@
+"""doctor's static checks: what is found, how grave it is, and whether its fix works."""
+
+import json
+import os
+import shlex
+
+import pytest
+
+SECRET = "q7Zr-83kdPw-Lm20x"
+URL = "https://mcp.example.com/mcp"
+FILES = {
+    "claude-code": "~/.claude.json",
+    "claude-desktop": "~/.config/Claude/claude_desktop_config.json",
+    "cline": "~/.cline/data/settings/cline_mcp_settings.json",
+    "codex": "~/.codex/config.toml",
+    "continue": "~/.continue/config.yaml",
+    "copilot-cli": "~/.copilot/mcp-config.json",
+    "cursor": "~/.cursor/mcp.json",
+    "gemini-cli": "~/.gemini/settings.json",
+    "goose": "~/.config/goose/config.yaml",
+    "opencode": "~/.config/opencode/opencode.json",
+    "qwen-code": "~/.qwen/settings.json",
+    "vscode": "~/.config/Code/User/mcp.json",
+}
+FRAMES = {
+    "codex": "[mcp_servers.demo]\n%s\n",
+    "continue": "name: mine\nversion: 1.0.0\nschema: v1\nmcpServers:\n  - {name: demo, %s}\n",
+    "goose": "extensions:\n  demo: {name: demo, enabled: true, %s}\n",
+}
+CAT = {"command": "cat", "args": []}
+
+
+def install(machine, app, entry, path=None):
+    """One server, named demo. For TOML and YAML, `entry` is the text of its keys."""
+    root = {"opencode": "mcp", "vscode": "servers"}.get(app, "mcpServers")
+    path = machine.write(path or FILES[app], FRAMES[app] % entry if app in FRAMES else {root: {"demo": entry}})
+    path.chmod(0o600)
+    return path
+
+
+def program(machine, name):
+    path = machine.write(name, "#!/bin/sh\n")
+    path.chmod(0o755)
+    return path
+
+
+def problems(machine, *words):
+    """Errors and warnings, after checking what holds for every run."""
+    before = machine.snapshot()
+    result = machine.run("doctor", "--json", *words)
+    found = [finding for finding in result.json["findings"] if finding["level"] != "ok"]
+    levels = [finding["level"] for finding in found]
+    assert machine.snapshot() == before and SECRET not in result.text
+    assert result.code == ("error" in levels) and levels == sorted(levels)
+    assert all(finding["path"] and finding["fix"] for finding in found)
+    return found
+
+
+def only(machine, level, phrase, *words):
+    found = problems(machine, *words)
+    assert [(finding["level"], phrase in finding["message"]) for finding in found] == [(level, True)], found
+    return found[0]
+
+
+def paste(machine, finding):
+    name, *words = shlex.split(finding["fix"])
+    assert name == "getmcp", finding
+    machine.ok(*words, *["--yes"] * ("--" not in words))
+
+
+def test_a_healthy_set_up_gets_one_line(machine):
+    apps = [app["id"] for app in machine.ok("apps", "--json").json["apps"] if app["paths"].get("user")]
+    machine.ok("add", "demo", "-a", ",".join(apps), "-e", "MODE=fast", "--", "cat", "-u")
+    assert len(machine.ok("doctor").text.splitlines()) == 1
+    [finding] = machine.ok("doctor", "--json").json["findings"]
+    assert finding["level"] == "ok" and finding.keys() >= {"app", "path", "server", "message", "fix"}
+
+
+def test_errors_come_first_with_their_file_and_fix(machine):
+    install(machine, "claude-code", {**CAT, "env": {"A": "${UNSET}"}})
+    machine.write(FILES["cursor"], {"mcpServers": {"other": {"command": "no-such-program"}}})
+    result = machine.run("doctor")
+    assert result.code == 1 and result.out.startswith("error") and "warning" in result.out
+    assert FILES["cursor"] in result.out and result.out.count("fix:") == 2
+
+
+def test_names_and_apps_narrow_it(machine):
+    install(machine, "claude-code", CAT)
+    machine.write(FILES["cursor"], {"mcpServers": {"other": {"command": "no-such-program"}}})
+    assert not problems(machine, "demo") and not problems(machine, "--app", "claude-code")
+    assert not problems(machine, "--scope", "project") and problems(machine, "other")
+    result = machine.run("doctor", "dmeo")
+    assert result.code == 1 and "demo" in result.err
+
+
+def test_it_starts_nothing(machine):
+    install(machine, "cursor", {"command": "touch", "args": [str(machine.path("ran"))]})
+    assert not problems(machine, "--yes")
+
+
+# -- Files
+
+
+@pytest.mark.parametrize(
+    "app, text",
+    [("cursor", '{\n"mcpServers": {\n"a" 1}}'), ("codex", "\n\na = b\n"), ("goose", "extensions:\n  a: 1\n b: 2\n")],
+)
+def test_a_file_that_does_not_parse_hides_no_other(machine, app, text):
+    path = machine.write(FILES[app], text)
+    assert only(machine, "error", "line 3")["path"] == str(path)
+    install(machine, "claude-code", {"command": "no-such-program"})
+    assert len(problems(machine)) == 2
+
+
+@pytest.mark.parametrize("text", ["[]", '{"mcpServers": []}', '{"mcpServers": "x"}', b"\xff{"])
+def test_a_file_of_the_wrong_shape(machine, text):
+    machine.write(FILES["cursor"], text)
+    only(machine, "error", "")
+
+
+def test_a_broken_file_may_hold_the_named_server(machine):
+    machine.write(FILES["cursor"], '{"mcpServers": {"demo": {')
+    assert "line 1" in machine.run("doctor", "demo").text
+
+
+def test_a_config_file_that_is_not_there(machine):
+    result = machine.run("doctor", "--app", "cursor", "--config", "typo.json")
+    assert result.code == 1 and "typo.json" in result.text
+
+
+QUIRKS = {"comment": '// mine\n{"a": 1}', "trailing comma": '{"a": 1,}', "byte": '\ufeff{"a": 1}'}
+FATAL = {
+    "claude-code": ["comment", "trailing comma"],
+    "gemini-cli": ["trailing comma", "byte"],
+    "qwen-code": ["trailing comma"],
+    "opencode": [],
+    "copilot-cli": [],
+    "cline": ["comment", "trailing comma", "byte"],
+}
+
+
+@pytest.mark.parametrize("quirk", QUIRKS)
+@pytest.mark.parametrize("app", FATAL)
+def test_what_each_app_tolerates(machine, app, quirk):
+    machine.write(FILES[app], QUIRKS[quirk])
+    assert only(machine, "error", quirk) if quirk in FATAL[app] else not problems(machine)
+
+
+# -- Entries
+
+CURABLE = [
+    ("claude-code", {"url": URL}, "error", "type"),
+    ("claude-code", {"type": "streamableHttp", "url": URL}, "error", "streamableHttp"),
+    ("copilot-cli", {"type": "streamableHttp", "url": URL, "tools": ["*"]}, "error", "streamableHttp"),
+    ("cline", {"type": "http", "url": URL}, "error", "every server"),
+    ("cline", {"type": "streamable-http", "url": URL}, "error", "every server"),
+    ("qwen-code", {"type": "http", "url": URL}, "error", "http"),
+    ("opencode", {"url": URL}, "error", "every server"),
+    ("opencode", {"type": "http", "url": URL}, "error", "every server"),
+    ("opencode", {"type": "local", "command": "cat", "args": ["-u"]}, "error", "list"),
+    ("continue", f"type: http, url: '{URL}'", "error", "every server"),
+    ("goose", f"uri: '{URL}'", "error", "type"),
+    ("goose", f"type: http, uri: '{URL}'", "error", "streamable_http"),
+    ("codex", f'url = "{URL}"\ncwd = "/"', "error", "every server"),
+    ("codex", f'url = "{URL}"\nenv = {{A = "1"}}', "error", "every server"),
+    ("claude-code", {**CAT, "env": {"PORT": 80}}, "error", "PORT"),
+    ("gemini-cli", {**CAT, "env": {"PORT": 80}}, "error", "PORT"),
+    ("copilot-cli", {**CAT, "env": {"PORT": 80}, "tools": ["*"]}, "error", "PORT"),
+    ("cline", {**CAT, "env": {"PORT": 80}}, "error", "every server"),
+    ("opencode", {"type": "local", "command": ["cat"], "environment": {"PORT": 80}}, "error", "every server"),
+    ("codex", 'command = "cat"\nenv = {PORT = 80}', "error", "every server"),
+    ("continue", "command: cat, env: {PORT: 80}", "error", "every server"),
+    ("goose", "type: stdio, cmd: cat, args: [], envs: {PORT: 80}", "error", "PORT"),
+    ("goose", "type: stdio, cmd: cat, args: [], timeout: 1.5", "error", "seconds"),
+    ("cline", {**CAT, "timeout": 60000}, "warning", "seconds"),
+    ("gemini-cli", {**CAT, "timeout": 30}, "warning", "milliseconds"),
+    ("codex", 'command = "cat"\ntimeout = 30', "warning", "_timeout_sec"),
+    ("codex", f'url = "{URL}"\nheaders = {{X-Team = "blue"}}', "warning", "http_headers"),
+    ("opencode", {"type": "local", "command": ["cat"], "env": {"A": "1"}}, "warning", "environment"),
+    ("claude-code", {**CAT, "disabled": True}, "warning", "disabled"),
+    ("cursor", {"command": "cat -u"}, "error", "PATH"),
+    ("gemini-cli", {**CAT, "cwd": "/no/such/folder"}, "error", "/no/such/folder"),
+    ("claude-code", {**CAT, "env": {"A": "${env:SET}"}}, "warning", "${env:SET}"),
+    ("opencode", {"type": "local", "command": ["cat"], "environment": {"A": "${SET}"}}, "warning", "${SET}"),
+    ("codex", 'command = "cat"\nenv = {SET = "${SET}"}', "warning", "${SET}"),
+    ("cline", {**CAT, "env": {"A": "${SET}"}}, "warning", "${SET}"),
+]
+
+
+@pytest.mark.parametrize("app, entry, level, phrase", CURABLE, ids=str)
+def test_a_faulty_entry_is_found_and_its_fix_cures_it(machine, app, entry, level, phrase):
+    machine.env["SET"] = "value"
+    path = install(machine, app, entry)
+    finding = only(machine, level, phrase)
+    assert (finding["app"], finding["path"], finding["server"]) == (app, str(path), "demo")
+    paste(machine, finding)
+    assert not problems(machine)
+    assert (app, "demo") in machine.installed("--app", app)
+
+
+@pytest.mark.parametrize(
+    "app, entry, level, phrase",
+    [
+        ("cursor", {"args": ["x"]}, "error", "command"),
+        ("cursor", {"command": "cat", "args": "-u"}, "error", "args"),
+        ("cursor", {"command": "no-such-program"}, "error", "not on PATH"),
+        ("cursor", {"command": "/no/such/program"}, "error", "/no/such/program"),
+        ("claude-code", {"command": "~/bin/npx"}, "error", "~/bin/npx"),  # no shell is there to expand it
+        ("goose", f"type: sse, uri: '{URL}'", "error", "SSE"),
+        ("goose", "type: stdio, cmd: cat, args: [], env_keys: [UNSET]", "warning", "UNSET"),  # it may be in the keyring
+        ("codex", f'url = "{URL}"\nbearer_token_env_var = "UNSET"', "error", "UNSET"),
+        ("codex", f'url = "{URL}"\nenv_http_headers = {{x-api-key = "EXA_API_KEY"}}', "warning", "EXA_API_KEY"),
+        ("claude-code", {**CAT, "env": {"API_KEY": "${UNSET}"}}, "warning", "UNSET"),
+        ("claude-code", {**CAT, "env": {"API_KEY": "<your-api-key>"}}, "warning", "placeholder"),
+        ("claude-code", {**CAT, "env": {"API_KEY": "YOUR_API_KEY_HERE"}}, "warning", "placeholder"),
+        ("claude-code", {"command": "cat", "args": ["/path/to/folder"]}, "warning", "placeholder"),
+        ("cursor", {"command": "npx", "args": ["@modelcontextprotocol/server-github"]}, "warning", "add github"),
+        ("cursor", {"command": "npx", "args": ["@modelcontextprotocol/server-puppeteer@1"]}, "warning", "playwright"),
+    ],
+    ids=str,
+)
+def test_faults_that_need_the_user(machine, app, entry, level, phrase):
+    machine.env["PATH"] += f":{program(machine, '~/bin/npx').parent}"
+    install(machine, app, entry)
+    only(machine, level, phrase)
+
+
+@pytest.mark.parametrize(
+    "app, entry",
+    [
+        ("claude-code", {"type": "streamable-http", "url": URL}),
+        ("claude-code", {**CAT, "env": {"A": "${UNSET:-fallback}"}, "unknown": 1}),
+        ("claude-code", {"command": "sh", "args": ["-c", "exec cat $HOME <input >output"]}),
+        ("copilot-cli", {"type": "streamable-http", "url": URL, "tools": ["*"]}),
+        ("gemini-cli", {"httpUrl": URL, "timeout": 30000}),
+        ("gemini-cli", {"url": URL}),
+        ("qwen-code", {**CAT, "env": {"PORT": 80}}),
+        ("cline", {"type": "streamableHttp", "url": URL, "timeout": 60}),
+        ("cline", {"command": "no-such-program", "disabled": True}),
+        ("codex", 'command = "cat"\nstartup_timeout_sec = 2.5'),
+        ("codex", 'command = "cat"\n[mcp_servers.demo.tools.fetch]\napproval_mode = "approve"'),
+        ("goose", "type: builtin"),
+        ("vscode", {"type": "stdio", "command": "cat", "args": ["${workspaceFolder}", "${userHome}"]}),
+    ],
+    ids=str,
+)
+def test_no_false_alarm(machine, app, entry):
+    install(machine, app, entry)
+    assert not problems(machine)
+
+
+def test_a_cwd_that_the_app_ignores_stops_nothing(machine):
+    install(machine, "claude-code", {**CAT, "cwd": "/no/such/folder"})
+    assert "error" not in [finding["level"] for finding in problems(machine)]
+
+
+@pytest.mark.parametrize("app, name", [("claude-code", "workspace"), ("codex", '"a b"')])
+def test_a_name_that_the_app_refuses(machine, app, name):
+    path = install(machine, app, 'command = "cat"' if app == "codex" else CAT)
+    path.write_text(path.read_text().replace("demo", name))
+    assert "every server" not in only(machine, "error", "name")["message"]
+
+
+@pytest.mark.parametrize("app, root", [("cursor", "servers"), ("vscode", "mcpServers"), ("opencode", "mcpServers")])
+def test_the_wrong_root_key(machine, app, root):
+    machine.write(FILES[app], {root: {"demo": CAT}})
+    paste(machine, only(machine, "error", root))
+    assert not problems(machine) and (app, "demo") in machine.installed("--app", app)
+
+
+def test_a_desktop_app_may_miss_a_version_managers_command(machine):
+    npx = program(machine, "~/.nvm/versions/node/v22.0.0/bin/npx")
+    machine.env["PATH"] = f"{npx.parent}:{machine.env['PATH']}"
+    for app in ("claude-code", "claude-desktop"):
+        install(machine, app, {"command": "npx", "args": ["demo"]})
+    paste(machine, only(machine, "warning", "Claude Desktop"))
+    assert not problems(machine) and str(npx) in machine.read(FILES["claude-desktop"])
+
+
+def test_the_fix_for_a_file_named_by_config_changes_that_file(machine):
+    path = install(machine, "claude-code", {"url": URL}, "~/elsewhere.json")
+    words = ["--app", "claude-code", "--config", path]
+    paste(machine, only(machine, "error", "type", *words))
+    assert not problems(machine, *words) and not machine.path(FILES["claude-code"]).exists()
+
+
+@pytest.mark.parametrize("name", ["my server", "it's; $(x)"])
+def test_a_fix_survives_an_odd_name(machine, name):
+    machine.write(FILES["gemini-cli"], {"mcpServers": {name: {**CAT, "timeout": 30}}})
+    paste(machine, only(machine, "warning", "milliseconds"))
+    assert not problems(machine)
+
+
+def test_a_fix_never_writes_the_mask_in_place_of_a_secret(machine):
+    install(machine, "cursor", {"command": "cat -u", "args": ["--token", SECRET]})
+    finding = only(machine, "error", "PATH")
+    assert not (finding["fix"].startswith("getmcp") and "***" in finding["fix"])
+
+
+@pytest.mark.parametrize("entry", [{"type": "http", "url": "not a URL"}, {"command": "cat", "args": [None]}])
+def test_a_command_is_offered_only_if_it_can_work(machine, entry):
+    install(machine, "claude-code", entry)
+    finding = only(machine, "error", "")
+    if finding["fix"].startswith("getmcp"):
+        paste(machine, finding)
+
+
+def test_a_files_text_cannot_drive_the_terminal(machine):
+    machine.write(".mcp.json", {"mcpServers": {"a\x1b[2J\nb": {"command": "x\x1b]0;t\x07", "env": {"\x1b[1m": 1}}}})
+    assert machine.run("doctor").text.replace("\n", "").isprintable()
+
+
+# -- Secrets
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {**CAT, "env": {"API_KEY": SECRET}},
+        {"command": "cat", "args": ["--token", SECRET]},
+        {"command": "cat", "args": [f"postgres://me:{SECRET}@db/app"]},
+        {"url": URL, "headers": {"Authorization": f"Bearer {SECRET}"}},
+        {"url": f"{URL}?api_key={SECRET}"},
+    ],
+)
+def test_secrets_in_the_open(machine, entry):
+    path = install(machine, "cursor", entry)
+    assert not problems(machine)
+    path.chmod(0o644)
+    assert shlex.split(only(machine, "warning", "secret")["fix"]) == ["chmod", "600", str(path)]
+    path.unlink()
+    install(machine, "cursor", entry, ".cursor/mcp.json")
+    only(machine, "warning", "project file")
+
+
+def test_a_projects_secret_becomes_a_reference(machine):
+    machine.env["API_KEY"] = SECRET
+    install(machine, "cursor", {**CAT, "env": {"API_KEY": SECRET}}, ".cursor/mcp.json")
+    paste(machine, only(machine, "warning", "API_KEY"))
+    assert not problems(machine)
+    assert machine.json(".cursor/mcp.json")["mcpServers"]["demo"]["env"] == {"API_KEY": "${env:API_KEY}"}
+
+
+# -- Twice, and drift
+
+
+def test_a_key_that_is_there_twice(machine):
+    entry = json.dumps(CAT)
+    machine.write(FILES["cursor"], f'{{"mcpServers": {{"demo": {entry}, "demo": {entry}}}}}')
+    only(machine, "warning", "twice")
+
+
+def test_one_server_under_two_names(machine):
+    machine.write(FILES["cursor"], {"mcpServers": {"one": CAT, "two": CAT}})
+    paste(machine, only(machine, "warning", "same server"))
+    assert not problems(machine) and len(machine.installed()) == 1
+
+
+@pytest.mark.parametrize("scope", ["project", "local"])
+def test_a_name_in_two_scopes(machine, scope):
+    machine.ok("add", "demo", "-a", "claude-code", "--", "cat")
+    machine.ok("add", "demo", "-a", "claude-code", "--scope", scope, "--", "cat", "-u")
+    paste(machine, only(machine, "warning", "shadow"))
+    assert not problems(machine) and machine.installed()
+
+
+@pytest.mark.parametrize("servers", [{}, {"demo": {"command": "cat", "args": ["-n"]}}], ids=["missing", "changed"])
+def test_drift_from_the_manifest(machine, servers):
+    install(machine, "cursor", CAT, ".cursor/mcp.json")
+    machine.ok("init", "--app", "cursor", "--yes")
+    assert not problems(machine)
+    machine.write(".cursor/mcp.json", {"mcpServers": servers})
+    paste(machine, only(machine, "warning", ".getmcp.json"))
+    assert not problems(machine)
+
+
+def test_a_broken_manifest(machine):
+    machine.write(".getmcp.json", "{")
+    assert [os.path.basename(finding["path"]) for finding in problems(machine)] == [".getmcp.json"]
