@@ -143,10 +143,10 @@ def test_text_that_the_code_page_lacks(windows):
 
 
 def test_concurrent_writers_lose_nothing(windows):
-    names = [f"demo{number}" for number in range(6)]
-    with ThreadPoolExecutor(len(names)) as pool:
+    names = [f"demo{number}" for number in range(30)]
+    with ThreadPoolExecutor(6) as pool:
         list(pool.map(lambda name: windows.ok("add", name, "--app", "claude-desktop", "--", "uvx", name), names))
-    assert sorted(servers(windows)) == names
+    assert set(servers(windows)) == set(names)
     assert neighbours(windows) == []
 
 
