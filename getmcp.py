@@ -25,7 +25,9 @@ Sections, each under a "# == " banner and using only those above it (and the cat
     Web          the directory's pages and the registry API
     Library      the public functions
     Terminal     output, prompts, diffs
-    Commands     one function per command; the parser; main
+    Runs         what commands share: options, questions, the report
+    Commands     a few functions for each
+    Parser       the tables of options and commands; main
     Data         the built-in catalog
 
 For an audit, these are the only places that touch the world:
@@ -125,11 +127,23 @@ def _suggestion(word: str, known: Iterable[str], otherwise: str) -> str:
 
 
 def _unique(items: Iterable[_Item], key: Callable[[_Item], Any]) -> list[_Item]:
-    """The first item with each key."""
-    first = dict[Any, _Item]()
+    return [group[0] for group in _grouped(items, key).values()]
+
+
+def _grouped(items: Iterable[_Item], key: Callable[[_Item], Any]) -> dict[Any, list[_Item]]:
+    groups = dict[Any, list[_Item]]()
     for item in items:
-        first.setdefault(key(item), item)
-    return list(first.values())
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
+def _those(**conditions: Any) -> list[str]:
+    """The names whose conditions hold."""
+    return [name.replace("_", " ") for name, holds in conditions.items() if holds]
+
+
+def _slug(text: str) -> str:
+    return "-".join(_regex(r"[a-z0-9]+").findall(text.lower()))[:120].strip("-") or "server"
 
 
 def _count(number: int, noun: str) -> str:
@@ -576,20 +590,52 @@ def _map_texts(server: Server, change: Callable[[str], str]) -> Server:
     return replace(server, args=[change(word) for word in server.args], env=env, headers=headers, **single)
 
 
+def _names_in(texts: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(found["name"] for text in texts for found in _references(text)))
+
+
 def _variables(server: Server) -> list[str]:
     """The names of the environment variables that a server reads."""
-    names = dict.fromkeys(found["name"] for text in _texts(server) for found in _references(text))
-    return [name for name in names if name not in _FOLDER_VARIABLES and not name.startswith("input:")]
+    return [name for name in _names_in(_texts(server)) if name.isidentifier() and name not in _FOLDER_VARIABLES]
 
 
 def _variable_name(*parts: str) -> str:
-    name = "_".join(_regex(r"[A-Za-z0-9]+").findall(" ".join(parts))) or "VALUE"
+    name = "_".join(_regex(r"[A-Za-z0-9_]+").findall(" ".join(parts))) or "VALUE"
     return "_" + name if name[0].isdigit() else name
 
 
 def _inputs_in(way: RegistryEntry, text: str) -> list[Input]:
-    names = [found["name"] for found in _references(text)]
+    names = _names_in([text])
     return [item for item in way.inputs if item.name in names]
+
+
+def _is_switch(item: Input, word: str) -> bool:
+    """Whether an argument is a flag that is there or not, rather than a flag with a value."""
+    return bool(item.flag) and item.format == "boolean" and word == _refer(item.name)
+
+
+def _fillings(way: RegistryEntry, answers: _Answers, text: str) -> Iterator[str]:
+    """Text with its inputs answered: once as a rule, never if one is blank, and for each value of a repeated one."""
+    names = [item.name for item in _inputs_in(way, text)]
+    for values in itertools.product(*(answers.get(name, []) for name in names)):
+        chosen = dict(zip(names, values))
+        yield _substitute(text, lambda found: chosen.get(found["name"]))  # noqa: B023
+
+
+def _fill_args(way: RegistryEntry, answers: _Answers, words: list[str], unset: Iterable[str]) -> list[str]:
+    args = list[str]()
+    for word in words:
+        if word in unset and args[-1:] in (["-e"], ["--env"]):  # Docker's "-e NAME" goes when the variable does
+            args.pop()
+            continue
+        item = next((item for item in _inputs_in(way, word) if [item.flag] == args[-1:]), None)
+        flag = [args.pop()] if item else []
+        for value in _fillings(way, answers, word):
+            if not (item and _is_switch(item, word)):
+                args += [*flag, value]
+            elif value == "true":
+                args += flag
+    return args
 
 
 def _fill(way: RegistryEntry, answers: _Answers) -> Server:
@@ -598,30 +644,17 @@ def _fill(way: RegistryEntry, answers: _Answers) -> Server:
     if missing := [item.name for item in way.inputs if item.required and not answers.get(item.name)]:
         flags = " ".join(f"--set {name}=VALUE" for name in missing)
         raise GetmcpError(f"{way.id} needs {', '.join(missing)}", f"Pass {flags}")
-
-    def spellings(text: str) -> list[str]:
-        names = [item.name for item in _inputs_in(way, text)]
-        choices = (dict(zip(names, values)) for values in itertools.product(*(answers.get(n, []) for n in names)))
-        return [_substitute(text, lambda found: chosen.get(found["name"])) for chosen in choices]  # noqa: B023
-
-    data, args = way.config.to_dict(), list[str]()
-    for word in way.config.args:
-        item = next((item for item in _inputs_in(way, word) if args and item.flag == args[-1]), None)
-        flag = [args.pop()] if item else []
-        for value in spellings(word):
-            is_switch = item and item.format == "boolean" and word == _refer(item.name)
-            args += flag * (value == "true") if is_switch else [*flag, value]
+    data, filled = way.config.to_dict(), functools.partial(_fillings, way, answers)
     for key in ("env", "headers"):
-        data[key] = {name: ",".join(texts) for name, text in data.get(key, {}).items() if (texts := spellings(text))}
-    for key in data.keys() & {"command", "cwd", "url"}:
-        base, mark, query = data[key].partition("?") if key == "url" else (data[key], "", "")
-        query = "&".join(text for parameter in query.split("&") for text in spellings(parameter))
-        data[key] = next((text + (query and mark + query) for text in spellings(base)), None)
-    # Docker's "-e NAME" passes on a variable, so it goes when the variable does.
-    for name in way.config.env.keys() - data["env"].keys():
-        if name in args and args[args.index(name) - 1] in ("-e", "--env"):
-            del args[args.index(name) - 1 : args.index(name) + 1]
-    return Server.from_dict({**data, "args": args})
+        data[key] = {name: ",".join(texts) for name, text in data.get(key, {}).items() if (texts := [*filled(text)])}
+    for key in data.keys() & {"command", "cwd"}:
+        data[key] = next(filled(data[key]), None)
+    if way.config.url:
+        base, _, query = way.config.url.partition("?")
+        query = "&".join(text for parameter in query.split("&") for text in filled(parameter))
+        data["url"] = next(filled(base), "") + (query and "?" + query)
+    data["args"] = _fill_args(way, answers, way.config.args, unset=way.config.env.keys() - data["env"].keys())
+    return Server.from_dict(data)
 
 
 def _recover(way: RegistryEntry, server: Server) -> _Answers:
@@ -629,41 +662,38 @@ def _recover(way: RegistryEntry, server: Server) -> _Answers:
     assert way.config
     template, answers = way.config, _Answers()
 
-    def learn(pattern: str, text: Optional[str]) -> bool:
-        names, pieces = list[str](), [re.escape(pattern)]
-        if _inputs_in(way, pattern):
-            pieces = _regex(r"\$\{(" + "|".join(item.name for item in way.inputs) + r")\}").split(pattern)
-            names, pieces = pieces[1::2], [re.escape(piece) for piece in pieces[::2]]
-        found = None if text is None else re.fullmatch("(.+?)".join(pieces), text, re.S)
-        for name, value in zip(names, found.groups() if found else ()):
+    def learn(pattern: str, text: str) -> bool:
+        names = "|".join(item.name for item in way.inputs) or "(?!)"
+        pieces = _regex(rf"\$\{{({names})\}}").split(pattern)
+        found = re.fullmatch("(.+?)".join(map(re.escape, pieces[::2])), text, re.S)
+        for name, value in zip(pieces[1::2], found.groups() if found else ()):
             answers[name] = list(dict.fromkeys([*answers.get(name, []), value]))
         return bool(found)
 
     for patterns, values in ((template.env, server.env), (template.headers, server.headers)):
-        for key, pattern in patterns.items():
-            learn(pattern, values.get(key))
+        for key in patterns.keys() & values.keys():
+            learn(patterns[key], values[key])
     (base, _, query), (real_base, _, real_query) = ((item.url or "").partition("?") for item in (template, server))
     learn(base, real_base)
     for pattern, parameter in itertools.product(query.split("&"), real_query.split("&")):
         learn(pattern, parameter)
-    words = list(server.args)
-    for pattern, following in itertools.zip_longest(template.args, template.args[1:]):
+    _match_args(way, template.args, list(server.args), learn)
+    return answers
+
+
+def _match_args(way: RegistryEntry, patterns: list[str], words: list[str], learn: Callable[[str, str], bool]) -> None:
+    """Walk a template's arguments and the real ones side by side."""
+    for pattern, following in itertools.zip_longest(patterns, patterns[1:], fillvalue=""):
         item = next(iter(_inputs_in(way, pattern)), None)
-        if (
-            item is None
-            and words[:1] == [pattern]
-            and not any(i.flag == pattern for i in _inputs_in(way, following or ""))
-        ):
+        if item is None and words[:1] == [pattern] and all(i.flag != pattern for i in _inputs_in(way, following)):
             del words[0]
-        while item and words and (item.flag == words[0] if item.flag else words[0] not in template.args):
-            is_switch = item.flag and item.format == "boolean" and pattern == _refer(item.name)
-            width = 2 if item.flag and not is_switch else 1
-            if not learn(pattern, "true" if is_switch else "".join(words[width - 1 : width])):
+        while item and words and (words[0] == item.flag if item.flag else words[0] not in patterns):
+            width = 2 if item.flag and not _is_switch(item, pattern) else 1
+            if not learn(pattern, "true" if _is_switch(item, pattern) else "".join(words[width - 1 : width])):
                 break
             del words[:width]
             if not item.repeated:
                 break
-    return answers
 
 
 # -- Secrets
@@ -695,8 +725,8 @@ def _is_secret_name(name: str) -> bool:
 
 
 def _is_literal(value: str) -> bool:
-    """Whether a value under a secret's name is the secret itself, not a switch or any app's reference to it."""
-    pointer = r"\$\{(?![^}]*:-[^}])|\{(?:env|file):|^\$[A-Z_][A-Z0-9_]*$"
+    """Whether a value under a secret's name is the secret itself, not a switch, a file or a reference."""
+    pointer = r"\$\{(?![^}]*:-[^}])|\{(?:env|file):|^\$[A-Z_][A-Z0-9_]*$|^[~.]?/[\w./ -]+\.[a-z]{3,4}$"
     return value.lower() not in ("", "true", "false", "none", "null") and not _regex(pointer).search(value)
 
 
@@ -720,6 +750,10 @@ def _find_secrets(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
                 yield called or name, found["value"]
 
 
+def _secrets_in(value: Any) -> set[str]:
+    return {secret for _, secret in _find_secrets(value)}
+
+
 def _swap_secrets(text: str, swaps: Mapping[str, str]) -> str:
     """Replace secrets in text. A short one counts only as a whole word, or it would be found everywhere."""
     present = sorted((secret for secret in swaps if secret and secret in text), key=len, reverse=True)
@@ -729,7 +763,7 @@ def _swap_secrets(text: str, swaps: Mapping[str, str]) -> str:
 
 def _mask(value: Any, known: Iterable[str] = ()) -> Any:
     """A copy of some text or data with its own secrets, and the `known` ones, hidden."""
-    swaps = dict.fromkeys([*known, *(secret for _, secret in _find_secrets(value))], _MASK)
+    swaps = dict.fromkeys([*known, *_secrets_in(value)], _MASK)
 
     def hide(item: Any) -> Any:
         if isinstance(item, dict):
@@ -1944,6 +1978,17 @@ def _dig(data: Any, path: _KeyPath) -> Any:
     return data
 
 
+def _text_in(data: Any, key: str) -> str:
+    """A field as text, or "". Other people's documents are often not what their schema says."""
+    value = _dig(data, (key,))
+    return json.dumps(value) if isinstance(value, (int, float)) else value if _is_text(value) else ""
+
+
+def _objects_in(data: Any, key: str) -> list[_Object]:
+    value = _dig(data, (key,))
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
 def _assign(data: Any, path: _KeyPath, value: Any) -> Any:
     """A copy of `data` with `value` at `path`. What does not change is shared."""
     data = data or {}
@@ -2184,6 +2229,10 @@ class _App(NamedTuple):
     trust: str = ""  # what lets a project's servers start
     link: str = ""
 
+    @property
+    def inputs_root(self) -> _KeyPath:
+        return (*self.root[:-1], "inputs")
+
     def spellings(self, canonical: str) -> list[str]:
         keys = self.keys.get(canonical, _USUAL_KEYS.get(canonical))
         return keys.split("|") if keys else []
@@ -2325,7 +2374,8 @@ _APPS = (
          switch=_ENABLED,
          own={"required": "flag", "startup_timeout_sec": "number", "startup_timeout_ms": "number"},
          exclusive={"stdio": ("command", "args", "env", "env_vars", "cwd"),
-                    "remote": ("url", "http_headers", "env_http_headers", "bearer_token_env_var"), "": ("bearer_token",)},
+                    "remote": ("url", "http_headers", "env_http_headers", "bearer_token_env_var"),
+                    "": ("bearer_token",)},
          refuses={"name": (r"[^a-zA-Z0-9_:@/.-]", "takes only letters, digits and _ : @ / . - in a name")},
          forward="env_vars", bearer=("bearer_token_env_var",), header_variables="env_http_headers", inherits=False,
          login="run: codex mcp login {name}", trust="trust the folder when it asks"),
@@ -2398,7 +2448,8 @@ _APPS = (
          trust="switch on project MCP in its settings",
          link="trae://trae.ai-ide/mcp-import?type={transport}&name={name}&config={base64}"),
     _App("amp", "Amp", "source",
-         user=("$AMP_SETTINGS_FILE", "{xdg}/amp/settings.json?", "{xdg}/amp/settings.jsonc?", "{xdg}/amp/settings.json"),
+         user=("$AMP_SETTINGS_FILE", "{xdg}/amp/settings.json?", "{xdg}/amp/settings.jsonc?",
+               "{xdg}/amp/settings.json"),
          project=(".amp/settings.json?", ".amp/settings.jsonc?", ".amp/settings.json"), detect=("{xdg}/amp",),
          root=("amp.mcpServers",), tolerates=("comments", "commas"), reference="${%s}", expands=_EVERYWHERE,
          trust="run: amp mcp approve {name}"),
@@ -2442,8 +2493,9 @@ _APPS = (
          reference="${%s}", expands=("command", "args", "env", "url", "headers"), fallbacks=True,
          bearer=("bearer_token_env_var",)),
     _App("mcporter", "mcporter", "docs",
-         user=("$MCPORTER_CONFIG", "$XDG_CONFIG_HOME/mcporter/mcporter.json?", "$XDG_CONFIG_HOME/mcporter/mcporter.jsonc?",
-               "~/.mcporter/mcporter.json?", "~/.mcporter/mcporter.jsonc?", "~/.mcporter/mcporter.json"),
+         user=("$MCPORTER_CONFIG", "$XDG_CONFIG_HOME/mcporter/mcporter.json?",
+               "$XDG_CONFIG_HOME/mcporter/mcporter.jsonc?", "~/.mcporter/mcporter.json?",
+               "~/.mcporter/mcporter.jsonc?", "~/.mcporter/mcporter.json"),
          project=("config/mcporter.json",), detect=("~/.mcporter",), tolerates=("comments", "commas"),
          keys={**_CWD, "url": "url|baseUrl|serverUrl", "allowTools": "allowedTools", "denyTools": "blockedTools"},
          one_filter=True, reference="${%s}", expands=("env", "headers"), restart=False),
@@ -2458,6 +2510,7 @@ class _Place(NamedTuple):
     scope: str
     path: str
     role: str = ""  # "": the file to write; else "mirror", "merged" or "retired" (see _expand)
+    is_named: bool = False  # by --config
 
 
 def _expand(host: Host, template: str, base: str) -> list[tuple[str, str]]:
@@ -2504,6 +2557,11 @@ def _app_folder(host: Host, app: _App) -> str:
 
 def _project_folder(host: Host) -> str:
     return _nearest(host, _MANIFEST) or host.cwd
+
+
+def _folder_value(host: Host, variable: str) -> str:
+    folder = _project_folder(host)
+    return (folder, os.path.basename(folder), host.home, os.sep)[_FOLDER_VARIABLES.index(variable)]
 
 
 def _place(host: Host, app: _App, scope: str, path: str, role: str = "") -> _Place:
@@ -2594,7 +2652,7 @@ def _described_app(data: _Object) -> _App:
         raise GetmcpError("reference must hold NAME once, as in ${env:NAME}" if paths else "paths is empty")
     return _App(
         id=data["id"],
-        name=data.get("name", data["id"]),
+        name=data.get("name") or data["id"],
         evidence="descriptor",
         user=tuple(sorted(user, key=lambda template: ": " not in template)),
         project=(paths["project"],) if "project" in paths else (),
@@ -2627,6 +2685,7 @@ _FIELD_NAMES = {"allowTools": "tool allow list", "denyTools": "tool deny list", 
 class _Problem(NamedTuple):
     is_error: bool  # the server will not load or start
     text: str
+    subject: str = ""  # "name" or "timeout", which have fixes of their own
 
 
 class _Reading(NamedTuple):
@@ -2876,25 +2935,30 @@ def _shape_problems(app: _App, entry: _Object) -> Iterator[_Problem]:
     flat = _flatten(app, entry)
     transport, tag = _transport_in(app, flat), _tag(app, flat)
     right, kind = app.types.get(transport), "stdio" if transport == "stdio" else "remote"
-    said, fits = _known_tags().get(tag), tag == right or app.synonyms.get(tag) == transport
+    said = _known_tags().get(tag) or transport
+    is_misleading = said != transport and (said == "stdio" or app.key("sse"))
     if right is None:
         yield _Problem(True, f"{app.name} does not speak {transport.upper()}")
-    elif tag and not fits and (app.strict or (said and said != transport and (app.key("sse") or said == "stdio"))):
+    elif tag and tag != right and app.synonyms.get(tag) != transport and (app.strict or is_misleading):
         yield _Problem(True, f"{app.type_key} {tag!r} does not work here; {app.name} expects {right or 'none'!r}")
-    elif not tag and (app.strict == "all" or app.strict == kind):
+    elif not tag and app.strict in ("all", kind):
         yield _Problem(True, f"the entry needs {app.type_key} {right!r}")
-    for key in app.required.keys() - flat.keys() - {app.key("args") if kind == "remote" else ""}:
-        yield _Problem(True, f"the entry needs the key {key!r}")
+    for key in app.required:
+        if key not in flat and (kind == "stdio" or key != app.key("args")):
+            yield _Problem(True, f"the entry needs the key {key!r}")
     for key in (key for owner, keys in app.exclusive.items() if owner != kind for key in keys if key in flat):
         yield _Problem(True, f"{key!r} is not allowed in a {kind} entry")
+    yield from _value_problems(app, flat)
+
+
+def _value_problems(app: _App, flat: _Object) -> Iterator[_Problem]:
     if app.command_list == "whole" and isinstance(_lookup(app, flat, "command"), str):
         yield _Problem(True, "the command must be a list, with its arguments")
     for name in () if "numbers" in app.tolerates else ("env", "headers", "args"):
-        values = _lookup(app, flat, name) or ()
-        for key, value in (
-            values.items() if isinstance(values, dict) else enumerate(values if isinstance(values, list) else ())
-        ):
-            if not isinstance(value, str):
+        values = _lookup(app, flat, name)
+        values = dict(enumerate(values)) if isinstance(values, list) else values
+        for key in values if isinstance(values, dict) else ():
+            if not isinstance(values[key], str):
                 yield _Problem("numbers" in app.rejects, f"{app.key(name)} value {key!r} is not a string; quote it")
     kinds = {**app.own, **dict.fromkeys(app.switch, "flag"), **dict.fromkeys(app.bearer, "text")}
     for key, wanted in {**kinds, app.header_variables: "env"}.items():
@@ -2907,13 +2971,14 @@ def _shape_problems(app: _App, entry: _Object) -> Iterator[_Problem]:
 
 
 def _timeout_problems(app: _App, timeout: _Timeout, value: Any) -> Iterator[_Problem]:
-    unit = "seconds" if timeout.unit > 1 else "milliseconds"
+    key, unit = timeout.key, "seconds" if timeout.unit > 1 else "milliseconds"
     if type(value) not in (int, float) or (isinstance(value, float) and timeout.strict):
-        yield _Problem(bool(app.strict or app.fragile), f"{timeout.key} must be a whole number of {unit}")
-    elif value > timeout.most or value < 0:
-        yield _Problem(timeout.strict, f"{timeout.key} is {value}, but {app.name} takes at most {timeout.most} {unit}")
+        yield _Problem(bool(app.strict or app.fragile), f"{key} must be a whole number of {unit}", "timeout")
+    elif not (timeout.least if timeout.strict and app.fragile else 0) <= value <= timeout.most:
+        message = f"{key} is {value}, but {app.name} takes {timeout.least} to {timeout.most} {unit}"
+        yield _Problem(timeout.strict, message, "timeout")
     elif value >= 5000 if timeout.unit > 1 else 0 < value < 1000:
-        yield _Problem(False, f"{timeout.key} is {value}, and {app.name} counts it in {unit}")
+        yield _Problem(False, f"{key} is {value}, and {app.name} counts it in {unit}", "timeout")
 
 
 def _problems(app: _App, name: str, entry: _Object) -> list[_Problem]:
@@ -2929,7 +2994,7 @@ def _problems(app: _App, name: str, entry: _Object) -> list[_Problem]:
 def _refusals(app: _App, name: str, entry: _Object) -> Iterator[_Problem]:
     for subject, (pattern, rule) in app.refuses.items():
         if _regex(pattern).search(name if subject == "name" else str(_lookup(app, entry, subject) or "")):
-            yield _Problem(True, f"{app.name} {rule}")
+            yield _Problem(True, f"{app.name} {rule}", subject)
 
 
 def _extra_secrets(extras: _Object) -> Iterator[str]:
@@ -2937,7 +3002,7 @@ def _extra_secrets(extras: _Object) -> Iterator[str]:
     pointers = {app.header_variables for app in _APPS}
     for key, value in extras.items():
         if key not in pointers:
-            yield from _extra_secrets(value) if isinstance(value, dict) else (s for _, s in _find_secrets(value, key))
+            yield from _extra_secrets(value) if isinstance(value, dict) else _secrets_in({key: value})
 
 
 class _Setting(NamedTuple):
@@ -2989,7 +3054,7 @@ class _Writer:
             entry = self.reconciled(self.existing, fresh, extras)
         for problem in (*_shape_problems(app, entry), *_refusals(app, name, entry)):
             if problem.is_error:
-                raise GetmcpError(problem.text, "Choose another with --name." if "name" in problem.text else "")
+                raise GetmcpError(problem.text, "Choose another with --name." if problem.subject == "name" else "")
         return entry
 
     def reconciled(self, existing: _Object, fresh: _Object, extras: _Object) -> _Object:
@@ -3147,7 +3212,7 @@ class _Writer:
         names = _regex(rf"\$({_VARIABLE})").findall(text) if app.bare and is_live else []
         expanded = any(name in self.setting.host.environ for name in names)
         spelled = _references(_canonical_text(app._replace(declares=False), canonical, text, {}))
-        if canonical in app.escapes and not expanded and "${" not in text and "\\$" not in text:
+        if canonical in app.escapes and not expanded and "${" not in text:
             return text.replace("$", "\\$")
         if expanded or (spelled and not app.declares) or (app.unsafe and _regex(app.unsafe).search(text)):
             hint = "Put the value in a variable and write ${NAME} in its place."
@@ -3162,8 +3227,7 @@ class _Writer:
             return None
         value = stored.get(name, host.environ.get(name))
         if name in _FOLDER_VARIABLES:
-            folder = _project_folder(host)
-            value, fallback = None, (folder, os.path.basename(folder), host.home, os.sep)[_FOLDER_VARIABLES.index(name)]
+            value, fallback = None, _folder_value(host, name)
         elif name.isidentifier() and canonical in app.expands and (fallback is None or app.fallbacks):
             if app.raw_text and value and _regex(r'["\\\n]').search(value):
                 raise GetmcpError(f"{name} holds a quote, backslash or line break, which would break {app.name}'s file")
@@ -3195,7 +3259,7 @@ def _container(app: _App, entries: _Object) -> Any:
 
 def _wrapped(app: _App, entries: _Object, inputs: Sequence[_Object] = ()) -> _Object:
     """Entries as a whole config of that app."""
-    data = _assign(app.header, (*app.root[:-1], "inputs"), list(inputs)) if inputs and app.prompts else app.header
+    data = _assign(app.header, app.inputs_root, list(inputs)) if inputs and app.prompts else app.header
     return dict(_assign(data, app.root, _container(app, entries)))
 
 
@@ -3359,7 +3423,7 @@ def _try_lock(handle: int) -> bool:
 
 @contextlib.contextmanager
 def _locked(host: Host, path: str) -> Iterator[None]:
-    """Keep other getmcps away from a file. The lock is the system's, on its folder: it leaves nothing and dies with us."""
+    """Keep other getmcps away from a file. The system's lock on its folder leaves nothing, and dies with us."""
     folder, name = os.path.split(path)
     with contextlib.ExitStack() as stack:
         with contextlib.suppress(OSError):
@@ -3439,6 +3503,7 @@ def _all_apps(host: Host) -> tuple[list[_App], list[GetmcpError]]:
 # Every command that writes fills a _Plan with edits of whole entries. A dry run shows the plan; undo is its reverse.
 
 _HISTORY_COUNT, _HISTORY_BYTES = 50, 16 << 20
+_DAMAGED = ("this history record is damaged", "Delete it to reach the ones before.")
 _WRITTEN = ("added", "updated", "removed")
 _QUIRKS = {
     "comments": ("comments", "Remove them."),
@@ -3528,24 +3593,23 @@ class _File:
         if _same(before, value):
             del self.edits[root, name]
 
-    def containers(self) -> dict[_KeyPath, Any]:
-        """Each edited root as it is to be."""
-        values: dict[_KeyPath, Any] = {}
-        for root, listed in {edit.root: edit.listed for edit in self.edits.values()}.items():
-            old, changes = self.document.get(root), {e.name: e.after for e in self.edits.values() if e.root == root}
-            names = [name if isinstance(name := _dig(item, (listed,)), str) else "" for item in old or ()]
-            pairs = list(zip(names, old or ())) if listed else list((old or {}).items())
-            for name in (name for name in changes if listed and names.count(name) > 1):
-                raise GetmcpError(f"two entries are named {name!r}", "Remove or rename one of them by hand.")
-            present = {name for name, _ in pairs}
-            pairs += [(name, None) for name in changes if name not in present]
-            pairs = [(name, changes.get(name, item)) for name, item in pairs if changes.get(name, 0) is not None]
-            values[root] = [item for _, item in pairs] if listed else dict(pairs)
-        return values
+    def container(self, root: _KeyPath, listed: str) -> Any:
+        """An edited root as it is to be."""
+        changes = {edit.name: edit.after for edit in self.edits.values() if edit.root == root}
+        old, gone = self.document.get(root), {name for name in changes if changes[name] is None}
+        if not listed:
+            return {name: item for name, item in {**(old or {}), **changes}.items() if name not in gone}
+        names = [_text_in(item, listed) for item in old or ()]
+        if twice := [name for name in changes if names.count(name) > 1]:
+            raise GetmcpError(f"two entries are named {twice[0]!r}", "Remove or rename one of them by hand.")
+        kept = [changes.get(name, item) for name, item in zip(names, old or ()) if name not in gone]
+        return kept + [item for name, item in changes.items() if name not in names and name not in gone]
 
     def build(self) -> None:
         with _about(self.path):
-            values, self.result, self.hunks = self.containers(), self.document, []
+            roots = {edit.root: edit.listed for edit in self.edits.values()}
+            values = {root: self.container(root, listed) for root, listed in roots.items()}
+            self.result, self.hunks = self.document, []
             recalled = self.document.reverted(self.recall) if values and self.recall else None
             if recalled and self.has_only(recalled[0], values):
                 self.result, self.hunks = recalled
@@ -3554,11 +3618,16 @@ class _File:
                 self.result, self.hunks = self.document.edited({**{(key,): header[key] for key in header}, **values})
 
     def has_only(self, candidate: _Document, values: dict[_KeyPath, Any]) -> bool:
-        """Whether recalled text gives these roots, and costs the file no other key."""
-        with contextlib.suppress(GetmcpError):
+        """Whether recalled text gives these roots, in whatever order, and costs the file no other key."""
+
+        def unordered(value: Any) -> Any:
+            return sorted(value, key=json.JSONEncoder(default=str).encode) if isinstance(value, list) else value or {}
+
+        with contextlib.suppress(GetmcpError, TypeError):
             before, after = (set(document.editor.data([("",)]) or ()) for document in (self.document, candidate))
-            is_whole = () in values or before ^ after <= {root[0] for root in values} or not after
-            return is_whole and all(_same(candidate.get(root) or None, value or None) for root, value in values.items())
+            is_whole = () in values or not after or before ^ after <= {root[0] for root in values}
+            pairs = ((unordered(candidate.get(root) or {}), unordered(value or {})) for root, value in values.items())
+            return is_whole and all(itertools.starmap(_same, pairs))
         return False
 
     def write(self, host: Host) -> None:
@@ -3641,6 +3710,22 @@ def _keeping_tuning(new: Server, old: Optional[Server]) -> Server:
     return replace(new, allow_tools=old.allow_tools if new.allow_tools is None else new.allow_tools, **tuned)
 
 
+def _check_name_is_free(app: _App, name: str, entries: _Object) -> None:
+    is_own = app.mixed and name in entries and not _is_server(app, entries[name])
+    if is_own or name in app.nested_form.get("root", ())[1:]:
+        raise GetmcpError(f"{name!r} is one of {app.name}'s own entries, not an MCP server", "Use --name NAME.")
+    if app.folds_names and name not in entries and (clash := {_folded(key): key for key in entries}.get(_folded(name))):
+        raise GetmcpError(f"{app.name} cannot tell {name!r} from {clash!r}", "Use --name NAME.")
+
+
+def _twin(app: _App, name: str, entries: _Object) -> Optional[str]:
+    """Another entry with the same command line or URL."""
+    others = [(other, entry) for other, entry in entries.items() if other != name and isinstance(entry, dict)]
+    for key in map(app.key, ("args", "url", "sse", "command")):
+        others = [(other, entry) for other, entry in others if entry.get(key) == entries[name].get(key)]
+    return others[0][0] if others else None
+
+
 class _Plan:
     def __init__(self, host: Host, force: bool = False, inline_secrets: bool = False, absolute: bool = False) -> None:
         self.host, self.vault, self.shelves = host, _Vault(), _own_path(host, "config", "disabled")
@@ -3713,20 +3798,24 @@ class _Plan:
             return file
         return None
 
-    def origin(self, item: _Installed) -> Optional[RegistryEntry]:
+    def origin(self, place: _Place, name: str) -> Optional[RegistryEntry]:
         file = self.origins()
-        saved = file.entries(("servers",)).get(_origin_key(item.place, item.name)) if file else None
+        saved = file.entries(("servers",)).get(_origin_key(place, name)) if file else None
         with contextlib.suppress(GetmcpError):
             return RegistryEntry.from_dict(saved) if saved else None
         return None
 
+    def flagged_in(self, place: _Place, name: str, server: Server) -> dict[str, str]:
+        """Secret -> input name, for the values that a server's origin calls secret."""
+        way = self.origin(place, name)
+        if not way or not way.config:
+            return {}
+        answers, names = _recover(way, server), [item.name for item in way.inputs if item.secret]
+        return {value: name for name in names for value in answers.get(name, ()) if _is_literal(value)}
+
     def flagged_secrets(self, item: _Installed) -> dict[str, str]:
-        """Secret -> input name, for what an installed server's origin calls secret."""
-        way = self.origin(item)
         with contextlib.suppress(GetmcpError):
-            answers = _recover(way, item.server()) if way and way.config else {}
-            names = [secret.name for secret in way.inputs if secret.secret] if way else []
-            return {value: name for name in names for value in answers.get(name, ()) if _is_literal(value)}
+            return self.flagged_in(item.place, item.name, item.server())
         return {}
 
     # -- Planning
@@ -3745,8 +3834,9 @@ class _Plan:
         change.status, change.notes = "failed", list(filter(None, (error.message, error.hint)))
 
     def refuse(self, place: _Place, name: str, error: GetmcpError, status: str = "failed") -> None:
-        notes = list(filter(None, (error.message, error.hint)))
-        self.changes.append(Change(name, place.app.id, place.scope, place.path, status, notes))
+        with self.change(place, name) as change:
+            self.fail(change, error)
+            change.status = status
 
     def store(self, change: Change, file: _File, root: _KeyPath, listed: str, name: str, value: Any) -> None:
         file.set(root, listed, name, value)
@@ -3779,7 +3869,7 @@ class _Plan:
     def put_one(self, change: Change, place: _Place, server: Server) -> None:
         app, name, file = place.app, change.server, self.open(place)[1]
         entries, item = file.entries(app.root, app.listed), self.find(place, name)
-        self.check_name_is_free(app, name, entries)
+        _check_name_is_free(app, name, entries)
         if item:
             with contextlib.suppress(GetmcpError):
                 server = _keeping_tuning(server, item.server())
@@ -3788,37 +3878,19 @@ class _Plan:
         if item and not is_ours and not _same(entry, item.entry) and not self.may_replace(item, entry):
             hint = "Pass --force to replace it, or add this one under another name."
             raise GetmcpError(f"a different server named {name!r} is already there", hint)
-        if app.prompts:
-            known = file.entries((*app.root[:-1], "inputs"), "id")
-            for prompt in (prompt for prompt in server.inputs if prompt.get("id") not in known):
-                file.set((*app.root[:-1], "inputs"), "id", str(prompt.get("id")), prompt)
         self.store_entry(change, item or _Installed(place, name, {}), entry)
+        for prompt in server.inputs if app.prompts else ():
+            if _text_in(prompt, "id") not in file.entries(app.inputs_root, "id"):
+                self.store(change, file, app.inputs_root, "id", _text_in(prompt, "id"), prompt)
+                change.status = "updated" if item else "added"
         if item and not item.is_enabled:
             change.notes.append(f"it is disabled; `getmcp enable {name}` turns it on")
         if change.status in _WRITTEN:
             change.notes += [
-                f"{problem.text}. {fix}" for problem, fix in _file_problems(app, file.document) if problem.is_error
+                f"{found.text}. {fix}" for found, fix in _file_problems(app, file.document) if found.is_error
             ]
-        if change.status == "added":
-            launch = [key for name in ("command", "args", "url", "sse") for key in app.spellings(name)[:1]]
-            ours = [entry.get(key) for key in launch]
-            for other, value in entries.items():
-                if (
-                    other != name
-                    and isinstance(value, dict)
-                    and value.get(launch[-1]) == ours[-1]
-                    and [value.get(key) for key in launch] == ours
-                ):
-                    change.notes.append(f"the same server is already there as {other!r}")
-                    break
-
-    def check_name_is_free(self, app: _App, name: str, entries: _Object) -> None:
-        is_own = name in entries and not _is_server(app, entries[name]) and app.mixed
-        if is_own or name in app.nested_form.get("root", ())[1:]:
-            raise GetmcpError(f"{name!r} is one of {app.name}'s own entries, not an MCP server", "Use --name NAME.")
-        if app.folds_names and name not in entries:
-            for other in (other for other in entries if _folded(other) == _folded(name)):
-                raise GetmcpError(f"{app.name} cannot tell {name!r} from {other!r}", "Use --name NAME.")
+        if change.status == "added" and (twin := _twin(app, name, entries)):
+            change.notes.append(f"the same server is already there as {twin!r}")
 
     def rendered(self, change: Change, place: _Place, server: Server, existing: Optional[_Object]) -> _Object:
         writer = _Writer(place.app, self.setting._replace(scope=place.scope), existing)
@@ -3996,42 +4068,54 @@ def _read_record(path: str) -> _Object:
                 record, {"command": "text", "changes": "objects", "files": "objects"}, ("command", "changes", "files")
             )
         except (ValueError, AttributeError):
-            raise GetmcpError("this history record is damaged", "Delete it to reach the ones before.") from None
+            raise GetmcpError(*_DAMAGED) from None
     return dict(record)
 
 
-def _plan_undo(plan: _Plan, record: _Object, force: bool) -> None:
-    """Plan the reverse of a recorded command. If any of its entries has changed since, nothing is reversed."""
-    order = list[_File]()
-    for saved in reversed(record["files"]):
-        with contextlib.suppress(*(GetmcpError,) if saved["optional"] else ()):
-            file = plan.file(saved["path"], saved["format"], saved["private"])
-            file.shares_lock, file.is_optional, file.vanishes = saved["lock"], saved["optional"], saved["created"]
-            file.recall, file.needs = [_Hunk(*hunk) for hunk in saved["hunks"]], list(order)
-            order += [] if file.is_optional else [file]
-            for edit in (_Edit(**{**edit, "root": tuple(edit["root"])}) for edit in saved["edits"]):
-                now = file.entries(edit.root, edit.listed).get(edit.name)
-                if not (force or _same(now, edit.after) or _same(now, edit.before)):
-                    message = (
-                        f"{file.path}: {edit.name!r} has changed since `{record['command']}`, so nothing was undone"
-                    )
-                    raise GetmcpError(message, "`getmcp undo --force` discards that later change too.")
-                file.set(edit.root, edit.listed, edit.name, edit.before)
-    # The order of writing is the reverse of the command's, so that a parked entry is never in neither file.
-    plan.files = {file.target: file for file in sorted(plan.files.values(), key=lambda file: len(file.needs))}
-    for saved in record["changes"]:
-        change = Change(**{key: saved[key] for key in ("server", "app", "scope", "path")})
-        files = [file for file in order if file.target == os.path.realpath(change.path)] or order
-        if any(file.edits for file in files):
-            change.status = {"added": "removed", "removed": "added"}.get(saved["status"], "updated")
-        plan.changes.append(change)
-        plan.links[id(change)] = files
+def _plan_undo(plan: _Plan, path: str, force: bool) -> str:
+    """Plan the reverse of a recorded command, and return its name. If any of its entries has changed since, raise."""
+    record, order = _read_record(path), list[_File]()
+    try:
+        # Files are written in the reverse of the command's order, so that a parked entry is never in neither.
+        for saved in reversed(record["files"]):
+            with contextlib.suppress(*(GetmcpError,) if saved["optional"] else ()):
+                file = plan.file(saved["path"], saved["format"], saved["private"])
+                file.shares_lock, file.is_optional, file.vanishes = saved["lock"], saved["optional"], saved["created"]
+                file.recall, file.needs = [_Hunk(*hunk) for hunk in saved["hunks"]], list(order)
+                order += [] if file.is_optional else [file]
+                for edit in saved["edits"]:
+                    _reverse(file, _Edit(**{**edit, "root": tuple(edit["root"])}), record["command"], force)
+        for saved in record["changes"]:
+            change = Change(saved["server"], saved["app"], saved["scope"], saved["path"])
+            plan.links[id(change)] = [file for file in order if file.target == os.path.realpath(change.path)] or order
+            if any(file.edits for file in plan.links[id(change)]):
+                change.status = {"added": "removed", "removed": "added"}.get(saved["status"], "updated")
+            plan.changes.append(change)
+    except (KeyError, TypeError):
+        raise GetmcpError(f"{path}: {_DAMAGED[0]}", _DAMAGED[1]) from None
+    return str(record["command"])
+
+
+def _reverse(file: _File, edit: _Edit, command: str, force: bool) -> None:
+    now = file.entries(edit.root, edit.listed).get(edit.name)
+    if not (force or _same(now, edit.after) or _same(now, edit.before)):
+        message = f"{file.path}: {edit.name!r} has changed since `{command}`, so nothing was undone"
+        raise GetmcpError(message, "`getmcp undo --force` discards that later change too.")
+    file.set(edit.root, edit.listed, edit.name, edit.before)
 
 
 # == Network ===========================================================================================================
 
 _MAX_REPLY = 16 << 20
 _REDIRECTS = (301, 302, 303, 307, 308)
+
+
+class _Refused(GetmcpError):
+    """A server answered, but with an HTTP error status or (status 0) a JSON-RPC error."""
+
+    def __init__(self, message: str, hint: str = "", status: int = 0) -> None:
+        super().__init__(message, hint)
+        self.status = status
 
 
 def _origin_of(url: str) -> tuple[str, str, int]:
@@ -4057,13 +4141,11 @@ def _network_errors(url: str) -> Iterator[None]:
     except (OSError, ValueError, http.client.HTTPException) as error:
         reason, hostname = getattr(error, "reason", None) or error, _origin_of(url)[1]
         if "CERTIFICATE_VERIFY_FAILED" in f"{reason} {error}":
-            hint = "If Python has no CA certificates, install them (macOS: Install Certificates.command), or set SSL_CERT_FILE."
+            hint = "If Python lacks CA certificates, set SSL_CERT_FILE (on macOS: run Install Certificates.command)."
             raise GetmcpError(f"cannot verify the certificate of {hostname} ({reason})", hint) from None
-        hint = (
-            "Check that it is running."
-            if _is_loopback(hostname)
-            else "Are you offline? Behind a proxy, set HTTPS_PROXY."
-        )
+        if isinstance(error, ValueError):  # its text would quote the header
+            raise GetmcpError(f"the address or a header for {hostname} is not valid", "Check the token.") from None
+        hint = "Is it running?" if _is_loopback(hostname) else "Are you offline? Behind a proxy, set HTTPS_PROXY."
         raise GetmcpError(f"cannot reach {hostname}: {getattr(reason, 'strerror', None) or reason}", hint) from None
 
 
@@ -4125,6 +4207,8 @@ def _chunks(response: Any, seconds: float) -> Iterator[bytes]:
             if time.monotonic() > deadline:
                 raise TimeoutError("timed out")
             yield chunk
+        if response.length:
+            raise ConnectionError("the reply broke off")
 
 
 def _json_or_none(data: Union[str, bytes]) -> Any:
@@ -4135,7 +4219,7 @@ def _json_or_none(data: Union[str, bytes]) -> Any:
 
 def _download(url: str, accept: str = "application/json", token: str = "") -> Optional[bytes]:
     """A document, or None if there is none at that address. A busy server is asked four times in all."""
-    private = {"Authorization": f"Bearer {token.strip()}"} if token else {}
+    private = {"Authorization": f"Bearer {token}"} if token else {}
     for pause in (0.5, 1.0, 2.0, None):
         response = _open_url(url, {"Accept": accept}, private, timeout=20, is_download=True)
         if response.status in (404, 410) or "event-stream" in response.headers.get("Content-Type", ""):
@@ -4153,8 +4237,8 @@ def _download(url: str, accept: str = "application/json", token: str = "") -> Op
     hint = (
         "A private registry takes GETMCP_REGISTRY and GETMCP_REGISTRY_TOKEN." if response.status in (401, 403) else ""
     )
-    message = f"{_origin_of(url)[1]} answered {response.status}: {_mask(reason[:300], [token])}"
-    raise GetmcpError(message, hint or "Check the address, or try again later.")
+    message = f"{_origin_of(url)[1]} answered {response.status}: {_mask(reason, [token])[:300]}"
+    raise _Refused(message, hint or "Check the address, or try again later.", response.status)
 
 
 # == Registry ==========================================================================================================
@@ -4165,6 +4249,7 @@ _ENTRY_KEY = "local.getmcp/entry"  # in a record's _meta, which is the registry'
 _CARD_TYPE = "application/mcp-server-card+json"
 _OLD_CARD_PATHS = ("/.well-known/mcp/server-card.json", "/.well-known/mcp/server-card", "/.well-known/mcp-server-card")
 _SNAKE_CASE = {"version_detail", "registry_type", "registry_name", "transport_type", "is_required", "is_secret"}
+_TOO_OLD = "its record has the snake_case shape from before 2025-09-16; ask its publisher for a current one"
 _PLACEHOLDER = r"\$?\{\{?([A-Za-z_][\w.:-]*)\}\}?"
 _PREFERENCE = ("http", "npm", "pypi", "oci", "nuget", "sse")
 
@@ -4185,7 +4270,8 @@ _LAUNCHERS = {
     "nuget": _Launcher("dotnet", ("dnx",), r"\w[\w.-]*", "--source", after=("--yes",)),
 }
 _PACKAGE_OPTIONS = ("--from", "--package")  # after these, the next bare word names a program and not a package
-_VALUE_OPTIONS = (*_PACKAGE_OPTIONS, *"--with --python --registry --index-url -p -e --env -v --mount --network".split())
+_VALUE_OPTIONS = (*_PACKAGE_OPTIONS, "--with", "--python", "--registry", "--index-url", "-p", "-m")
+_DOCKER_SWITCHES = ("--init", "-t", "--tty", "-d", "--privileged", "--read-only", "-q")  # the others take values
 
 
 @functools.cache
@@ -4230,17 +4316,6 @@ def _ways_by_target() -> dict[str, RegistryEntry]:
 # -- From server.json to an entry
 
 
-def _text_in(data: Any, key: str) -> str:
-    """A publisher's field as text. Their documents are often not what the schema says."""
-    value = _dig(data, (key,))
-    return json.dumps(value) if isinstance(value, (int, float)) else value if _is_text(value) else ""
-
-
-def _objects_in(data: Any, key: str) -> list[_Object]:
-    value = _dig(data, (key,))
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
 class _Form:
     """Collects the inputs of one package or remote while its config is put together."""
 
@@ -4250,8 +4325,6 @@ class _Form:
 
     def ask(self, label: str, spec: Any, is_new: bool = False, **settled: Any) -> str:
         name = _variable_name(label)
-        while (is_new and name in self.inputs) or name in _FOLDER_VARIABLES:
-            name += "_2"
         default, kind = _text_in(spec, "default"), _text_in(spec, "format")
         default = _regex(r"^(?:~|\$\{HOME\}|\$HOME)(?=/|$)").sub("\0", default)
         choices = _dig(spec, ("choices",))
@@ -4264,6 +4337,10 @@ class _Form:
             "format": {"filepath": "path", "number": "number", "boolean": "boolean"}.get(kind),
             "choices": choices if _list_of(_is_text)(choices) else [],
         }
+        while name in _FOLDER_VARIABLES or (
+            name in self.inputs and (is_new or known["default"] not in (None, self.inputs[name].default))
+        ):
+            name += "_2"
         item = self.inputs.setdefault(name, Input(name, **known))
         for key, value in settled.items():
             setattr(item, key, getattr(item, key) or value)
@@ -4293,7 +4370,9 @@ class _Form:
             if name.lower() == "authorization" and not _text_in(spec, "value"):
                 whole = " (the whole header; it usually starts with 'Bearer ')"
                 spec = {**spec, "description": (_text_in(spec, "description") + whole).strip()}
-            pairs[name] = self.value(name, spec)
+            # A header's undeclared {placeholder} is nearly always a key.
+            is_guess = valid == _HEADER_NAME and "{" in _text_in(spec, "value") and not spec.get("variables")
+            pairs[name] = self.value(name, {**spec, "isSecret": True} if is_guess else spec)
         return pairs
 
     def argument(self, spec: _Object, of_launcher: bool) -> list[str]:
@@ -4334,7 +4413,7 @@ def _pinned(package: _Object, kind: str, base: str) -> tuple[str, str]:
     if kind != "oci":
         return identifier, identifier + (version and "@" + version)
     site = base.partition("://")[2].strip("/")
-    if site and "." not in identifier.partition("/")[0]:
+    if site and "." not in identifier.rpartition("/")[0].partition("/")[0]:
         identifier = f"{site}/{identifier}"
     return identifier, identifier + ("" if ":" in identifier.rpartition("/")[2] else version and ":" + version)
 
@@ -4344,53 +4423,64 @@ def _split_launch(launcher: _Launcher, groups: list[list[str]], identifier: str)
 
     A bare word among the former would be taken for the package, and so run a different one.
     """
+
+    def is_package(group: list[str]) -> bool:
+        return _package_name(group[0]) == _package_name(identifier)
+
     ours, rest = list[str](), [list(group) for group in groups]
     while rest:
         group = rest.pop(0)
-        if group[0] in (*launcher.words, *launcher.switches):
+        option, comes_later = group[0], any(map(is_package, rest))
+        if is_package(group) or not (option.startswith("-") or option in launcher.words or comes_later):
+            return ours, [*(group[1:] if is_package(group) else group), *itertools.chain(*rest)]
+        if option in (*launcher.words, *launcher.switches) or not option.startswith("-"):
             continue
-        if group[1:] == [] and group[0] in (*_VALUE_OPTIONS, "-m") and rest:
-            group += rest.pop(0)
-        if not group[0].startswith("-"):
-            is_package = _package_name(group[0]) == _package_name(identifier)
-            return ours, [*group[is_package:], *itertools.chain(*rest)]
-        if group[0] != "-m" or launcher.runtime != "python":  # "python -m module" means nothing to uvx
+        may_take_value = option not in _DOCKER_SWITCHES if launcher.runtime == "docker" else comes_later
+        if rest and not group[1:] and "=" not in option and not rest[0][0].startswith("-"):
+            if option in _VALUE_OPTIONS or (may_take_value and not is_package(rest[0])):
+                group += rest.pop(0)
+        if option != "-m" or launcher.runtime != "python":  # "python -m module" means nothing to uvx
             ours += group
     return ours, []
 
 
-def _package_way(package: _Object, is_official: bool) -> _Object:
-    kind, form, base = _text_in(package, "registryType"), _Form(), _text_in(package, "registryBaseUrl")
+def _check_package(package: _Object) -> None:
+    kind, base = _text_in(package, "registryType"), _text_in(package, "registryBaseUrl")
     if kind not in _LAUNCHERS:
         reason = "an mcpb bundle has to be downloaded and unpacked" if kind == "mcpb" else f"{kind!r} has no launcher"
         raise GetmcpError(f"{reason}; install it as its publisher describes, then use `getmcp add NAME -- COMMAND`")
     if _text_in(package.get("transport"), "type") not in ("", "stdio"):
-        raise GetmcpError(
-            "the package serves HTTP and not stdio; start it yourself, then use `getmcp add NAME --url URL`"
-        )
+        raise GetmcpError("the package serves HTTP, not stdio; start it yourself, then use `getmcp add NAME --url URL`")
     if base and not _regex(r"https?://[\w.:/@%~-]+").fullmatch(base):
         raise GetmcpError("its registryBaseUrl is not a plain URL")
-    launcher, (identifier, pinned) = _LAUNCHERS[kind], _pinned(package, kind, base)
+
+
+def _index_options(kind: str, base: str) -> list[str]:
+    if kind == "pypi" and base and "/" not in base.partition("://")[2].strip("/"):
+        base = base.rstrip("/") + "/simple"  # publishers give the site, and uv wants the index
+    return [_LAUNCHERS[kind].index_option, base] if base and _LAUNCHERS[kind].index_option else []
+
+
+def _package_way(package: _Object, is_official: bool) -> _Object:
+    _check_package(package)
+    kind, base, form = _text_in(package, "registryType"), _text_in(package, "registryBaseUrl"), _Form()
+    launcher, (identifier, program) = _LAUNCHERS[kind], _pinned(package, kind, base)
     env = form.pairs(_objects_in(package, "environmentVariables"), r"(?a)[A-Za-z_][\w.-]*")
     groups = [form.argument(spec, of_launcher=True) for spec in _objects_in(package, "runtimeArguments")]
     before, after = _split_launch(launcher, groups, identifier)
-    index = [launcher.index_option, base] if base and launcher.index_option and not is_official else []
-    if kind == "pypi" and index and "/" not in base.partition("://")[2].strip("/"):
-        index[1] = base.rstrip("/") + "/simple"
-    source = next((at + 1 for at, word in enumerate(before[:-1]) if word in _PACKAGE_OPTIONS), None)
-    if source is not None and kind != "oci":
-        if before[source] == _package_name(before[source]) == identifier or before[source].startswith(identifier + "["):
-            before[source] += pinned[len(identifier) :].replace("@", "==" if kind == "pypi" else "@")
-        pinned = after.pop(0) if after and not after[0].startswith("-") else _package_name(identifier).split("/")[-1]
     if kind == "oci":
         before = _docker_options(form, before, env)
+    elif at := next((at + 1 for at, word in enumerate(before[:-1]) if word in _PACKAGE_OPTIONS), None):
+        if before[at] == identifier or (before[at].startswith(identifier + "[") and before[at].endswith("]")):
+            before[at] += program[len(identifier) :].replace("@", "==" if kind == "pypi" else "@")
+        program = after.pop(0) if after and after[0][:1] != "-" else _package_name(identifier).split("/")[-1]
     after += [word for spec in _objects_in(package, "packageArguments") for word in form.argument(spec, False)]
-    words = (
-        [*before, pinned, *launcher.after, *index, *["--"] * bool(after)]
-        if launcher.after
-        else [*before, *index, pinned]
-    )
-    config = Server(launcher.words[0], [*launcher.words[1:], *words, *after], env)
+    index = _index_options(kind, "" if is_official else base)
+    if launcher.after:
+        words = [*before, program, *launcher.after, *index, *(["--", *after] if after else [])]
+    else:
+        words = [*before, *index, program, *after]
+    config = Server(launcher.words[0], [*launcher.words[1:], *words], env)
     return form.way(config, package=identifier, runtime=launcher.runtime)
 
 
@@ -4427,65 +4517,60 @@ def _status_of(record: _Object) -> _Object:
     return {"status": _text_in(record, "status") or "active", **(status if isinstance(status, dict) else {})}
 
 
+def _way_of(part: _Object, is_remote: bool, is_official: bool) -> tuple[str, _Object]:
+    """A remote or a package as an alternative, and its kind."""
+    kind = ("sse" if part.get("type") == "sse" else "http") if is_remote else _text_in(part, "registryType")
+    try:
+        if any(item.keys() & _SNAKE_CASE for item in (part, *_objects_in(part, "headers"))):
+            raise GetmcpError(_TOO_OLD)
+        return kind, _remote_way(part) if is_remote else _package_way(part, is_official)
+    except GetmcpError as error:
+        return _variable_name(kind or "package").lower(), {"unavailable": error.message}
+
+
 def _ways_of(document: _Object, is_official: bool) -> dict[str, _Object]:
     """Each package and remote as an alternative, the preferred one first."""
-    packages, remotes = _objects_in(document, "packages"), _objects_in(document, "remotes")
-    parts = [
-        document,
-        *packages,
-        *remotes,
-        *(header for remote in remotes for header in _objects_in(remote, "headers")),
-    ]
-    if any(part.keys() & _SNAKE_CASE for part in parts):
-        return {
-            "default": {
-                "unavailable": "its record has the snake_case shape from before 2025-09-16; ask for a current one"
-            }
-        }
-    found = list[tuple[str, _Object]]()
-    for part in (*remotes, *packages):
-        kind = ("sse" if part.get("type") == "sse" else "http") if part in remotes else _text_in(part, "registryType")
-        try:
-            found.append((kind, _remote_way(part) if part in remotes else _package_way(part, is_official)))
-        except GetmcpError as error:
-            found.append((_variable_name(kind).lower(), {"unavailable": error.message}))
+    if document.keys() & _SNAKE_CASE:
+        return {"default": {"unavailable": _TOO_OLD}}
+    found = [_way_of(part, True, is_official) for part in _objects_in(document, "remotes")]
+    found += [_way_of(part, False, is_official) for part in _objects_in(document, "packages")]
     found.sort(key=lambda pair: ("unavailable" in pair[1], (*_PREFERENCE, pair[0]).index(pair[0])))
-    kinds = [kind for kind, _ in found]
-    ways = {
-        kind + (f"-{kinds[: at + 1].count(kind)}" if kind in kinds[:at] else ""): way
-        for at, (kind, way) in enumerate(found)
-    }
+    ways, counts = dict[str, _Object](), dict[str, int]()
+    for kind, way in found:
+        counts[kind] = counts.get(kind, 0) + 1
+        ways[kind if counts[kind] == 1 else f"{kind}-{counts[kind]}"] = way
     return ways or {"default": {"unavailable": "its record lists no package and no remote; see its repository"}}
 
 
-def _entry_of(record: _Object, registry: str) -> RegistryEntry:
-    """A registry record, a bare server.json or a server card as an entry."""
+def _entry_of(record: _Object, registry: str, is_registrys: bool = True) -> RegistryEntry:
+    """A registry's record, or a publisher's own server.json or card, as an entry."""
     document, status = _document_of(record), _status_of(record)
-    name = _text_in(document, "name")
+    name, reason = _text_in(document, "name"), _text_in(status, "statusMessage")
     source = {"registry": _mask(registry), "registryName": name}
-    if "server" in record and isinstance(ours := _dig(record, ("_meta", _ENTRY_KEY)), dict):
-        with _about(name):
+    ours = _dig(record, ("_meta", _ENTRY_KEY)) if is_registrys and "server" in record else None
+    if isinstance(ours, dict) and status["status"] != "deleted":
+        with contextlib.suppress(GetmcpError):
             return RegistryEntry.from_dict({**ours, **source})
     ways = _ways_of(document, is_official=registry == _OFFICIAL_REGISTRY)
-    reason = _text_in(status, "statusMessage")
     if status["status"] == "deleted":
         ways = {"default": {"unavailable": "it was deleted from the registry" + (reason and f" ({reason})")}}
-    shared: _Object = {"version": _text_in(document, "version") or None}
+    shared = {"version": _text_in(document, "version") or None}
     if status["status"] == "deprecated":
         shared["deprecated"] = reason or "Its publisher has deprecated this version."
     (via, default), *others = ((via, {**way, **shared}) for via, way in ways.items())
     links = {"repository": _text_in(document.get("repository"), "url"), "homepage": _text_in(document, "websiteUrl")}
     facts = {
-        **{
-            "id": _local_name(name),
-            "name": _text_in(document, "title").strip() or name.rpartition("/")[2].strip() or "-",
-        },
-        **{"description": _text_in(document, "description").strip() or "(no description)"},
+        "id": _local_name(name),
+        "name": _text_in(document, "title").strip() or name.rpartition("/")[2].strip() or "-",
+        "description": _text_in(document, "description").strip() or "(no description)",
+        "author": name.rpartition("/")[0],
         **{key: link for key, link in links.items() if _KINDS["link"][0](link)},
     }
-    return RegistryEntry.from_dict(
-        {**facts, "author": name.rpartition("/")[0], **source, **default, "via": via, "alternatives": dict(others)}
-    )
+    return RegistryEntry.from_dict({**facts, **source, **default, "via": via, "alternatives": dict(others)})
+
+
+def _deprecation(way: RegistryEntry) -> str:
+    return f"{way.package or way.registry_name or way.id} is deprecated. {way.deprecated}"
 
 
 # -- Other registries
@@ -4517,11 +4602,14 @@ class _Registry:
     """A source of servers that the user named: an API's base URL, or a file in our format or of records."""
 
     def __init__(self, host: Host, source: str) -> None:
-        self.host, self.is_remote = host, "://" in source
-        self.source = source.rstrip("/").removesuffix("/v0.1") if self.is_remote else _absolute(host, source)
-        self.is_api = self.is_remote and not self.source.endswith((".json", "server-card"))
-        is_configured = host.environ.get("GETMCP_REGISTRY", "").rstrip("/").removesuffix("/v0.1") == self.source
-        self.token = host.environ.get("GETMCP_REGISTRY_TOKEN", "") if is_configured else ""
+        def base(url: str) -> str:
+            return _regex(r"(?:/v0\.1(?:/servers)?)?/*$").sub("", url.strip())
+
+        self.is_remote = "://" in source
+        self.source = base(source) if self.is_remote else _absolute(host, source)
+        self.is_api = self.is_remote and not self.source.endswith(".json")
+        is_configured = base(host.environ.get("GETMCP_REGISTRY", "")) == self.source
+        self.token = host.environ.get("GETMCP_REGISTRY_TOKEN", "").strip() if is_configured else ""
 
     @functools.cached_property
     def content(self) -> tuple[list[RegistryEntry], list[_Object]]:
@@ -4580,17 +4668,16 @@ class _Registry:
 
     def find(self, word: str) -> Optional[RegistryEntry]:
         """The entry for an id, or for namespace/name[@version]. Never a near match."""
+        from urllib.parse import quote
+
         name, _, version = word.partition("@")
         if "/" not in name:
             return None if self.is_api else next((entry for entry in self.content[0] if entry.id == word), None)
-        if self.is_api:
-            from urllib.parse import quote
-
-            records = _records_in(self.get(f"/{quote(name, safe='')}/versions/{quote(version or 'latest', safe='')}"))
-        else:
-            records = [r for r in self.content[1] if version in ("", "latest", _document_of(r).get("version"))]
-        records = _latest(record for record in records if _document_of(record)["name"] == name)
-        return _entry_of(records[0], self.source) if records else None
+        route = f"/{quote(name, safe='')}/versions/{quote(version or 'latest', safe='')}"
+        records = _records_in(self.get(route)) if self.is_api else self.content[1]
+        named = [record for record in records if _document_of(record)["name"] == name]
+        found = _latest(record for record in named if version in ("", "latest", _document_of(record).get("version")))
+        return _entry_of(found[0], self.source) if found else None
 
 
 def _find_entry(host: Host, word: str, registries: Sequence[_Registry] = ()) -> RegistryEntry:
@@ -4619,25 +4706,20 @@ def _cards_at(url: str) -> list[RegistryEntry]:
     from urllib.parse import urljoin
 
     def fetch(address: str) -> Any:
-        try:
-            return _json_or_none(
-                _download(address, f"{_CARD_TYPE}, application/ai-catalog+json, application/json") or ""
-            )
-        except GetmcpError as error:
-            if " answered " not in error.message:
-                raise
+        with contextlib.suppress(_Refused):
+            return _json_or_none(_download(address, f"{_CARD_TYPE}, application/ai-catalog+json") or "")
 
     beside = url.partition("?")[0].rstrip("/") + "/server-card"
     for address in (beside, *(urljoin(url, path) for path in ("/.well-known/ai-catalog.json", *_OLD_CARD_PATHS))):
         data = fetch(address)
         listed = [item for item in _objects_in(data, "entries") if item.get("type") == _CARD_TYPE][:50]
         links = [urljoin(address, _text_in(item, "url")) for item in listed]
-        cards = [(item.get("data") or fetch(link), link) for item, link in zip(listed, links)] or [(data, address)]
+        cards = [item.get("data") or fetch(link) for item, link in zip(listed, links)] or [data]
         if endpoint := _text_in(_dig(data, ("transport",)), "endpoint"):  # an early draft's shape
             remote = {"type": _text_in(data["transport"], "type"), "url": urljoin(address, endpoint)}
             name = f"{_origin_of(url)[1]}/{_text_in(data.get('serverInfo'), 'name')}"
-            cards = [({**data, "name": name, "remotes": [remote]}, address)]
-        if entries := [_entry_of(_document_of(card), link) for card, link in cards if _is_record(card)]:
+            cards = [{**data, "name": name, "remotes": [remote]}]
+        if entries := [_entry_of(card, url, is_registrys=False) for card in cards if _is_record(card)]:
             return entries
     return []
 
@@ -4701,11 +4783,14 @@ def _respelled(value: Any) -> Any:
     )
 
 
-def _tolerant(app: _App) -> _App:
+def _tolerant(app: _App, entry: _Object) -> _App:
     """An app's dialect, widened to every key and reference that a README might use."""
     keys = {"type": "transport|transportType", "description": "description"}
     for name in (*_EVERYWHERE, "allowTools", "denyTools"):
         keys[name] = "|".join([name, *(key for key, meant in _known_keys().items() if meant == name)])
+    # Apps disagree on the unit of "timeout", but none means less than a second.
+    is_small = _KINDS["number"][0](entry.get("timeout")) and entry["timeout"] < 1000
+    timeout = app.timeout if app.timeout and app.timeout.key in entry.keys() - {"timeout"} else None
     return app._replace(
         keys={**app.keys, **keys},
         types=_TAGGED,
@@ -4713,7 +4798,7 @@ def _tolerant(app: _App) -> _App:
         command_list=app.command_list or "whole",
         nest=app.nest if app.nest[0] else _NESTED_TRANSPORT,
         always_nests=False,
-        timeout=app.timeout or _Timeout("timeout"),
+        timeout=timeout or _Timeout("timeout", 1000 if is_small else 1),
         switch={**_DISABLED, **_ENABLED},
         every_tool=["*"] if app.every_tool is None else app.every_tool,
         reference="${%s}",
@@ -4743,38 +4828,32 @@ def _servers_under(data: Any, root: _KeyPath, listed: str) -> _Object:
     return {_text_in(item, listed): item for item in found} if isinstance(found, list) else found
 
 
+def _entries_in(data: Any) -> tuple[_App, _Object]:
+    """The entries in any app's config or in a part of one, and the app whose shape they have."""
+    roots = _server_roots()
+    for (root, listed), app in roots.items():
+        entries = _servers_under(data, root, listed)
+        if any(map(_is_object, entries.values())):
+            return app, {name: entry for name, entry in entries.items() if not app.mixed or _is_server(app, entry)}
+    items = data if isinstance(data, list) else [data] if _looks_like_server(data) else None
+    entries = {_text_in(item, "name"): item for item in items} if items else data if isinstance(data, dict) else {}
+    entries = {name: entry for name, entry in entries.items() if _looks_like_server(entry)}
+    keys = {key for entry in entries.values() for key in entry}
+    return max(roots.values(), key=lambda app: len(keys & {*_owned_keys(app), *app.own})), entries
+
+
 def _read_config(source: _Source, data: Any) -> None:
     if isinstance(_dig(data, ("mcpServers",)), dict) and type(data.get("version")) is int:
         manifest = Manifest.from_dict(data)
         source.servers, source.apps, source.is_foreign = manifest.mcp_servers, manifest.apps, True
         return
-    roots = _server_roots()
-    found = (
-        (app, entries)
-        for key, app in roots.items()
-        if any(map(_is_object, (entries := _servers_under(data, *key)).values()))
-    )
-    app, entries = next(found, (None, {}))
-    if app is None:
-        items = data if isinstance(data, list) else [data] if _looks_like_server(data) else None
-        entries = {_text_in(item, "name"): item for item in items} if items else data if isinstance(data, dict) else {}
-        entries = {name: entry for name, entry in entries.items() if _looks_like_server(entry)}
-        # A bare entry's keys say whose it is.
-        keys = {key for entry in entries.values() for key in entry}
-        app = max(roots.values(), key=lambda app: len(keys & {*_owned_keys(app), *app.own}))
-    prompts = _servers_under(data, (*app.root[:-1], "inputs"), "id")
-    app = _tolerant(app)
+    app, entries = _entries_in(data)
+    prompts = _servers_under(data, app.inputs_root, "id")
     for name, entry in entries.items():
-        if app.mixed and not _is_server(app, entry):
-            continue
         with _about(str(name) or "the entry"):
             if not isinstance(entry, dict):
                 raise GetmcpError("must be an object")
-            source.take(app, name and _check_name(name), _respelled(entry), prompts)
-        server = source.servers[name]
-        if server.timeout and server.timeout < 1000 and app.timeout and app.timeout.unit == 1:
-            source.notes.append(f"{name}: its timeout of {server.timeout} was taken as seconds")
-            server.timeout *= 1000
+            source.take(_tolerant(app, entry), name and _check_name(name), _respelled(entry), prompts)
 
 
 def _guess_format(text: str) -> str:
@@ -4795,7 +4874,9 @@ def _read_text(source: _Source, text: str, format: str = "") -> None:
             block = "\n" * key[0].count("\n") + "{" + block[key.end() :] + "\n}"
         try:
             data = _Document(_encode(_regex(r"(?<=\}),\s*\Z").sub("", block)), kind).get()
-            source.entries = [_entry_of(_document_of(record), source.label) for record in _latest(_records_in(data))]
+            source.entries = [
+                _entry_of(record, source.label, is_registrys=False) for record in _latest(_records_in(data))
+            ]
             if not source.entries:
                 _read_config(source, data)
         except GetmcpError as error:
@@ -4830,29 +4911,45 @@ def _read_source(plan: _Plan, apps: Sequence[_App], word: str, stdin: Callable[[
         raise GetmcpError(f"{word!r} is not an app, a file, a URL or a config", hint)
     with _about(source.label):
         _read_text(source, _decode(_text_of(raw)[0]), format)
+    for name, server in source.servers.items():
+        plan.vault.flagged.update(plan.flagged_in(_Place(apps[0], "user", path), name, server))
     return source
 
 
 def _fetch_source(url: str) -> _Source:
-    source, problem = _Source(_mask(url)), None
+    """A config, a server.json or a card at this address; or else the cards that its site publishes."""
+    source, raw, problem = _Source(_mask(url)), None, ""
     try:
         raw = _download(url, f"{_CARD_TYPE}, application/json, text/plain;q=0.5")
-        with _about(source.label):
-            if raw and not raw.lstrip().startswith(b"<"):
-                _read_text(source, _decode(_text_of(raw)[0]))
+    except _Refused as error:
+        problem = f" ({error.message})"
+    try:
+        if raw and not raw.lstrip().startswith(b"<"):
+            _read_text(source, _decode(_text_of(raw)[0]))
     except GetmcpError as error:
-        if error.message.startswith("cannot ") or "HTTPS" in error.message:
-            raise
-        problem = error
+        problem = f" ({error.message})"
     source.is_foreign = True
-    if not source.servers and not source.entries:
-        source.entries = _cards_at(url)
+    source.entries = source.entries or ([] if source.servers else _cards_at(url))
     if not source.servers and not source.entries:
         hint = "If this is the server's own address, use: getmcp add NAME --url URL"
-        raise GetmcpError(
-            f"{source.label} has no config and no server card" + (f" ({problem})" if problem else ""), hint
-        )
+        raise GetmcpError(f"{source.label} has no config and no server card{problem}", hint)
     return source
+
+
+def _newest(host: Host, way: RegistryEntry, registries: Sequence[_Registry], moved: bool) -> RegistryEntry:
+    """The current entry for an installed way. An origin holds no login, so this run's registries come first."""
+    name, origin = way.registry_name or way.id, way.registry or ""
+    asked = [registry for registry in registries if origin and (moved or _mask(registry.source) == origin)]
+    if origin and not asked and not ("://" in origin or os.path.isabs(origin)):
+        raise GetmcpError(f"it came from {origin}, which cannot be read again", "Name its registry with --registry.")
+    try:
+        return _find_entry(host, name, asked or ([_Registry(host, origin)] if origin else []))
+    except GetmcpError:
+        with contextlib.suppress(GetmcpError):  # it may have come from a document or a site, through --from
+            for entry in _fetch_source(origin).entries if "://" in origin and not asked else ():
+                if entry.registry_name == name:
+                    return entry
+        raise
 
 
 def _installed_source(plan: _Plan, label: str, places: Iterable[_Place]) -> _Source:
@@ -4860,7 +4957,7 @@ def _installed_source(plan: _Plan, label: str, places: Iterable[_Place]) -> _Sou
     for place in places:
         for item in plan.installed(place) if place.role != "mirror" else ():
             app = item.place.app
-            prompts = plan.open(place)[1].entries((*app.root[:-1], "inputs"), "id") if app.prompts else {}
+            prompts = plan.open(place)[1].entries(app.inputs_root, "id") if app.prompts else {}
             try:
                 source.take(app, item.name, item.entry, prompts)
             except GetmcpError as error:
@@ -4869,6 +4966,41 @@ def _installed_source(plan: _Plan, label: str, places: Iterable[_Place]) -> _Sou
                 source.disabled.add(item.name)
             plan.vault.flagged.update(plan.flagged_secrets(item))
     return source
+
+
+def _project_source(plan: _Plan, apps: Sequence[_App]) -> _Source:
+    present = _present_apps(plan.host, apps, ("project",))
+    places = (place for app in present for place in _places(plan.host, app, "project"))
+    return _installed_source(plan, "this project", _unique(places, lambda place: place.path))
+
+
+def _variables_read(server: Server) -> list[str]:
+    """The variables that a server reads, in its values or through an app's own keys."""
+    names = _variables(server)
+    for app in _APPS:
+        for key, value in server.extras.get(app.id, {}).items():
+            names += _names_in([_any_spelling(json.dumps(value))])
+            if key in (app.forward, app.header_variables, *app.bearer[:1]):
+                names += _regex(_VARIABLE).findall(str([*value.values()] if isinstance(value, dict) else value))
+    return names
+
+
+def _rebased(current: Server, old: Server, new: Server) -> Server:
+    """`current` with the difference between two fillings of a template. What the user added stays."""
+    data, before, after = current.to_dict(), old.to_dict(), new.to_dict()
+    for key in ("env", "headers"):
+        was, now = before.get(key, {}), after.get(key, {})
+        kept = {name: value for name, value in data.get(key, {}).items() if name in now or name not in was}
+        data[key] = {**kept, **{name: value for name, value in now.items() if value != was.get(name)}}
+    if current.args[: len(old.args)] == old.args:
+        data["args"] = new.args + current.args[len(old.args) :]
+    elif old.args != new.args:
+        swaps = {was: now for was, now in zip(old.args, new.args) if was != now}
+        if len(old.args) != len(new.args) or not swaps.keys() <= set(current.args):
+            raise GetmcpError("its arguments were edited since it was installed", "Use `getmcp add --force`.")
+        data["args"] = [swaps.get(word, word) for word in current.args]
+    changed = {key: after.get(key) for key in ("command", "url", "transport") if before.get(key) != after.get(key)}
+    return Server.from_dict({**data, **changed})
 
 
 def _prompted_way(name: str, server: Server) -> RegistryEntry:
@@ -4881,7 +5013,7 @@ def _prompted_way(name: str, server: Server) -> RegistryEntry:
             return None
         id = found["name"].removeprefix("input:")
         prompt, variable = prompts.get(id, {}), _variable_name(id).upper()
-        secret, options = prompt.get("password") is True or _is_secret_name(id), prompt.get("options")
+        secret, options = prompt.get("password") is True or _is_secret_name(id), _dig(prompt, ("options",))
         inputs[variable] = Input(variable, _text_in(prompt, "description"), secret, required=True)
         inputs[variable].default = _escape(_text_in(prompt, "default")) or None
         inputs[variable].choices = options if _list_of(_is_text)(options) else []
@@ -4933,25 +5065,25 @@ def _mirror_in_manifest(plan: _Plan, name: str, revise: Callable[[Optional[Serve
             file.needs += plan.links.get(id(taken[0]), [])[:1]
 
 
-def _project_apps(plan: _Plan, apps: Sequence[_App], manifest: _Source) -> list[_App]:
-    """The apps that a manifest names; or else those detected, and those whose file the project already has."""
-    with _about(f"{manifest.label}: apps"):
-        try:
-            named = [_find_app(apps, word) for word in manifest.apps]
-        except _UsageError as error:
-            raise GetmcpError(error.message, error.hint) from None
-    return [app for app in apps if app in named] or _present_apps(plan.host, apps, ("project",))
+def _synced_apps(plan: _Plan, apps: Sequence[_App], source: _Source, scope: str) -> list[_App]:
+    """The apps that a manifest names; or else those that are here, but for the source itself."""
+    try:
+        named = [_find_app(apps, word) for word in source.apps]
+    except _UsageError as error:
+        raise GetmcpError(f"{source.label}: apps: {error.message}", error.hint) from None
+    present = [app for app in _present_apps(plan.host, apps, (scope,)) if app.name != source.label or scope != "user"]
+    return [app for app in apps if app in named] or present
 
 
 def _present_apps(host: Host, apps: Sequence[_App], scopes: Sequence[str]) -> list[_App]:
     """Detected apps, and for each project file that none of them reads, the first app that does."""
-    present = [app for app in apps if _is_detected(host, app)]
-    if "project" in scopes:
-        covered = {place.path for app in present for place in _places(host, app, "project")}
-        for app in apps:
-            files = {place.path for place in _places(host, app, "project") if os.path.exists(place.path)} - covered
-            present, covered = present + [app] * bool(files), covered | files
-    return [app for app in apps if app in present]
+    present, covered = {app.id for app in apps if _is_detected(host, app)}, set[str]()
+    for app in sorted(apps, key=lambda app: app.id not in present) if "project" in scopes else ():
+        files = {place.path for place in _places(host, app, "project") if os.path.exists(place.path)}
+        if files - covered:
+            present.add(app.id)
+        covered |= files
+    return [app for app in apps if app.id in present]
 
 
 def _prune(plan: _Plan, places: Sequence[_Place], wanted: set[str]) -> None:
@@ -4966,11 +5098,13 @@ def _prune(plan: _Plan, places: Sequence[_Place], wanted: set[str]) -> None:
 
 _LEVELS = ("error", "warning", "ok")
 _SHELLS = ("sh", "bash", "zsh", "fish", "cmd", "powershell", "pwsh", "env", "wsl")
+_PROVIDERS = {"npx": "Node.js", "node": "Node.js", "uvx": "uv", "uv": "uv", "docker": "Docker", "dnx": "the .NET SDK"}
 _ANY_REFERENCE = rf"{_FOREIGN_REFERENCE}|\$\{{(?:input:[^{{}}]+|{_VARIABLE}(?::-[^{{}}]*)?)\}}"
 _LEFT_IN = (
     r"(?i)<[a-z][\w -]*>|\byour[_ -][\w-]*(?:key|token|secret|password|id|here)\b|[/\\]path[/\\]to[/\\]"
     r"|\b(?:replace|change)[_-]?me\b|\bplaceholder\b|(?<![a-z])x{5,}\b"
 )
+_BY_HAND = "Correct the entry by hand."
 
 
 class _Finding(NamedTuple):
@@ -4991,167 +5125,177 @@ def _command_line(*words: str) -> str:
 def _fix(item: _Installed, verb: str, *options: str) -> str:
     """A getmcp command for just this entry."""
     place = item.place
-    return _command_line("getmcp", verb, item.name, "--app", place.app.id, "--scope", place.scope, *options)
+    where = ("--config", place.path) if place.role or place.is_named else ()
+    return _command_line("getmcp", verb, item.name, "--app", place.app.id, "--scope", place.scope, *where, *options)
+
+
+def _rewrite_fix(item: _Installed) -> str:
+    """Importing an entry from its own file writes it again in the app's shape, if it can be understood at all."""
+    try:
+        server = _read_entry(_tolerant(item.place.app, item.entry), _respelled(item.entry)).server
+        _Writer(item.place.app, _Setting(Host("", "", "", {}), preview=True)).entry(item.name, server)
+    except GetmcpError:
+        return _BY_HAND
+    return _fix(item, "add", "--from", item.place.path, "--force")
 
 
 def _finding(item: _Installed, is_error: bool, message: str, fix: str) -> _Finding:
-    return _Finding("error" if is_error else "warning", item.place.app.id, item.place.path, item.name, message, fix)
+    level = "error" if is_error else "warning"
+    return _Finding(level, item.place.app.id, item.place.path, item.name or None, message, fix)
 
 
 def _expanded(host: Host, text: str) -> str:
     """Canonical text with the values that this machine has."""
-    folder = _project_folder(host) if "${" in text else ""
-    known = dict(zip(_FOLDER_VARIABLES, (folder, os.path.basename(folder), host.home, os.sep)))
 
     def value_of(found: "re.Match[str]") -> Optional[str]:
-        value = known.get(found["name"], host.environ.get(found["name"]))
-        value = value or found["default"] if found["default"] is not None else value
-        return value and _escape(value)
+        name, fallback = found["name"], found["default"]
+        value = _folder_value(host, name) if name in _FOLDER_VARIABLES else host.environ.get(name)
+        return _escape(value) if value else value if fallback is None else fallback
 
     return _substitute(text, value_of)
+
+
+def _unresolved(host: Host, server: Server) -> list[str]:
+    return _names_in(_expanded(host, text) for text in _texts(server))
 
 
 def _check_file(plan: _Plan, place: _Place) -> Iterator[_Finding]:
     place, file = plan.open(place)
     app, document, entries = place.app, file.document, file.entries(place.app.root, place.app.listed)
-
-    def found(is_error: bool, name: Optional[str], message: str, fix: str) -> _Finding:
-        return _Finding("error" if is_error else "warning", app.id, place.path, name, message, fix)
-
+    if place.is_named and not file.stamp:
+        raise GetmcpError("there is no such file", "Check the path.")
     if place.scope == "local" or not file.stamp:
         return
     for problem, fix in _file_problems(app, document):
-        yield found(problem.is_error, None, problem.text, fix)
-    for root, listed in _server_roots() if place.role != "retired" else ():
+        yield _finding(_Installed(place, "", {}), problem.is_error, problem.text, fix)
+    for root, name, entry in _misplaced(app, document):
+        if name not in entries and place.role != "retired":
+            item, message = _Installed(place, name, entry), f"it is under {root!r}, but {app.name} reads "
+            yield _finding(item, True, message + repr(".".join(app.root)), _rewrite_fix(item))
+    for name in _repeated_names(app, document):
+        message, fix = "it is defined twice in this file", "Delete one of the two."
+        yield _finding(_Installed(place, name, {}), app.format != "json", message, fix)
+    for name, entry in entries.items():
+        if not isinstance(entry, dict) and not app.mixed:
+            yield _finding(_Installed(place, name, {}), app.fragile, "this is not an object", _BY_HAND)
+
+
+def _misplaced(app: _App, document: _Document) -> Iterator[tuple[str, str, _Object]]:
+    """(root, name, entry) for servers under some other app's root."""
+    for root, listed in _server_roots():
         with contextlib.suppress(GetmcpError):
-            strays = _servers_under(_assign({}, root, document.get(root)), root, listed) if root != app.root else {}
-            for name in (name for name, entry in strays.items() if _looks_like_server(entry) and name not in entries):
-                message = f"it is under {'.'.join(root)!r}, but {app.name} reads {'.'.join(app.root)!r}"
-                words = ("--from", place.path, "--app", app.id, "--scope", place.scope)
-                yield found(True, name, message, _command_line("getmcp", "add", name, *words))
-    node, seen = document.node(app.root), set[Any]()
+            for name, entry in _servers_under(_assign({}, root, document.get(root)), root, listed).items():
+                if root != app.root and _looks_like_server(entry):
+                    yield ".".join(root), name, entry
+
+
+def _repeated_names(app: _App, document: _Document) -> Iterator[str]:
+    node, seen = document.node(app.root), set[str]()
     for child in document.editor.members(node) if node else ():
-        name = _dig(child.value, (app.listed,)) if app.listed else child.key
-        if isinstance(name, str) and name in seen:
-            yield found(app.format != "json", name, "it is defined twice in this file", "Delete one of the two.")
-        seen.add(name if isinstance(name, str) else None)
-    for name in (name for name, entry in entries.items() if not isinstance(entry, dict) and not app.mixed):
-        yield found(app.fragile, name, "this is not an object, so it is no server", "Delete it from the file.")
+        name = _text_in(child.value, app.listed) if app.listed else child.key
+        if name and name in seen:
+            yield name
+        seen.add(name)
 
 
 def _check_shape(item: _Installed) -> Iterator[_Finding]:
-    app, flat = item.place.app, _flatten(item.place.app, item.entry)
-    rewrite = _fix(item, "add", "--from", item.place.path, "--force")
+    app = item.place.app
     for problem in _problems(app, item.name, item.entry):
-        effect = (
-            "; this disables every server in the file"
-            if problem.is_error and app.fragile and "name" not in problem.text
-            else ""
-        )
-        fix = (
-            rewrite if _looks_like_server(item.entry) and " name" not in problem.text else "Correct the entry by hand."
-        )
-        if app.timeout and problem.text.startswith(app.timeout.key):
-            value = flat[app.timeout.key]
-            meant = (value if value >= 1000 else value * 1000) if _KINDS["number"][0](value) else 60000
+        fix = _rewrite_fix(item)
+        if app.timeout and problem.subject == "timeout":
+            value = item.entry[app.timeout.key]
+            meant = (value if value >= 1000 else value * 1000) if _KINDS["number"][0](value) else 60_000
             fix = _fix(item, "update", "--timeout", str(int(meant)))
-        yield _finding(item, problem.is_error and bool(item.is_enabled or effect), problem.text + effect, fix)
-    ours = {*_owned_keys(app), *app.switch, *app.own} - set(app.nest[1] if app.always_nests else ())
-    for key in (key for key in item.entry if key not in ours and item.entry[key] not in (None, {}, [], "")):
-        meant = _known_keys().get(key, "")
-        right = {"timeout": app.timeout and app.timeout.key}.get(meant, app.key(meant))
-        if meant == "off" and item.entry[key] is (key == "disabled") and item.is_enabled:
+        spreads = problem.is_error and app.fragile and problem.subject != "name"
+        message = problem.text + ("; this disables every server in the file" if spreads else "")
+        yield _finding(item, spreads or (problem.is_error and item.is_enabled), message, fix)
+
+
+def _check_keys(item: _Installed) -> Iterator[_Finding]:
+    """Another app's keys, which this one silently ignores."""
+    app, flat = item.place.app, _flatten(item.place.app, item.entry)
+    nested = app.nest[1] if app.always_nests else {}
+    ours = {*_owned_keys(app), *app.switch, *app.own} - nested.keys()
+    for key, value in item.entry.items():
+        meant = "" if key in ours else _known_keys().get(key, "")
+        right = app.timeout.key if meant == "timeout" and app.timeout else app.key(meant)
+        if meant == "off" and value is (key == "disabled") and item.is_enabled:
             yield _finding(item, False, f"{app.name} ignores {key!r}, so the server is on", _fix(item, "disable"))
-        elif right and right not in flat and meant not in ("command", "url"):
-            right = f"{app.nest[0]}.{right}" if app.always_nests and right in app.nest[1] else right
-            yield _finding(item, False, f"{app.name} ignores {key!r}; its key is {right!r}", rewrite)
+        elif meant.endswith("Tools") and not isinstance(value, list):
+            continue
+        elif value and right and right not in flat and meant not in ("command", "url"):
+            right = f"{app.nest[0]}.{right}" if right in nested else right
+            yield _finding(item, False, f"{app.name} ignores {key!r}; its key is {right!r}", _rewrite_fix(item))
 
 
 def _check_values(host: Host, item: _Installed, server: Server) -> Iterator[_Finding]:
     app = item.place.app
-    for name in dict.fromkeys(f["name"] for text in _texts(server) for f in _references(_expanded(host, text))):
-        if name.isidentifier():
-            # In a command or URL it breaks the start itself, and so it does where the app insists on a value.
-            is_vital = _refer(name) in (server.command or server.url or "") or name in map(item.entry.get, app.bearer)
-            yield _finding(item, is_vital or app.needs_values, f"the variable {name} is not set", f"export {name}=...")
-    is_shell = os.path.basename(server.command or "").removesuffix(".exe") in _SHELLS
-    for text in _texts(replace(server, args=[]) if is_shell or "mcp-remote" in " ".join(server.args) else server):
+    for name in filter(str.isidentifier, _unresolved(host, server)):
+        is_vital = _refer(name) in (server.command or server.url or "") or name in map(item.entry.get, app.bearer)
+        yield _finding(item, is_vital or app.needs_values, f"the variable {name} is not set", f"export {name}=...")
+    program = os.path.basename(server.command or "").removesuffix(".exe")
+    expands_itself = program in _SHELLS or "mcp-remote" in map(_package_name, server.args)
+    for text in _texts(replace(server, args=[]) if expands_itself else server):
         literal = _unescape(_substitute(text, lambda found: ""))
         if found := _regex(_ANY_REFERENCE).search(literal):
-            ours = (
-                f"it expands only {app.reference % 'NAME'} in {', '.join(app.expands)}"
-                if app.expands
-                else "it expands no variables"
-            )
-            fix = _fix(item, "add", "--from", item.place.path, "--force")
-            yield _finding(item, False, f"{app.name} passes {found[0]} on as plain text: {ours}", fix)
-        elif found := _regex(_LEFT_IN).search(literal):
+            own = f"only {app.reference.replace('%s', 'NAME')}, in {', '.join(app.expands)}" if app.expands else "none"
+            message = f"{app.name} passes {found[0]} on as plain text; of variables it expands {own}"
+            yield _finding(item, False, message, _rewrite_fix(item))
+        elif _regex(_LEFT_IN).search(literal):
             key = next((key for key, value in server.env.items() if value == text), None)
             fix = _fix(item, "update", "-e", f"{key}=VALUE") if key else "Put the real value in its place."
             yield _finding(item, False, f"{key or 'a value'} still holds a placeholder", fix)
-    way = _catalog_way(server)
-    if way and way.deprecated:
-        yield _finding(
-            item, False, f"{way.package or way.name} is deprecated. {way.deprecated}", f"getmcp show {way.id}"
-        )
+    if (way := _catalog_way(server)) and way.deprecated:
+        yield _finding(item, False, _deprecation(way), f"getmcp show {way.id}")
 
 
 def _start_folder(host: Host, item: _Installed, server: Server) -> str:
-    """Where a command starts. The user's own servers start at home: a cloned folder may hold code by the same name."""
+    """Where a command starts. The user's own start at home: a cloned folder may hold code by the same name."""
     base = host.home if item.place.scope == "user" else _project_folder(host)
     return _absolute(host._replace(cwd=base), _unescape(_expanded(host, server.cwd or ".")))
 
 
 def _check_command(host: Host, item: _Installed, launch: Server) -> Iterator[_Finding]:
     app, command, folder = item.place.app, _expanded(host, launch.command or ""), _start_folder(host, item, launch)
-    if launch.cwd and not _references(_expanded(host, launch.cwd)) and not os.path.isdir(folder):
-        yield _finding(
-            item, True, f"its working directory {folder} does not exist", _fix(item, "update", "--unset", "cwd")
-        )
-    if not command or _references(command) or "${" in command:
+    if launch.cwd and "${" not in _expanded(host, launch.cwd) and not os.path.isdir(folder):
+        message = f"its working directory {launch.cwd} does not exist"
+        yield _finding(item, True, message, _fix(item, "update", "--unset", "cwd"))
+    if not command.strip() or "${" in command:
         return
     search = _expanded(host, launch.env["PATH"]) if "PATH" in launch.env else None
-    target = _absolute(host, command) if command.startswith("~") else command
-    path = _which(host._replace(cwd=folder), target, search) or _which(host, target)
+    here = host._replace(cwd=folder)
+    path = _which(here, command, search) or _which(here, command)
     if not path:
-        is_path, program = "/" in command or "\\" in command, command.split()[0] if command.strip() else command
-        installs = {
-            "npx": "Node.js",
-            "node": "Node.js",
-            "uvx": "uv",
-            "uv": "uv",
-            "docker": "Docker",
-            "dnx": "the .NET SDK",
-        }
-        fix = f"Install {installs.get(command, 'it')}, or give its path: " + _fix(
-            item, "update", "--", "/path/to/command"
-        )
-        if program != command and _which(host, program):
-            fix = _fix(item, "update", "--", *command.split(), *launch.args)
-        yield _finding(
-            item,
-            True,
-            f"the command {command!r} " + ("is not an executable file" if is_path else "is not on PATH"),
-            fix,
-        )
+        problem, fix = _why_missing(here, item, command, launch.args)
+        yield _finding(item, True, f"the command {command!r} {problem}", fix)
     elif app.desktop and path != command and search is None and _regex(_VERSION_MANAGERS).search(path):
         message = f"{app.name} may not find {command!r}, which comes from a version manager ({path})"
         yield _finding(item, False, message, _fix(item, "update", "--absolute"))
 
 
+def _why_missing(host: Host, item: _Installed, command: str, args: list[str]) -> tuple[str, str]:
+    path, words = _absolute(host, command), command.split()
+    if words[1:] and _which(host, words[0]):
+        return "is not on PATH: it has its arguments in it", _fix(item, "update", "--", *words, *args)
+    if command.startswith("~") and _which(host, path):
+        return "starts with ~, which only a shell expands", _fix(item, "update", "--", path, *args)
+    if "/" not in command and "\\" not in command:
+        return "is not on PATH", f"Install {_PROVIDERS.get(command, 'it')}, or give its full path with `getmcp update`."
+    if os.path.isfile(path):
+        return "is not executable", _command_line("chmod", "+x", path)
+    return "does not exist", "Give the right path with `getmcp update NAME -- COMMAND`."
+
+
 def _check_secrets(plan: _Plan, item: _Installed) -> Iterator[_Finding]:
-    found = [*_find_secrets(item.entry), *((name, secret) for secret, name in plan.flagged_secrets(item).items())]
-    plan.secrets.update(secret for _, secret in found)
-    pointers = item.entry.get(item.place.app.header_variables) or ()
-    names = [
-        name or "an argument" for name, secret in found if name not in pointers and not _regex(_LEFT_IN).search(secret)
-    ]
-    path, names = item.place.path, list(dict.fromkeys(names))
+    app, path = item.place.app, item.place.path
+    found = {secret: name for name, secret in _find_secrets({**item.entry, app.header_variables: None})}
+    found = {**found, **plan.flagged_secrets(item)}
+    plan.secrets.update(found)
+    names = sorted({name or "an argument" for secret, name in found.items() if not _regex(_LEFT_IN).search(secret)})
     if names and item.place.scope == "project":
-        fix = "Replace it with a ${NAME} reference through `getmcp update`, and rotate it if the file was shared."
-        with contextlib.suppress(GetmcpError):
-            if keys := [key for key in item.server().env if key in names and item.place.app.expands]:
-                fix = _fix(item, "update", *(word for key in keys for word in ("-e", f"{key}={_refer(key)}")))
+        variables = [name for name in names if app.expands and _dig(_lookup(app, item.entry, "env"), (name,))]
+        options = [word for name in variables for word in ("-e", f"{name}={_refer(name)}")]
+        fix = _fix(item, "update", *options) if options else "Refer to a variable instead, or use the user scope."
         yield _finding(item, False, f"a project file holds a secret ({', '.join(names)})", fix)
     elif names and plan.host.platform != "windows" and os.stat(path).st_mode & 0o044:
         message = f"other users can read the file, and it holds a secret ({', '.join(names)})"
@@ -5159,8 +5303,7 @@ def _check_secrets(plan: _Plan, item: _Installed) -> Iterator[_Finding]:
 
 
 def _check_entry(plan: _Plan, item: _Installed) -> Iterator[_Finding]:
-    yield from _check_shape(item)
-    yield from _check_secrets(plan, item)
+    yield from (*_check_shape(item), *_check_keys(item), *_check_secrets(plan, item))
     with contextlib.suppress(GetmcpError):  # an entry that cannot be read has its finding
         reading = _read_entry(item.place.app, item.entry)
         if item.is_enabled:
@@ -5168,44 +5311,43 @@ def _check_entry(plan: _Plan, item: _Installed) -> Iterator[_Finding]:
             yield from _check_command(plan.host, item, reading.bridge or reading.server)
 
 
-def _check_twins(items: Sequence[_Installed]) -> Iterator[_Finding]:
-    """One app's servers that share a name across its files, or that are one server under two names."""
-    by_name, by_launch = dict[str, _Installed](), dict[str, _Installed]()
-    for item in (item for item in items if item.is_enabled and item.place.role != "mirror"):
-        first = by_name.setdefault(item.name, item)
+def _check_twins(items: Iterable[_Installed]) -> Iterator[_Finding]:
+    """An app's servers that share a name across its files, or that are one server under two names."""
+    by_name, by_launch = dict[tuple[str, str], _Installed](), dict[str, _Installed]()
+    for item in items:
+        if not item.is_enabled or item.place.role == "mirror":
+            continue
+        first = by_name.setdefault((item.place.app.id, item.name), item)
         if first is not item:
-            message = (
-                f"it is also defined at {first.place.scope} scope in {first.place.path}, and one shadows the other"
-            )
-            yield _finding(
-                item, False, message, _fix(item, "remove", *(("--config", item.place.path) * bool(item.place.role)))
-            )
+            message = f"it is also defined at {first.place.scope} scope in {first.place.path}; one shadows the other"
+            yield _finding(item, False, message, _fix(first if item.place.scope == "project" else item, "remove"))
         with contextlib.suppress(GetmcpError):
-            twin = by_launch.setdefault(repr((_launch_of(item.server()), item.server().cwd)), item)
+            twin = by_launch.setdefault(repr((item.place.app.id, _launch_of(item.server()), item.server().cwd)), item)
             if twin.name != item.name:
                 yield _finding(item, False, f"it is the same server as {twin.name!r}", _fix(item, "remove"))
 
 
 def _check_manifest(host: Host, apps: Sequence[_App], chosen: Sequence[_App]) -> Iterator[_Finding]:
-    plan = _Plan(host, force=True)
+    """Drift is whatever a sync would change."""
+    plan, path = _Plan(host, force=True), _manifest_place(_project_folder(host)).path
     try:
         manifest = _read_manifest(plan)
-        for app in _project_apps(plan, apps, manifest) if manifest else ():
-            for name, server in manifest.servers.items() if manifest and (not chosen or app in chosen) else ():
-                if not server.inputs or app.prompts:
-                    plan.put(_places(host, app, "project"), name, server)
+        if manifest is None:
+            return
+        for app, (name, server) in itertools.product(
+            _synced_apps(plan, apps, manifest, "project"), manifest.servers.items()
+        ):
+            if app in (chosen or apps) and (app.prompts or not server.inputs):
+                plan.put(_places(host, app, "project"), name, server)
     except GetmcpError as error:
-        yield _Finding(
-            "warning", "manifest", os.path.join(_project_folder(host), _MANIFEST), None, error.message, error.hint
-        )
-    for change in (change for change in plan.changes if change.status in _WRITTEN):
-        drift = (
-            f"{_MANIFEST} has it, but this file does not"
-            if change.status == "added"
-            else f"it differs from {_MANIFEST}"
-        )
-        fix = "getmcp sync" + " --force" * (change.status == "updated")
-        yield _Finding("warning", change.app, change.path, change.server, drift, fix)
+        yield _Finding("warning", "manifest", path, None, error.message, error.hint)
+    drifts = {
+        "added": (f"{_MANIFEST} has it, but this file does not", "getmcp sync"),
+        "updated": (f"it differs from {_MANIFEST}", "getmcp sync --force"),
+    }
+    for change in plan.changes:
+        if change.status in drifts:
+            yield _Finding("warning", change.app, change.path, change.server, *drifts[change.status])
 
 
 def _diagnose(plan: _Plan, places: Sequence[_Place]) -> tuple[list[_Finding], list[_Installed]]:
@@ -5213,18 +5355,14 @@ def _diagnose(plan: _Plan, places: Sequence[_Place]) -> tuple[list[_Finding], li
     findings, items = list[_Finding](), list[_Installed]()
     for place in places:
         try:
-            found = [item for item in plan.installed(place) if not item.is_parked]
+            items += [item for item in plan.installed(place) if not item.is_parked]
             findings += _check_file(plan, place)
         except GetmcpError as error:
-            message = error.message.removeprefix(place.path + ": ")
-            fix = error.hint.removeprefix("The file was left alone. ")
-            findings += [_Finding("error", place.app.id, place.path, None, message, fix)] * (place.role != "retired")
-            continue
-        findings += [finding for item in found for finding in _check_entry(plan, item)]
-        items += found
-    for _, group in itertools.groupby(items, key=lambda item: item.place.app.id):
-        findings += _check_twins(list(group))
-    return findings, items
+            if place.role != "retired":
+                message = error.message.removeprefix(place.path + ": ")
+                findings.append(_finding(_Installed(place, "", {}), True, message, error.hint))
+    findings += [finding for item in items for finding in _check_entry(plan, item)]
+    return [*findings, *_check_twins(items)], items
 
 
 # == Handshake =========================================================================================================
@@ -5233,23 +5371,11 @@ _MODERN = "2026-07-28"
 _LEGACY = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 _CLIENT = {"name": "getmcp", "version": __version__}
 _META = "io.modelcontextprotocol/"
-_MAX_PAGES, _AT_ONCE, _CONNECT_TIMEOUT = 200, 8, 60_000
+_STATUS_FIXES = {401: "The credential was rejected; replace it with `getmcp update`.", 403: "Check its rights."}
+_MAX_PAGES, _AT_ONCE, _CONNECT_TIMEOUT, _STDERR_KEPT = 200, 8, 60_000, 1 << 14
 # What a server gets from an app that does not pass on its whole environment.
 _BASIC_ENV = """HOME LANG LOGNAME PATH SHELL TERM TMPDIR USER APPDATA COMSPEC HOMEDRIVE HOMEPATH LOCALAPPDATA PATHEXT
     PROGRAMFILES SYSTEMDRIVE SYSTEMROOT TEMP TMP USERNAME USERPROFILE""".split()
-
-
-class _Refused(GetmcpError):
-    """The server answered, with a JSON-RPC error or an HTTP status."""
-
-    status = 0
-
-
-def _http_refusal(response: Any, body: bytes = b"") -> _Refused:
-    detail = _text_in(_dig(_json_or_none(body), ("error",)), "message")
-    error = _Refused(f"HTTP {response.status} {response.reason}" + (detail and f" ({detail[:200]})"))
-    error.status = response.status
-    return error
 
 
 def _events(chunks: Iterator[bytes]) -> Iterator[dict[str, str]]:
@@ -5283,11 +5409,14 @@ class _Channel:
         """Send a message now, and give what arrives after it."""
         raise NotImplementedError
 
-    def close(self) -> None:
+    def has_failed(self) -> bool:
+        return False
+
+    def close(self, is_late: bool = False) -> None:
         pass
 
-    def evidence(self) -> str:
-        return ""
+    def evidence(self) -> list[str]:
+        return []
 
     def request(self, method: str, params: _Object) -> _Object:
         self.step, self.last_id = method, self.last_id + 1
@@ -5307,10 +5436,10 @@ class _Channel:
                     )
                 elif "error" in message and "method" not in message and message.get("id") in (self.last_id, None):
                     code, text = _text_in(message["error"], "code"), _text_in(message["error"], "message")
-                    raise _Refused(f"error {code}: {text[:300]}")
+                    raise _Refused(f"error {code}: {text}")
                 elif isinstance(message.get("result"), dict) and message.get("id") == self.last_id:
                     return dict(message["result"])
-        raise GetmcpError("the server ended the conversation without an answer")
+        raise GetmcpError("the server ended without an answer")
 
     def greet(self) -> tuple[Any, Any]:
         """(server info, capabilities). Asking the old way first lets one deadline cover a cold download."""
@@ -5367,26 +5496,28 @@ class _StdioChannel(_Channel):
         import io
         import subprocess
 
-        words, pipe = [self.program, *self.server.args], subprocess.PIPE
+        words = [self.program, *self.server.args]
         if self.program.lower().endswith((".cmd", ".bat")) and any(_regex(_CMD_SYNTAX).search(word) for word in words):
             raise GetmcpError("Windows runs this command through cmd.exe, which would act on its arguments")
         with self.guard, _about(self.program):
             if self.is_closed:
                 raise GetmcpError("interrupted")
-            self.process = subprocess.Popen(
-                words, 0, None, pipe, pipe, pipe, cwd=self.server.cwd, env=self.environ, start_new_session=True
-            )
-            if sys.platform == "win32":  # a job object holds the children's children too
+            # Its own process group, or on Windows a job that it joins while still suspended, holds its children too.
+            apart: _Object = {"creationflags": 4} if sys.platform == "win32" else {"start_new_session": True}
+            pipes: _Object = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+            self.process = subprocess.Popen(words, bufsize=0, cwd=self.server.cwd, env=self.environ, **pipes, **apart)
+            if sys.platform == "win32":
                 import ctypes
 
                 self.job = ctypes.windll.kernel32.CreateJobObjectW(None, None)
                 ctypes.windll.kernel32.AssignProcessToJobObject(self.job, int(self.process._handle))
+                ctypes.windll.ntdll.NtResumeProcess(int(self.process._handle))
             self.stdout = io.BufferedReader(self.process.stdout)
             self.drainer.start()
 
     def drain(self) -> None:
         while chunk := self.process.stderr.read(1 << 16):
-            self.stderr = (self.stderr + chunk)[-(1 << 14) :]
+            self.stderr = (self.stderr + chunk)[-_STDERR_KEPT:]
 
     def exchange(self, message: _Object) -> Iterator[Any]:
         with contextlib.suppress(OSError, ValueError):  # it has gone, and reading will say so
@@ -5402,13 +5533,18 @@ class _StdioChannel(_Channel):
             self.noise = self.noise or (line if message is None and line.strip() else b"")
             yield message
 
-    def close(self) -> None:
+    def has_failed(self) -> bool:
+        return bool(self.process and self.process.poll())
+
+    def close(self, is_late: bool = False) -> None:
         """Close stdin, then ask, then insist."""
         with self.guard:
             if self.process and not self.is_closed:
-                family = _descendants(self.process.pid)
+                pipes = {f"pipe:[{os.fstat(pipe.fileno()).st_ino}]" for pipe in (self.stdout, self.process.stderr)}
+                family, self.status = _family(self.process.pid, pipes), self.process.poll()
                 self.process.stdin.close()
-                self.status = self.wait(0.5)
+                if not is_late:
+                    self.status = self.wait(0.5)
                 self.signal(family, 15)
                 self.wait(0.5)
                 self.signal(family, 9)
@@ -5433,20 +5569,23 @@ class _StdioChannel(_Channel):
                 with contextlib.suppress(OSError):
                     os.kill(target, number)
 
-    def evidence(self) -> str:
-        lines = self.stderr.decode(errors="replace").splitlines()[len(self.stderr) >= 1 << 14 :]
-        parts = [f"exit status {self.status}"] if self.status is not None else []
-        parts += [f"stdout had text that is not MCP: {self.noise.decode(errors='replace').strip()}"] * bool(self.noise)
-        return "\n".join([*parts, *(f"stderr: {line}" for line in [line for line in lines if line.strip()][-6:])])
+    def evidence(self) -> list[str]:
+        lines = self.stderr.decode(errors="replace").splitlines()
+        lines = [line for line in lines[1 if len(self.stderr) == _STDERR_KEPT else 0 :] if line.strip()]
+        parts = [] if self.status is None else [f"exit status {self.status}"]
+        if self.noise:
+            parts.append(f"stdout had text that is not MCP: {self.noise.decode(errors='replace').strip()}")
+        return parts + [f"stderr: {line}" for line in lines[-6:]]
 
 
-def _descendants(pid: int) -> list[int]:
-    """On Linux, the processes below one, including any that left its process group."""
-    children = dict[int, list[int]]()
-    for name in os.listdir("/proc") if sys.platform == "linux" and os.path.isdir("/proc") else ():
-        with contextlib.suppress(OSError, ValueError, IndexError), open(f"/proc/{int(name)}/stat", "rb") as file:
+def _family(pid: int, pipes: set[str]) -> list[int]:
+    """On Linux, the processes below one or still on its pipes, including any that left its process group."""
+    children, family = dict[int, list[int]](), [pid]
+    for name in filter(str.isdecimal, os.listdir("/proc")) if os.path.isdir("/proc/self/fd") else ():
+        with contextlib.suppress(OSError, ValueError, IndexError), open(f"/proc/{name}/stat", "rb") as file:
             children.setdefault(int(file.read().rpartition(b")")[2].split()[1]), []).append(int(name))
-    family = [pid]
+            if int(name) not in (pid, os.getpid()) and any(os.readlink(f"/proc/{name}/fd/{n}") in pipes for n in "12"):
+                family.append(int(name))
     for member in family:
         family += children.pop(member, [])
     return family[1:]
@@ -5463,7 +5602,10 @@ class _HttpChannel(_Channel):
         response = _open_url(url or self.server.url or "", headers, private, self.seconds, method, body)
         if response.status >= 300:
             with response:
-                raise _http_refusal(response, response.read1(1 << 16))
+                detail = _text_in(_dig(_json_or_none(response.read1(1 << 16)), ("error",)), "message")
+            raise _Refused(
+                f"HTTP {response.status} {response.reason}" + (detail and f" ({detail})"), "", response.status
+            )
         return response
 
     def exchange(self, message: _Object) -> Iterator[Any]:
@@ -5523,16 +5665,12 @@ class _SseChannel(_HttpChannel):
 class _Probe:
     """One distinct server, and the entries that stand for it."""
 
-    def __init__(self, host: Host, server: Server) -> None:
-        self.host, self.server, self.items = host, server, list[_Installed]()
-        self.channel = _Channel(server, 0)
-        self.outcome: Union[str, GetmcpError, None] = None  # a pass, a failure, or nothing by the deadline
+    def __init__(self, host: Host, server: Server, items: Iterable[_Installed] = ()) -> None:
+        self.host, self.server, self.items = host, server, list(items)
+        self.channel, self.step, self.is_cancelled = _Channel(server, 0), "", False
         self.transport = server.transport  # the one that answered
-        self.is_cancelled = False
-
-    def cancel(self) -> None:
-        self.is_cancelled = True
-        self.channel.close()
+        self.outcome: Union[str, GetmcpError, None] = None  # a pass, a failure, or nothing yet
+        self.verdict: Union[str, GetmcpError] = ""  # the outcome as it stood at the deadline
 
     def connect(self, seconds: float) -> _Channel:
         if not self.server.command:
@@ -5547,22 +5685,22 @@ class _Probe:
         return _StdioChannel(self.server, seconds, program, environ)
 
     def talk(self, seconds: float) -> str:
-        start = time.monotonic()
-        self.channel = self.connect(seconds)
+        start, self.channel = time.monotonic(), self.connect(seconds)
         if self.is_cancelled:
             raise GetmcpError("interrupted")
         self.channel.open()
         info, capabilities = self.channel.greet()
         tools = self.channel.count_tools() if isinstance(capabilities, dict) and "tools" in capabilities else 0
-        who = " ".join(filter(None, (_text_in(info, "name")[:80], _text_in(info, "version")[:40]))) or "the server"
-        return f"{who} lists {_count(tools, 'tool')} ({time.monotonic() - start:.1f} s, {self.transport}, {self.channel.version})"
+        who = f"{_text_in(info, 'name') or 'the server'} {_text_in(info, 'version')}".strip()
+        how = f"{time.monotonic() - start:.1f} s, {self.transport}, {self.channel.version}"
+        return f"{who} lists {_count(tools, 'tool')} ({how})"
 
-    def try_both(self, seconds: float) -> None:
+    def try_both_transports(self, seconds: float) -> None:
         try:
             self.outcome = self.talk(seconds)
         except GetmcpError as error:
             first = self.channel
-            if self.server.url and isinstance(error, _Refused) and error.status in (400, 404, 405, 406):
+            if isinstance(error, _Refused) and error.status in (400, 404, 405, 406):
                 self.transport = "http" if self.transport == "sse" else "sse"
                 with contextlib.suppress(GetmcpError):
                     self.outcome = self.talk(seconds)
@@ -5572,63 +5710,70 @@ class _Probe:
     def run(self, seconds: float) -> None:
         import threading
 
-        talker = threading.Thread(target=self.try_both, args=(seconds + 1,), daemon=True)
+        talker = threading.Thread(target=self.try_both_transports, args=(seconds + 1,), daemon=True)
+        deadline = time.monotonic() + seconds
         talker.start()
-        talker.join(seconds)
-        outcome, step = self.outcome, self.channel.step
+        # A server that has died may have left a child holding its stdout, so its end is not always read.
+        while talker.is_alive() and time.monotonic() < deadline and not self.channel.has_failed():
+            talker.join(0.05)
+        talker.join(0.2 if self.channel.has_failed() else 0)
+        silence = GetmcpError(f"no answer within {seconds:g} s", "If it is only slow to start, raise --timeout.")
+        if self.channel.has_failed():
+            silence = GetmcpError("the server ended without an answer")
+        self.verdict, self.step = self.outcome or silence, self.channel.step
         self.cancel()
-        late = GetmcpError(f"no answer within {seconds:g} s", "If it is only slow to start, raise --timeout.")
-        self.verdict, self.step = outcome or late, step
+
+    def cancel(self) -> None:
+        self.is_cancelled = True
+        self.channel.close(is_late=self.outcome is None)
+
+    def second_chance(self) -> Optional["_Probe"]:
+        """A failure with few variables says nothing about the apps that pass on all of theirs."""
+        generous = [item for item in self.items if item.place.app.inherits]
+        if isinstance(self.verdict, str) or not self.server.command or len(generous) in (0, len(self.items)):
+            return None
+        self.items = [item for item in self.items if not item.place.app.inherits]
+        return _Probe(self.host, self.server, generous)
 
     def finding(self, item: _Installed) -> _Finding:
         app, verdict = item.place.app, self.verdict
-        place = (app.id, item.place.path, item.name)
-        if isinstance(verdict, str):
-            insists = app.strict or app.bare_url or app.key("sse") or "sse" not in app.types
-            if self.transport == self.server.transport or not insists or _read_entry(app, item.entry).bridge:
-                return _Finding("ok", *place, verdict)
-            message = f"it answers over {self.transport}, but {app.name} will use {self.server.transport}"
-            return _Finding("error", *place, message, _fix(item, "update", "--transport", self.transport))
-        status = verdict.status if isinstance(verdict, _Refused) else 0
-        if status == 401 and not any(_find_secrets([self.server.url, self.server.headers])):
-            return _Finding(
-                "ok",
-                *place,
-                "it is reachable and wants a login: sign in from the app",
-                app.login.format(name=item.name),
-            )
-        hints = {
-            401: "The credential was rejected; give a new one with `getmcp update`.",
-            403: "Check the account's rights.",
-        }
-        fix = (
-            hints.get(status)
-            or verdict.hint
-            or ("Check the URL." if self.server.url else "Run the command by hand to see more.")
-        )
-        if self.server.command and not app.inherits:
-            fix += f" It got only basic variables, as it does from {app.name}."
-        return _Finding(
-            "error", *place, "\n".join([f"{self.step} failed: {verdict.message}", self.channel.evidence()]).strip(), fix
-        )
+        if isinstance(verdict, GetmcpError):
+            return self.failure(item, verdict)
+        insists = app.strict or app.bare_url or app.key("sse") or "sse" not in app.types
+        if self.transport == self.server.transport or not insists:
+            return _finding(item, False, verdict, "")._replace(level="ok")
+        message = f"it answers over {self.transport}, but {app.name} will use {self.server.transport}"
+        return _finding(item, True, message, _fix(item, "update", "--transport", self.transport))
+
+    def failure(self, item: _Installed, error: GetmcpError) -> _Finding:
+        app, server, status = item.place.app, self.server, error.status if isinstance(error, _Refused) else 0
+        if status == 401 and not any(_find_secrets([server.url, server.headers])):
+            message = "it is reachable and wants a login: sign in from the app"
+            return _finding(item, False, message, app.login.format(name=item.name))._replace(level="ok")
+        by_hand = f"Run it by hand: {_command_line(server.command, *server.args)}" if server.command else ""
+        fix = _STATUS_FIXES.get(status) or error.hint or by_hand or "Check the URL."
+        if server.command and not app.inherits:
+            fix = f"It got only basic variables, as it does from {app.name}. {fix}"
+        lines = [f"{self.step} failed: {error.message}", *self.channel.evidence()]
+        return _finding(item, True, "\n".join(lines), fix)
 
 
-def _probes(host: Host, items: Iterable[_Installed]) -> Iterator[Union[_Probe, _Finding]]:
+def _probes(host: Host, items: Iterable[_Installed]) -> tuple[list[_Probe], list[_Finding]]:
     """Each distinct server once; and a finding for each that cannot be tried from here."""
-    probes = dict[str, _Probe]()
+    probes, untried = dict[str, _Probe](), []
     for item in items:
         try:
             server = item.server()
-            if missing := [found["name"] for text in _texts(server) for found in _references(_expanded(host, text))]:
+            if missing := _unresolved(host, server):
                 raise GetmcpError(f"it needs a value for {missing[0]}")
             folder = _start_folder(host, item, server) if server.command else None
             server = replace(_map_texts(server, lambda text: _unescape(_expanded(host, text))), cwd=folder)
         except GetmcpError as error:
-            yield _finding(item, False, f"not tried: {error.message}", "Put that right, or try it from the app.")
+            untried.append(_finding(item, False, f"not tried: {error.message}", "Try it from the app."))
             continue
-        key = repr((_launch_of(server), server.cwd, server.transport))
+        key = json.dumps((_launch_of(server), server.cwd, server.transport), sort_keys=True)
         probes.setdefault(key, _Probe(host, server)).items.append(item)
-    yield from probes.values()
+    return list(probes.values()), untried
 
 
 def _run_probes(probes: Sequence[_Probe], seconds: float, progress: Callable[[str], None]) -> None:
@@ -5677,13 +5822,12 @@ class _Preview(NamedTuple):
     notes: list[str]
 
 
-def _check_fit(app: _App, way: RegistryEntry) -> None:
-    if way.apps and app.id not in way.apps:
-        raise GetmcpError(
-            f"this way to run {way.id} works only in {', '.join(way.apps)}", f"See `getmcp show {way.id}`."
-        )
-    if way.native_only and way.config and way.config.transport not in app.types:
-        raise GetmcpError(f"{app.name} would need the mcp-remote bridge, which {way.name} refuses")
+def _misfit(app: _App, way: Optional[RegistryEntry]) -> Optional[GetmcpError]:
+    if way and way.apps and app.id not in way.apps:
+        return GetmcpError(f"this way to run it works only in {', '.join(way.apps)}", f"See `getmcp show {way.id}`.")
+    if way and way.native_only and way.config and way.config.transport not in app.types:
+        return GetmcpError(f"{app.name} would need the mcp-remote bridge, which {way.name} refuses")
+    return None
 
 
 def _with_placeholders(way: RegistryEntry) -> Server:
@@ -5699,7 +5843,8 @@ def _with_placeholders(way: RegistryEntry) -> Server:
 def _preview(host: Host, app: _App, way: RegistryEntry, server: Server) -> _Preview:
     writer = _Writer(app, _Setting(host, preview=True))
     try:
-        _check_fit(app, way)
+        if misfit := _misfit(app, way):
+            raise misfit
         entry = writer.entry(way.id, server)
     except GetmcpError as error:
         return _Preview("no", {}, "", [error.message])
@@ -5776,7 +5921,9 @@ def _record_part(way: RegistryEntry) -> tuple[str, _Object]:
         (
             n
             for n, word in enumerate(words)
-            if word[:1] != "-" and word != "run" and ["", *words][n] not in _VALUE_OPTIONS
+            if word[:1] != "-"
+            and word != "run"
+            and ["", *words][n] not in (*_VALUE_OPTIONS, "-e", "--env", "-v", "--mount", "--network")
         ),
         None,
     )
@@ -5828,32 +5975,37 @@ def _record_of(entry: RegistryEntry, namespace: str) -> _Object:
     return {"server": document, "_meta": {_STATUS_KEY: status, _ENTRY_KEY: ours}}
 
 
+def _team_entry(vault: _Vault, name: str, server: Server) -> RegistryEntry:
+    """One of a team's servers as an entry. Its secrets, and the variables that it reads, become inputs."""
+    extras = {app: keys for app, keys in server.extras.items() if not any(_extra_secrets(keys))}
+    prompts = [{key: value for key, value in prompt.items() if key != "default"} for prompt in server.inputs]
+    way = _prompted_way(name, vault.hide(name, replace(server, extras=extras, inputs=prompts, unknown={})))
+    assert way.config
+    for found in (found for text in _texts(way.config) for found in _references(text)):
+        if found["name"] not in (*_FOLDER_VARIABLES, *(item.name for item in way.inputs)):
+            secret = found["name"] in vault.values or _is_secret_name(found["name"])
+            way.inputs.append(Input(found["name"], "", secret, True, None if secret else found["default"]))
+    config = _map_texts(way.config, lambda text: _substitute(text, lambda match: _refer(match["name"])))
+    description = _mask(server.description or f"The team's {name} server.", vault.values.values())
+    return replace(way, id=_slug(name), description=description, config=replace(config, description=None))
+
+
 def _team_entries(plan: _Plan, source: _Source) -> list[RegistryEntry]:
-    """A team's servers as entries. Their secrets, and the variables that they read, become inputs."""
-    entries = dict[str, RegistryEntry]()
     for name, server in source.servers.items():
         plan.vault.reserve(name, server)
-    for name, server in ((name, server) for name, server in source.servers.items() if name not in source.disabled):
-        extras = {app: keys for app, keys in server.extras.items() if not any(_extra_secrets(keys))}
-        inputs = [{key: value for key, value in prompt.items() if key != "default"} for prompt in server.inputs]
-        server = replace(server, extras=extras, inputs=inputs, unknown={}, description=None)
-        way = _prompted_way(name or "server", plan.vault.hide(name, server))
-        assert way.config
-        for found in (found for text in _texts(way.config) for found in _references(text)):
-            if found["name"] not in (*_FOLDER_VARIABLES, *(item.name for item in way.inputs)):
-                secret = found["name"] in plan.vault.values or _is_secret_name(found["name"])
-                way.inputs.append(
-                    Input(found["name"], "", secret, required=True, default=None if secret else found["default"])
-                )
-        way.config = _map_texts(way.config, lambda text: _substitute(text, lambda match: _refer(match["name"])))
-        way.id = "-".join(_regex(r"[a-z0-9]+").findall(name.lower())) or "server"
-        way.description = _mask(
-            source.servers[name].description or f"The team's {name} server.", plan.vault.values.values()
-        )
-        while way.id in entries:
-            way.id += "-2"
-        entries[way.id] = way
+    served = {name or "server": server for name, server in source.servers.items() if name not in source.disabled}
+    entries = dict[str, RegistryEntry]()
+    for entry in (*(_team_entry(plan.vault, name, server) for name, server in served.items()), *source.entries):
+        while entry.id in entries:
+            entry.id += "-2"
+        entries[entry.id] = replace(entry, registry_name=None)
     return list(entries.values())
+
+
+def _literal_names(entries: Iterable[RegistryEntry]) -> list[str]:
+    """The variables and headers whose values are served as they are."""
+    pairs = (pair for entry in entries if entry.config for pair in {**entry.config.env, **entry.config.headers}.items())
+    return sorted({name for name, value in pairs if not _references(value)})
 
 
 # -- Pages
@@ -5877,7 +6029,8 @@ def _html(template: str, **values: Any) -> _Html:
 _PAGE = """<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="{policy}"><link rel="icon" href="data:,">
-<title>{title} - getmcp</title><link rel="stylesheet" href="{up}style.css"><script src="{up}site.js" defer></script></head>
+<title>{title} - getmcp</title><link rel="stylesheet" href="{up}style.css">
+<script src="{up}site.js" defer></script></head>
 <body><a class="skip" href="#main">Skip to content</a>
 <header><a class="logo" href="{up}index.html">get<b>mcp</b></a>
 <nav><a href="{up}index.html">Servers</a><a href="{up}apps.html">Apps</a></nav></header>
@@ -5886,13 +6039,14 @@ _PAGE = """<!doctype html>
 """
 _HOME = """<h1>Find a server. Add it to every app.</h1>
 <p class="lead">{servers}, each with the exact config for {apps}.</p>
-<form id="filters" role="search" hidden><input type="search" name="q" aria-label="Search" placeholder="Search (press /)">
+<form id="filters" role="search" hidden>
+<input type="search" name="q" aria-label="Search" placeholder="Search (press /)">
 {filters}</form><p id="count" role="status"></p><ul class="cards">{cards}</ul>
 <button id="more" hidden>Show more</button>"""
 _FILTER = """<select name="{name}" aria-label="{name}"><option value="">Any {name}</option>{options}</select>"""
 _CARD = """<li data-id="{id}" data-more="{more}" data-category="{category}" data-transport="{transport}"
-data-runtime="{runtime}"><a href="servers/{page}.html"><h2>{name}</h2><code>{id}</code><p>{description}</p>{tags}</a></li>
-"""
+data-runtime="{runtime}"><a href="servers/{page}.html">
+<h2>{name}</h2><code>{id}</code><p>{description}</p>{tags}</a></li>"""
 _SERVER = """<h1>{name}</h1><p class="lead">{description}</p><p>{tags}</p>{notices}
 <div class="split"><div>{install}{alternatives}</div><aside><h2>About</h2><dl>{facts}</dl>{support}</aside></div>"""
 _INSTALL = """<h2>Install in all your apps</h2>{command}{inputs}<h2>Or configure one by hand</h2>
@@ -5900,13 +6054,14 @@ _INSTALL = """<h2>Install in all your apps</h2>{command}{inputs}<h2>Or configure
 _CODE = (
     """<div class="code"><pre tabindex="0"><code>{code}</code></pre><button class="copy" hidden>Copy</button></div>"""
 )
-_PANEL = """<details data-app="{id}"><summary>{name}</summary><dl class="paths">{paths}</dl>{code}{notes}{link}</details>
-"""
-_APPS_PAGE = """<h1>Supported apps</h1><p class="lead">Each gets its own file, shape and variable syntax. Where one lacks
-a transport, the <code>mcp-remote</code> bridge stands in.</p><div class="scroll" tabindex="0"><table>
+_PANEL = """<details data-app="{id}"><summary>{name}</summary>
+<dl class="paths">{paths}</dl>{code}{notes}{link}</details>"""
+_APPS_PAGE = """<h1>Supported apps</h1><p class="lead">Each gets its own file, shape and variable syntax.
+Where one lacks a transport, the <code>mcp-remote</code> bridge stands in.</p>
+<div class="scroll" tabindex="0"><table>
 <tr><th>App</th><th>HTTP</th><th>SSE</th><th>Files</th><th>Evidence</th></tr>{rows}</table></div>"""
-_APP_ROW = """<tr><th>{name}<br><code>{id}</code></th><td>{http}</td><td>{sse}</td><td><dl class="paths">{paths}</dl></td>
-<td>{evidence}</td></tr>"""
+_APP_ROW = """<tr><th>{name}<br><code>{id}</code></th><td>{http}</td><td>{sse}</td>
+<td><dl class="paths">{paths}</dl></td><td>{evidence}</td></tr>"""
 _EVIDENCE = {
     **{"client": "run against the real client", "source": "from its source", "docs": "from its docs"},
     **{"reported": "only reported by others", "descriptor": "your own descriptor"},
@@ -5933,7 +6088,8 @@ footer { margin-top: 4rem; padding: 1.5rem 0; border-top: 1px solid var(--line);
 code { font: .86em/1.5 ui-monospace, Menlo, Consolas, monospace; }
 input, select, button, .button { padding: .6rem .8rem; border: 1px solid var(--line); border-radius: .5rem;
   background: var(--card); color: inherit; font: inherit; } button { cursor: pointer; }
-.button { display: inline-block; margin-top: .8rem; background: var(--accent); color: var(--back); text-decoration: none; }
+.button { display: inline-block; margin-top: .8rem; background: var(--accent); color: var(--back);
+  text-decoration: none; }
 form { display: flex; flex-wrap: wrap; gap: .6rem; margin-top: 1.8rem; } form input { flex: 9 1 18rem; }
 form select { flex: 1 1 9rem; min-width: 0; } #more { display: block; margin: 1.5rem auto; }
 .cards { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(19rem, 100%), 1fr)); gap: .9rem;
@@ -5943,13 +6099,15 @@ form select { flex: 1 1 9rem; min-width: 0; } #more { display: block; margin: 1.
 .cards h2 { margin: 0; } .cards code { color: var(--accent); } .cards p { margin: .4rem 0 .6rem; color: var(--dim); }
 .tag { display: inline-block; margin: .2rem .3rem 0 0; padding: .05rem .55rem; border-radius: 1rem;
   background: var(--tint); color: var(--accent); font-size: .78rem; }
-.notice { padding: .7rem 1rem; border-radius: .5rem; } .notice, .tag.warn { background: var(--warn-tint); color: var(--warn); }
+.notice { padding: .7rem 1rem; border-radius: .5rem; }
+.notice, .tag.warn { background: var(--warn-tint); color: var(--warn); }
 .split { display: grid; grid-template-columns: minmax(0, 1fr) 18rem; gap: 0 3rem; }
 @media (max-width: 50rem) { .split { grid-template-columns: minmax(0, 1fr); } }
 dd { margin: 0 0 .6rem; } aside { font-size: .92rem; } summary { padding: .3rem 0; cursor: pointer; }
 .paths { display: grid; grid-template-columns: max-content 1fr; gap: .1rem .8rem; margin: .8rem 0; font-size: .9rem; }
 .paths dd, td .paths { margin: 0; }
-.code { display: flex; align-items: start; border: 1px solid var(--line); border-radius: .6rem; background: var(--card); }
+.code { display: flex; align-items: start; border: 1px solid var(--line); border-radius: .6rem;
+  background: var(--card); }
 pre { flex: 1; margin: 0; padding: .9rem 1rem; overflow-x: auto; }
 .copy { flex: none; margin: .55rem; padding: .3rem .7rem; font-size: .85rem; }
 .scroll { overflow-x: auto; } table { width: 100%; min-width: 46rem; border-collapse: collapse; overflow-wrap: normal; }
@@ -5987,8 +6145,10 @@ if (picker) {
 const form = one("#filters");
 if (form) {
   const list = one(".cards"), fields = [...form.elements], asked = new URLSearchParams(location.search);
-  const cards = all(".cards li").map(node => ({node, ...node.dataset,
-    text: [...node.firstChild.children].map(part => part.textContent).concat(node.dataset.more).join(" ").toLowerCase()}));
+  const cards = all(".cards li").map(node => {
+    const texts = [...node.querySelectorAll("h2, code, p")].map(part => part.textContent);
+    return {node, ...node.dataset, text: [...texts, node.dataset.more].join(" ").toLowerCase()};
+  });
   const show = most => {
     const query = form.q.value.trim().toLowerCase(), rank = card => (card.id !== query) + !card.id.includes(query);
     const found = cards.filter(card => query.split(/\\s+/).every(word => card.text.includes(word)) &&
@@ -6001,7 +6161,9 @@ if (form) {
   };
   fields.forEach(field => field.value = asked.get(field.name) || "");
   Object.assign(form, {hidden: false, oninput: () => show(120), onsubmit: event => event.preventDefault()});
-  onkeydown = event => { if (event.key === "/" && event.target !== form.q) { event.preventDefault(); form.q.focus(); } };
+  onkeydown = event => {
+    if (event.key === "/" && event.target !== form.q) { event.preventDefault(); form.q.focus(); }
+  };
   show(120);
 }
 """
@@ -6020,34 +6182,40 @@ def _traits(entry: RegistryEntry) -> dict[str, list[str]]:
     return {name: list(dict.fromkeys(filter(None, values))) for name, values in traits.items()}
 
 
+def _alerts(entry: RegistryEntry) -> list[str]:
+    return _those(deprecated=entry.deprecated, manual_install=not entry.config)
+
+
 def _tags(entry: RegistryEntry) -> list[_Html]:
     kind = "remote" if entry.config and entry.config.url else entry.runtime
-    alerts = ["deprecated"] * bool(entry.deprecated) + ["manual set-up"] * (not entry.config)
     tags = [_html('<span class="tag">{word}</span> ', word=word) for word in (kind, *entry.categories[:3]) if word]
-    return tags + [_html('<span class="tag warn">{word}</span>', word=word) for word in alerts]
+    return tags + [_html('<span class="tag warn">{word}</span>', word=word) for word in _alerts(entry)]
 
 
 def _input_summary(item: Input) -> str:
-    traits = ["required" if item.required else "optional", "secret" * item.secret, "repeatable" * item.repeated]
-    traits += [f"default {item.default}" * bool(item.default), f"one of {', '.join(item.choices)}" * bool(item.choices)]
-    return f"{item.description} ({', '.join(filter(None, traits))})".strip()
+    traits = _those(required=item.required, optional=not item.required, secret=item.secret, repeatable=item.repeated)
+    if item.default:
+        traits.append(f"default {item.default}")
+    if item.choices:
+        traits.append(f"one of {', '.join(item.choices)}")
+    return f"{item.description} ({', '.join(traits)})".strip()
 
 
 class _Site:
     """The directory and the API over a fixed set of servers. It holds nothing that is not public."""
 
-    def __init__(self, host: Host, apps: Sequence[_App], namespace: str) -> None:
+    def __init__(self, host: Host, apps: Sequence[_App], namespace: str, is_private: bool) -> None:
         self.host, self.apps, self.namespace = host._replace(platform="linux", environ={}), apps, namespace
         self.entries: dict[str, RegistryEntry] = {}  # by page name
         self.records: list[_Object] = []
-        self.is_private = False  # it serves a team's own servers
+        self.is_private = is_private  # it serves a team's own servers
         self.address = ""  # where others reach this site, once it is being served
         row = "<dt>{term}</dt><dd><code>{value}</code></dd>"
         self.paths = {app.id: _Html("".join(_definitions(_usual_paths(app), row))) for app in apps}
 
     def add(self, entries: Iterable[RegistryEntry], records: Sequence[_Object] = ()) -> None:
         for entry in entries:
-            page = "-".join(_regex(r"[a-z0-9]+").findall((entry.registry_name or entry.id).lower()))[:120] or "server"
+            page = _slug(entry.registry_name or entry.id)
             while page in self.entries or _regex(r"con|prn|aux|nul|com\d|lpt\d").fullmatch(page):  # Windows devices
                 page += "-2"
             self.entries[page] = entry
@@ -6060,10 +6228,9 @@ class _Site:
             document = {key: value for key, value in _document_of(record).items() if value and key != "status"}
             status = {**_status_of(record), "isLatest": id(record) in newest}
             meta = record["_meta"] if "server" in record and isinstance(record.get("_meta"), dict) else {}
-            if document["name"] not in taken and _text_in(document, "version"):
-                self.records.append(
-                    {"server": {"description": "-", **document}, "_meta": {**meta, _STATUS_KEY: status}}
-                )
+            texts = {key: _text_in(document, key) or "-" for key in ("description", "version")}
+            if document["name"] not in taken:
+                self.records.append({"server": {**document, **texts}, "_meta": {**meta, _STATUS_KEY: status}})
         self.records.sort(key=lambda record: (record["server"]["name"], _text_in(record["server"], "version")))
 
     def files(self) -> list[str]:
@@ -6224,7 +6391,7 @@ def _has_version(record: _Object, version: str) -> bool:
 def _instant(text: str) -> Any:
     """An RFC 3339 time, or None. TOML's times are those."""
     with contextlib.suppress(GetmcpError):
-        moment = _Document(f"t = {text}", "toml").get(("t",)) if text.isascii() and text.isprintable() else None
+        moment = _Document(f"t = {text}", "toml").get(("t",)) if _regex(r"[0-9TtZz:.+-]+").fullmatch(text) else None
         return moment if getattr(moment, "tzinfo", None) else None
     return None
 
@@ -6433,9 +6600,8 @@ def _chosen(host: Host, ids: Optional[Iterable[str]]) -> list[_App]:
     return [app for app in apps if (_is_detected(host, app) if named is None else app.id in named)]
 
 
-def _no_scope(plan: _Plan, app: _App, scope: str, name: str, status: str) -> None:
-    error = GetmcpError(f"{app.name} has no {scope} file" + " here" * bool(getattr(app, scope)))
-    plan.refuse(_Place(app, scope, ""), name, error, status)
+def _no_scope(app: _App, scope: str) -> GetmcpError:
+    return GetmcpError(f"{app.name} has no {scope} file{' here' if getattr(app, scope) else ''}")
 
 
 def _carry_out(plan: _Plan, label: str, dry_run: bool) -> list[Change]:
@@ -6462,7 +6628,7 @@ def install(
         if places := _places(plan.host, app, scope):
             plan.put(places, _check_name(name), server)
         else:
-            _no_scope(plan, app, scope, name, "skipped")
+            plan.refuse(_Place(app, scope, ""), name, _no_scope(app, scope), "skipped")
     return _carry_out(plan, f"add {name}", dry_run)
 
 
@@ -6613,12 +6779,17 @@ class _Terminal:
     def tell(self, line: str = "", style: str = "", styled: Optional[int] = None) -> None:
         self.write(sys.stderr, line, style, styled)
 
+    def say_or_tell(self, line: str, style: str = "") -> None:
+        """A result that is no part of the JSON document."""
+        (self.tell if self.as_json else self.say)(line, style)
+
     def warn(self, text: str, level: str = "warning") -> None:
         self.tell(f"{level}: {text}", level, len(level) + 1)
 
     def emit(self, document: _Object) -> None:
         if self.as_json:
             sys.stdout.write(json.dumps(document, indent=2, default=str) + "\n")
+            sys.stdout.flush()
 
     def progress(self, text: str) -> None:
         if (text or self.has_progress) and sys.stderr.isatty():
@@ -6771,8 +6942,9 @@ def _typed(text: str, key: str) -> str:
 def _mask_source(text: str, known: Iterable[str]) -> str:
     """A file's text with secrets hidden, however they are quoted, and in comments too. Lines stay lines."""
     secrets = {secret for line in text.split("\n") for _, secret in _find_secrets(line.strip(" \t\r#/"))}
-    pair = r"""(?<![\w.-])([\w.-]+)(?:["']?[ \t]*[:=][ \t]*|["'],\s*(?=["']))(?=("(?:[^"\\\n]|\\.)*|'[^'\n]*|[^\s{\[|>][^\r\n#]*))"""
-    for found in _regex(pair).finditer(text):
+    name = r"""(?<![\w.-])([\w.-]+)(?:["']?[ \t]*[:=][ \t]*|["'],\s*(?=["']))"""  # key: or key = or "--flag",
+    value = r"""(?=("(?:[^"\\\n]|\\.)*|'[^'\n]*|[^\s{\[|>][^\r\n#]*))"""
+    for found in _regex(name + value).finditer(text):
         if found[0].strip()[-1] != "," or found[1].startswith("-"):
             secrets.update(secret for _, secret in _find_secrets(found[2].lstrip("\"'").rstrip(", "), found[1]))
     for secret in known:
@@ -6786,7 +6958,7 @@ def _mask_source(text: str, known: Iterable[str]) -> str:
 
 
 def _diff(before: str, after: str, secrets: Iterable[str], first_line: int = 1) -> Iterator[str]:
-    """The hunks of a unified diff. Lines are compared as they are and shown masked, so a changed secret shows as a change."""
+    """A unified diff's hunks. Lines are compared unmasked, so a changed secret shows as a change."""
     import difflib
 
     old, new, shown_old, shown_new = (
@@ -6814,7 +6986,7 @@ def _file_diff(file: _File, secrets: Iterable[str]) -> Iterator[str]:
         )
     paths = [edit.root for edit in file.edits.values()] if len(before) > 1 << 20 else [()]
     values = [document.editor.data(list(set(paths))) for document in (file.document, file.result)]
-    known = {*secrets, *(secret for _, secret in _find_secrets(values))}
+    known = {*secrets, *_secrets_in(values)}
     yield from (f"--- {file.path if file.stamp else os.devnull}", f"+++ {file.path}")
     old, new = _decode(before[start : end + len(before) - len(after)]), _decode(after[start:end])
     yield from _diff(old, new, known, after.count("\n", 0, start) + 1)
@@ -6830,411 +7002,10 @@ def _launch_lines(config: _Object) -> list[str]:
     return lines + [f"for {app}: {json.dumps(keys)}" for app, keys in config.get("extras", {}).items()]
 
 
-# == Commands ==========================================================================================================
+# == Runs ==============================================================================================================
+# What the commands share: the options of one command line, the questions that it leads to, and its report.
 
-
-class _Wish(NamedTuple):
-    """A server that is about to be installed."""
-
-    name: str
-    server: Server
-    origin: Optional[RegistryEntry] = None
-    reads: Sequence[str] = ()  # the user's variables that a fetched source or a manifest gets
-
-
-class _Run:
-    """One command line, and what its steps share."""
-
-    def __init__(self, host: Host, terminal: _Terminal, args: Any) -> None:
-        self.host, self.terminal, self.args = host, terminal, args
-        self.plan = _Plan(host, args.force, args.inline_secrets, args.absolute)
-        if not args.force:
-            self.plan.may_replace = self.ask_to_replace
-        self.apps, self.descriptor_errors = _all_apps(host)
-        for error in self.descriptor_errors:
-            terminal.warn(f"{error.message}. That app descriptor is ignored. {error.hint}")
-        ids = {_find_app(self.apps, word.strip()).id for words in args.app for word in words.split(",") if word.strip()}
-        self.named = [app for app in self.apps if app.id in ids]
-        if args.app and not ids or (args.config and len(ids) != 1):
-            raise _UsageError("--config needs exactly one --app" if args.config else "--app needs an app's id")
-        self.config = args.config and _absolute(host, args.config)
-        self.settings = [_split(pair, "=", "--set INPUT=VALUE") for pair in args.set]
-        self.variables = {
-            key: _any_spelling(value) for key, value in (_split(pair, "=", "-e KEY=VALUE") for pair in args.env)
-        }
-        self.used: set[str] = set()  # the names among those two that an input took
-        self.logins: set[str] = set()  # servers that the user must sign in to
-        self.exports: list[str] = []  # variables that project files now refer to
-        self.replace_all = False
-
-    @functools.cached_property
-    def registries(self) -> list[_Registry]:
-        sources = [*self.args.registry, self.host.environ.get("GETMCP_REGISTRY", "").strip()]
-        return [_Registry(self.host, source) for source in dict.fromkeys(sources) if source]
-
-    def scope(self, default: str = "user") -> str:
-        return str(self.args.scope or (_scope_of(self.host, self.named[0], self.config) if self.config else default))
-
-    def places(self, app: _App, scope: str) -> list[_Place]:
-        if self.config:
-            return [_place(self.host, app, scope, self.config)] if scope != "local" or app.local else []
-        return _places(self.host, app, scope)
-
-    def readable_places(self) -> list[_Place]:
-        """Every place that a command which reads should look in."""
-        scopes = [self.scope()] if self.args.scope or self.config else _SCOPES
-        apps = self.named or _present_apps(self.host, self.apps, scopes)
-        places = (place for app in apps for scope in scopes for place in self.places(app, scope))
-        return _unique(places, lambda place: (place.app.id, place.path, place.app.root))  # at home, scopes coincide
-
-    def installed(self, names: Sequence[str]) -> list[_Installed]:
-        """The entries with exactly these names. A file that cannot be read fails, since it might hold one."""
-        items = list[_Installed]()
-        for place in self.readable_places():
-            try:
-                items += self.plan.installed(place)
-            except GetmcpError as error:
-                for name in names if place.role != "retired" else ():
-                    self.plan.refuse(place, name, error)
-        known = {item.name for item in items}
-        for name in (name for name in names if name not in known and not self.plan.changes):
-            hint = _suggestion(name, known, "`getmcp list --installed` shows what is.")
-            if self.args.command != "remove":
-                raise GetmcpError(f"no server named {name!r} is installed", hint)
-            self.terminal.warn(f"no server named {name!r} is installed. {hint}")
-        self.reserve_variables(items)
-        return [item for item in items if item.name in names]
-
-    def reserve_variables(self, items: Iterable[_Installed]) -> None:
-        for item in (item for item in items if item.place.scope == "project"):
-            with contextlib.suppress(GetmcpError):
-                self.plan.vault.reserve(item.name, item.server())
-
-    def secrets(self) -> set[str]:
-        return {*self.plan.secrets, *self.plan.vault.flagged, *self.plan.vault.values.values()}
-
-    # -- Asking
-
-    @property
-    def can_ask(self) -> bool:
-        return bool(self.terminal.device)
-
-    @property
-    def is_preview(self) -> bool:
-        return bool(self.args.dry_run or self.args.check)
-
-    def consent(self, question: str, default: bool = True, needs_yes: str = "") -> None:
-        """Ask on a terminal. Without one, --app or --yes is consent; for `needs_yes`, only --yes."""
-        if self.args.yes or self.is_preview:
-            return
-        if self.can_ask and not self.terminal.confirm(question, default):
-            raise GetmcpError("cancelled; nothing was changed")
-        if not self.can_ask and (needs_yes or not self.named):
-            hint = "Pass --yes to agree." if needs_yes else "Pass --yes, or name the apps with --app."
-            raise GetmcpError(f"{needs_yes or 'this changes files'}, and there is no terminal to ask on", hint)
-
-    def ask_to_replace(self, old: _Installed, entry: _Object) -> bool:
-        app, secrets = old.place.app, [*self.secrets(), *self.plan.flagged_secrets(old)]
-        if not self.replace_all:
-            self.terminal.tell(
-                f"{app.name} has a different {old.name!r} in {self.terminal.short(old.place.path)}:", "bold"
-            )
-            secrets += [secret for _, secret in _find_secrets([old.entry, entry])]
-            with contextlib.suppress(GetmcpError, TypeError, ValueError):
-                for line in _diff(_snippet(app, old.name, old.entry), _snippet(app, old.name, entry), secrets):
-                    self.terminal.tell(line, line[0])
-        if self.replace_all or self.is_preview or not self.can_ask:
-            return self.replace_all
-        answer = self.terminal.ask("Replace it? [y/N, or a for all]").lower()
-        self.replace_all = answer in ("a", "all")
-        return self.replace_all or answer in ("y", "yes")
-
-    def caution(self, apps: Iterable[_App]) -> None:
-        for text in dict.fromkeys(app.caution for app in apps if app.caution and not self.is_preview):
-            self.terminal.warn(text)
-
-    def choose_apps(self, scope: str) -> list[_App]:
-        if self.host.environ.get("WSL_DISTRO_NAME") and scope == "user" and not self.config:
-            if not self.named or any(app.desktop for app in self.named):
-                self.terminal.warn(
-                    "this is WSL. Apps that run on Windows read Windows files: run getmcp from Windows for them."
-                )
-        detected = self.named or [app for app in self.apps if _is_detected(self.host, app)]
-        if not self.named and self.can_ask and not self.is_preview:
-            detected = [app for app in detected if _places(self.host, app, scope)]
-            offered = detected or [app for app in self.apps if _places(self.host, app, scope)]
-            rows = _table([(app.name, self.terminal.short(_places(self.host, app, scope)[0].path)) for app in offered])
-            self.caution(detected)
-            title = "Install into" if detected else "No app was detected. Install into"
-            if chosen := [offered[number] for number in self.terminal.tick(title, rows, all_ticked=bool(detected))]:
-                self.caution(app for app in chosen if not detected)
-                return chosen
-            raise GetmcpError("no app was chosen; nothing was changed")
-        if not detected:
-            raise GetmcpError("no AI app was detected", "Name one with --app; `getmcp apps` lists them.")
-        if not self.named:
-            self.consent("")
-        self.caution(detected)
-        return detected
-
-    # -- Inputs
-
-    def given(self, item: Input) -> list[str]:
-        """What the command line says for an input. Case and punctuation do not matter in its name."""
-        pairs = [*self.settings, *self.variables.items()]
-        exact = [(key, value) for key, value in pairs if key == item.name]
-        pairs = exact or [pair for pair in self.settings if _variable_name(pair[0]).lower() == item.name.lower()]
-        pairs = pairs or [pair for pair in self.variables.items() if _variable_name(pair[0]) == item.name]
-        self.used.update(key for key, _ in pairs)
-        return [_any_spelling(value) for _, value in pairs]
-
-    def checked(self, item: Input, values: Sequence[str]) -> list[str]:
-        values = [value for value in values if value]
-        if values[1:] and not item.repeated:
-            raise _UsageError(f"{item.name} takes one value")
-        for value in (value for value in values if not _references(value)):
-            choices = item.choices or (["true", "false"] if item.format == "boolean" else [value])
-            if value not in choices or (
-                item.format == "number" and not _regex(r"-?[0-9]+(?:\.[0-9]+)?").fullmatch(value)
-            ):
-                raise GetmcpError(
-                    f"{item.name} must be " + ("a number" if value in choices else f"one of {', '.join(choices)}")
-                )
-        if item.format == "path":
-            values = [value if _references(value) else _absolute(self.host, value) for value in values]
-        return values
-
-    def prompt(self, item: Input) -> list[str]:
-        self.terminal.tell(f"{item.name}: {_input_summary(item)}", "bold", len(item.name))
-        values = list[str]()
-        while True:
-            label = "another, or Enter to finish" if values else "hidden" if item.secret else "value"
-            answer = self.terminal.ask(f"  {label}:", item.secret)
-            try:
-                values += self.checked(item, [answer])
-            except GetmcpError as error:
-                self.terminal.warn(error.message, "error")
-                continue
-            if (values or item.default or not item.required) and not (answer and item.repeated):
-                return values
-
-    def answers(
-        self, way: RegistryEntry, scope: str, known: Optional[_Answers] = None, settled: Sequence[str] = ()
-    ) -> tuple[_Answers, list[str]]:
-        """A value for each input, and the variables that were read for them. `settled` inputs are not asked again."""
-        answers, read = _Answers(), list[str]()
-        refers = scope == "project" and not self.args.inline_secrets
-        for item in way.inputs:
-            values, is_given = self.checked(item, given := self.given(item)), bool(given)
-            if not is_given and (item.name in settled or item.name in (known or {})):
-                values, is_given = (known or {}).get(item.name, []), True
-            # A stranger's record gets no variable that it does not insist on.
-            value = self.host.environ.get(item.name) if item.required or item.secret or not way.registry else None
-            if not is_given and item.secret and refers and (item.required or value):
-                values = [_refer(item.name)]
-                read.append(item.name)
-            elif not is_given and value and item.name.isupper():
-                values = self.checked(item, [_escape(value)])
-                read.append(item.name)
-                self.terminal.tell(f"Using {item.name} from the environment.")
-            elif not is_given and self.can_ask and (item.required or item.secret or len(way.inputs) <= 4):
-                values = self.prompt(item)
-            answers[item.name] = values or ([item.default] if item.default and not is_given else [])
-            self.plan.vault.flagged.update({value: item.name for value in values if item.secret and _is_literal(value)})
-        return answers, read
-
-    def overridden(self, server: Server, takes_variables: bool = True) -> Server:
-        """A server with the command line's options applied."""
-        args, data = self.args, _plain(server)
-        launch = {"url": args.url and _any_spelling(args.url)} if args.url else {}
-        launch = {"command": args.words[0], "args": args.words[1:]} if args.words else launch
-        if launch and ("url" in launch) != ("url" in data):
-            data = {key: value for key, value in data.items() if key not in (*_EVERYWHERE, "transport")}
-        if server.url and args.url and server.transport == _transport_of(server.url):
-            del data["transport"]
-        env = {key: value for key, value in self.variables.items() if key not in self.used and takes_variables}
-        headers = {
-            key.strip(): _any_spelling(value.strip())
-            for key, value in (_split(pair, ":", "-H 'NAME: VALUE'") for pair in args.header)
-        }
-        if env and "url" in {**data, **launch}:
-            raise GetmcpError(
-                f"a remote server has no variable {next(iter(env))}", "Use -H 'NAME: VALUE' for a header."
-            )
-        spelled = {key.lower(): key for key in server.headers}
-        data["headers"] = {
-            **data.get("headers", {}),
-            **{spelled.get(key.lower(), key): headers[key] for key in headers},
-        }
-        data["env"] = {**data.get("env", {}), **env}
-        for key in args.unset:
-            owner = next(
-                (part for part in (data["env"], data["headers"]) if spelled.get(key.lower(), key) in part), data
-            )
-            if owner is not data or key in ("cwd", "timeout", "description", "allowTools", "denyTools"):
-                self.used.update([key] if owner.pop(spelled.get(key.lower(), key), None) is not None else [])
-        cwd = args.cwd and _any_spelling(args.cwd)
-        options = {
-            "transport": args.transport,
-            "timeout": args.timeout,
-            "cwd": cwd and (cwd if _references(cwd) else _absolute(self.host, cwd)),
-        }
-        options.update(allowTools=_listed(args.allow_tool), denyTools=_listed(args.deny_tool))
-        for app, key, value in map(self.extra, args.extra):
-            data["extras"] = _assign(data.get("extras"), (app, key), value)
-        return Server.from_dict({**data, **launch, **{key: value for key, value in options.items() if value}})
-
-    def extra(self, text: str) -> tuple[str, str, Any]:
-        target, value = _split(text, "=", "--extra APP.KEY=JSON")
-        app, key = _split(target, ".", "--extra APP.KEY=JSON")
-        parsed = _json_or_none(value)
-        if parsed is None and value[:1] in ("{", "[", '"') or value == "null":
-            raise _UsageError(f"--extra {target} needs a JSON value other than null")
-        return _find_app(self.apps, app).id, key, value if parsed is None else parsed
-
-    def check_all_used(self, ways: Sequence[RegistryEntry], variables_too: bool = False) -> None:
-        names = [item.name for way in ways for item in way.inputs]
-        for key in (
-            key for key in [*dict(self.settings), *(self.variables if variables_too else ())] if key not in self.used
-        ):
-            hint = _suggestion(key, names, f"Inputs: {', '.join(names)}." if names else "Use -e for a variable.")
-            raise _UsageError(f"no input is named {key!r}", hint)
-
-    # -- Writing
-
-    def review(self, wishes: Sequence[_Wish], is_unreviewed: bool = False) -> str:
-        """Show what will run. Returns why only an explicit yes will do, if so."""
-        for wish in wishes:
-            first, *rest = _launch_lines(_mask(wish.server.to_dict(), self.secrets()))
-            self.terminal.tell(f"{wish.name}: {first}", "bold", len(wish.name) + 1)
-            for line in rest:
-                self.terminal.tell("    " + line)
-        if is_unreviewed:
-            self.terminal.warn(
-                "this comes from outside getmcp's catalog and is unreviewed. Your apps will run it as you."
-            )
-        reads = ", ".join(dict.fromkeys(name for wish in wishes for name in wish.reads))
-        if reads:
-            self.terminal.tell(f"It reads your environment variables: {reads}")
-        return reads and f"this reads your variables ({reads})"
-
-    def put(self, apps: Sequence[_App], scope: str, wishes: Sequence[_Wish]) -> None:
-        answered = dict[str, Server]()
-        for app in apps:
-            places = self.places(app, scope)
-            for wish in wishes:
-                if not places:
-                    _no_scope(
-                        self.plan,
-                        app,
-                        scope,
-                        wish.name,
-                        "failed" if self.named and self.args.command == "add" else "skipped",
-                    )
-                    continue
-                try:
-                    if wish.origin:
-                        _check_fit(app, wish.origin)
-                    server = (
-                        self.without_prompts(wish, places[0], answered)
-                        if wish.server.inputs and not app.prompts
-                        else wish.server
-                    )
-                except GetmcpError as error:
-                    self.plan.refuse(
-                        places[0], wish.name, error, "failed" if self.named or not wish.origin else "skipped"
-                    )
-                else:
-                    self.plan.put(places, wish.name, server, wish.origin)
-
-    def without_prompts(self, wish: _Wish, place: _Place, answered: dict[str, Server]) -> Server:
-        """For an app that cannot ask as VS Code does, ask now, once; or take the answers that it already has."""
-        if wish.name not in answered:
-            way, item = _prompted_way(wish.name, wish.server), self.plan.find(place, wish.name)
-            known = _recover(way, item.server()) if item else {}
-            answered[wish.name] = _fill(way, self.answers(way, place.scope, known)[0])
-        return answered[wish.name]
-
-    def finish(self, label: str, shows_diff: bool = False, before_writing: Callable[[], None] = lambda: None) -> int:
-        """Check the plan, carry it out unless this is a preview, and report."""
-        plan = self.plan
-        plan.prepare()
-        files = [file for file in plan.pending() if not file.is_optional and file.hunks]
-        if self.args.dry_run or shows_diff:
-            self.show_diffs(files)
-        if files and not self.is_preview:
-            before_writing()
-            plan.apply(label)
-        return self.report()
-
-    def show_diffs(self, files: Sequence[_File]) -> None:
-        secrets = self.secrets()
-        for place in list(self.plan.places.values()):
-            with contextlib.suppress(GetmcpError):
-                secrets.update(
-                    secret for item in self.plan.installed(place) for secret in self.plan.flagged_secrets(item)
-                )
-        for file in (file for file in files if os.path.dirname(file.path) != self.plan.shelves):
-            for line in _file_diff(file, secrets):
-                (self.terminal.tell if self.args.json else self.terminal.say)(line, line[0])
-
-    def report(self) -> int:
-        terminal, changes, secrets = self.terminal, self.plan.changes, self.secrets()
-        for change in changes:
-            change.notes = [_mask(note, secrets) for note in change.notes]
-        terminal.emit({"changes": [vars(change) for change in changes]})
-        self.show_changes()
-        for warning in dict.fromkeys(self.plan.warnings):
-            terminal.warn(warning)
-        if self.args.dry_run:
-            terminal.say("This was a dry run: nothing was written.")
-        elif not self.args.check:
-            for line in self.next_steps():
-                (terminal.tell if self.args.json else terminal.say)(line)
-        return int(any(change.status == "failed" for change in changes))
-
-    def show_changes(self, write: Optional[Callable[..., None]] = None) -> None:
-        """One line for each app, file and outcome; under it, its notes."""
-        groups, names = dict[tuple[str, ...], list[Change]](), {app.id: app.name for app in self.apps}
-        for change in self.plan.changes:
-            groups.setdefault((change.status, change.app, change.scope, change.path), []).append(change)
-        rows = []
-        for (status, app, scope, path), group in groups.items():
-            servers = ", ".join(change.server for change in group) if len(group) < 4 else _count(len(group), "server")
-            rows.append(
-                (status, servers, names.get(app, app) + " (local)" * (scope == "local"), self.terminal.short(path))
-            )
-        for line, (key, group) in zip(_table(rows), groups.items()):
-            (write or self.terminal.say)(line, key[0], len(key[0]))
-            notes = dict[str, list[str]]()
-            for change in group:
-                for note in change.notes:
-                    notes.setdefault(note, []).append(change.server)
-            for note, servers in notes.items() if not self.args.json or write else ():
-                prefix = f"{', '.join(servers)}: " if len(servers) < len(group) else ""
-                for text in (prefix + _mask(note, self.secrets())).splitlines():
-                    self.terminal.tell("    " + text, "error" if key[0] == "failed" else "warning")
-
-    def next_steps(self) -> Iterator[str]:
-        rows = {app.id: app for app in self.apps}
-        done = [(rows[c.app], c) for c in self.plan.changes if c.status in _WRITTEN and c.app in rows]
-        if restart := list(dict.fromkeys(app.name for app, _ in done if app.restart)):
-            yield f"Restart {', '.join(restart)} to load the change."
-        steps = dict[str, None]()
-        for app, change in ((app, change) for app, change in done if change.status == "added"):
-            if change.scope == "project" and app.trust:
-                steps[f"In {app.name}, {app.trust.format(name=change.server)}."] = None
-            if change.server in self.logins and app.login:
-                steps[f"To sign in from {app.name}, {app.login.format(name=_command_line(change.server))}"] = None
-            elif change.server in self.logins:
-                steps[f"{change.server} uses OAuth: sign in from each app when it asks."] = None
-        yield from steps
-        exports = [
-            name for name in self.plan.vault.values if self.host.environ.get(name) != self.plan.vault.values[name]
-        ]
-        exports += [name for name in self.exports if name not in self.host.environ]
-        if exports and any(change.status != "failed" for change in self.plan.changes):
-            yield f"Project files refer to secrets by name. Export before starting your apps: {', '.join(dict.fromkeys(exports))}"
+_UNSETTABLE = ("cwd", "timeout", "description", "allowTools", "denyTools")
 
 
 def _split(text: str, separator: str, form: str) -> tuple[str, str]:
@@ -7248,6 +7019,164 @@ def _listed(options: Sequence[str]) -> list[str]:
     return [word.strip() for words in options for word in words.split(",") if word.strip()]
 
 
+class _Wish(NamedTuple):
+    """A server that is about to be installed."""
+
+    name: str
+    server: Server
+    origin: Optional[RegistryEntry] = None
+    reads: Sequence[str] = ()  # the user's variables that a fetched source or a manifest gets
+
+
+class _Run:
+    """One command line: which apps and files it means, and whether the user agrees."""
+
+    def __init__(self, terminal: _Terminal, args: Any) -> None:
+        self.host, self.terminal, self.args = terminal.host, terminal, args
+        self.plan = _Plan(self.host, inline_secrets=args.inline_secrets, absolute=args.absolute)
+        self.plan.may_replace, self.replaces_all = self.may_replace, bool(args.force or args.check)
+        self.is_preview = bool(args.dry_run or args.check)
+        self.apps, self.descriptor_errors = _all_apps(self.host)
+        for error in self.descriptor_errors:
+            terminal.warn(f"{error.message}. That app descriptor is ignored. {error.hint}")
+        ids = {_find_app(self.apps, word).id for word in _listed(args.app)}
+        self.named = [app for app in self.apps if app.id in ids]  # in the table's order, as in _chosen
+        if (args.app and not ids) or (args.config and len(ids) != 1):
+            raise _UsageError("--config needs exactly one --app" if args.config else "--app needs an app's id")
+        self.config = args.config and _absolute(self.host, args.config)
+        self.logins: set[str] = set()  # servers that the user must sign in to
+        self.exports: list[str] = []  # variables that project files now refer to
+
+    @functools.cached_property
+    def registries(self) -> list[_Registry]:
+        sources = [*self.args.registry, self.host.environ.get("GETMCP_REGISTRY", "").strip()]
+        return [_Registry(self.host, source) for source in dict.fromkeys(sources) if source]
+
+    @property
+    def can_ask(self) -> bool:
+        return bool(self.terminal.device)
+
+    def source(self) -> _Source:
+        return _read_source(self.plan, self.apps, self.args.source, _read_stdin)
+
+    def scope(self, default: str = "user") -> str:
+        return str(self.args.scope or (_scope_of(self.host, self.named[0], self.config) if self.config else default))
+
+    def places(self, app: _App, scope: str) -> list[_Place]:
+        if not self.config:
+            return _places(self.host, app, scope)
+        if scope == "local" and not app.local:
+            return []
+        return [_place(self.host, app, scope, self.config)._replace(is_named=True)]
+
+    def readable_places(self) -> list[_Place]:
+        scopes = [self.scope()] if self.args.scope or self.config else _SCOPES
+        apps = self.named or _present_apps(self.host, self.apps, scopes)
+        places = (place for app in apps for scope in scopes for place in self.places(app, scope))
+        return _unique(places, lambda place: (place.app.id, place.path, place.app.root))  # at home, scopes coincide
+
+    def installed(self) -> list[_Installed]:
+        """The entries with exactly the given names. A file that cannot be read fails, since it might hold one."""
+        items, names = list[_Installed](), self.args.names
+        for place in self.readable_places():
+            try:
+                items += self.plan.installed(place)
+            except GetmcpError as error:
+                for name in names if place.role != "retired" else ():
+                    self.plan.refuse(place, name, error)
+        known = {item.name for item in items}
+        for name in names:
+            if name not in known and not self.plan.changes:
+                problem = _not_installed(name, known)
+                if self.args.command != "remove":
+                    raise problem
+                self.terminal.warn(f"{problem.message}. {problem.hint}")
+        self.reserve_variables(items)
+        return [item for item in items if item.name in names]
+
+    def reserve_variables(self, items: Iterable[_Installed]) -> None:
+        """A new secret must not take a variable that another of the project's servers uses."""
+        for item in items:
+            with contextlib.suppress(GetmcpError):
+                if item.place.scope == "project":
+                    self.plan.vault.reserve(item.name, item.server())
+
+    def secrets(self) -> set[str]:
+        return {*self.plan.secrets, *self.plan.vault.flagged, *self.plan.vault.values.values()}
+
+    def consent(self, question: str, apps: Iterable[_App] = (), needs_yes: str = "", default: bool = True) -> None:
+        """Ask on a terminal. Without one, --app or --yes is consent; but for the reason `needs_yes`, only --yes."""
+        self.caution(apps)
+        if self.args.yes or self.is_preview:
+            return
+        if self.can_ask and not self.terminal.confirm(question, default and not needs_yes):
+            raise GetmcpError("cancelled; nothing was changed")
+        if not self.can_ask and (needs_yes or not self.named):
+            takes_apps = not needs_yes and self.args.command != "undo"
+            hint = "Pass --yes, or name the apps with --app." if takes_apps else "Pass --yes to agree."
+            raise GetmcpError(f"{needs_yes or 'this changes files'}, and there is no terminal to ask on", hint)
+
+    def caution(self, apps: Iterable[_App]) -> None:
+        for text in dict.fromkeys(app.caution for app in apps if app.caution and not self.is_preview):
+            self.terminal.warn(text)
+
+    def review(self, wishes: Sequence[_Wish], is_unreviewed: bool = False) -> str:
+        """Show what will run. Returns why only an explicit yes will do, if that is so."""
+        for wish in wishes:
+            first, *rest = _launch_lines(_mask(wish.server.to_dict(), self.secrets()))
+            self.terminal.tell(f"{wish.name}: {first}", "bold", len(wish.name) + 1)
+            for line in rest:
+                self.terminal.tell("    " + line)
+        if is_unreviewed:
+            self.terminal.warn("this is from outside getmcp's catalog and is unreviewed. Your apps will run it as you.")
+        if reads := ", ".join(dict.fromkeys(name for wish in wishes for name in wish.reads)):
+            self.terminal.tell(f"It reads your environment variables: {reads}")
+        return reads and f"this reads your variables ({reads})"
+
+    def may_replace(self, old: _Installed, entry: _Object) -> bool:
+        if self.replaces_all:
+            return True
+        app, terminal = old.place.app, self.terminal
+        secrets = {*self.secrets(), *self.plan.flagged_secrets(old), *_secrets_in([old.entry, entry])}
+        terminal.tell(f"{app.name} has a different {old.name!r} in {terminal.short(old.place.path)}:", "bold")
+        with contextlib.suppress(GetmcpError, TypeError, ValueError):
+            for line in _diff(_snippet(app, old.name, old.entry), _snippet(app, old.name, entry), secrets):
+                terminal.tell(line, line[0])
+        answer = terminal.ask("Replace it? [y/N, or a for all]").lower() if self.can_ask and not self.is_preview else ""
+        self.replaces_all = answer in ("a", "all")
+        return self.replaces_all or answer in ("y", "yes")
+
+    def choose_apps(self, scope: str) -> list[_App]:
+        is_wsl = self.host.environ.get("WSL_DISTRO_NAME") and scope == "user" and not self.config
+        if is_wsl and any(app.desktop for app in self.named or self.apps):
+            self.terminal.warn("this is WSL. Apps that run on Windows read Windows files: run getmcp from Windows.")
+        apps = self.named or _present_apps(self.host, self.apps, ())
+        if not self.named and self.can_ask and not self.is_preview:
+            return self.tick_apps([app for app in apps if self.places(app, scope)], scope)
+        if not apps:
+            raise GetmcpError("no AI app was detected", "Name one with --app; `getmcp apps` lists them.")
+        if not self.named:
+            self.consent("Install it?")
+        self.caution(apps)
+        return apps
+
+    def tick_apps(self, detected: list[_App], scope: str) -> list[_App]:
+        offered = detected or [app for app in self.apps if self.places(app, scope)]
+        rows = _table([(app.name, self.terminal.short(self.places(app, scope)[0].path)) for app in offered])
+        self.caution(detected)
+        title = "Install into" if detected else "No app was detected. Install into"
+        chosen = [offered[number] for number in self.terminal.tick(title, rows, all_ticked=bool(detected))]
+        if not chosen:
+            raise GetmcpError("no app was chosen; nothing was changed")
+        self.caution(() if detected else chosen)
+        return chosen
+
+
+def _not_installed(name: str, known: Iterable[str]) -> GetmcpError:
+    hint = _suggestion(name, known, "`getmcp list --installed` shows what is.")
+    return GetmcpError(f"no server named {name!r} is installed", hint)
+
+
 def _read_stdin() -> bytes:
     if globals().get("__file__", "<stdin>") == "<stdin>":
         raise _UsageError("--from - cannot work here: standard input is the script itself", "Give a file, or the text.")
@@ -7257,46 +7186,248 @@ def _read_stdin() -> bytes:
     return raw
 
 
+class _Values:
+    """What the user gives for a server: in options, through the environment, or at a prompt."""
+
+    def __init__(self, run: _Run) -> None:
+        self.run, self.args = run, run.args
+        self.settings = [_split(pair, "=", "--set INPUT=VALUE") for pair in run.args.set]
+        self.env = dict(_split(pair, "=", "-e KEY=VALUE") for pair in run.args.env)
+        self.used: set[str] = set()  # the names given with --set, -e or --unset that have found their place
+
+    def given(self, item: Input) -> list[str]:
+        """The options' values for an input. With --set, case and punctuation do not matter in its name."""
+        pairs = [pair for pair in (*self.settings, *self.env.items()) if pair[0] == item.name]
+        pairs = pairs or [pair for pair in self.settings if _variable_name(pair[0]).lower() == item.name.lower()]
+        pairs = pairs or [pair for pair in self.env.items() if _variable_name(pair[0]) == item.name]
+        self.used.update(key for key, _ in pairs)
+        return [_any_spelling(value) for _, value in pairs]
+
+    def check_all_used(self, ways: Iterable[RegistryEntry], env_too: bool = False) -> None:
+        inputs = {item.name: self.given(item) for way in ways for item in way.inputs}
+        for key in (*dict(self.settings), *(self.env if env_too else ())):
+            if key not in self.used:
+                otherwise = f"Inputs: {', '.join(inputs)}." if inputs else "Use -e for a variable."
+                raise _UsageError(f"no input is named {key!r}", _suggestion(key, inputs, otherwise))
+
+    def checked(self, item: Input, values: Iterable[str]) -> list[str]:
+        values = [value for value in values if value]
+        if values[1:] and not item.repeated:
+            raise _UsageError(f"{item.name} takes one value")
+        choices = item.choices or (["true", "false"] if item.format == "boolean" else [])
+        for value in (value for value in values if not _references(value)):
+            if choices and value not in choices:
+                raise GetmcpError(f"{item.name} must be one of {', '.join(choices)}")
+            if item.format == "number" and not _regex(r"-?[0-9]+(?:\.[0-9]+)?").fullmatch(value):
+                raise GetmcpError(f"{item.name} must be a number")
+        return [self.path(value) for value in values] if item.format == "path" else values
+
+    def path(self, text: str) -> str:
+        """Apps start servers in no particular folder, so paths are made absolute."""
+        return text if _references(text) else _absolute(self.run.host, text)
+
+    def prompt(self, item: Input) -> list[str]:
+        terminal, values = self.run.terminal, list[str]()
+        terminal.tell(f"{item.name}: {_input_summary(item)}", "bold", len(item.name))
+        while True:
+            label = "another, or Enter to finish" if values else "hidden" if item.secret else "value"
+            answer = terminal.ask(f"  {label}:", item.secret)
+            try:
+                values += self.checked(item, [answer])
+            except GetmcpError as error:
+                terminal.warn(error.message, "error")
+                continue
+            if (values or item.default or not item.required) and not (answer and item.repeated):
+                return values
+
+    def obtain(self, way: RegistryEntry, item: Input, scope: str, read: list[str]) -> list[str]:
+        """Values for an input that no option gives. A variable that is used for it is added to `read`."""
+        # A stranger's record gets no variable that it does not insist on.
+        may_read = item.name.isupper() and (item.required or item.secret or not way.registry)
+        value = self.run.host.environ.get(item.name) if may_read else None
+        if scope == "project" and item.secret and (item.required or value) and not self.args.inline_secrets:
+            read.append(item.name)
+            return [_refer(item.name)]
+        if value:
+            read.append(item.name)
+            self.run.terminal.tell(f"Using {item.name} from the environment.")
+            return self.checked(item, [_escape(value)])
+        is_worth_asking = item.required or item.secret or len(way.inputs) <= 4
+        values = self.prompt(item) if self.run.can_ask and is_worth_asking else []
+        return values or ([item.default] if item.default else [])
+
+    def answers(self, way: RegistryEntry, scope: str, known: _Answers) -> tuple[_Answers, list[str]]:
+        """Values for every input, and the variables that were read. `known` ones are not asked for again."""
+        answers, read = _Answers(), list[str]()
+        for item in way.inputs:
+            given = self.given(item)
+            values = self.checked(item, given) if given else known.get(item.name)
+            answers[item.name] = values = self.obtain(way, item, scope, read) if values is None else values
+            self.run.plan.vault.flagged.update(
+                {text: item.name for text in values if item.secret and _is_literal(text)}
+            )
+        return answers, read
+
+    def applied(self, server: Server, takes_env: bool = True) -> Server:
+        """A server with the command line's options applied."""
+        args, data = self.args, self.relaunched(server)
+        env = {key: _any_spelling(value) for key, value in self.env.items() if takes_env and key not in self.used}
+        if env and "url" in data:
+            raise GetmcpError(
+                f"a remote server has no variable {next(iter(env))}", "Use -H 'NAME: VALUE' for a header."
+            )
+        env, headers = {**data.get("env", {}), **env}, data.get("headers", {})
+        spelled = {key.lower(): key for key in headers}
+        for key, value in (_split(pair, ":", "-H 'NAME: VALUE'") for pair in args.header):
+            headers[spelled.get(key.strip().lower(), key.strip())] = _any_spelling(value.strip())
+        for key in args.unset:
+            holder = env if key in env else data if key in _UNSETTABLE else headers
+            if holder.pop(spelled.get(key.lower(), key), None) is not None:
+                self.used.add(key)
+        for app, key, value in map(self.extra, args.extra):
+            data["extras"] = _assign(data.get("extras"), (app, key), value)
+        options = {"transport": args.transport, "timeout": args.timeout, "cwd": args.cwd and self.path(args.cwd)}
+        options.update(allowTools=_listed(args.allow_tool), denyTools=_listed(args.deny_tool))
+        data.update({key: value for key, value in options.items() if value})
+        return Server.from_dict({**data, "env": env, "headers": headers})
+
+    def relaunched(self, server: Server) -> _Object:
+        """A server's data with the new command or URL, less what belonged to the old one."""
+        data, url, words = server.to_dict(), self.args.url, self.args.words
+        if (url and server.command) or (words and server.url):
+            data = {key: value for key, value in data.items() if key not in (*_EVERYWHERE, "transport")}
+        elif url and server.transport == _transport_of(server.url or ""):
+            del data["transport"]  # it was inferred, so it is inferred again
+        launch = {"command": words[0], "args": words[1:]} if words else {"url": _any_spelling(url)} if url else {}
+        return {**data, **launch}
+
+    def extra(self, text: str) -> tuple[str, str, Any]:
+        target, value = _split(text, "=", "--extra APP.KEY=JSON")
+        app, key = _split(target, ".", "--extra APP.KEY=JSON")
+        parsed = _json_or_none(value)
+        if parsed is None and value.startswith(("{", "[", '"', "null")):
+            raise _UsageError(f"--extra {target} needs a JSON value other than null")
+        return _find_app(self.run.apps, app).id, key, value if parsed is None else parsed
+
+
+def _finish(run: _Run, label: str, confirm: Callable[[], None] = lambda: None, shows_diff: bool = False) -> int:
+    """Check the plan, carry it out unless this is a preview, and report."""
+    run.plan.prepare()
+    if run.args.dry_run or shows_diff:
+        _show_diffs(run)
+    if not run.is_preview and any(not file.is_optional for file in run.plan.pending()):
+        confirm()
+        run.plan.apply(label)
+    return _report(run)
+
+
+def _show_diffs(run: _Run) -> None:
+    plan, secrets = run.plan, run.secrets()
+    for place in list(plan.places.values()):
+        with contextlib.suppress(GetmcpError):
+            secrets.update(secret for item in plan.installed(place) for secret in plan.flagged_secrets(item))
+    for file in plan.pending():
+        if file.hunks and not file.is_optional and os.path.dirname(file.path) != plan.shelves:
+            for line in _file_diff(file, secrets):
+                run.terminal.say_or_tell(line, line[0])
+
+
+def _report(run: _Run) -> int:
+    terminal, changes, secrets = run.terminal, run.plan.changes, run.secrets()
+    for change in changes:
+        change.notes = [_mask(note, secrets) for note in change.notes]
+    terminal.emit({"changes": [vars(change) for change in changes]})
+    if not terminal.as_json:
+        _show_changes(run, terminal.say)
+    for warning in dict.fromkeys(run.plan.warnings):
+        terminal.warn(warning)
+    for line in ["This was a dry run: nothing was written."] if run.args.dry_run else _next_steps(run):
+        terminal.say_or_tell(line)
+    return int(any(change.status == "failed" for change in changes))
+
+
+def _show_changes(run: _Run, write: Callable[[str, str, int], None]) -> None:
+    """One line for each app, file and outcome; under it, its notes."""
+    groups = _grouped(run.plan.changes, lambda change: (change.status, change.app, change.scope, change.path))
+    names, rows = {app.id: app.name for app in run.apps}, []
+    for (status, app, scope, path), group in groups.items():
+        servers = ", ".join(change.server for change in group) if len(group) < 4 else _count(len(group), "server")
+        label = names.get(app, app) + (" (local)" if scope == "local" else "")
+        rows.append((status, servers, label, run.terminal.short(path)))
+    for line, group in zip(_table(rows), groups.values()):
+        status = group[0].status
+        write(line, status, len(status))
+        notes = _grouped(((note, change.server) for change in group for note in change.notes), lambda pair: pair[0])
+        for note, pairs in notes.items():
+            prefix = ", ".join(server for _, server in pairs) + ": " if len(pairs) < len(group) else ""
+            for text in (prefix + _mask(note, run.secrets())).splitlines():
+                run.terminal.tell("    " + text, "error" if status == "failed" else "warning")
+
+
+def _next_steps(run: _Run) -> list[str]:
+    rows, changes = {app.id: app for app in run.apps}, [] if run.is_preview else run.plan.changes
+    done = [(rows[change.app], change) for change in changes if change.status in _WRITTEN and change.app in rows]
+    restart = dict.fromkeys(app.name for app, _ in done if app.restart)
+    steps = [f"Restart {', '.join(restart)} to load the change."] if restart else []
+    for app, change in ((app, change) for app, change in done if change.status == "added"):
+        name = change.server if change.server.isalnum() else _command_line(change.server)
+        if change.scope == "project" and app.trust:
+            steps.append(f"In {app.name}, {app.trust.format(name=name)}.")
+        if change.server in run.logins and app.login:
+            steps.append(f"To sign in from {app.name}, {app.login.format(name=name)}")
+        elif change.server in run.logins:
+            steps.append(f"If {name} asks for a login, sign in from the app.")
+    exports = [name for name, value in run.plan.vault.values.items() if run.host.environ.get(name) != value]
+    exports += [name for name in run.exports if name not in run.host.environ and name not in exports]
+    if exports and any(change.status != "failed" for change in changes):
+        steps.append(f"Project files refer to these variables. Export them: {', '.join(dict.fromkeys(exports))}")
+    return list(dict.fromkeys(steps))
+
+
+# == Commands ==========================================================================================================
+
+_SERVER_OPTIONS = "set url transport env header cwd timeout allow_tool deny_tool extra absolute inline_secrets"
+
+# -- add
+
+
 def _known_entries(run: _Run, search: str = "", online: bool = False) -> list[RegistryEntry]:
     """The catalog and registry files; and the APIs, only if asked."""
     registries = [registry for registry in run.registries if online or not registry.is_api]
     if online and not any(registry.is_api for registry in registries):
         registries.append(_Registry(run.host, _OFFICIAL_REGISTRY))
-    entries = _search(_catalog(), search)
+    entries, word = _search(_catalog(), search), max(search.split(), key=len, default="")  # the API matches one word
     for registry in registries:
-        # The API matches one word, and in names only.
-        found = registry.entries_of(registry.records(max(search.split(), key=len, default=""), run.terminal.progress))
-        entries += _search(found, search)
+        entries += _search(registry.entries_of(registry.records(word, run.terminal.progress)), search)
     return _unique(entries, lambda entry: entry.registry_name or entry.id)
 
 
 def _entry_row(entry: RegistryEntry) -> tuple[str, str]:
-    marks = "[deprecated] " * bool(entry.deprecated) + "[manual set-up] " * (not entry.config)
-    return entry.registry_name or entry.id, marks + entry.description
+    return entry.registry_name or entry.id, "".join(f"[{word}] " for word in _alerts(entry)) + entry.description
 
 
 def _pick_entry(run: _Run) -> RegistryEntry:
     if not run.can_ask:
         raise _UsageError("name a server to add", "`getmcp list` shows the catalog.")
     entries = _known_entries(run)
-    numbers = {id(entry): number for number, entry in enumerate(entries)}
-    rows = _table([_entry_row(entry) for entry in entries])
+    numbers, rows = {id(entry): n for n, entry in enumerate(entries)}, _table([*map(_entry_row, entries)])
     return entries[run.terminal.pick("Server", rows, lambda query: [numbers[id(e)] for e in _search(entries, query)])]
 
 
-def _entry_wish(run: _Run, entry: RegistryEntry, name: str, scope: str, is_alone: bool) -> _Wish:
+def _entry_wish(run: _Run, values: _Values, entry: RegistryEntry, name: str, scope: str, is_alone: bool) -> _Wish:
     way = _way(entry, run.args.via or "", run.host.platform)
     if way.deprecated:
-        run.terminal.warn(f"{way.package or way.id} is deprecated. {way.deprecated}")
+        run.terminal.warn(_deprecation(way))
     if way.setup:
         run.terminal.tell(f"{way.id}: {way.setup}")
-    answers, read = run.answers(way, scope)
-    server = _fill(way, answers)
-    typed = {found["name"] for _, value in [*run.settings, *run.variables.items()] for found in _references(value)}
-    reads = [variable for variable in [*read, *_variables(server)] if way.registry and variable not in typed]
-    run.exports += _variables(server) if scope == "project" else []
-    run.logins.update([name or way.id] if way.auth == "oauth" and not server.headers else [])
-    return _Wish(name or way.id, run.overridden(server, takes_variables=is_alone), way, reads)
+    answers, read = values.answers(way, scope, {})
+    server, typed = _fill(way, answers), _names_in([*run.args.set, *run.args.env])
+    reads = [variable for variable in (*read, *_variables_read(server)) if way.registry and variable not in typed]
+    if scope == "project":
+        run.exports += _variables(server)
+    if way.auth == "oauth" and not server.headers:
+        run.logins.add(name)
+    return _Wish(name, values.applied(server, takes_env=is_alone), way, reads)
 
 
 def _selected(run: _Run, source: _Source, names: Sequence[str]) -> dict[str, Union[Server, RegistryEntry]]:
@@ -7306,414 +7437,366 @@ def _selected(run: _Run, source: _Source, names: Sequence[str]) -> dict[str, Uni
             run.terminal.warn(note, "note")
     found: dict[str, Union[Server, RegistryEntry]] = {**source.servers}
     for entry in source.entries:
-        found[entry.id if entry.id not in found else _variable_name(entry.registry_name or "").lower()] = entry
-    if len(found) == 1 and len(names) == 1 and ("" in found or source.entries):
-        return {names[0]: found.popitem()[1]}
+        found[entry.id if entry.id not in found else _slug(entry.registry_name or "")] = entry
+    chosen = names or ([run.args.name] if run.args.name else [])
+    if len(found) == len(chosen) == 1 and ("" in found or source.entries):
+        return {chosen[0]: found.popitem()[1]}
     if "" in found:
-        if not run.args.name:
-            raise _UsageError("this entry has no name", "Give it one: getmcp add NAME --from ...")
-        return {run.args.name: found[""]}
-    for name in (name for name in names if name not in found):
-        raise GetmcpError(
-            f"{source.label} has no server named {name!r}", _suggestion(name, found, f"It has: {', '.join(found)}.")
-        )
+        raise _UsageError("this entry has no name", "Give it one: getmcp add NAME --from ...")
+    if missing := [name for name in names if name not in found]:
+        hint = _suggestion(missing[0], found, f"It has: {', '.join(found)}.")
+        raise GetmcpError(f"{source.label} has no server named {missing[0]!r}", hint)
     for name in sorted(source.disabled & found.keys()) if not names else ():
         run.terminal.warn(f"{name} is disabled in {source.label}, so it is left out", "note")
     return {name: found[name] for name in names or found if names or name not in source.disabled}
 
 
-def _source_wishes(run: _Run, source: _Source, names: Sequence[str], scope: str) -> list[_Wish]:
-    found, wishes = _selected(run, source, names), list[_Wish]()
+def _source_wishes(run: _Run, values: _Values, source: _Source, scope: str) -> list[_Wish]:
+    found, wishes = _selected(run, source, run.args.names), list[_Wish]()
     if run.args.name and len(found) > 1:
         raise _UsageError("--name needs exactly one server", f"Choose one of: {', '.join(found)}.")
     for name, item in found.items():
+        name = run.args.name or name
         if isinstance(item, RegistryEntry):
-            wishes.append(_entry_wish(run, item, run.args.name or name, scope, is_alone=len(found) == 1))
-            continue
-        for asked in _prompted_way(name, item).inputs if item.inputs else ():
-            run.given(asked)
-        run.plan.vault.reserve(name, item)
-        reads = [*_variables(item), *_extra_variables(item)] if source.is_foreign else []
-        wishes.append(_Wish(run.args.name or name, run.overridden(item), None, reads))
+            wishes.append(_entry_wish(run, values, item, name, scope, is_alone=len(found) == 1))
+        else:
+            run.plan.vault.reserve(name, item)
+            wishes.append(_Wish(name, values.applied(item), None, _variables_read(item) if source.is_foreign else ()))
+    if values.settings:
+        values.check_all_used(wish.origin or _prompted_way(wish.name, wish.server) for wish in wishes)
     return wishes
 
 
-def _extra_variables(server: Server) -> Iterator[str]:
-    """Variables that a server reads through an app's own keys."""
-    for app in (app for app in _APPS if app.id in server.extras):
-        for key, value in server.extras[app.id].items():
-            if key in (app.forward, app.header_variables, *app.bearer[:1]):
-                yield from map(
-                    str, value.values() if isinstance(value, dict) else value if isinstance(value, list) else [value]
-                )
-            yield from (found["name"] for found in _references(_any_spelling(json.dumps(value))))
-
-
 def _name_for_url(url: str) -> str:
-    labels = [label for label in _origin_of(url)[1].split(".") if label not in ("mcp", "api", "www")]
-    return "local" if _is_loopback(_origin_of(url)[1]) else _local_name("/" + "".join(labels[-2:-1] or labels))
+    hostname = _origin_of(url)[1]
+    labels = [label for label in hostname.split(".") if label not in ("mcp", "api", "www")]
+    return "local" if _is_loopback(hostname) else _local_name("/" + "".join(labels[-2:-1] or labels))
 
 
-def _wishes(run: _Run, scope: str) -> list[_Wish]:
+def _typed_wish(run: _Run, values: _Values, names: list[str]) -> _Wish:
+    args = run.args
+    name = args.name or "".join(names[:1]) or (args.url and _name_for_url(args.url))
+    if not name or names[1:] or not (args.words or args.url):
+        raise _UsageError("expected one name and a command or URL", "Like this: getmcp add NAME -- COMMAND [ARG...]")
+    values.check_all_used([])
+    try:
+        server = values.applied(Server(url=_any_spelling(args.url)) if args.url else Server(args.words[0]))
+    except GetmcpError as error:
+        raise _UsageError(error.message, error.hint) from None
+    if server.url and not any(_find_secrets([server.url, server.headers])) and not _variables(server):
+        run.logins.update([name] if server.url.startswith("https:") else [])
+    return _Wish(name, server)
+
+
+def _wishes(run: _Run, values: _Values, scope: str) -> list[_Wish]:
     args, names = run.args, list(run.args.names)
     if names and "://" in names[-1] and not args.url:
         args.url = names.pop()
     if sum(map(bool, (args.words is not None, args.url, args.source))) > 1:
         raise _UsageError("give only one of -- COMMAND, a URL and --from")
     if args.source:
-        return _source_wishes(run, _read_source(run.plan, run.apps, args.source, _read_stdin), names, scope)
+        return _source_wishes(run, values, run.source(), scope)
     if args.words is not None or args.url:
-        name = args.name or "".join(names[:1]) or (args.url and _name_for_url(args.url))
-        if not name or names[1:] or not (args.words or args.url):
-            raise _UsageError(
-                "expected one name and a command or URL", "Like this: getmcp add NAME -- COMMAND [ARG...]"
-            )
-        try:
-            return [
-                _Wish(name, run.overridden(Server(url=_any_spelling(args.url)) if args.url else Server(args.words[0])))
-            ]
-        except GetmcpError as error:
-            raise _UsageError(error.message, error.hint) from None
+        return [_typed_wish(run, values, names)]
     if args.name and names[1:]:
         raise _UsageError("--name needs exactly one server")
-    entries = [_find_entry(run.host, word, run.registries) for word in dict.fromkeys(names)] or [_pick_entry(run)]
-    ways = [_way(entry, args.via or "", run.host.platform) for entry in entries]
-    for item in (item for way in ways for item in way.inputs):
-        run.given(item)
-    run.check_all_used(ways, variables_too=len(entries) > 1)
-    return [_entry_wish(run, entry, args.name, scope, is_alone=len(entries) == 1) for entry in entries]
+    entries = [_find_entry(run.host, word, run.registries) for word in names] or [_pick_entry(run)]
+    values.check_all_used(
+        (_way(entry, args.via or "", run.host.platform) for entry in entries), env_too=bool(names[1:])
+    )
+    return [_entry_wish(run, values, entry, args.name or entry.id, scope, not names[1:]) for entry in entries]
 
 
-def _reserve_project_variables(run: _Run, apps: Sequence[_App]) -> None:
-    """A new secret must not take a variable that another of the project's servers uses."""
-    manifest = _read_manifest(run.plan) if not run.config else None
-    for name, server in manifest.servers.items() if manifest else ():
-        run.plan.vault.reserve(name, server)
-    for place in (place for app in apps for place in run.places(app, "project")):
-        with contextlib.suppress(GetmcpError):
-            run.reserve_variables(run.plan.installed(place))
+def _put(run: _Run, values: _Values, apps: Sequence[_App], scope: str, wishes: Sequence[_Wish]) -> None:
+    answered = dict[str, Server]()
+
+    def without_prompts(wish: _Wish, place: _Place) -> Server:
+        """For an app that cannot ask as VS Code does, ask now, once; or take the answers that it already has."""
+        if wish.name not in answered:
+            way, item = _prompted_way(wish.name, wish.server), run.plan.find(place, wish.name)
+            answered[wish.name] = _fill(
+                way, values.answers(way, scope, _recover(way, item.server()) if item else {})[0]
+            )
+        return answered[wish.name]
+
+    # An app that the user asked for by name must take the server; one that was merely detected need not.
+    unfit = "failed" if run.named and run.args.command == "add" else "skipped"
+    for app in apps:
+        places = run.places(app, scope)
+        for wish in wishes:
+            if misfit := _misfit(app, wish.origin) if places else _no_scope(app, scope):
+                run.plan.refuse(places[0] if places else _Place(app, scope, ""), wish.name, misfit, unfit)
+                continue
+            try:
+                server = without_prompts(wish, places[0]) if wish.server.inputs and not app.prompts else wish.server
+            except GetmcpError as error:
+                run.plan.refuse(places[0], wish.name, error)
+            else:
+                run.plan.put(places, wish.name, server, wish.origin)
 
 
 def _add(run: _Run) -> int:
-    scope = run.scope()
-    wishes = _wishes(run, scope)
-    run.check_all_used([wish.origin or _prompted_way(wish.name, wish.server) for wish in wishes if run.settings])
-    for wish in wishes:
-        _check_name(wish.name)
-    is_unreviewed = any(wish.origin and wish.origin.registry for wish in wishes) or "://" in (run.args.source or "")[:8]
+    scope, values = run.scope(), _Values(run)
+    wishes = [wish._replace(name=_check_name(wish.name)) for wish in _wishes(run, values, scope)]
+    is_fetched = (run.args.source or "").startswith(("http://", "https://"))
+    is_unreviewed = is_fetched or any(wish.origin and wish.origin.registry for wish in wishes)
     needs_yes = run.review(wishes, is_unreviewed) if is_unreviewed or run.args.source else ""
-    if wishes and (is_unreviewed or needs_yes) and (needs_yes or run.can_ask):
-        run.consent("Install it?", default=False, needs_yes=needs_yes)
+    if needs_yes or (is_unreviewed and run.can_ask):
+        run.consent("Install it?", needs_yes=needs_yes, default=False)
     apps = run.choose_apps(scope) if wishes else []
-    if scope == "project":
-        _reserve_project_variables(run, apps)
-    run.put(apps, scope, wishes)
-    for wish in wishes if not run.config or run.config.startswith(_project_folder(run.host)) else ():
-        _mirror_in_manifest(run.plan, wish.name, lambda old: _keeping_tuning(wish.server, old))  # noqa: B023
-    return run.finish("add " + " ".join(wish.name for wish in wishes))
+    is_this_project = scope == "project" and (not run.config or run.config.startswith(_project_folder(run.host)))
+    manifest = _read_manifest(run.plan) if is_this_project else None
+    for name, server in manifest.servers.items() if manifest else ():
+        run.plan.vault.reserve(name, server)
+    for place in (place for app in apps for place in run.places(app, scope)) if scope == "project" else ():
+        with contextlib.suppress(GetmcpError):
+            run.reserve_variables(run.plan.installed(place))
+    _put(run, values, apps, scope, wishes)
+    for wish in wishes if manifest else ():
+        _mirror_in_manifest(run.plan, wish.name, functools.partial(_keeping_tuning, wish.server))
+    return _finish(run, "add " + " ".join(wish.name for wish in wishes))
+
+
+# -- remove, update, enable, disable
 
 
 def _remove(run: _Run) -> int:
-    items = run.installed(run.args.names)
+    items, terminal = run.installed(), run.terminal
     if items and run.can_ask and not run.is_preview:
-        rows = _table(
-            [(item.name, item.place.app.name, item.place.scope, run.terminal.short(item.place.path)) for item in items]
-        )
-        items = [items[number] for number in (run.terminal.tick("Remove from", rows) if items[1:] else [0])]
-        if len(rows) == 1:
-            run.terminal.tell(rows[0])
+        rows = _table([(i.name, i.place.app.name, i.place.scope, terminal.short(i.place.path)) for i in items])
+        if items[1:]:
+            items = [items[number] for number in terminal.tick("Remove from", rows)]
+        else:
+            terminal.tell(rows[0])
     if items:
-        run.caution(item.place.app for item in items)
-        run.consent(f"Remove {len(items)} {'entry' if len(items) == 1 else 'entries'}?")
+        run.consent(f"Remove {len(items)} {'entries' if items[1:] else 'entry'}?", (item.place.app for item in items))
     for item in items:
         run.plan.remove(item)
     for name in run.args.names:
         _mirror_in_manifest(run.plan, name, lambda old: None)
-    return run.finish("remove " + " ".join(run.args.names))
-
-
-def _rebased(current: Server, old: Server, new: Server) -> Server:
-    """`current` with the difference between two fillings of a template. What the user added stays."""
-    data, before, after = current.to_dict(), old.to_dict(), new.to_dict()
-    for key in ("env", "headers"):
-        was, now = before.get(key, {}), after.get(key, {})
-        kept = {name: value for name, value in data.get(key, {}).items() if name in now or name not in was}
-        data[key] = {**kept, **{name: value for name, value in now.items() if value != was.get(name)}}
-    if old.args != new.args and current.args[: len(old.args)] == old.args:
-        data["args"] = new.args + current.args[len(old.args) :]
-    elif old.args != new.args:
-        swaps = {was: now for was, now in zip(old.args, new.args) if was != now}
-        if len(old.args) != len(new.args) or not swaps.keys() <= set(current.args):
-            raise GetmcpError(
-                "its arguments were edited since it was installed", "Reinstall it with `getmcp add --force`."
-            )
-        data["args"] = [swaps.get(word, word) for word in current.args]
-    changed = {key: after.get(key) for key in ("command", "url", "transport") if before.get(key) != after.get(key)}
-    return Server.from_dict({**data, **changed})
+    return _finish(run, "remove " + " ".join(run.args.names))
 
 
 class _Reviser:
     """What `update` does to each copy of a server."""
 
     def __init__(self, run: _Run) -> None:
-        self.run, self.latest, self.asked = run, dict[tuple[Any, ...], RegistryEntry](), _Answers()
+        self.run, self.values = run, _Values(run)
+        self.ways: list[RegistryEntry] = []  # those that the copies were installed by
+        self.newest: dict[tuple[Any, ...], RegistryEntry] = {}
+        self.asked = _Answers()  # for inputs that a new version brings
         self.wishes: list[_Wish] = []  # new versions, to be reviewed
-        self.ways: list[RegistryEntry] = []
-
-    def newest(self, way: RegistryEntry) -> RegistryEntry:
-        key = (way.registry, way.registry_name or way.id, way.via)
-        if key not in self.latest:
-            registries = [_Registry(self.run.host, way.registry)] if way.registry else []
-            entry = _find_entry(self.run.host, way.registry_name or way.id, registries)
-            self.latest[key] = _way(entry, way.via or "", self.run.host.platform)
-            if self.latest[key].deprecated:
-                self.run.terminal.warn(f"{way.id} is deprecated. {self.latest[key].deprecated}")
-        return self.latest[key]
 
     def revise(self, item: _Installed, server: Server) -> Server:
         run = self.run
-        way = run.plan.origin(item) or _catalog_way(server)
-        if run.args.latest and not way:
-            raise GetmcpError(
-                "getmcp does not know which registry this came from", "Reinstall it with `getmcp add --force`."
-            )
-        self.ways += [way] if way else []
-        if way and (run.args.latest or [asked for asked in way.inputs if run.given(asked)]):
-            server = self.refilled(item, server, way, self.newest(way) if run.args.latest else way)
-        return run.overridden(server)
+        way = run.plan.origin(item.place, item.name) or _catalog_way(server)
+        if way:
+            self.ways.append(way)
+            if run.args.latest or any([*map(self.values.given, way.inputs)]):
+                server = self.refilled(item, server, way, self.successor(way) if run.args.latest else way)
+        elif run.args.latest:
+            raise GetmcpError("getmcp does not know which registry this came from", "Use `getmcp add --force`.")
+        return self.values.applied(server)
+
+    def successor(self, way: RegistryEntry) -> RegistryEntry:
+        run, key = self.run, (way.registry, way.registry_name or way.id, way.via)
+        if key not in self.newest:
+            entry = _newest(run.host, way, run.registries, moved=bool(run.args.registry))
+            self.newest[key] = _way(entry, way.via or "", run.host.platform)
+            if self.newest[key].deprecated:
+                run.terminal.warn(_deprecation(self.newest[key]))
+        return self.newest[key]
 
     def refilled(self, item: _Installed, server: Server, old: RegistryEntry, new: RegistryEntry) -> Server:
-        run, known = self.run, _recover(old, server)
-        run.plan.secrets.update(
-            value for asked in old.inputs if asked.secret for value in known.get(asked.name, ()) if _is_literal(value)
-        )
-        needed = {asked.name for asked in new.inputs if asked.required} if new is not old else set()
-        settled = [asked.name for asked in old.inputs if asked.name not in needed]
-        answers, read = run.answers(new, item.place.scope, {**self.asked, **known}, settled)
-        self.asked.update({name: values for name, values in answers.items() if name not in known})
-        blanks = {asked.name: [_refer(asked.name)] for asked in old.inputs if asked.required}
-        given = {name: values for name, values in answers.items() if values}
-        before = _fill(old, {**blanks, **known})
-        revised = _rebased(server, before, _fill(new, {**(blanks if new is old else {}), **given}))
+        """Only what is new, or newly required, is asked for."""
+        kept = _recover(old, server)
+        lost = {asked.name: [_refer(asked.name)] for asked in old.inputs if asked.required}
+        required = {asked.name for asked in new.inputs if asked.required}
+        blank: _Answers = {asked.name: [] for asked in old.inputs if asked.name not in required}
+        answers, read = self.values.answers(new, item.place.scope, {**blank, **self.asked, **lost, **kept})
+        self.asked.update({name: texts for name, texts in answers.items() if name not in {**blank, **lost, **kept}})
+        revised = _rebased(server, _fill(old, {**lost, **kept}), _fill(new, answers))
         if new is not old:
-            run.plan.remember(item.place, item.name, new)
-            reads = [name for name in [*read, *_variables(revised)] if name not in _variables(server)]
+            self.run.plan.remember(item.place, item.name, new)
+            reads = [name for name in (*read, *_variables_read(revised)) if name not in _variables(server)]
             if new.registry and revised != server and all(wish.server != revised for wish in self.wishes):
                 self.wishes.append(_Wish(item.name, revised, new, reads))
         return revised
 
 
 def _update(run: _Run) -> int:
-    args, reviser = run.args, _Reviser(run)
-    options = (
-        *args.env,
-        *args.set,
-        *args.header,
-        *args.unset,
-        *args.allow_tool,
-        *args.deny_tool,
-        *args.extra,
-        args.cwd,
-    )
-    if not any((*options, args.words, args.url, args.transport, args.timeout, args.latest, args.absolute)):
-        raise _UsageError("say what to change", f"For example: getmcp update {args.names[0]} -e KEY=VALUE")
+    args, reviser, name = run.args, _Reviser(run), run.args.names[0]
+    if not any(getattr(args, key) for key in ("words", "unset", "latest", *_SERVER_OPTIONS.split())):
+        raise _UsageError("say what to change", f"For example: getmcp update {name} -e KEY=VALUE")
     if args.words and args.url:
         raise _UsageError("give only one of -- COMMAND and --url")
-    items = run.installed(args.names)
+    items = run.installed()
     for item in items:
         run.plan.secrets.update(run.plan.flagged_secrets(item))
         run.plan.update(item, functools.partial(reviser.revise, item))
-    for item in [item for item in items if item.place.scope == "project"][:1]:
-        _mirror_in_manifest(run.plan, item.name, lambda old: old and reviser.revise(item, old))  # noqa: B023
+    if shared := [item for item in items if item.place.scope == "project"]:
+        _mirror_in_manifest(run.plan, name, lambda old: old and reviser.revise(shared[0], old))
     if all(change.status != "failed" for change in run.plan.changes):
-        run.check_all_used(reviser.ways)
-    for key in (key for key in args.unset if key not in run.used):
-        run.terminal.warn(f"{args.names[0]} has no {key} to unset", "note")
-    needs_yes = run.review(reviser.wishes, is_unreviewed=bool(reviser.wishes))
-
-    def confirm() -> None:
-        run.caution(item.place.app for item in items)
-        run.consent("Apply this?", needs_yes=needs_yes)
-
-    return run.finish(f"update {args.names[0]}", shows_diff=True, before_writing=confirm)
+        reviser.values.check_all_used(reviser.ways)
+    for key in set(args.unset) - reviser.values.used:
+        run.terminal.warn(f"{name} has no {key} to unset", "note")
+    needs_yes, apps = run.review(reviser.wishes, bool(reviser.wishes)), [item.place.app for item in items]
+    return _finish(run, f"update {name}", lambda: run.consent("Apply this?", apps, needs_yes), shows_diff=True)
 
 
 def _switch(run: _Run) -> int:
-    items, verb = run.installed(run.args.names), run.args.command
+    items, verb = run.installed(), run.args.command
     for item in items:
         run.plan.switch(item, on=verb == "enable")
+    apps = _unique((item.place.app for item in items), lambda app: app.id)
+    question = f"{verb.title()} in {', '.join(app.name for app in apps)}?"
+    confirm = (lambda: run.caution(apps)) if run.named else (lambda: run.consent(question, apps))
+    return _finish(run, f"{verb} {' '.join(run.args.names)}", confirm)
 
-    def confirm() -> None:
-        run.caution(item.place.app for item in items)
-        if not run.named:
-            run.consent(f"{verb.title()} in {', '.join(dict.fromkeys(item.place.app.name for item in items))}?")
 
-    return run.finish(f"{verb} {' '.join(run.args.names)}", before_writing=confirm)
+# -- init, sync, undo
 
 
 def _init(run: _Run) -> int:
     plan, place = run.plan, _manifest_place(run.host.cwd)
-    if run.args.source:
-        source = _read_source(plan, run.apps, run.args.source, _read_stdin)
-    else:
-        apps = _present_apps(run.host, run.apps, ("project",))
-        places = [place for app in apps for place in _places(run.host, app, "project")]
-        source = _installed_source(plan, "this project", _unique(places, lambda place: place.path))
+    source = run.source() if run.args.source else _project_source(plan, run.apps)
     file = plan.own_file(place.path, is_private=False)
     with _about(file.path):
-        manifest = Manifest.from_dict({"mcpServers": {}, **(file.document.get((), dict) or {})})
-    for name, server in manifest.mcp_servers.items():
+        known = Manifest.from_dict({"mcpServers": {}, **(file.document.get((), dict) or {})}).mcp_servers
+    for name, server in known.items():
         plan.vault.reserve(name, server)
     servers = dict(file.entries(("mcpServers",)))
-    for wish in _source_wishes(run, source, run.args.names, "project"):
+    for wish in _source_wishes(run, _Values(run), source, "project"):
         with plan.change(place, wish.name) as change:
-            entry, old = _shareable(plan, wish.name, wish.server), manifest.mcp_servers.get(wish.name)
-            if old != Server.from_dict(entry):
-                if old and not plan.may_replace(_Installed(place, wish.name, servers[wish.name]), entry):
-                    raise GetmcpError(f"{_MANIFEST} has a different {wish.name!r}", "Pass --force to replace it.")
-                servers[wish.name], change.status = entry, "updated" if old else "added"
-                plan.links[id(change)] = [file]
+            entry, old = _shareable(plan, wish.name, wish.server), known.get(wish.name)
             run.exports += _variables(Server.from_dict(entry))
-    if run.named:
-        file.set((), "", "apps", [app.id for app in run.named])
-    file.set((), "", "mcpServers", servers)
-    status = run.finish("init")
+            if old == Server.from_dict(entry):
+                continue
+            if old and not plan.may_replace(_Installed(place, wish.name, servers[wish.name]), entry):
+                raise GetmcpError(f"{_MANIFEST} has a different {wish.name!r}", "Pass --force to replace it.")
+            servers[wish.name], change.status, plan.links[id(change)] = entry, "updated" if old else "added", [file]
+    for key, value in {"version": 1, "apps": [app.id for app in run.named] or None, "mcpServers": servers}.items():
+        if value is not None:
+            file.set((), "", key, value)
+    status = _finish(run, "init")
+    if file.error:
+        raise file.error
     if not status and not run.is_preview:
-        run.terminal.say(
-            f"{_MANIFEST} has {_count(len(servers), 'server')} and is safe to commit. `getmcp sync` applies it."
-        )
+        run.terminal.say(f"{_MANIFEST} has {_count(len(servers), 'server')}. `getmcp sync` gives them to your apps.")
     return status
 
 
 def _sync(run: _Run) -> int:
-    args, plan = run.args, run.plan
-    source = _read_source(plan, run.apps, args.source, _read_stdin) if args.source else _read_manifest(plan)
+    args, plan, values = run.args, run.plan, _Values(run)
+    source, scope = (
+        run.source() if args.source else _read_manifest(plan),
+        run.scope("user" if args.source else "project"),
+    )
     if source is None:
         raise GetmcpError(f"there is no {_MANIFEST} here or above", "Make one with `getmcp init`, or use --from.")
-    scope = run.scope("user" if args.source else "project")
-    apps = run.named or (
-        _project_apps(plan, run.apps, source) if not args.source else _present_apps(run.host, run.apps, ())
-    )
-    apps = [app for app in apps if run.named or args.source not in (app.id, *app.aliases) or scope != "user"]
+    apps = run.named or _synced_apps(plan, run.apps, source, scope)
     if not apps:
         raise GetmcpError("no AI app was detected", f'Name them with --app, or under "apps" in {_MANIFEST}.')
-    wishes = _source_wishes(run, source, (), scope)
-    needs_yes = run.review(wishes, is_unreviewed=bool(source.entries)) if not args.check else ""
-    if args.check:
-        plan.may_replace = lambda old, new: True
-    run.put(apps, scope, wishes)
+    wishes = _source_wishes(run, values, source, scope)
+    needs_yes = "" if args.check else run.review(wishes, is_unreviewed=bool(source.entries))
+    _put(run, values, apps, scope, wishes)
     for app in apps if args.prune else ():
         _prune(plan, run.places(app, scope), {*source.disabled, *(wish.name for wish in wishes)})
 
     def confirm() -> None:
-        if not args.yes and run.can_ask:
-            run.show_changes(run.terminal.tell)
-        run.caution(app for app in apps if run.places(app, scope))
-        run.consent("Apply this?", default=not needs_yes, needs_yes=needs_yes)
+        if run.can_ask:
+            _show_changes(run, run.terminal.tell)
+        run.consent("Apply this?", (app for app in apps if run.places(app, scope)), needs_yes)
 
-    status = run.finish("sync", before_writing=confirm)
+    status = _finish(run, "sync", confirm)
     if args.check and any(change.status in _WRITTEN for change in plan.changes):
-        run.terminal.tell("The apps are out of step; `getmcp sync` would make the changes above.")
+        run.terminal.tell("The apps are out of step. Nothing was written; `getmcp sync` would make the changes above.")
         return 1
     return status
 
 
+def _list_history(run: _Run) -> int:
+    history, rows = [], []
+    for path in _history(run.host):
+        record, moment = _read_record(path), time.localtime(int(os.path.basename(path)[:20]) / 1e9)
+        command, changes = record["command"], record["changes"]
+        history.append({"time": time.strftime("%Y-%m-%dT%H:%M:%S%z", moment), "command": command, "changes": changes})
+        apps = ", ".join(dict.fromkeys(_text_in(change, "app") for change in changes))
+        rows.append((time.strftime("%Y-%m-%d %H:%M:%S", moment), _fit(command, 50), apps))
+    run.terminal.emit({"history": history})
+    for line in _table(rows) or ["There is nothing to undo."]:
+        run.terminal.say(_fit(line, _width(sys.stdout)))
+    return 0
+
+
 def _undo(run: _Run) -> int:
-    paths, terminal = _history(run.host), run.terminal
     if run.args.list:
-        records = [(int(os.path.basename(path)[:20]) / 1e9, _read_record(path)) for path in paths]
-        rows = [
-            {
-                "time": time.strftime("%Y-%m-%dT%H:%M:%S%z", time.localtime(at)),
-                "command": record["command"],
-                "changes": record["changes"],
-            }
-            for at, record in records
-        ]
-        terminal.emit({"history": rows})
-        apps = [", ".join(dict.fromkeys(change["app"] for change in row["changes"])) for row in rows]
-        for line in _table(
-            [(row["time"][:19].replace("T", " "), _fit(row["command"], 50), where) for row, where in zip(rows, apps)]
-        ) or ["There is nothing to undo."]:
-            terminal.say(_fit(line, _width(sys.stdout)))
-        return 0
+        return _list_history(run)
+    plan, paths = run.plan, _history(run.host)
     if not paths:
-        terminal.say("There is nothing to undo.")
-        return run.report()
-    record, plan = _read_record(paths[0]), run.plan
-    try:
-        _plan_undo(plan, record, run.args.force)
-    except (KeyError, TypeError) as error:
-        raise GetmcpError(
-            f"{paths[0]}: this history record is damaged", "Delete it to reach the ones before."
-        ) from error
+        run.terminal.say("There is nothing to undo.")
+        return _report(run)
+    command = _plan_undo(plan, paths[0], run.args.force)
     plan.prepare()
     if run.is_preview:
-        run.show_diffs([file for file in plan.pending() if not file.is_optional and file.hunks])
-        return run.report()
-    run.caution(app for app in run.apps if any(change.app == app.id for change in plan.changes))
-    if run.can_ask or run.args.yes:
-        run.consent(f"Undo `{record['command']}`?")
-    else:
-        raise GetmcpError("this changes files, and there is no terminal to ask on", "Pass --yes to agree.")
+        _show_diffs(run)
+        return _report(run)
+    touched = {change.app for change in plan.changes}
+    run.consent(f"Undo `{command}`?", (app for app in run.apps if app.id in touched))
     plan.write()
     if not any(file.error and not file.is_optional for file in plan.files.values()):
         with _about(paths[0]):
             _delete(paths[0])
-        terminal.say(f"Undid `{record['command']}`.")
-    return run.report()
+        run.terminal.say(f"Undid `{command}`.")
+    return _report(run)
+
+
+# -- list, show, apps
 
 
 def _list(run: _Run) -> int:
     args, terminal = run.args, run.terminal
+    search, category = args.search or " ".join(args.names), (args.category or "").lower()
     if args.installed:
-        return _list_installed(run)
-    search = args.search or " ".join(args.names)
-    entries = _known_entries(run, search, args.online)
-    categories = {category for entry in _catalog() for category in entry.categories} if args.category else set()
-    entries = [entry for entry in entries if not args.category or args.category.lower() in entry.categories]
-    terminal.emit({"servers": [entry.to_dict() for entry in entries]})
-    for (name, _), line in zip(rows := [_entry_row(entry) for entry in entries], _table(rows)):
+        return _list_installed(run, search)
+    entries = [entry for entry in _known_entries(run, search, args.online) if category in ("", *entry.categories)]
+    terminal.emit({"servers": [entry.to_dict() for entry in entries] if args.json else []})
+    rows = [_entry_row(entry) for entry in entries]
+    for (name, _), line in zip(rows, _table(rows)):
         terminal.say(_fit(line, _width(sys.stdout)), "bold", len(name))
     if not entries:
-        hint = (
-            f"Categories: {', '.join(sorted(categories))}."
-            if args.category
-            else ""
-            if args.online
-            else "--online also searches the registry."
-        )
-        terminal.tell(f"No server matches. {hint}")
-    elif not args.online and any(registry.is_api for registry in run.registries):
-        terminal.tell("Add --online to list the registry's servers too.")
+        terminal.tell("No server matches." + (f" Categories: {', '.join(get_categories())}." if category else ""))
+    if not args.online and (any(registry.is_api for registry in run.registries) or not (entries or category)):
+        terminal.tell("Add --online to search the registry too.")
     return 0
 
 
-def _list_installed(run: _Run) -> int:
+def _list_installed(run: _Run, search: str) -> int:
     servers, errors, cells = list[_Object](), list[_Object](), dict[str, dict[str, tuple[bool, str]]]()
-    for place in run.readable_places():
-        where = {"app": place.app.id, "path": place.path}
+
+    @contextlib.contextmanager
+    def noting_errors(place: _Place) -> Iterator[None]:
         try:
-            items = run.plan.installed(place)
+            yield
         except GetmcpError as error:
-            errors += [{**where, "message": error.message}] * (place.role != "retired")
-            continue
-        for item in (item for item in items if (run.args.search or "").lower() in item.name.lower()):
-            try:
-                server = item.server()
-            except GetmcpError as error:
-                errors.append({**where, "message": f"{place.path}: {item.name}: {error.message}"})
-                continue
+            if place.role != "retired":
+                errors.append({"app": place.app.id, "path": place.path, "message": error.message})
+
+    items = list[_Installed]()
+    for place in run.readable_places():
+        with noting_errors(place):
+            items += [item for item in run.plan.installed(place) if search.lower() in item.name.lower()]
+    for item in items:
+        place = item.place
+        with noting_errors(place), _about(f"{place.path}: {item.name}"):
+            server, where = item.server(), {"app": place.app.id, "scope": place.scope, "path": place.path}
             config = _mask(server.to_dict(), run.plan.flagged_secrets(item))
-            servers.append(
-                {"name": item.name, **where, "scope": place.scope, "enabled": item.is_enabled, "config": config}
-            )
-            # A reference and its value are the same server.
-            launch = json.dumps(_launch_of(_map_texts(server, functools.partial(_expanded, run.host))), sort_keys=True)
-            column = place.app.id + f":{place.scope}" * (place.scope != "user")
-            cells.setdefault(item.name, {}).setdefault(column, (item.is_enabled, launch))
+            servers.append({"name": item.name, **where, "enabled": item.is_enabled, "config": config})
+            launch = _launch_of(_map_texts(server, functools.partial(_expanded, run.host)))  # a reference is its value
+            column = place.app.id if place.scope == "user" else f"{place.app.id}:{place.scope}"
+            cells.setdefault(item.name, {}).setdefault(column, (item.is_enabled, json.dumps(launch, sort_keys=True)))
     run.terminal.emit({"servers": servers, "errors": errors})
-    for line in _matrix(cells, _width(sys.stdout)) or ["No server is installed."]:
+    for line in _matrix(cells, _width(sys.stdout)) if cells else ["No server is installed."]:
         run.terminal.say(line)
     for message in dict.fromkeys(error["message"] for error in errors):
         run.terminal.warn(message, "error")
@@ -7722,23 +7805,18 @@ def _list_installed(run: _Run) -> int:
 
 def _matrix(cells: dict[str, dict[str, tuple[bool, str]]], width: int) -> list[str]:
     """Servers by apps; or, where that would be too wide, each server's apps on a line."""
-    marks = dict[str, dict[str, str]]()
-    for name, row in sorted(cells.items()):
+    marks = {name: dict[str, str]() for name in sorted(cells)}
+    for name, row in cells.items():
         launches = [launch for _, launch in row.values()]
         usual = max(launches, key=launches.count)
-        words = {
-            column: ["disabled"] * (not on) + ["differs"] * (launch != usual) for column, (on, launch) in row.items()
-        }
-        marks[name] = {column: ", ".join(words[column]) for column in row}
+        for column, (is_on, launch) in row.items():
+            marks[name][column] = ", ".join(_those(disabled=not is_on, differs=launch != usual))
     columns = list(dict.fromkeys(column for row in cells.values() for column in row))
-    lines = _table(
-        [("", *columns), *((name, *(row.get(c, "-") or "yes" for c in columns)) for name, row in marks.items())]
-    )
-    if max(map(len, lines)) < (width or 160):
-        return lines if cells else []
-    return _table(
-        [(name, ", ".join(c + (mark and f" ({mark})") for c, mark in row.items())) for name, row in marks.items()]
-    )
+    rows = [(name, *(row.get(column, "-") or "yes" for column in columns)) for name, row in marks.items()]
+    if max(map(len, lines := _table([("", *columns), *rows]))) < (width or 160):
+        return lines
+    lists = {name: [column + (mark and f" ({mark})") for column, mark in row.items()] for name, row in marks.items()}
+    return _table([(name, ", ".join(apps)) for name, apps in lists.items()])
 
 
 def _show(run: _Run) -> int:
@@ -7748,364 +7826,346 @@ def _show(run: _Run) -> int:
     way = _way(entry, run.args.via or "", run.host.platform) if entry.config or run.named or run.args.via else entry
     apps = (run.named or run.apps) if way.config else []
     previews = {app.id: _preview(run.host, app, way, _with_placeholders(way)) for app in apps}
-    support = [
-        {"id": id, "support": p.support, "notes": p.notes, **({"snippet": p.snippet} if run.named else {})}
-        for id, p in previews.items()
-    ]
-    if run.named and (preview := previews[run.named[0].id]).support == "no":
-        raise GetmcpError(preview.notes[0])
+    chosen = previews[run.named[0].id] if run.named else None
+    if chosen and chosen.support == "no":
+        raise GetmcpError(chosen.notes[0])
+    support = [{"id": id, "support": p.support, "snippet": p.snippet, "notes": p.notes} for id, p in previews.items()]
     terminal.emit({"server": entry.to_dict(), "apps": support})
-    if run.named:
-        for line in preview.snippet.split("\n")[:-1]:
+    if chosen:
+        for line in chosen.snippet.split("\n")[:-1]:
             terminal.say(line)
-        for note in preview.notes:
+        for note in chosen.notes:
             terminal.warn(note, "note")
         return 0
     terminal.say(f"{entry.name} ({entry.registry_name or entry.id})", "bold")
     terminal.say(entry.description)
     terminal.say()
-    for line in _table(list(_facts(entry, way, previews))):
-        terminal.say(line, "dim", 12)
+    for label, values in _facts(entry, way, previews).items():
+        for number, value in enumerate(filter(None, values)):
+            terminal.say(f"{'' if number else label:14}{value}", "dim", 14)
     return 0
 
 
-def _facts(entry: RegistryEntry, way: RegistryEntry, previews: Mapping[str, _Preview]) -> Iterator[tuple[str, str]]:
+def _facts(entry: RegistryEntry, way: RegistryEntry, previews: Mapping[str, _Preview]) -> dict[str, Sequence[Any]]:
     def launch(way: RegistryEntry) -> list[str]:
-        return (
-            _launch_lines(_with_placeholders(way).to_dict())
-            if way.config
-            else [f"not through getmcp: {way.unavailable}"]
-        )
+        return _launch_lines(_with_placeholders(way).to_dict()) if way.config else [f"by hand: {way.unavailable}"]
 
     others = [other for other in _ways(entry) if other.via != (way.via or "default")]
-    groups = {
-        kind: [id for id, preview in previews.items() if preview.support == kind]
-        for kind in ("native", "bridged", "no")
+    apps = _grouped(previews, lambda id: previews[id].support)
+    return {
+        "Runs": launch(way),
+        "Deprecated": [way.deprecated],
+        "Set-up": [way.setup],
+        "Inputs": [f"{item.name}: {_input_summary(item)}" for item in way.inputs],
+        "Sign-in": [_SIGN_IN.get(way.auth or "")],
+        "Alternatives": [f"--via {o.via}: {launch(o)[0]}{' (deprecated)' if o.deprecated else ''}" for o in others],
+        "Author": [entry.author],
+        "Version": [way.version],
+        "Categories": [", ".join(entry.categories)],
+        "Links": [entry.repository, entry.homepage],
+        "Registry": [entry.registry and f"{entry.registry} (unreviewed)"],
+        "Runs in": [", ".join(apps.get("native", ()))],
+        "Bridged": [", ".join(apps.get("bridged", ()))],
+        "Not in": [", ".join(apps.get("no", ()))],
     }
-    facts: dict[str, Sequence[Optional[str]]] = {
-        **{"Runs": launch(way), "Deprecated": [way.deprecated], "Set-up": [way.setup]},
-        **{
-            "Inputs": [f"{item.name}: {_input_summary(item)}" for item in way.inputs],
-            "Sign-in": [_SIGN_IN.get(way.auth or "")],
-        },
-        "Alternatives": [f"--via {o.via}: {launch(o)[0]}" + " (deprecated)" * bool(o.deprecated) for o in others],
-        **{"Author": [entry.author], "Version": [way.version], "Categories": [", ".join(entry.categories)]},
-        **{
-            "Links": [entry.repository, entry.homepage],
-            "Registry": [entry.registry and f"{entry.registry} (unreviewed)"],
-        },
-        "Apps": [f"all {len(previews)}" if len(groups["native"]) == len(previews) > 0 else ", ".join(groups["native"])],
-        **{"Bridged": [", ".join(groups["bridged"])], "Not in": [", ".join(groups["no"])]},
-    }
-    for label, values in facts.items():
-        yield from ((label * (not number), value) for number, value in enumerate(filter(None, values)))
 
 
 def _apps(run: _Run) -> int:
-    apps = [app for app in get_apps(run.host) if not run.named or any(app.id == row.id for row in run.named)]
+    apps = [app for app in get_apps(run.host) if any(app.id == row.id for row in run.named or run.apps)]
     run.terminal.emit({"apps": [vars(app) for app in apps]})
-    rows = [("APP", "DETECTED", "USER FILE", "PROJECT FILE")]
+    rows = [("APP", "DETECTED", "PROJECT FILE", "USER FILE")]
     for app in apps:
-        user, project = (run.terminal.short(app.paths.get(scope, "-")) for scope in ("user", "project"))
-        if "project" in app.paths:
-            project = os.path.relpath(app.paths["project"], run.host.cwd)
-        rows.append((app.id, "yes" if app.detected else "-", user, project))
+        project = os.path.relpath(app.paths["project"], run.host.cwd) if "project" in app.paths else "-"
+        rows.append((app.id, "yes" if app.detected else "-", project, run.terminal.short(app.paths.get("user", "-"))))
     for row, line in zip(rows, _table(rows)):
         run.terminal.say(line, "dim" if row[1] == "-" else "bold")
     return 0
 
 
-def _connect(run: _Run, items: Sequence[_Installed]) -> list[_Finding]:
-    def is_projects(item: _Installed) -> bool:
-        return item.place.scope == "project" or "${workspaceFolder}" in json.dumps(item.entry, default=str)
+# -- doctor, web
 
-    terminal, findings = run.terminal, list[_Finding]()
-    if (theirs := [item for item in items if is_projects(item)]) and not run.args.yes:
-        if run.can_ask:
-            terminal.tell("This project's files define these servers:")
-            wishes = {
-                repr(item.server()): _Wish(item.name, item.server(), None, _variables(item.server())) for item in theirs
-            }
-            run.review(list(wishes.values()))
-        if not (run.can_ask and terminal.confirm("Start or contact them?", default=False)):
-            fix = "Read its command, then run: getmcp doctor --connect --yes"
-            findings += [
-                _finding(item, False, "not tried: a project's servers are started only after a yes", fix)
-                for item in theirs
-            ]
-            items = [item for item in items if not is_projects(item)]
-    found = list(_probes(run.host, items))
-    probes = [probe for probe in found if isinstance(probe, _Probe)]
-    for probe in probes:
-        run.plan.secrets.update(secret for _, secret in _find_secrets(probe.server.to_dict()))
-    run.plan.secrets.update(
-        value for name, value in run.host.environ.items() if _is_secret_name(name) and len(value) > 7
-    )
-    with _signals_as_interrupts():
-        _run_probes(probes, (run.args.timeout or _CONNECT_TIMEOUT) / 1000, terminal.progress)
-    return (
-        findings
-        + [f for f in found if isinstance(f, _Finding)]
-        + [probe.finding(i) for probe in probes for i in probe.items]
-    )
+
+def _allowed_to_start(run: _Run, items: Sequence[_Installed]) -> list[_Installed]:
+    """Cloning a repository and running doctor must not run its code."""
+    theirs = [item for item in items if item.place.scope == "project" or "${workspaceFolder}" in repr(item.entry)]
+    if theirs and run.can_ask:
+        run.terminal.tell("These servers are this project's, or run its files:")
+        wishes = (_Wish(item.name, item.server(), None, _variables(item.server())) for item in theirs)
+        run.review(_unique(wishes, lambda wish: repr(wish.server)))
+    if not theirs or run.args.yes or (run.can_ask and run.terminal.confirm("Start or contact them?", default=False)):
+        return list(items)
+    return [item for item in items if item not in theirs]
+
+
+def _connect(run: _Run, items: Sequence[_Installed]) -> list[_Finding]:
+    allowed, seconds = _allowed_to_start(run, items), (run.args.timeout or _CONNECT_TIMEOUT) / 1000
+    message = "not tried: a project's servers are started only after a yes"
+    fix = "Read its command, then run: getmcp doctor --connect --yes"
+    findings = [_finding(item, False, message, fix) for item in items if item not in allowed]
+    probes, untried = _probes(run.host, allowed)
+    run.plan.secrets.update(_secrets_in([probe.server.to_dict() for probe in probes]))
+    run.plan.secrets.update(secret for secret in _secrets_in(dict(run.host.environ)) if len(secret) > 7)
+    with _one_interruption():
+        _run_probes(probes, seconds, run.terminal.progress)
+        again = [second for probe in probes if (second := probe.second_chance())]
+        _run_probes(again, seconds, run.terminal.progress)
+    return [*findings, *untried, *(probe.finding(item) for probe in (*probes, *again) for item in probe.items)]
 
 
 @contextlib.contextmanager
-def _signals_as_interrupts() -> Iterator[None]:
-    """Let a kill or a closed terminal run the same clean-up as Ctrl-C."""
+def _one_interruption() -> Iterator[None]:
+    """A kill or a closed terminal gets the same clean-up as Ctrl-C, and a second signal cannot cut that short."""
     import signal
 
+    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+    def interrupt(*_: Any) -> None:
+        for number in numbers:
+            signal.signal(number, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
     with contextlib.ExitStack() as stack:
-        for number in (getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)):
+        for number in numbers:
             with contextlib.suppress(ValueError):  # not the main thread
-                stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
+                stack.callback(signal.signal, number, signal.signal(number, interrupt))
         yield
 
 
+def _presentable(finding: _Finding, secrets: set[str]) -> _Finding:
+    """Control characters go first and length last, or either could let part of a secret past the mask."""
+    text = _mask_source("\n".join(map(_printable, finding.message.split("\n"))), secrets)
+    fix = _mask(finding.fix, secrets)
+    if fix != finding.fix and fix.startswith("getmcp "):  # pasting it would write the mask
+        fix = _BY_HAND
+    return finding._replace(message="\n".join(_fit(line, 400) for line in text.split("\n")), fix=fix)
+
+
+def _show_findings(terminal: _Terminal, findings: Sequence[_Finding]) -> None:
+    for (level, server, message), group in _grouped(findings, lambda f: (f.level, f.server, f.message)).items():
+        first, *details = message.split("\n")
+        terminal.say(": ".join(filter(None, (level, server, first))), level, len(level) + 1)
+        for line in details:
+            terminal.say("    " + line)
+        for fix, alike in _grouped(group, lambda finding: finding.fix).items():
+            for finding in alike:
+                if finding.path and level != "ok":
+                    terminal.say(f"    in {terminal.short(finding.path)} ({finding.app})", "dim")
+            if fix:
+                terminal.say(f"    fix: {fix}")
+
+
+def _summary(findings: Sequence[_Finding], items: Sequence[_Installed]) -> str:
+    errors, warnings = (sum(finding.level == level for finding in findings) for level in _LEVELS[:2])
+    servers, apps = {item.name for item in items}, {item.place.app.id for item in items}
+    checked = f"{_count(len(servers), 'server')} in {_count(len(apps), 'app')}"
+    if errors or warnings:
+        return f"{_count(errors, 'error')} and {_count(warnings, 'warning')}; checked {checked}."
+    return f"All clear: {checked}." if items else "No MCP servers were found. `getmcp apps` shows where getmcp looked."
+
+
 def _doctor(run: _Run) -> int:
-    names, terminal = run.args.names, run.terminal
+    names = run.args.names
     findings, items = _diagnose(run.plan, run.readable_places())
+    known = {*(item.name for item in items), *(finding.server or "" for finding in findings)}
+    if missing := [name for name in names if name not in known and "" not in known]:  # a broken file may hold it
+        raise _not_installed(missing[0], known)
     if not run.config and run.args.scope in (None, "project"):
         findings += _check_manifest(run.host, run.apps, run.named)
     findings += [_Finding("warning", None, None, None, error.message, error.hint) for error in run.descriptor_errors]
-    known = {*(item.name for item in items), *(finding.server or "" for finding in findings)}
-    for name in (name for name in names if name not in known):
-        raise GetmcpError(
-            f"no server named {name!r} is installed", _suggestion(name, known, "See `getmcp list --installed`.")
-        )
     findings = [finding for finding in findings if not names or finding.server in (None, *names)]
     items = [item for item in items if not names or item.name in names]
     if run.args.connect:
-        broken = {finding[1:4] for finding in findings if finding.level == "error"}
-        findings += _connect(
-            run, [i for i in items if i.is_enabled and (i.place.app.id, i.place.path, i.name) not in broken]
-        )
-    secrets = run.secrets()
-    findings = [
-        finding._replace(message=_mask_source(finding.message, secrets), fix=_mask(finding.fix or "", secrets))
-        if run.args.connect or secrets
-        else finding
-        for finding in dict.fromkeys(findings)
-    ]
-    findings = [
-        f._replace(message="\n".join(_fit(_printable(line), 400) for line in f.message.split("\n"))) for f in findings
-    ]
+        broken = {(finding.app, finding.path, finding.server) for finding in findings if finding.level == "error"}
+        sound = [item for item in items if (item.place.app.id, item.place.path, item.name) not in broken]
+        findings += _connect(run, [item for item in sound if item.is_enabled])
+    findings = [_presentable(finding, run.secrets()) for finding in dict.fromkeys(findings)]
     findings.sort(key=lambda finding: _LEVELS.index(finding.level))
-    counts = [sum(finding.level == level for finding in findings) for level in _LEVELS[:2]]
-    scope = f"{_count(len({item.name for item in items}), 'server')} in {_count(len({item.place.app.id for item in items}), 'app')}"
-    summary = (
-        f"{_count(counts[0], 'error')} and {_count(counts[1], 'warning')}; checked {scope}."
-        if any(counts)
-        else f"All clear: {scope}."
-    )
-    terminal.emit(
-        {"findings": [finding._asdict() for finding in findings or [_Finding("ok", None, None, None, summary)]]}
-    )
-    groups = dict[tuple[Any, ...], list[_Finding]]()
-    for finding in findings:
-        groups.setdefault((finding.level, finding.server, finding.message), []).append(finding)
-    for (level, server, message), group in groups.items():
-        first, *details = message.split("\n")
-        terminal.say(f"{level}: {f'{server}: ' if server else ''}{first}", level, len(level) + 1)
-        for line in details:
-            terminal.say("    " + line)
-        for finding in group:
-            if finding.path and level != "ok":
-                terminal.say(f"    in {terminal.short(finding.path)} ({finding.app})", "dim")
-            if finding.fix and (finding is group[-1] or finding.fix != group[-1].fix):
-                terminal.say(f"    fix: {finding.fix}")
-    terminal.say(summary)
-    return int(counts[0] > 0)
+    all_clear = _Finding("ok", None, None, None, _summary(findings, items))
+    run.terminal.emit({"findings": [finding._asdict() for finding in findings or [all_clear]]})
+    _show_findings(run.terminal, findings)
+    run.terminal.say(all_clear.message)
+    return int(any(finding.level == "error" for finding in findings))
+
+
+def _site(run: _Run) -> _Site:
+    if not _regex(r"[a-zA-Z0-9.-]+").fullmatch(run.args.namespace):
+        raise _UsageError("--namespace takes letters, digits, dots and hyphens, like com.example")
+    site = _Site(run.host, run.apps, run.args.namespace, is_private=bool(run.args.source))
+    site.add(_team_entries(run.plan, run.source()) if site.is_private else _catalog())
+    for registry in () if site.is_private else run.registries:
+        records = registry.records(progress=run.terminal.progress)
+        site.add(registry.entries_of(records), records)
+    if site.is_private and (literal := _literal_names(site.entries.values())):
+        run.terminal.warn(f"the values of these do not look secret, and are served: {', '.join(literal)}", "note")
+    return site
 
 
 def _web(run: _Run) -> int:
-    args, terminal = run.args, run.terminal
-    if not _regex(r"[a-zA-Z0-9.-]+").fullmatch(args.namespace):
-        raise _UsageError("--namespace takes letters, digits, dots and hyphens, like com.example")
-    site = _Site(run.host, run.apps, args.namespace)
-    if args.source:
-        source, site.is_private = _read_source(run.plan, run.apps, args.source, _read_stdin), True
-        site.add([*_team_entries(run.plan, source), *(replace(e, registry_name=None) for e in source.entries)])
-    else:
-        site.add(_catalog())
-        for registry in run.registries:
-            records = registry.records(progress=terminal.progress)
-            site.add(registry.entries_of(records), records)
+    args, terminal, site = run.args, run.terminal, _site(run)
+    count = _count(len(site.entries), "server")
     if args.out:
         folder = _absolute(run.host, args.out)
         _write_site(site, folder, terminal.progress)
         terminal.emit({"path": folder, "servers": len(site.entries)})
-        terminal.say(f"Wrote {_count(len(site.entries), 'server')}. Open {os.path.join(folder, 'index.html')}")
+        terminal.say(f"Wrote {count}. Open {os.path.join(folder, 'index.html')}")
         return 0
-    hosts = (
-        [name.lower() for name in (args.host, *args.allow_host)] if args.source and "*" not in args.allow_host else None
-    )
-    with _web_server(site, (args.host, args.port), hosts, args.allow_origin if args.source else ["*"]) as server:
+    is_guarded = site.is_private and "*" not in args.allow_host
+    hosts = [name.lower() for name in (args.host, *args.allow_host)] if is_guarded else None
+    with _web_server(site, (args.host, args.port), hosts, args.allow_origin if site.is_private else ["*"]) as server:
         site.address = f"http://{f'[{args.host}]' if ':' in args.host else args.host}:{server.server_address[1]}"
         terminal.emit({"url": site.address, "servers": len(site.entries)})
-        sys.stdout.flush()
-        terminal.say(f"Serving {_count(len(site.entries), 'server')} at {site.address} (Ctrl-C stops it)")
+        terminal.say(f"Serving {count} at {site.address} (Ctrl-C stops it)")
         server.serve_forever()
     return 0
 
 
-# -- The command line
-
-
-def _positive(text: str) -> int:
-    if not 0 < int(text) < 1e10:
-        raise ValueError(text)
-    return int(text)
-
-
-_positive.__name__ = "positive whole number"  # argparse puts this name in its error
+# == Parser ============================================================================================================
 
 # fmt: off
-# name -> flags, what it takes (a metavar, with + if repeatable; "" for a switch), help, and more for argparse
-_OPTIONS: dict[str, tuple[str, str, str, _Object]] = {
-    "app": ("-a --app", "ID+", "an app; repeat it or use commas (see `getmcp apps`)", {}),
-    "scope": ("--scope", "SCOPE", "user, project, or local (Claude Code's per-folder scope)", {"choices": _SCOPES}),
-    "config": ("--config", "FILE", "with one --app: use this file", {}),
-    "source": ("--from", "SOURCE", "an app id, a file, -, a URL or pasted text", {}),
-    "name": ("--name", "NAME", "install it under this name", {}),
-    "via": ("--via", "ALTERNATIVE", "another way to run it (see `getmcp show`)", {}),
-    "set": ("--set", "INPUT=VALUE+", "answer an input; repeat it for a list", {}),
-    "url": ("--url", "URL", "a remote server's address", {}),
-    "transport": ("--transport", "http|sse", "by default, SSE if the URL has a segment sse", {"choices": _TRANSPORTS[1:]}),
-    "env": ("-e --env", "KEY=VALUE+", "a variable; the value ${NAME} refers to your environment", {}),
-    "header": ("-H --header", "'NAME: VALUE'+", "an HTTP header", {}),
-    "cwd": ("--cwd", "DIR", "the command's working directory", {}),
-    "timeout": ("--timeout", "MS", "in milliseconds", {"type": _positive}),
-    "allow_tool": ("--allow-tool", "TOOL+", "offer only these tools", {}),
-    "deny_tool": ("--deny-tool", "TOOL+", "never offer these tools", {}),
-    "extra": ("--extra", "APP.KEY=JSON+", "one of an app's own keys", {}),
-    "unset": ("--unset", "KEY+", "remove a variable, a header, cwd, timeout, allowTools or denyTools", {}),
-    "latest": ("--latest", "", "move to the registry's newest version", {}),
-    "absolute": ("--absolute", "", "write the command's full path, and the PATH that it needs", {}),
-    "inline_secrets": ("--inline-secrets", "", "put a secret in a project file if the app has no other way", {}),
-    "prune": ("--prune", "", "also remove servers that the source lacks", {}),
-    "check": ("--check", "", "write nothing; exit 1 if the apps are out of step", {}),
-    "search": ("--search", "QUERY", "only servers that match", {}),
-    "category": ("--category", "NAME", "only servers in this category", {}),
-    "installed": ("--installed", "", "list what your apps have", {}),
-    "online": ("--online", "", "also search the official registry, or those of --registry", {}),
-    "connect": ("--connect", "", "also start or contact each server, for at most --timeout (60000)", {}),
-    "list": ("--list", "", "show the history, newest first", {}),
-    "out": ("--out", "DIR", "write a static site there", {}),
-    "port": ("--port", "N", "8750 by default; 0 picks a free one", {"type": int, "default": 8750}),
-    "host": ("--host", "ADDRESS", "127.0.0.1 by default", {"default": "127.0.0.1"}),
-    "namespace": ("--namespace", "NAME", "of the servers in the API; local.getmcp by default", {"default": "local.getmcp"}),
-    "allow_host": ("--allow-host", "NAME+", "with --from: also answer to this Host name", {}),
-    "allow_origin": ("--allow-origin", "ORIGIN+", "with --from: let this origin, or *, read the API", {}),
-    "registry": ("--registry", "URL|FILE+", "another source of servers (also GETMCP_REGISTRY)", {}),
-    "force": ("--force", "", "replace an entry that differs", {}),
-    "yes": ("-y --yes", "", "ask nothing; without --app, take every detected app", {}),
-    "dry_run": ("-n --dry-run", "", "show a diff and write nothing", {}),
-    "json": ("--json", "", "print one JSON document", {}),
+# name -> its flags, what it takes (ending in + if it may be repeated; "" for a switch), and its help
+_OPTIONS = {
+    "app": ("-a --app", "ID+", "an app; repeat it or use commas (see `getmcp apps`)"),
+    "scope": ("--scope", "user|project|local", "local is Claude Code's per-folder scope"),
+    "config": ("--config", "FILE", "with one --app: use this file"),
+    "source": ("--from", "SOURCE", "an app id, a file, -, a URL or pasted text"),
+    "name": ("--name", "NAME", "install it under this name"),
+    "via": ("--via", "ALTERNATIVE", "another way to run it (see `getmcp show`)"),
+    "set": ("--set", "INPUT=VALUE+", "answer an input; repeat it for a list"),
+    "url": ("--url", "URL", "a remote server's address"),
+    "transport": ("--transport", "http|sse", "by default, sse if the URL's path has that segment"),
+    "env": ("-e --env", "KEY=VALUE+", "a variable; the value ${NAME} refers to your environment"),
+    "header": ("-H --header", "'NAME: VALUE'+", "an HTTP header"),
+    "cwd": ("--cwd", "DIR", "the command's working directory"),
+    "timeout": ("--timeout", "MS", "in milliseconds"),
+    "allow_tool": ("--allow-tool", "TOOL+", "offer only these tools"),
+    "deny_tool": ("--deny-tool", "TOOL+", "never offer these tools"),
+    "extra": ("--extra", "APP.KEY=JSON+", "one of an app's own keys"),
+    "unset": ("--unset", "KEY+", "remove a variable, a header, cwd, timeout, allowTools or denyTools"),
+    "latest": ("--latest", "", "move to the registry's newest version"),
+    "absolute": ("--absolute", "", "write the command's full path, and the PATH that it needs"),
+    "inline_secrets": ("--inline-secrets", "", "put a secret in a project file if the app has no other way"),
+    "prune": ("--prune", "", "also remove servers that the source lacks"),
+    "check": ("--check", "", "write nothing; exit 1 if the apps are out of step"),
+    "search": ("--search", "QUERY", "only servers that match"),
+    "category": ("--category", "NAME", "only servers in this category"),
+    "installed": ("--installed", "", "list what your apps have"),
+    "online": ("--online", "", "also search the official registry, or those of --registry"),
+    "connect": ("--connect", "", "also start or contact each server (--timeout 60000; a project's need a yes)"),
+    "list": ("--list", "", "show the history, newest first"),
+    "out": ("--out", "DIR", "write a static site there"),
+    "port": ("--port", "N", "8750 by default; 0 picks a free one"),
+    "host": ("--host", "ADDRESS", "127.0.0.1 by default"),
+    "namespace": ("--namespace", "NAME", "of the servers in the API; local.getmcp by default"),
+    "allow_host": ("--allow-host", "NAME+", "with --from: also answer to this Host name"),
+    "allow_origin": ("--allow-origin", "ORIGIN+", "with --from: let this origin, or *, read the API"),
+    "registry": ("--registry", "SOURCE+", "another registry: a URL or a file (also GETMCP_REGISTRY)"),
+    "force": ("--force", "", "replace an entry that differs"),
+    "yes": ("-y --yes", "", "agree to everything but --force; without --app, take every detected app"),
+    "dry_run": ("-n --dry-run", "", "show a diff and write nothing"),
+    "json": ("--json", "", "print one JSON document"),
 }
+_DEFAULTS = {"port": 8750, "host": "127.0.0.1", "namespace": "local.getmcp"}
 _WHERE, _WRITES = "app scope config", "force dry_run"
-_FIELDS = "set url transport env header cwd timeout allow_tool deny_tool extra absolute inline_secrets"
 
 
 class _Command(NamedTuple):
     run: Callable[[_Run], int]
+    names: str  # the words that it takes, as the usage line shows them
     summary: str
-    names: tuple[str, Any]  # its words, and how many
     options: str  # beside --yes and --json
     examples: tuple[str, ...]
 
 
 _COMMANDS = {
-    "add": _Command(
-        _add, "install a server into your apps", ("ID", "*"), f"{_WHERE} source name via {_FIELDS} registry {_WRITES}",
-        ("add github", "add filesystem --set FOLDER=~/notes --app cursor,zed", "add demo -e PORT=8080 -- npx -y demo-server",
-         "add docs --url https://example.com/mcp -H 'Authorization: Bearer ${TOKEN}'", "add --from claude-desktop")),
-    "remove": _Command(_remove, "remove servers", ("NAME", "+"), f"{_WHERE} {_WRITES}", ("remove github",)),
-    "list": _Command(
-        _list, "list the catalog, or what is installed", ("QUERY", "*"), f"search category installed online registry {_WHERE}",
-        ("list --search database", "list --installed")),
-    "show": _Command(
-        _show, "describe a server, or print one app's snippet", ("ID", 1), "app via registry", ("show github --app zed",)),
-    "apps": _Command(_apps, "list the supported apps and their files", ("", 0), "app", ("apps",)),
-    "update": _Command(
-        _update, "change a server in every app that has it", ("NAME", 1), f"{_WHERE} {_FIELDS} unset latest registry {_WRITES}",
-        ("update github --set GITHUB_PERSONAL_ACCESS_TOKEN=...", "update demo --unset PORT --timeout 30000")),
-    "enable": _Command(_switch, "switch servers back on", ("NAME", "+"), f"{_WHERE} {_WRITES}", ("enable github",)),
-    "disable": _Command(_switch, "switch servers off, keeping their settings", ("NAME", "+"), f"{_WHERE} {_WRITES}", ("disable github",)),
-    "init": _Command(
-        _init, f"write {_MANIFEST} from the project's configs", ("NAME", "*"), f"source app set via {_WRITES}",
-        ("init", "init --from cursor --app cursor,codex")),
-    "sync": _Command(
-        _sync, f"make the apps match {_MANIFEST} or another source", ("", 0),
-        f"{_WHERE} source prune check set absolute inline_secrets {_WRITES}", ("sync", "sync --from cursor --dry-run")),
-    "doctor": _Command(
-        _doctor, "find out why a server does not work", ("NAME", "*"), f"connect timeout {_WHERE}", ("doctor --connect",)),
-    "undo": _Command(_undo, "reverse the last change", ("", 0), f"list {_WRITES}", ("undo", "undo --list")),
-    "web": _Command(
-        _web, "serve the directory and a registry API", ("", 0),
-        "out port host source registry namespace allow_host allow_origin", ("web", "web --out site", f"web --from {_MANIFEST}")),
+    "add": _Command(_add, "[ID...]", "install a server into your apps",
+                    f"{_WHERE} source name via {_SERVER_OPTIONS} registry {_WRITES}",
+                    ("github", "filesystem --set FOLDER=~/notes --app cursor,zed",
+                     "demo -e PORT=8080 -- npx -y demo-server",
+                     "docs --url https://example.com/mcp -H 'Authorization: Bearer ${TOKEN}'",
+                     "--from claude-desktop")),
+    "remove": _Command(_remove, "NAME...", "remove servers", f"{_WHERE} {_WRITES}", ("github",)),
+    "list": _Command(_list, "[QUERY...]", "list the catalog, or what is installed",
+                     f"search category installed online registry {_WHERE}", ("--search database", "--installed")),
+    "show": _Command(_show, "ID", "describe a server, or print one app's snippet", "app via registry",
+                     ("github", "github --app zed")),
+    "apps": _Command(_apps, "", "list the supported apps and their files", "app", ("--json",)),
+    "update": _Command(_update, "NAME", "change a server in every app that has it",
+                       f"{_WHERE} {_SERVER_OPTIONS} unset latest registry {_WRITES}",
+                       ("github --set GITHUB_PERSONAL_ACCESS_TOKEN=...", "demo --unset PORT --timeout 30000")),
+    "enable": _Command(_switch, "NAME...", "switch servers back on", f"{_WHERE} {_WRITES}", ("github",)),
+    "disable": _Command(_switch, "NAME...", "switch servers off, keeping their settings", f"{_WHERE} {_WRITES}",
+                        ("github",)),
+    "init": _Command(_init, "[NAME...]", f"write {_MANIFEST} from the project's configs",
+                     f"source app set via {_WRITES}", ("", "--from cursor --app cursor,codex")),
+    "sync": _Command(_sync, "", f"make the apps match {_MANIFEST} or another source",
+                     f"{_WHERE} source prune check set absolute inline_secrets {_WRITES}", ("", "--from cursor -n")),
+    "doctor": _Command(_doctor, "[NAME...]", "find out why a server does not work", f"connect timeout {_WHERE}",
+                       ("", "--connect github")),
+    "undo": _Command(_undo, "", "reverse the last change", f"list {_WRITES}", ("", "--list")),
+    "web": _Command(_web, "", "serve the directory and a registry API",
+                    "out port host source registry namespace allow_host allow_origin",
+                    ("", "--out site", f"--from {_MANIFEST}")),
 }
+_OVERVIEW = """usage: getmcp COMMAND [options]
+
+Install MCP servers into all your AI apps.
+
+commands:
+{commands}
+
+examples:
+  getmcp add github
+  getmcp add demo -e PORT=8080 -- npx -y demo-server
+  getmcp list --installed
+  getmcp doctor --connect
+  getmcp undo
+
+`getmcp COMMAND --help` has the options, and `getmcp --version` the version."""
 # fmt: on
 
 
-def _overview() -> list[str]:
-    commands = _table([("  " + name, command.summary) for name, command in _COMMANDS.items()])
-    examples = [*_COMMANDS["add"].examples[::2], "list --installed", "doctor --connect", "undo"]
-    return [
-        *(
-            "usage: getmcp COMMAND [options]",
-            "",
-            "Install MCP servers into all your AI apps.",
-            "",
-            "commands:",
-            *commands,
-        ),
-        *("", "examples:", *(f"  getmcp {example}" for example in examples)),
-        *("", "`getmcp COMMAND --help` has the options; `getmcp --version` the version."),
-    ]
-
-
-def _parse(name: str, words: list[str]) -> Any:
-    """Only the command that was asked for gets a parser. Options that it lacks have their defaults."""
+def _parser(name: str) -> Any:
+    """Only the command that was asked for gets a parser."""
     import argparse
 
     class Parser(argparse.ArgumentParser):
         def error(self, message: str) -> Any:
             raise _UsageError(_mask(message), f"See `getmcp {name} --help`.")
 
-    command, cut = _COMMANDS[name], words.index("--") if "--" in words else len(words)
-    (label, count), takes_command = command.names, "url" in command.options
-    usage = {"*": f" [{label}...]", "+": f" {label}...", 1: f" {label}", 0: ""}[count]
+    command = _COMMANDS[name]
+    usage = ["getmcp", name, command.names, "[options]", "[-- COMMAND [ARG...]]" if "url" in command.options else ""]
     parser = Parser(
-        f"getmcp {name}",
-        f"getmcp {name}{usage} [options]" + " [-- COMMAND [ARG...]]" * takes_command,
-        command.summary[0].upper() + command.summary[1:] + ".",
-        "examples:\n" + "\n".join(f"  getmcp {example}" for example in command.examples),
+        prog=f"getmcp {name}",
+        usage=" ".join(filter(None, usage)),
+        description=command.summary[0].upper() + command.summary[1:] + ".",
+        epilog="\n".join(["examples:", *(f"  getmcp {name} {words}".rstrip() for words in command.examples)]),
         formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, max_help_position=32, width=100),
         allow_abbrev=False,
     )
-    if count:
-        parser.add_argument("names", nargs=count, metavar=label, help=argparse.SUPPRESS)
+    if command.names:
+        count: Any = "*" if "[" in command.names else "+" if "..." in command.names else 1
+        parser.add_argument("names", nargs=count, metavar=command.names.strip("[.]"), help=argparse.SUPPRESS)
     for key in (*command.options.split(), "yes", "json"):
-        flags, takes, help, more = _OPTIONS[key]
-        kind: _Object = (
-            {"metavar": takes.rstrip("+"), "action": "append" if "+" in takes else "store"}
-            if takes
-            else {"action": "store_true"}
-        )
-        parser.add_argument(*flags.split(), dest=key, help=help, **kind, **more)
-    args = (
-        parser.parse_intermixed_args(words[:cut])
-        if takes_command
-        else parser.parse_args(words)
-        if cut < len(words)
-        else parser.parse_intermixed_args(words)
-    )
-    for key, (_, takes, _, _) in _OPTIONS.items():
+        flags, takes, help = _OPTIONS[key]
+        how: _Object = {"action": "append" if "+" in takes else "store", "metavar": takes.rstrip("+")}
+        how.update(type=int if takes in ("MS", "N") else str, choices=takes.split("|") if "|" in takes else None)
+        parser.add_argument(*flags.split(), dest=key, help=help, **(how if takes else {"action": "store_true"}))
+    return parser
+
+
+def _parse(name: str, words: list[str]) -> Any:
+    """The options of a command line. Those that the command lacks have their defaults too."""
+    cut = words.index("--") if "--" in words else len(words)
+    args, tail = _parser(name).parse_intermixed_args(words[:cut]), words[cut + 1 :]
+    for key, (_, takes, _) in _OPTIONS.items():
         if getattr(args, key, None) is None:
-            setattr(args, key, [] if "+" in takes else None)
+            setattr(args, key, [] if "+" in takes else _DEFAULTS.get(key))
+    if args.timeout is not None and not 0 < args.timeout < 1e10:
+        raise _UsageError("--timeout takes a positive number of milliseconds")
+    if tail and "url" not in _COMMANDS[name].options:
+        raise _UsageError(f"{name} takes no command after --")
     args.command, args.names = name, list(dict.fromkeys(getattr(args, "names", None) or ()))
-    args.words = words[cut + 1 :] if takes_command and cut < len(words) else None
+    args.words = tail if cut < len(words) else None
     return args
 
 
@@ -8116,7 +8176,8 @@ def _dispatch(words: list[str], terminal: _Terminal) -> int:
     if words[:1] == ["help"] and words[1:]:
         words = [words[1], "--help"]
     if not words or words[0] in ("-h", "--help", "help"):
-        for line in _overview():
+        commands = _table([("  " + name, command.summary) for name, command in _COMMANDS.items()])
+        for line in _OVERVIEW.format(commands="\n".join(commands)).split("\n"):
             (terminal.say if words else terminal.tell)(line)
         return 0 if words else 2
     name = next((word for word in words if word in _COMMANDS), words[0]) if words[0].startswith("-") else words[0]
@@ -8128,7 +8189,7 @@ def _dispatch(words: list[str], terminal: _Terminal) -> int:
     except SystemExit:  # argparse has printed the help
         return 0
     terminal.may_ask = not args.yes
-    return _COMMANDS[name].run(_Run(terminal.host, terminal, args))
+    return _COMMANDS[name].run(_Run(terminal, args))
 
 
 def main(argv: Optional[Sequence[str]] = None) -> int:

@@ -200,24 +200,28 @@ def test_a_reference_is_written_in_the_apps_syntax_or_as_its_value(machine, app)
         (
             "cursor",
             "stdio",
-            '{\n  "mcpServers": {\n    "s": {\n      "command": "demo",\n      "args": ["a b"],\n      "env": {\n        "PORT": "1"\n      }\n    }\n  }\n}\n',
-        ),  # noqa: E501
+            '{\n  "mcpServers": {\n    "s": {\n      "command": "demo",\n      "args": ["a b"],\n'
+            '      "env": {\n        "PORT": "1"\n      }\n    }\n  }\n}\n',
+        ),
         ("codex", "stdio", '[mcp_servers.s]\ncommand = "demo"\nargs = ["a b"]\n\n[mcp_servers.s.env]\nPORT = "1"\n'),
         (
             "mistral-vibe",
             "http",
-            f'[[mcp_servers]]\nname = "s"\ntransport = "streamable-http"\nurl = "{URL}"\n\n[mcp_servers.headers]\nX-Team = "a b"\n',
-        ),  # noqa: E501
+            f'[[mcp_servers]]\nname = "s"\ntransport = "streamable-http"\nurl = "{URL}"\n\n'
+            '[mcp_servers.headers]\nX-Team = "a b"\n',
+        ),
         (
             "goose",
             "stdio",
-            'extensions:\n  s:\n    name: s\n    type: stdio\n    cmd: demo\n    args:\n      - a b\n    envs:\n      PORT: "1"\n    enabled: true\n    description: ""\n',
-        ),  # noqa: E501
+            "extensions:\n  s:\n    name: s\n    type: stdio\n    cmd: demo\n    args:\n      - a b\n"
+            '    envs:\n      PORT: "1"\n    enabled: true\n    description: ""\n',
+        ),
         (
             "continue",
             "sse",
-            f'name: MCP servers\nversion: "1.0.0"\nschema: v1\nmcpServers:\n  - name: s\n    type: sse\n    url: "{EVENTS}"\n    requestOptions:\n      headers:\n        X-Team: a b\n',
-        ),  # noqa: E501
+            'name: MCP servers\nversion: "1.0.0"\nschema: v1\nmcpServers:\n  - name: s\n    type: sse\n'
+            f'    url: "{EVENTS}"\n    requestOptions:\n      headers:\n        X-Team: a b\n',
+        ),
     ],
 )
 def test_a_new_files_text(machine, app, transport, text):
@@ -365,6 +369,7 @@ reference: "%{NAME}"
 
 
 def test_a_descriptor_makes_a_row_like_any_other(machine):
+    machine.env["XDG_CONFIG_HOME"] = str(machine.path("~/.config"))
     machine.write("~/.config/getmcp/apps/acme.yaml", DESCRIPTOR)
     machine.mkdir("~/.acme")
     machine.ok("add", "s", "-y", "--timeout", "5000", "--", "demo", "${V}")

@@ -203,18 +203,43 @@ def test_wsl_is_explained(machine):
 @pytest.mark.parametrize(
     "app, root, before, after",
     [
-        ("cline", "mcpServers", {"transport": {"type": "stdio", "command": "x"}, "oauth": {"a": 1}, "disabled": True},
-         {"transport": {"type": "stdio", "command": "x", "env": {"K": "v"}}, "oauth": {"a": 1}, "disabled": True}),
-        ("zed", "context_servers", {"source": "custom", "command": {"path": "x", "args": [], "env": None}},
-         {"source": "custom", "command": {"path": "x", "args": [], "env": {"K": "v"}}}),
-        ("vscode", "servers", {"command": "x", "args": [], "env": {"N": 1, "C": "${config:a}", "E": "${env:UNSET}"}, "gallery": True},
-         {"command": "x", "args": [], "env": {"N": 1, "C": "${config:a}", "E": "${env:UNSET}", "K": "v"}, "gallery": True}),
-        ("claude-desktop", "mcpServers", {"command": "cmd", "args": ["/c", "npx", "${A}"]},
-         {"command": "cmd", "args": ["/c", "npx", "${A}"], "env": {"K": "v"}}),
-        ("copilot-cli", "mcpServers", {"tools": ["*"], "command": "x", "args": ["$HOME"]},
-         {"tools": ["*"], "command": "x", "args": ["$HOME"], "env": {"K": "v"}}),
+        (
+            "cline",
+            "mcpServers",
+            {"transport": {"type": "stdio", "command": "x"}, "oauth": {"a": 1}, "disabled": True},
+            {"transport": {"type": "stdio", "command": "x", "env": {"K": "v"}}, "oauth": {"a": 1}, "disabled": True},
+        ),
+        (
+            "zed",
+            "context_servers",
+            {"source": "custom", "command": {"path": "x", "args": [], "env": None}},
+            {"source": "custom", "command": {"path": "x", "args": [], "env": {"K": "v"}}},
+        ),
+        (
+            "vscode",
+            "servers",
+            {"command": "x", "args": [], "env": {"N": 1, "C": "${config:a}", "E": "${env:UNSET}"}, "gallery": True},
+            {
+                "command": "x",
+                "args": [],
+                "env": {"N": 1, "C": "${config:a}", "E": "${env:UNSET}", "K": "v"},
+                "gallery": True,
+            },
+        ),
+        (
+            "claude-desktop",
+            "mcpServers",
+            {"command": "cmd", "args": ["/c", "npx", "${A}"]},
+            {"command": "cmd", "args": ["/c", "npx", "${A}"], "env": {"K": "v"}},
+        ),
+        (
+            "copilot-cli",
+            "mcpServers",
+            {"tools": ["*"], "command": "x", "args": ["$HOME"]},
+            {"tools": ["*"], "command": "x", "args": ["$HOME"], "env": {"K": "v"}},
+        ),
     ],
-)  # fmt: skip
+)
 def test_forms_that_apps_wrote_themselves_stay_as_they_are(machine, app, root, before, after):
     machine.write("~/file.json", {root: {"s": before}})
     machine.ok("update", "s", "-a", app, "--config", machine.path("~/file.json"), "-e", "K=v")

@@ -154,7 +154,8 @@ KILLER = """
 import os, sys
 left = [int(sys.argv.pop(1))]
 def step(event, args):
-    if event in ("os.rename", "os.chmod", "os.mkdir", "os.remove", "fcntl.flock") or event == "open" and "x" in str(args[1]):
+    creates = event == "open" and "x" in str(args[1])
+    if creates or event in ("os.rename", "os.chmod", "os.mkdir", "os.remove", "fcntl.flock"):
         assert event != "os.rename" or os.stat(args[0]).st_mode & 0o77 == 0
         left[0] -= 1
         if not left[0]:

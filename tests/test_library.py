@@ -1,6 +1,8 @@
 """The names in __all__, and the file as a thing to vendor and to audit."""
 
 import ast
+import collections
+import functools
 import json
 import re
 import shutil
@@ -143,6 +145,7 @@ def test_start_up_imports_do_not_creep(machine, words):
     )
 
 
+@functools.cache
 def sections():
     """Section name -> its top-level statements."""
     banners = [(SOURCE.count("\n", 0, found.start()), found[1]) for found in re.finditer(r"(?m)^# == (\w+)", SOURCE)]
@@ -186,7 +189,8 @@ def test_each_section_uses_only_those_above_and_the_docstring_maps_them():
 def test_only_all_is_public_and_nothing_is_dead():
     everything = defined([node for name, nodes in sections().items() if name != "Preamble" for node in nodes])
     assert {name for name in everything if name[0] != "_"} == set(getmcp.__all__)
-    assert [name for name in everything if len(re.findall(rf"\b{name}\b", SOURCE)) < 2] == []
+    uses = collections.Counter(re.findall(r"\w+", SOURCE))
+    assert [name for name in everything if uses[name] < 2] == []
 
 
 @pytest.mark.parametrize(
@@ -196,7 +200,7 @@ def test_only_all_is_public_and_nothing_is_dead():
         (r"subprocess", {"Handshake"}),
         (r"urllib\.request", {"Network"}),
         (r"http\.server", {"Web"}),
-        (r"print$|sys\.std|sys\.exit", {"Preamble", "Terminal", "Commands"}),
+        (r"print$|sys\.std|sys\.exit", {"Preamble", "Terminal", "Runs", "Commands", "Parser"}),
         (r"os\.(system|popen)|eval$|exec$", set()),
     ],
 )

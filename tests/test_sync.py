@@ -36,7 +36,8 @@ def servers(machine, path=CURSOR):
         f'Install it:\n```sh\nnpm i x\n```\nThen:\n```json\n{{"mcpServers": {{"s": {ENTRY}}}}}\n```\n',
         '{"mcp": {"s": {"type": "local", "command": ["npx", "x"], "environment": {"K": "v"}}}}',
         '# Codex\n[mcp_servers.s]\ncommand = "npx"\nargs = ["x"]\nenv = { K = "v" }\n',
-        "extensions:\n  developer: {type: builtin}\n  s:\n    type: stdio\n    cmd: npx\n    args: [x]\n    envs: {K: v}\n",
+        "extensions:\n  developer: {type: builtin}\n  s:\n    type: stdio\n    cmd: npx\n    args: [x]\n"
+        "    envs: {K: v}\n",
         "mcpServers:\n  - name: s\n    command: npx\n    args: [x]\n    env: {K: v}\n",
     ],
 )
@@ -92,7 +93,10 @@ def test_tool_lists_and_timeouts_travel_but_approval_and_disabled_servers_do_not
 
 
 def test_update_touches_nothing_else(machine):
-    text = '[mcp_servers.s] # mine\ncommand = "x"\nenabled = false\nrequired = true\n\n[mcp_servers.s.env]\nTOKEN = "old" # rotate\nB = "1"\n'
+    text = (
+        '[mcp_servers.s] # mine\ncommand = "x"\nenabled = false\nrequired = true\n\n'
+        '[mcp_servers.s.env]\nTOKEN = "old" # rotate\nB = "1"\n'
+    )
     machine.write(CODEX, text)
     said = machine.ok("update", "s", "-y", "-e", "TOKEN=hunter22", "--unset", "B").out
     assert machine.read(CODEX) == text.replace("old", "hunter22").replace('B = "1"\n', "")

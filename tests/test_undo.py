@@ -63,7 +63,8 @@ def test_a_diff_has_true_line_numbers(machine):
     path = machine.write(CODEX, "".join(f"k{n} = {n}\n" for n in range(1, 41)))
     diff = machine.ok("add", "s", "-a", "codex", "-n", "--", "x").out
     assert diff.startswith(
-        f'--- {path}\n+++ {path}\n@@ -38,3 +38,6 @@\n k38 = 38\n k39 = 39\n k40 = 40\n+\n+[mcp_servers.s]\n+command = "x"\n'
+        f"--- {path}\n+++ {path}\n@@ -38,3 +38,6 @@\n k38 = 38\n k39 = 39\n k40 = 40\n+\n"
+        '+[mcp_servers.s]\n+command = "x"\n'
     )
 
 
