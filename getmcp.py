@@ -3406,6 +3406,7 @@ def _wait_for(acquire: Callable[[], bool], holder: str) -> None:
 
 
 def _try_lock(handle: int) -> bool:
+    """Raises OSError where locks do not work at all, as on some network drives."""
     try:
         if sys.platform == "win32":
             import msvcrt
@@ -3416,8 +3417,9 @@ def _try_lock(handle: int) -> bool:
 
             fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except OSError as error:
-        # Where locks do not work at all, as on some network drives, the check before the swap still guards the file.
-        return not isinstance(error, (BlockingIOError, PermissionError))
+        if sys.platform == "win32" or isinstance(error, BlockingIOError):
+            return False
+        raise
     return True
 
 
@@ -3426,7 +3428,7 @@ def _locked(host: Host, path: str) -> Iterator[None]:
     """Keep other getmcps away from a file. The system's lock on its folder leaves nothing, and dies with us."""
     folder, name = os.path.split(path)
     with contextlib.ExitStack() as stack:
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError):  # with no lock, the check just before the swap still guards the file
             if sys.platform == "win32":  # which cannot lock a folder
                 _make_folders(_own_path(host, "state", "lock"), is_private=True)
                 handle = os.open(_own_path(host, "state", "lock"), os.O_RDWR | os.O_CREAT)
