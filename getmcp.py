@@ -9,7 +9,9 @@ One file, standard library only, Python 3.9 or newer. Import it to use the names
 Sections, each under a "# == " banner and using only those above it (and the catalog under Data):
 
     Host         the error type; the machine, as a value
-    Schemas      Server, RegistryEntry; references, inputs and secrets
+    Schemas      Server, Manifest, RegistryEntry; their validation
+    Inputs       ${NAME} references; filling an entry's inputs, and recovering the answers
+    Secrets      finding, masking, and moving them into variables
     Splices      what the three editors share: turn a change of data into the least change of text
     JSON, TOML, YAML    one reader and its spelling rules each
     Documents    encodings and limits; every edit is parsed again before it is accepted
@@ -22,7 +24,9 @@ Sections, each under a "# == " banner and using only those above it (and the cat
     Sync         pasted configs, the manifest
     Doctor       static checks
     Handshake    the MCP client behind doctor --connect
-    Web          the directory's pages and the registry API
+    Previews     what each app would get for a server
+    Publishing   entries as registry records; the registry API
+    Web          the directory's pages, and the server for them and the API
     Library      the public functions
     Terminal     output, prompts, diffs
     Runs         what commands share: options, questions, the report
@@ -139,7 +143,12 @@ def _grouped(items: Iterable[_Item], key: Callable[[_Item], Any]) -> dict[Any, l
 
 def _those(**conditions: Any) -> list[str]:
     """The names whose conditions hold."""
-    return [name.replace("_", " ") for name, holds in conditions.items() if holds]
+    return [name.replace("_", " ") for name in _compact(**conditions)]
+
+
+def _compact(**fields: Any) -> _Object:
+    """The fields that are not empty."""
+    return {key: value for key, value in fields.items() if value}
 
 
 def _slug(text: str) -> str:
@@ -307,6 +316,13 @@ class _Record:
     _REQUIRED: ClassVar[tuple[str, ...]] = ()
     unknown: _Object
 
+    # Written once here, because generating them for each class is slow at start-up.
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{key}={value!r}' for key, value in vars(self).items() if value)})"
+
     @classmethod
     def from_dict(cls: type[_Self], data: Mapping[str, Any]) -> _Self:
         """Validate the JSON form. An error names the field."""
@@ -335,7 +351,7 @@ def _plain(value: Any) -> Any:
     return value.to_dict() if isinstance(value, _Record) else value
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Server(_Record):
     """One MCP server in the canonical form: either a command or a URL. `${NAME}` refers to the environment."""
 
@@ -355,11 +371,11 @@ class Server(_Record):
     unknown: _Object = field(default_factory=dict)
 
     _FIELDS = {
-        **{"command": "word", "args": "words", "env": "env", "cwd": "text", "url": "url"},
-        **{"transport": "stdio|http|streamable-http|sse", "headers": "headers", "timeout": "number"},
-        **{"description": "text", "allowTools": "words", "denyTools": "words", "extras": "named objects"},
+        "command": "word", "args": "words", "env": "env", "cwd": "text", "url": "url",
+        "transport": "stdio|http|streamable-http|sse", "headers": "headers", "timeout": "number",
+        "description": "text", "allowTools": "words", "denyTools": "words", "extras": "named objects",
         "inputs": "objects",
-    }
+    }  # fmt: skip
 
     def __post_init__(self) -> None:
         inferred = _transport_of(self.url) if isinstance(self.url, str) else "stdio"
@@ -387,7 +403,7 @@ def _check_name(name: str) -> str:
     return name
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Manifest(_Record):
     """A canonical config, as in .getmcp.json: servers by name, and optionally the apps that get them."""
 
@@ -419,7 +435,7 @@ class Manifest(_Record):
         return {"version": 1, **super().to_dict(), "mcpServers": _plain(self.mcp_servers)}
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Input(_Record):
     """A value that the user supplies when installing. It fills `${name}` in the entry's config."""
 
@@ -435,16 +451,16 @@ class Input(_Record):
     unknown: _Object = field(default_factory=dict)
 
     _FIELDS = {
-        **{"name": "variable", "description": "text", "secret": "flag", "required": "flag", "default": "text"},
-        **{"repeated": "flag", "format": "path|number|boolean", "choices": "words", "flag": "word"},
-    }
+        "name": "variable", "description": "text", "secret": "flag", "required": "flag", "default": "text",
+        "repeated": "flag", "format": "path|number|boolean", "choices": "words", "flag": "word",
+    }  # fmt: skip
     _REQUIRED = ("name",)
 
     def __post_init__(self) -> None:
         _validate({key: getattr(self, key) for key in self._FIELDS}, self._FIELDS, self._REQUIRED)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class RegistryEntry(_Record):
     """A server in a catalog: what it is, and how to run it."""
 
@@ -478,16 +494,16 @@ class RegistryEntry(_Record):
 
     # The fields that each alternative has for itself.
     _WAY = {
-        **{"config": "object", "package": "text", "runtime": "node|python|docker|dotnet|binary", "version": "text"},
-        **{"requiredEnvVars": "variables", "inputs": "objects", "auth": "none|token|oauth", "setup": "text"},
-        **{"windows": "object", "linux": "object", "macos": "object", "deprecated": "text", "unavailable": "word"},
-        **{"apps": "words", "nativeOnly": "flag"},
-    }
+        "config": "object", "package": "text", "runtime": "node|python|docker|dotnet|binary", "version": "text",
+        "requiredEnvVars": "variables", "inputs": "objects", "auth": "none|token|oauth", "setup": "text",
+        "windows": "object", "linux": "object", "macos": "object", "deprecated": "text", "unavailable": "word",
+        "apps": "words", "nativeOnly": "flag",
+    }  # fmt: skip
     _FIELDS = {
-        **{"id": "id", "name": "word", "description": "word", "author": "text", "repository": "link"},
-        **{"homepage": "link", "categories": "words", "via": "word", **_WAY, "alternatives": "named objects"},
-        **{"registry": "text", "registryName": "text"},
-    }
+        "id": "id", "name": "word", "description": "word", "author": "text", "repository": "link",
+        "homepage": "link", "categories": "words", "via": "word", **_WAY, "alternatives": "named objects",
+        "registry": "text", "registryName": "text",
+    }  # fmt: skip
     _REQUIRED = ("id", "name", "description")
 
     def __post_init__(self) -> None:
@@ -546,7 +562,7 @@ def _way(entry: RegistryEntry, via: str, platform: str) -> RegistryEntry:
     return replace(way, config=Server.from_dict({**way.config.to_dict(), **getattr(way, platform)}))
 
 
-# -- References and inputs
+# == Inputs ============================================================================================================
 
 _Answers = dict[str, list[str]]
 
@@ -696,7 +712,7 @@ def _match_args(way: RegistryEntry, patterns: list[str], words: list[str], learn
                 break
 
 
-# -- Secrets
+# == Secrets ===========================================================================================================
 
 _MASK = "********"
 _SECRET_ENDINGS = ("key", "keys", "token", "secret", "secrets", "password", "passwd", "passphrase", "authorization")
@@ -708,6 +724,7 @@ _EMBEDDED_SECRETS = (
     r"://[^\s/:@\"']*:(?P<value>[^\s/\"']+)@",
     r"(?<![\w.-])(?P<name>[\w.-]+)=\\?[\"']?(?P<value>[^\s&;?\"'\\]+)",
     r"(?<![\w.-])(?P<name>--[\w-]+) +\\?[\"']?(?P<value>[^\s\"'\\-][^\s\"'\\]*)",
+    r'"(?P<name>[\w.-]+)\\?" *: *\\?"(?P<value>[^"\\]+)',
     r"^(?P<name>[\w-]+): *(?:[\w-]*(?:Bearer|Basic|[Tt]oken) +)?(?P<value>[^\s/].*)",
     r"\bBearer +(?P<value>[\w.~+/=-]{8,})",
     r"\b(?P<value>(?:gh[pousr]_|github_pat_|glpat-|xox[abp]-|sk-|sk_live_|AKIA|AIza)[\w-]{16,})",
@@ -761,6 +778,10 @@ def _swap_secrets(text: str, swaps: Mapping[str, str]) -> str:
     return re.sub("|".join(patterns), lambda found: swaps[found[0]], text) if present else text
 
 
+def _hide(text: str, secrets: Iterable[str]) -> str:
+    return _swap_secrets(text, dict.fromkeys(secrets, _MASK))
+
+
 def _mask(value: Any, known: Iterable[str] = ()) -> Any:
     """A copy of some text or data with its own secrets, and the `known` ones, hidden."""
     swaps = dict.fromkeys([*known, *_secrets_in(value)], _MASK)
@@ -787,13 +808,12 @@ class _Vault:
         for variable in _variables(server):
             self.users.setdefault(variable, set()).add(name)
 
-    def _store(self, server: str, wish: str, secret: str) -> str:
+    def store(self, server: str, wish: str, secret: str) -> str:
+        """A reference to the secret: by a name that this server already uses, or else by the first that is free."""
         longer = _variable_name(server, wish).upper()
-        names = [wish, longer, *(f"{longer}_{number}" for number in range(2, len(self.values) + len(self.users) + 3))]
-        names.sort(key=lambda name: server not in self.users.get(name, ()))
-        for name in names:
-            if self.values.get(name, secret) == secret and server in self.users.get(name, {server}):
-                break
+        own = [name for name in (wish, longer) if server in self.users.get(name, ())]
+        names = itertools.chain(own, (wish, longer), (f"{longer}_{number}" for number in itertools.count(2)))
+        name = next(n for n in names if self.values.get(n, secret) == secret and server in self.users.get(n, {server}))
         self.values[name] = secret
         return _refer(name)
 
@@ -803,16 +823,15 @@ class _Vault:
         for key, text in env.items():
             # The whole value goes, so that apps that can only pass a variable on can still do so.
             if text not in keep and not _references(text) and _mask({key: text}, self.flagged) != {key: text}:
-                env[key] = self._store(name, key if key.isidentifier() else _variable_name(key), _unescape(text))
-        server = replace(server, env=env)
-        found = [*((wish, secret) for secret, wish in self.flagged.items())]
+                env[key] = self.store(name, _variable_name(key), _unescape(text))
+        server, wishes = replace(server, env=env), dict(self.flagged)
         for called, secret in _find_secrets({"": server.args, "url": server.url, **server.headers, **env}):
             called = {"authorization": "token", "url": "password", "": "secret"}.get(called.lower(), called)
-            found.append((_variable_name(name, called).upper(), secret))
+            wishes.setdefault(secret, _variable_name(name, called).upper())
         texts, swaps = [text for text in _texts(server) if text not in keep], dict[str, str]()
-        for wish, secret in found:
+        for secret, wish in wishes.items():
             if any(secret in _swap_secrets(text, swaps) for text in texts):
-                swaps[secret] = self._store(name, wish, _unescape(secret))
+                swaps[secret] = self.store(name, wish, _unescape(secret))
         return _map_texts(server, lambda text: text if text in keep else _swap_secrets(text, swaps))
 
 
@@ -979,6 +998,10 @@ class _Editor:
         while position and self.text[position - 1] in blanks:
             position -= 1
         return position
+
+    def nesting(self) -> int:
+        """The deepest level, unless reading has already kept it within the limit."""
+        return 0
 
     def members(self, node: _Node) -> Sequence[_Node]:
         return node.children
@@ -1152,8 +1175,6 @@ class _JsonEditor(_Editor):
         except GetmcpError:
             self.strict = self.blank_extensions()
             self.root = self.read()
-        if self.nesting() > _MAX_DEPTH:
-            raise GetmcpError(_TOO_DEEP)
         if self.root.children and self.starts_line(self.root.children[0].lead):
             self.unit = self.margin(self.root.children[0].lead)[len(self.margin(self.root.start)) :] or self.unit
 
@@ -1241,7 +1262,7 @@ class _JsonEditor(_Editor):
 
     def nesting(self) -> int:
         """The deepest level, found by the C routines of bytes: a loop over 20 MB would take seconds."""
-        if len(self.strict) < 99_999 and self.strict.count("[") + self.strict.count("{") <= _MAX_DEPTH:
+        if len(self.strict) < 1 << 16 and self.strict.count("[") + self.strict.count("{") <= _MAX_DEPTH:
             return 0
         others = bytes(set(range(256)) - set(b'"[]{}'))
         not_escapes = bytes(set(others) - set(b"\\/bfnrtu"))
@@ -1810,7 +1831,7 @@ class _YamlEditor(_Editor):
             lines.append(_decode(found[1][indent:] + found[2]))
             end = self.position if lines[-1] or keeps else end
         text = "\n".join(lines)
-        body, tail = text.rstrip("\n"), text[len(text.rstrip("\n")) :] + "\n" * bool(lines)
+        body, tail = text.rstrip("\n"), text[len(text.rstrip("\n")) :] + ("\n" if lines else "")
         if header[0][0] == ">":
             body = _regex(r"(?m)^([^ \t\n].*)\n(\n*)(?=[^ \t\n])").sub(lambda m: m[1] + (m[2] or " "), body)
         self.position, self.open_end = end, self.open_end if "-" in header[1] else end
@@ -1948,7 +1969,7 @@ class _YamlEditor(_Editor):
             if at == self.open_end == len(self.text) and isinstance(node.value, dict):
                 at = self.break_before(last.lead)
             lines = self.spell_block(added, node.column)
-            yield _Splice(at, at, self.newline.join(["", *lines, *[""] * (at == 0)]))
+            yield _Splice(at, at, self.newline.join(["", *lines] if at else [*lines, ""]))
         elif len(dropped) == len(node.children) and node is not self.root:
             yield _Splice(node.gap, node.gap, " []" if isinstance(node.value, list) else " {}")
 
@@ -2028,12 +2049,14 @@ def _text_of(raw: bytes) -> tuple[str, bytes]:
 class _Document:
     """A file's content. It is only ever changed by splices, and each result is parsed again before it is accepted."""
 
-    def __init__(self, text: str, format: str, mark: bytes = b"") -> None:
+    def __init__(self, text: str, format: str, mark: bytes = b"", is_edit: bool = False) -> None:
         self.text, self.format, self.mark = text, format, mark
         try:
             self.editor = _EDITORS[format](text)
         except RecursionError:
             raise GetmcpError(_TOO_DEEP) from None
+        if not is_edit and self.editor.nesting() > _MAX_DEPTH:
+            raise GetmcpError(_TOO_DEEP)
 
     @classmethod
     def from_bytes(cls, raw: bytes, format: str) -> "_Document":
@@ -2104,7 +2127,7 @@ class _Document:
             at = end
         text = "".join([*pieces, self.text[at:]])
         del pieces
-        return _Document(text, self.format, self.mark)
+        return _Document(text, self.format, self.mark, is_edit=True)
 
     def hunks(self, splices: list[_Splice]) -> list[_Hunk]:
         hunks, shift = [], 0
@@ -2245,6 +2268,7 @@ class _App(NamedTuple):
 _TAGGED = {"stdio": "stdio", "http": "http", "sse": "sse"}
 _NO_SSE = {"stdio": "", "http": ""}
 _DISABLED, _ENABLED = {"disabled": True}, {"enabled": False}
+_PLAIN_HTTP = r"^http://(?!(?:localhost|127\.0\.0\.1)(?:[:/]|$))"  # to another machine
 _CWD = {"cwd": "cwd"}
 _NESTED_TRANSPORT = ("transport", {key: key for key in ("type", *_EVERYWHERE)})
 _SNAKE_TOOLS = {"allowTools": "enabled_tools", "denyTools": "disabled_tools"}
@@ -2404,7 +2428,7 @@ _APPS = (
     _App("kiro", "Kiro", "docs",
          folder=("$KIRO_HOME", "~/.kiro"), user=("settings/mcp.json",), project=(".kiro/settings/mcp.json",),
          detect=(".",), keys=_DENY_TOOLS, timeout=_Timeout("timeout"), switch=_DISABLED,
-         refuses={"url": (r"^http://(?!(?:localhost|127\.0\.0\.1)(?:[:/]|$))", "takes plain http only on localhost")},
+         refuses={"url": (_PLAIN_HTTP, "takes plain http only on localhost")},
          reference="${%s}", expands=("env", "headers"), desktop=True, restart=False,
          link="https://kiro.dev/launch/mcp/add?name={name}&config={json}"),
     _App("lmstudio", "LM Studio", "docs",
@@ -2611,18 +2635,18 @@ def _find_app(apps: Sequence[_App], word: str) -> _App:
 # -- Apps that users describe
 
 _DESCRIPTOR = {
-    **{"version": "number", "id": "id", "name": "word", "format": "json|jsonc|toml|yaml", "root": "words"},
-    **{"nameKey": "word", "paths": "object", "detect": "words", "transports": "env", "typeKey": "word", "keys": "env"},
-    **{"timeout": "object", "switch": "object", "reference": "word", "defaults": "object", "desktop": "flag"},
-}
+    "version": "number", "id": "id", "name": "word", "format": "json|jsonc|toml|yaml", "root": "words",
+    "nameKey": "word", "paths": "object", "detect": "words", "transports": "env", "typeKey": "word", "keys": "env",
+    "timeout": "object", "switch": "object", "reference": "word", "defaults": "object", "desktop": "flag",
+}  # fmt: skip
 _DESCRIPTOR_PATHS = dict.fromkeys(("user", "macos", "windows", "linux", "project"), "word")
 _DESCRIPTOR_KEYS = (*_EVERYWHERE, "sse", "description", "allowTools", "denyTools")
 
 
 def _only(data: Mapping[str, Any], kinds: Mapping[str, str], required: Sequence[str] = ()) -> None:
     """Validate data that a person typed, where an unknown key is a slip."""
-    for key in data.keys() - kinds.keys():
-        raise GetmcpError(f"{key} is not a known field", _suggestion(str(key), kinds, f"Known: {', '.join(kinds)}."))
+    if strays := [str(key) for key in data if key not in kinds]:
+        raise GetmcpError(f"{strays[0]} is not a known field", _suggestion(strays[0], kinds, "See tests/README.md."))
     _validate(data, kinds, required)
 
 
@@ -2646,7 +2670,7 @@ def _described_app(data: _Object) -> _App:
         with _about(key):
             _only(data[key], *parts[key])
     paths = {key: path for key, path in data.get("paths", {}).items() if path}
-    user = [f"{system}: " * (system != "user") + paths[system] for system in paths if system != "project"]
+    user = [f"{system}: {paths[system]}" for system in ("macos", "windows", "linux") if system in paths]
     timeout, switch, format = data.get("timeout"), data.get("switch"), data.get("format", "json")
     if not paths or data.get("reference", "NAME").count("NAME") != 1:
         raise GetmcpError("reference must hold NAME once, as in ${env:NAME}" if paths else "paths is empty")
@@ -2654,7 +2678,7 @@ def _described_app(data: _Object) -> _App:
         id=data["id"],
         name=data.get("name") or data["id"],
         evidence="descriptor",
-        user=tuple(sorted(user, key=lambda template: ": " not in template)),
+        user=(*user, paths["user"]) if "user" in paths else tuple(user),
         project=(paths["project"],) if "project" in paths else (),
         detect=tuple(data.get("detect", ())),
         format=format.replace("jsonc", "json"),
@@ -2692,9 +2716,10 @@ class _Reading(NamedTuple):
     """An app's entry, understood."""
 
     server: Server
-    bridge: Optional[Server] = None  # the command that runs mcp-remote, if the entry goes through it
-    wrapped: bool = False  # in cmd /c
-    spelled: dict[tuple[str, str], Any] = {}  # (field, canonical text) -> the value as the file has it
+    bridge: Optional[Server]  # the command that runs mcp-remote, if the entry goes through it
+    bridge_options: list[str]  # its options, but for headers
+    wrapped: bool  # in cmd /c
+    spelled: dict[tuple[str, str], Any]  # (field, canonical text) -> the value as the file has it
 
 
 @functools.cache
@@ -2782,16 +2807,21 @@ def _canonical_text(app: _App, canonical: str, raw: str, entry: _Object) -> str:
         return raw
     expands = canonical in app.expands or not app.expands
     pattern = _reference_pattern(app.reference if expands else "", app.bare and expands)
-    special = "|".join([*app.folders, *["input:[^{}]+"] * app.prompts]) or "(?!)"
-    pieces = _regex(rf"(\$\{{(?:{special})\}})|{pattern}").split(raw)
-    text = ""
+    special = "|".join([*app.folders, "input:[^{}]+" if app.prompts else "(?!)"])
+    pieces, text = _regex(rf"(\$\{{(?:{special})\}})|{pattern}").split(raw), ""
     for literal, kept, name, fallback, bare in itertools.zip_longest(*(pieces[start::5] for start in range(5))):
         text += _escape(literal.replace("\\$", "$") if canonical in app.escapes else literal) + (kept or "")
-        if name := name or bare:
-            own = _dig(_lookup(app, entry, "env"), (name,)) if app.declares else None
-            declared = not app.declares or name in (entry.get(app.forward) or ())
-            text += _escape(str(own)) if own else "$" * (not declared) + _refer(name + (fallback or ""))
+        if name or bare:
+            text += _followed(app, name or bare, fallback or "", entry)
     return text
+
+
+def _followed(app: _App, name: str, fallback: str, entry: _Object) -> str:
+    """What the app makes of a reference, as canonical text."""
+    if app.declares and (own := _text_in(_lookup(app, entry, "env"), name)):
+        return _escape(own)
+    is_live = not app.declares or (isinstance(entry.get(app.forward), list) and name in entry[app.forward])
+    return _refer(name + fallback) if is_live else _escape(_refer(name + fallback))
 
 
 def _read_entry(app: _App, entry: _Object) -> _Reading:
@@ -2810,24 +2840,27 @@ def _read_entry(app: _App, entry: _Object) -> _Reading:
         spelled[canonical, result] = raw if "numbers" in app.tolerates or isinstance(raw, str) else result
         return result
 
-    names = ("command", "args", "env", "cwd") if transport == "stdio" else ("url", "headers")
-    data = {name: text(name, _lookup(app, flat, name)) for name in names}
-    if transport != "stdio":
-        data["url"] = data["url"] or text("url", _lookup(app, flat, "sse"))
-    elif isinstance(data["command"], list) and app.command_list:
-        words = _lookup(app, flat, "command")
-        data["command"], data["args"] = data["command"][0], [*text("args", words[1:]), *(data["args"] or ())]
-    elif app.command_list == "alone" and isinstance(data["command"], str) and data["command"].strip():
-        data["command"], *words = data["command"].split()
-        data["args"] = [*words, *(data["args"] or ())]
+    data = {name: text(name, raw) for name, raw in _launch_fields(app, flat, transport).items()}
     data.update({name: _lookup(app, flat, name) for name in ("description", "allowTools", "denyTools")})
-    data["allowTools"] = None if data["allowTools"] == app.every_tool else data["allowTools"]
+    if data["allowTools"] == app.every_tool:
+        del data["allowTools"]
     _read_variables(app, flat, data)
     server = Server.from_dict({**data, "transport": transport, "timeout": _read_timeout(app, flat, data)})
-    wrapped = server.command in ("cmd", "cmd.exe") and [word.lower() for word in server.args[:1]] == ["/c"]
-    if wrapped := wrapped and server.args[1:2] != [] and server.args[1] in _BATCH_COMMANDS:
-        server = replace(server, command=server.args[1], args=server.args[2:])
+    switch, inner = (*server.args, "", "")[:2]
+    if wrapped := server.command in ("cmd", "cmd.exe") and switch.lower() == "/c" and inner in _BATCH_COMMANDS:
+        server = replace(server, command=inner, args=server.args[2:])
     return _Reading(*_unbridge(server), wrapped, spelled)
+
+
+def _launch_fields(app: _App, flat: _Object, transport: str) -> _Object:
+    """An entry's command or URL and what goes with it, under canonical keys but as the file spells the values."""
+    if transport != "stdio":
+        return {"url": _lookup(app, flat, "url") or _lookup(app, flat, "sse"), "headers": _lookup(app, flat, "headers")}
+    data = {name: _lookup(app, flat, name) for name in ("command", "args", "env", "cwd")}
+    words = data["command"].split() if app.command_list == "alone" and _is_text(data["command"]) else data["command"]
+    if words and isinstance(words, list) and app.command_list and isinstance(data["args"] or [], list):
+        data.update(command=words[0], args=[*words[1:], *(data["args"] or ())])
+    return data
 
 
 def _read_variables(app: _App, flat: _Object, data: _Object) -> None:
@@ -2859,37 +2892,46 @@ def _read_timeout(app: _App, flat: _Object, data: _Object) -> Optional[float]:
     return round(value * app.timeout.unit) or None if value and _KINDS["number"][0](value) else None
 
 
-def _bridge(server: Server, launcher: Server, forwards: bool) -> Server:
+def _bridge(server: Server, before: Optional[_Reading], forwards: bool) -> Server:
     """A command that reaches a remote server. Header values travel in env: some apps split arguments at spaces."""
     assert server.url
+    launcher = (before and before.bridge) or _BRIDGE
     args, env = [*launcher.args, server.url], dict(launcher.env)
     for header, value in server.headers.items():
-        if not _regex(r"[\w-]+").fullmatch(header):
-            raise GetmcpError(f"the mcp-remote bridge cannot send the header {header!r}")
-        # An app that can only pass variables on gets each reference as a variable of its own.
-        pieces = _regex(rf"((?<!\$)\$\{{{_VARIABLE}\}})").split(value) if forwards else [value]
-        names = []
-        for index, piece in enumerate(pieces):
-            name = piece[2:-1] if index % 2 else _variable_name("MCP", header).upper()
-            while name in env and not index % 2:
-                name += "_"
-            if piece:
-                env[name] = piece
-                names.append("$" + _refer(name))
-        args += ["--header", f"{header}:{''.join(names)}"]
-    if server.transport == "sse" or _transport_of(server.url) == "sse":
-        args += ["--transport", server.transport + "-only"]
-    if _regex(r"http://(?!(?:localhost|127\.0\.0\.1)(?:[:/]|$))").match(server.url):
-        args.append("--allow-http")
+        args += ["--header", f"{header}:{_bridged_value(header, value, env, forwards)}"]
+    if before and before.bridge and (before.server.url, before.server.transport) == (server.url, server.transport):
+        args += before.bridge_options
+    else:
+        args += (
+            ["--transport", server.transport + "-only"]
+            if "sse" in (server.transport, _transport_of(server.url))
+            else []
+        )
+        args += ["--allow-http"] if _regex(_PLAIN_HTTP).match(server.url) else []
     return replace(server, command=launcher.command, args=args, env=env, url=None, headers={}, transport="stdio")
 
 
-def _unbridge(server: Server) -> tuple[Server, Optional[Server]]:
-    """The remote server behind an mcp-remote command, and that command. Anything unfamiliar stays a command."""
-    at = next((n for n, word in enumerate(server.args[:2]) if word.partition("@")[0] == "mcp-remote"), None)
-    if at is None or server.cwd or not _regex(r"(?:^|[/\\])npx(?:\.cmd)?$").search(server.command or ""):
-        return server, None
-    words, used, remote = iter(server.args[at + 2 :]), {"PATH"}, dict[str, Any](headers={}, transport="")
+def _bridged_value(header: str, value: str, env: dict[str, str], forwards: bool) -> str:
+    """Put a header's value into `env`, and return the text from which mcp-remote gets it back."""
+    if not _regex(r"[\w-]+").fullmatch(header):
+        raise GetmcpError(f"the mcp-remote bridge cannot send the header {header!r}")
+    # An app that can only pass variables on gets each reference as a variable of its own.
+    pieces, text = _regex(rf"((?<!\$)\$\{{{_VARIABLE}\}})").split(value) if forwards else [value], ""
+    for index, piece in enumerate(pieces):
+        name = piece[2:-1] if index % 2 else _variable_name("MCP", header).upper()
+        while name in env and not index % 2:
+            name += "_"
+        if piece:
+            env[name], text = piece, text + _escape(_refer(name))
+    return text
+
+
+def _unbridge(server: Server) -> tuple[Server, Optional[Server], list[str]]:
+    """The remote server behind an mcp-remote command, that command, and its options. Anything unfamiliar stays."""
+    at = next((n + 1 for n, word in enumerate(server.args[:2]) if word.partition("@")[0] == "mcp-remote"), 0)
+    if not at or server.cwd or not _regex(r"(?:^|[/\\])npx(?:\.cmd)?$").search(server.command or ""):
+        return server, None, []
+    words, used, options, headers, transport = iter(server.args[at + 1 :]), {"PATH"}, list[str](), {}, ""
 
     def from_env(found: "re.Match[str]") -> str:
         used.add(found["name"])
@@ -2898,24 +2940,28 @@ def _unbridge(server: Server) -> tuple[Server, Optional[Server]]:
     for word in words:
         if word == "--header":
             header, _, value = next(words, "").partition(":")
-            remote["headers"][header] = _regex(_REFERENCE).sub(from_env, value.strip())
+            headers[header] = _regex(_REFERENCE).sub(from_env, value.strip())
         elif word == "--transport":
-            remote["transport"] = next(words, "?").partition("-")[0]
-        elif word != "--allow-http":
-            return server, None
+            options += [word, next(words, "?")]
+            transport = options[-1].partition("-")[0]
+        elif word == "--allow-http":
+            options.append(word)
+        else:
+            return server, None, []
     with contextlib.suppress(GetmcpError, IndexError):
         if server.env.keys() <= used:
-            launcher = Server(
-                server.command, server.args[: at + 1], {k: v for k, v in server.env.items() if k == "PATH"}
+            remote = replace(
+                server, command=None, args=[], env={}, url=server.args[at], headers=headers, transport=transport
             )
-            return replace(server, command=None, args=[], env={}, url=server.args[at + 1], **remote), launcher
-    return server, None
+            path = {"PATH": server.env["PATH"]} if "PATH" in server.env else {}
+            return remote, Server(server.command, server.args[:at], path), options
+    return server, None, []
 
 
 def _meaning(app: _App, entry: _Object) -> Optional[tuple[Any, ...]]:
     """What an entry does, for comparing. None if the app would not load it."""
     try:
-        server, bridge, wrapped, _ = _read_entry(app, entry)
+        server, bridge, _, wrapped, _ = _read_entry(app, entry)
     except GetmcpError:
         return None
     if server.url and not bridge and not app.key("sse") and app.types.get("http") == app.types.get("sse"):
@@ -3016,6 +3062,53 @@ class _Setting(NamedTuple):
     preview: bool = False  # for showing: placeholders stand for this machine's values
 
 
+def _with_defaults(entry: _Object, defaults: _Object) -> _Object:
+    return {**entry, **{key: value for key, value in defaults.items() if key not in entry}}
+
+
+def _with_extras(app: _App, entry: _Object, extras: _Object) -> _Object:
+    for key, value in extras.items():
+        if key in (app.type_key, app.nest[0]) or any(key in app.spellings(name) for name in (*_EVERYWHERE, "sse")):
+            raise GetmcpError(f"the extra {key!r} would replace part of the server itself")
+        old = entry.get(key)
+        if isinstance(value, list) and key == app.forward:
+            value = [*(item for item in old or () if item not in value), *value]
+        entry = {**entry, key: {**old, **value} if isinstance(old, dict) and isinstance(value, dict) else value}
+    return entry
+
+
+def _respelled_as(app: _App, flat: _Object, old: _Object, like: _Object, fixed: Iterable[str]) -> _Object:
+    """`flat`, but with the old spelling of every key where that has the same effect."""
+    goal, absent = _meaning(app, _nest(app, flat, like)), object()
+    differing = [
+        key for key in {**old, **flat} if key not in fixed and not _same(old.get(key, absent), flat.get(key, absent))
+    ]
+    launch = [key for key in differing if _known_keys().get(key) in _EVERYWHERE or key == app.forward]
+    # Some keys can only go back together, such as a bridge's arguments and its variables.
+    for keys in (differing, launch, *([key] for key in differing)) if goal else ():
+        trial = {key: value for key, value in flat.items() if key not in keys}
+        trial.update({key: old[key] for key in keys if key in old})
+        if not _same(trial, flat) and _meaning(app, _nest(app, trial, like)) == goal:
+            flat = trial
+    return flat
+
+
+def _with_full_path(host: Host, server: Server) -> Server:
+    path = _which(host, server.command or "")
+    if not path:
+        raise GetmcpError(f"--absolute cannot find {server.command!r} on PATH", "Install it, or give its path.")
+    folder = os.path.realpath(os.path.dirname(path))  # some managers link a new folder for each shell
+    system = ["C:\\Windows\\System32"] if host.platform == "windows" else ["/usr/local/bin", "/usr/bin", "/bin"]
+    env = {"PATH": os.pathsep.join(dict.fromkeys([folder, *system])), **server.env}
+    return replace(server, command=os.path.join(folder, os.path.basename(path)), env=env)
+
+
+def _is_managed(host: Host, app: _App, server: Server) -> bool:
+    """Whether a desktop app may miss a command, because a version manager adds it to the shell's PATH only."""
+    path = _which(host, server.command or "") if app.desktop and "PATH" not in server.env else None
+    return bool(path and path != server.command and _regex(_VERSION_MANAGERS).search(path))
+
+
 class _Writer:
     """Turns one server into one app's entry. What cannot be expressed ends in `notes`, or in an error."""
 
@@ -3035,21 +3128,14 @@ class _Writer:
 
     def entry(self, name: str, server: Server) -> _Object:
         """The entry to store: a new one, or the existing one changed as little as will do."""
-        app, extras = self.app, server.extras.get(self.app.id, {})
-        if self.setting.scope == "project" and self.setting.vault:
-            server = self.setting.vault.hide(name, server, keep=_texts(self.before.server) if self.before else ())
-        if self.setting.scope == "project" and any(_extra_secrets(extras)) and not self.setting.inline_secrets:
-            raise GetmcpError("an extra holds a secret", "Use --scope user, or --inline-secrets.")
-        fresh = self.fields(name, self.launchable(server))
-        for key, value in extras.items():
-            if key in (app.type_key, app.nest[0], *(k for name in (*_EVERYWHERE, "sse") for k in app.spellings(name))):
-                raise GetmcpError(f"the extra {key!r} would replace part of the server itself")
-            old = fresh.get(key)
-            if isinstance(value, list) and key == app.forward:
-                value = [*(item for item in old or () if item not in value), *value]
-            fresh[key] = {**old, **value} if isinstance(old, dict) and isinstance(value, dict) else value
+        app, setting, extras = self.app, self.setting, server.extras.get(self.app.id, {})
+        if setting.scope == "project" and setting.vault:
+            server = setting.vault.hide(name, server, keep=_texts(self.before.server) if self.before else ())
+            if any(_extra_secrets(extras)) and not setting.inline_secrets:
+                raise GetmcpError("an extra holds a secret", "Use --scope user, or --inline-secrets.")
+        fresh = _with_extras(app, self.fields(name, self.launchable(server)), extras)
         if self.existing is None:
-            entry = _nest(app, {**fresh, **{k: v for k, v in app.initial.items() if k not in fresh}}, {})
+            entry = _nest(app, _with_defaults(fresh, app.initial), {})
         else:
             entry = self.reconciled(self.existing, fresh, extras)
         for problem in (*_shape_problems(app, entry), *_refusals(app, name, entry)):
@@ -3058,94 +3144,77 @@ class _Writer:
         return entry
 
     def reconciled(self, existing: _Object, fresh: _Object, extras: _Object) -> _Object:
-        app, old = self.app, _flatten(self.app, existing)
-        owned, is_stdio = _owned_keys(app), app.key("command") in fresh
+        """The existing entry with the keys that a server decides taken from `fresh`. The user's keys stay."""
+        app, old, is_stdio = self.app, _flatten(self.app, existing), self.app.key("command") in fresh
         same_kind = self.before is not None and bool(self.before.server.command or self.before.bridge) == is_stdio
-        if same_kind and app.declares and not is_stdio:
-            owned -= set(app.spellings("env"))  # they feed the headers
+        owned = {*_owned_keys(app), *app.exclusive.get("", ()), *extras}
         if not same_kind:
-            owned |= {key for key in old if _known_keys().get(key) in _EVERYWHERE and key not in app.own}
-        owned |= set(app.exclusive.get("", ()))
-        kept = {key: value for key, value in old.items() if key not in owned}
-        flat = {**old, **fresh, **{key: value for key, value in kept.items() if key not in extras}}
-        flat = {key: value for key, value in flat.items() if key in fresh or key in kept}
+            owned |= {key for key in old if _known_keys().get(key) in _EVERYWHERE}
+        elif app.declares and not is_stdio:
+            owned -= set(app.spellings("env"))  # they feed the headers
+        flat = {**{key: value for key, value in old.items() if key in fresh or key not in owned}, **fresh}
+        flat.update({key: value for key, value in old.items() if key not in owned})
         like = existing if same_kind or app.always_nests else {}
-        goal = _meaning(app, _nest(app, flat, like))
-        differing = [key for key in {**old, **flat} if key not in extras and not _same(old.get(key), flat.get(key))]
-        launch = [key for key in differing if _known_keys().get(key) in _EVERYWHERE or key == app.forward]
-        # Whatever the file spells differently, but to the same effect, stays as it is.
-        for keys in (differing, launch, *([key] for key in differing)) if same_kind and goal else ():
-            trial = {key: value for key, value in flat.items() if key not in keys}
-            trial.update({key: old[key] for key in keys if key in old})
-            if not _same(trial, flat) and _meaning(app, _nest(app, trial, like)) == goal:
-                flat = trial
-        return existing if _same(flat, old) and goal and _meaning(app, existing) else _nest(app, flat, like)
+        if same_kind:
+            flat = _respelled_as(app, flat, old, like, fixed=extras)
+        return existing if _same(flat, old) and _meaning(app, existing) else _nest(app, flat, like)
 
     def launchable(self, server: Server) -> Server:
         """The server as this app can start it: bridged, wrapped, or with the command's full path."""
         app, host, before = self.app, self.setting.host, self.before
-        if server.url and (server.transport not in app.types or (before and before.bridge)):
-            if server.transport not in app.types:
-                self.note(
-                    f"goes through mcp-remote (needs Node.js): {app.name} has no {server.transport.upper()} of its own"
-                )
-            server = _bridge(server, (before and before.bridge) or _BRIDGE, forwards=bool(app.forward))
+        if server.url and before and before.bridge:
+            server = _bridge(server, before, forwards=bool(app.forward))
+        elif server.url and server.transport not in app.types:
+            self.note(f"{app.name} has no {server.transport.upper()}, so it goes through mcp-remote (needs Node.js)")
+            server = _bridge(server, None, forwards=bool(app.forward))
         if server.transport not in app.types:
             raise GetmcpError(f"{app.name} cannot run a local command")
-        if not server.command:
-            return server
-        path = _which(host, server.command) if self.setting.absolute or app.desktop else None
-        if self.setting.absolute:
-            if not path:
-                raise GetmcpError(f"--absolute cannot find {server.command!r} on PATH", "Install it, or give its path.")
-            folder = os.path.realpath(os.path.dirname(path))  # some managers link a new folder for each shell
-            system = ["C:\\Windows\\System32"] if host.platform == "windows" else ["/usr/local/bin", "/usr/bin", "/bin"]
-            env = {"PATH": os.pathsep.join(dict.fromkeys([folder, *system])), **server.env}
-            return replace(server, command=os.path.join(folder, os.path.basename(path)), env=env)
-        if path and path != server.command and _regex(_VERSION_MANAGERS).search(path) and not self.setting.preview:
-            self.note(
-                f"{app.name} may not find {server.command}, which a version manager provides; --absolute fixes that"
-            )
+        if server.command and self.setting.absolute:
+            return _with_full_path(host, server)
+        if server.command and not self.setting.preview and _is_managed(host, app, server):
+            self.note(f"{app.name} may not find {server.command}, which a version manager provides; use --absolute")
         wraps = app.wraps and host.platform == "windows" and self.setting.scope != "project"
-        if server.command in _BATCH_COMMANDS and (wraps or (before and before.wrapped)):
-            known = before.server.args if before else []
-            if any(_regex(_CMD_SYNTAX).search(word) for word in server.args if word not in known):
-                raise GetmcpError(
-                    'an argument holds one of & | < > ^ % ", which cmd /c would act on', "Try --absolute."
-                )
-            return replace(server, command="cmd", args=["/c", server.command, *server.args])
-        return server
+        if server.command not in _BATCH_COMMANDS or not (wraps or (before and before.wrapped)):
+            return server
+        if any(
+            _regex(_CMD_SYNTAX).search(word) for word in server.args if not before or word not in before.server.args
+        ):
+            raise GetmcpError('an argument holds one of & | < > ^ % ", which cmd /c would act on', "Try --absolute.")
+        return replace(server, command="cmd", args=["/c", server.command or "", *server.args])
 
     def fields(self, name: str, server: Server) -> _Object:
-        app = self.app
+        app, required = self.app, dict(self.app.required)
         entry: _Object = {app.key("name"): name, app.type_key: app.types[server.transport]}
         if server.command:
             command, args = self.text("command", server.command), [self.text("args", word) for word in server.args]
             entry[app.key("command")] = {"": command, "alone": [command], "whole": [command, *args]}[app.command_list]
             entry.update({app.key("args"): args, app.key("env"): self.env(server.env)})
         elif server.url:
-            entry[server.transport == "sse" and app.key("sse") or app.key("url")] = self.text("url", server.url)
-            entry.update(self.headers(server.headers))
-        allow, deny = server.allow_tools, server.deny_tools
-        if allow is not None and app.key("allowTools") and (app.one_filter or not app.key("denyTools")):
-            allow, deny = [tool for tool in allow if tool not in deny], []
-        if allow == [] == app.every_tool:
-            raise GetmcpError(f"{app.name} reads an empty allow list as every tool", "Use `getmcp disable` instead.")
-        cwd = self.text("cwd", server.cwd) if server.cwd and app.key("cwd") else server.cwd
-        optional = {"cwd": cwd, "description": server.description, "allowTools": allow, "denyTools": deny or None}
-        entry = {key: value for key, value in entry.items() if key and (value or key in app.required)}
-        for canonical, value in optional.items():
-            if value is not None and app.key(canonical):
-                entry[app.key(canonical)] = value
-            elif value is not None:
-                effect = ": those tools stay available there" if "Tools" in canonical else ""
-                self.note(f"{app.name} has no {_FIELD_NAMES.get(canonical, canonical)}, so it was dropped{effect}")
+            key = app.key("sse") if server.transport == "sse" and app.key("sse") else app.key("url")
+            entry.update({key: self.text("url", server.url), **self.headers(server.headers)})
+            required.pop(app.key("args"), None)
+        entry = {key: value for key, value in entry.items() if key and (value or key in required)}
+        entry.update(self.optional(server))
         if self.declared:
             entry[app.forward] = list(dict.fromkeys(self.declared))
         if server.timeout:
             self.add_timeout(entry, server.timeout, app.key("env" if server.command else "headers"))
-        required = {key: value for key, value in app.required.items() if server.command or key != app.key("args")}
-        return {**entry, **{key: value for key, value in required.items() if key not in entry}}
+        return _with_defaults(entry, required)
+
+    def optional(self, server: Server) -> Iterator[tuple[str, Any]]:
+        """The fields that only some apps have."""
+        app, allow, deny = self.app, server.allow_tools, server.deny_tools
+        if allow is not None and app.key("allowTools") and (app.one_filter or not app.key("denyTools")):
+            allow, deny = [tool for tool in allow if tool not in deny], []
+        if allow == [] == app.every_tool:
+            raise GetmcpError(f"{app.name} reads an empty allow list as every tool", "Use `getmcp disable` instead.")
+        values = {"cwd": server.cwd, "description": server.description, "allowTools": allow, "denyTools": deny or None}
+        for canonical, value in values.items():
+            if value is not None and app.key(canonical):
+                yield app.key(canonical), self.text("cwd", str(value)) if canonical == "cwd" else value
+            elif value is not None:
+                effect = ": those tools stay available there" if "Tools" in canonical else ""
+                self.note(f"{app.name} has no {_FIELD_NAMES.get(canonical, canonical)}, so it was dropped{effect}")
 
     def add_timeout(self, entry: _Object, milliseconds: float, pairs: str) -> None:
         timeout = self.app.timeout
@@ -3198,7 +3267,8 @@ class _Writer:
         text, at = "", 0
         for found in _references(value):
             is_variable = found["name"].isidentifier() and found["name"] not in _FOLDER_VARIABLES
-            self.declared += [found["name"]] * app.declares
+            if app.declares:
+                self.declared.append(found["name"])
             text += self.literal(canonical, value[at : found.start()])
             text, at = text + (app.reference.replace("%s", found[0][2:-1]) if is_variable else found[0]), found.end()
         return text + self.literal(canonical, value[at:])
@@ -3221,36 +3291,38 @@ class _Writer:
 
     def resolved(self, canonical: str, found: "re.Match[str]") -> Optional[str]:
         """What to write for a reference that the app cannot follow there. None if it can."""
-        app, host, name, fallback = self.app, self.setting.host, found["name"], found["default"]
+        app, name, fallback = self.app, found["name"], found["default"]
         stored = self.setting.vault.values if self.setting.vault else {}
+        value = stored.get(name, self.setting.host.environ.get(name))
         if name in app.folders or (name.startswith("input:") and app.prompts):
             return None
-        value = stored.get(name, host.environ.get(name))
         if name in _FOLDER_VARIABLES:
-            value, fallback = None, _folder_value(host, name)
+            value, fallback = None, None if self.setting.preview else _folder_value(self.setting.host, name)
         elif name.isidentifier() and canonical in app.expands and (fallback is None or app.fallbacks):
-            if app.raw_text and value and _regex(r'["\\\n]').search(value):
+            if app.raw_text and _regex(r'["\\\n]').search(value or ""):
                 raise GetmcpError(f"{name} holds a quote, backslash or line break, which would break {app.name}'s file")
             if name.isupper() or not app.declares:
                 return None
         if self.setting.preview:
-            return fallback if fallback and name not in _FOLDER_VARIABLES else f"<{name.removeprefix('input:')}>"
-        may_inline = self.setting.scope != "project" or self.setting.inline_secrets
+            return fallback or f"<{name.removeprefix('input:')}>"
+        if value and (_is_secret_name(name) or name in stored):
+            self.secrets.add(value)
+        return _escape(self.inlined(canonical, name, value, fallback))
+
+    def inlined(self, canonical: str, name: str, value: Optional[str], fallback: Optional[str]) -> str:
+        app, may_inline = self.app.name, self.setting.scope != "project" or self.setting.inline_secrets
         if fallback is not None and not (value and may_inline):
-            self.note(f"{app.name} cannot follow {_refer(name)}, so {fallback!r} was written")
-            return _escape(fallback)
+            self.note(f"{app} cannot follow {_refer(name)}, so {fallback!r} was written")
+            return fallback
         if not may_inline:
             hint = "Use --scope user, or --inline-secrets to write its value into the project's file."
-            raise GetmcpError(f"{app.name} cannot refer to {name} in {canonical}", hint)
+            raise GetmcpError(f"{app} cannot refer to {name} in {canonical}", hint)
         if value is None:
-            raise GetmcpError(
-                f"{name} is not set, and {app.name} cannot refer to it", f"Export {name}, or give a value."
-            )
+            raise GetmcpError(f"{name} is not set, and {app} cannot refer to it", f"Export {name}, or give a value.")
         if not _is_text(value) or (canonical == "headers" and "\n" in value):
             raise GetmcpError(f"{name} holds characters that cannot be written there")
-        self.note(f"{app.name} cannot refer to {name}, so its current value was written")
-        self.secrets.update([value] if _is_secret_name(name) or name in stored else [])
-        return _escape(value)
+        self.note(f"{app} cannot refer to {name}, so its current value was written")
+        return value
 
 
 def _container(app: _App, entries: _Object) -> Any:
@@ -3506,6 +3578,7 @@ def _all_apps(host: Host) -> tuple[list[_App], list[GetmcpError]]:
 
 _HISTORY_COUNT, _HISTORY_BYTES = 50, 16 << 20
 _DAMAGED = ("this history record is damaged", "Delete it to reach the ones before.")
+_OWN_ROOT = ("servers",)  # in the files of origins and of parked entries
 _WRITTEN = ("added", "updated", "removed")
 _QUIRKS = {
     "comments": ("comments", "Remove them."),
@@ -3720,6 +3793,15 @@ def _check_name_is_free(app: _App, name: str, entries: _Object) -> None:
         raise GetmcpError(f"{app.name} cannot tell {name!r} from {clash!r}", "Use --name NAME.")
 
 
+def _switched(app: _App, entry: _Object, on: bool) -> _Object:
+    if not on:
+        return {**entry, **dict(itertools.islice(app.switch.items(), 1))}
+    # A switch that `disable` had to add stands last, and goes again. Any other is flipped where it is.
+    added = {*[key for key, value in entry.items() if not isinstance(value, dict)][-1:]} - {*app.initial, *app.required}
+    flipped = {key: not off for key, off in app.switch.items() if entry.get(key) is off}
+    return {key: value for key, value in {**entry, **flipped}.items() if key not in flipped.keys() & added}
+
+
 def _twin(app: _App, name: str, entries: _Object) -> Optional[str]:
     """Another entry with the same command line or URL."""
     others = [(other, entry) for other, entry in entries.items() if other != name and isinstance(entry, dict)]
@@ -3782,12 +3864,12 @@ class _Plan:
         entry = file.entries(place.app.root, place.app.listed).get(name)
         if entry is not None and _is_server(place.app, entry):
             return _Installed(place, name, entry)
-        parked = _dig(self.shelf(place).entries(("servers",)), (name, "entry")) if not place.app.switch else None
+        parked = _dig(self.shelf(place).entries(_OWN_ROOT), (name, "entry")) if not place.app.switch else None
         return _Installed(place, name, parked, is_parked=True) if isinstance(parked, dict) else None
 
     def installed(self, place: _Place) -> list[_Installed]:
         place, file = self.open(place)
-        parked = {} if place.app.switch else self.shelf(place).entries(("servers",))
+        parked = {} if place.app.switch else self.shelf(place).entries(_OWN_ROOT)
         names = {**file.entries(place.app.root, place.app.listed), **parked}
         return [item for name in names if (item := self.find(place, name))]
 
@@ -3796,13 +3878,13 @@ class _Plan:
         with contextlib.suppress(GetmcpError):
             file = self.own_file(_own_path(self.host, "state", "origins.json"))
             file.is_optional = True
-            file.entries(("servers",))
+            file.entries(_OWN_ROOT)
             return file
         return None
 
     def origin(self, place: _Place, name: str) -> Optional[RegistryEntry]:
         file = self.origins()
-        saved = file.entries(("servers",)).get(_origin_key(place, name)) if file else None
+        saved = file.entries(_OWN_ROOT).get(_origin_key(place, name)) if file else None
         with contextlib.suppress(GetmcpError):
             return RegistryEntry.from_dict(saved) if saved else None
         return None
@@ -3853,7 +3935,7 @@ class _Plan:
         if not item.is_parked:
             self.store(change, file, place.app.root, place.app.listed, item.name, entry)
         elif not _same(entry, item.entry):
-            self.store(change, self.shelf(place), ("servers",), "", item.name, entry and {"entry": entry})
+            self.store(change, self.shelf(place), _OWN_ROOT, "", item.name, entry and {"entry": entry})
 
     def put(self, places: Sequence[_Place], name: str, server: Server, origin: Optional[RegistryEntry] = None) -> None:
         """Install a server in one scope of one app: where it already is, or else in the main file; and in mirrors."""
@@ -3905,7 +3987,7 @@ class _Plan:
 
     def remember(self, place: _Place, name: str, origin: Optional[RegistryEntry]) -> None:
         if file := self.origins():
-            file.set(("servers",), "", _origin_key(place, name), origin and origin.to_dict())
+            file.set(_OWN_ROOT, "", _origin_key(place, name), origin and origin.to_dict())
 
     def update(self, item: _Installed, revise: Callable[[Server], Server]) -> Change:
         with self.change(item.place, item.name) as change:
@@ -3921,47 +4003,42 @@ class _Plan:
 
     def switch(self, item: _Installed, on: bool) -> None:
         with self.change(item.place, item.name) as change:
-            (place, file), app = self.open(item.place), item.place.app
             if on == item.is_enabled:
                 return
-            if app.switch or place.role == "retired":
-                key, entry = next(iter(app.switch), ""), dict(item.entry)
-                for flag in [flag for flag in app.switch if entry.get(flag) is app.switch[flag]] if on else [key]:
-                    entry[flag] = app.switch.get(flag) != on
-                    if on and flag not in {**app.initial, **app.required}:
-                        del entry[flag]
-                self.store_entry(change, item, entry)
+            if item.place.app.switch or item.place.role == "retired":
+                self.store_entry(change, item, _switched(item.place.app, item.entry, on))
             else:
-                (self.unpark if on else self.park)(change, item, file, self.shelf(place))
+                (self.unpark if on else self.park)(change, item, self.open(item.place)[1], self.shelf(item.place))
             change.status = "updated"
 
     def park(self, change: Change, item: _Installed, file: _File, shelf: _File) -> None:
         app, document = item.place.app, file.document
-        others = document.get(app.root)
-        key: Union[str, int] = others.index(item.entry) if app.listed else item.name
-        others = (
-            others[:key] + others[key + 1 :] if isinstance(key, int) else {k: v for k, v in others.items() if k != key}
-        )
+        others = _plain(document.get(app.root))
+        key = others.index(item.entry) if app.listed else item.name
+        del others[key]
         with _about(file.path):
             node, hunks = document.node((*app.root, key)), document.edited({app.root: others})[1]
-        parked = {
-            "entry": item.entry,
-            "source": document.editor.source(node) if node else "",
-            "hunks": [*map(list, hunks)],
-        }
-        self.store(change, shelf, ("servers",), "", item.name, parked)
+        source = document.editor.source(node) if node else ""
+        self.store(
+            change,
+            shelf,
+            _OWN_ROOT,
+            "",
+            item.name,
+            {"entry": item.entry, "source": source, "hunks": [*map(list, hunks)]},
+        )
         self.store(change, file, app.root, app.listed, item.name, None)
         file.needs.append(shelf)
         change.notes.append(f"{app.name} has no off switch, so the entry waits in getmcp's config folder")
 
     def unpark(self, change: Change, item: _Installed, file: _File, shelf: _File) -> None:
-        parked, entry = shelf.original(("servers",), "", item.name), _Verbatim(item.entry)
+        parked, entry = shelf.original(_OWN_ROOT, "", item.name), _Verbatim(item.entry)
         is_ours = (item.place.app.root, item.name) in file.edits
         entry.source = parked.get("source", "")
         if not is_ours:
             file.recall = [] if file.edits else [_Hunk(*hunk) for hunk in parked.get("hunks", ())]
         self.store(change, file, item.place.app.root, item.place.app.listed, item.name, entry)
-        self.store(change, shelf, ("servers",), "", item.name, None)
+        self.store(change, shelf, _OWN_ROOT, "", item.name, None)
         shelf.needs.append(file)
 
     # -- Applying
@@ -4731,7 +4808,7 @@ def _cards_at(url: str) -> list[RegistryEntry]:
 _FOREIGN_REFERENCE = rf"\$?\{{env:({_VARIABLE})\}}|\$\{{\{{ *secrets\.({_VARIABLE}) *\}}\}}"
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Source:
     """Servers read from somewhere else."""
 
@@ -4789,14 +4866,15 @@ def _tolerant(app: _App, entry: _Object) -> _App:
     """An app's dialect, widened to every key and reference that a README might use."""
     keys = {"type": "transport|transportType", "description": "description"}
     for name in (*_EVERYWHERE, "allowTools", "denyTools"):
-        keys[name] = "|".join([name, *(key for key, meant in _known_keys().items() if meant == name)])
+        spellings = [name, *(key for key, meant in _known_keys().items() if meant == name)]
+        keys[name] = "|".join(key for key in spellings if "Tools" not in name or not _is_object(entry.get(key)))
     # Apps disagree on the unit of "timeout", but none means less than a second.
     is_small = _KINDS["number"][0](entry.get("timeout")) and entry["timeout"] < 1000
     timeout = app.timeout if app.timeout and app.timeout.key in entry.keys() - {"timeout"} else None
     return app._replace(
         keys={**app.keys, **keys},
         types=_TAGGED,
-        bare_url="",
+        bare_url="http" if app.types.keys() == {"stdio", "http"} else "",
         command_list=app.command_list or "whole",
         nest=app.nest if app.nest[0] else _NESTED_TRANSPORT,
         always_nests=False,
@@ -4893,7 +4971,7 @@ def _read_text(source: _Source, text: str, format: str = "") -> None:
 
 def _read_source(plan: _Plan, apps: Sequence[_App], word: str, stdin: Callable[[], bytes]) -> _Source:
     """What --from names: an app, a file, standard input, a URL or the text itself."""
-    for app in (app for app in apps if word in (app.id, *app.aliases)):
+    if app := next((app for app in apps if word in (app.id, *app.aliases)), None):
         return _installed_source(
             plan, app.name, [p for scope in reversed(_SCOPES) for p in _places(plan.host, app, scope)]
         )
@@ -5049,22 +5127,22 @@ def _shareable(plan: _Plan, name: str, server: Server) -> _Object:
 
 
 def _mirror_in_manifest(plan: _Plan, name: str, revise: Callable[[Optional[Server]], Optional[Server]]) -> None:
-    """Keep an existing manifest current, once a project's app has taken the change."""
-    taken = [
-        c for c in plan.changes if c.server == name and c.scope == "project" and c.status not in ("failed", "skipped")
-    ]
-    folder = _nearest(plan.host, _MANIFEST)
-    if folder is None or not taken:
+    """Keep an existing manifest current, unless none of the project's apps took the change."""
+    tried = [change for change in plan.changes if (change.server, change.scope) == (name, "project")]
+    taken, folder = (
+        [change for change in tried if change.status not in ("failed", "skipped")],
+        _nearest(plan.host, _MANIFEST),
+    )
+    if folder is None or (tried and not taken):
         return
     with plan.change(_manifest_place(folder), name) as change:
         manifest = _read_manifest(plan)
         assert manifest
         old, file = manifest.servers.get(name), plan.own_file(change.path)
-        new = revise(old)
-        if new != old:
+        if (new := revise(old)) != old:
             entry = new and _shareable(plan, name, replace(new, unknown=old.unknown) if old else new)
             plan.store(change, file, ("mcpServers",), "", name, entry)
-            file.needs += plan.links.get(id(taken[0]), [])[:1]
+            file.needs += [needed for first in taken[:1] for needed in plan.links.get(id(first), [])[:1]]
 
 
 def _synced_apps(plan: _Plan, apps: Sequence[_App], source: _Source, scope: str) -> list[_App]:
@@ -5086,6 +5164,15 @@ def _present_apps(host: Host, apps: Sequence[_App], scopes: Sequence[str]) -> li
             present.add(app.id)
         covered |= files
     return [app for app in apps if app.id in present]
+
+
+def _project_holders(plan: _Plan, apps: Sequence[_App], name: str) -> list[_App]:
+    """The apps whose project files have a server, as the plan leaves them."""
+    holders = []
+    for place in (place for app in apps for place in _places(plan.host, app, "project")):
+        with contextlib.suppress(GetmcpError):
+            holders += [place.app] if plan.find(place, name) else []
+    return holders
 
 
 def _prune(plan: _Plan, places: Sequence[_Place], wanted: set[str]) -> None:
@@ -5270,7 +5357,7 @@ def _check_command(host: Host, item: _Installed, launch: Server) -> Iterator[_Fi
     if not path:
         problem, fix = _why_missing(here, item, command, launch.args)
         yield _finding(item, True, f"the command {command!r} {problem}", fix)
-    elif app.desktop and path != command and search is None and _regex(_VERSION_MANAGERS).search(path):
+    elif _is_managed(here, app, launch):
         message = f"{app.name} may not find {command!r}, which comes from a version manager ({path})"
         yield _finding(item, False, message, _fix(item, "update", "--absolute"))
 
@@ -5384,7 +5471,7 @@ def _events(chunks: Iterator[bytes]) -> Iterator[dict[str, str]]:
     """The events of a text/event-stream, each as its fields."""
     pieces, event, after_return = list[bytes](), dict[str, str](), False
     for chunk in chunks:
-        *lines, rest = _regex(r"\r\n|\r|\n").split(chunk.decode("latin-1").removeprefix("\n" * after_return))
+        *lines, rest = _regex(r"\r\n|\r|\n").split(chunk.decode("latin-1").removeprefix("\n" if after_return else ""))
         after_return = chunk.endswith(b"\r")
         for line in lines:
             line, pieces = b"".join([*pieces, line.encode("latin-1")]).decode(errors="replace"), []
@@ -5806,13 +5893,9 @@ def _run_probes(probes: Sequence[_Probe], seconds: float, progress: Callable[[st
             closer.join()
 
 
-# == Web ===============================================================================================================
+# == Previews ==========================================================================================================
 
 _SYSTEMS = {"macos": "macOS", "windows": "Windows", "linux": "Linux"}
-_SIGN_IN = {"none": "none needed", "token": "a key or token", "oauth": "OAuth, from the app"}
-_RECORD_SCHEMA = "https://static.modelcontextprotocol.io/schemas/2025-12-11/server.schema.json"
-_POLICY = "default-src 'none'; style-src 'self' file:; script-src 'self' file:; img-src data:; base-uri 'none'"
-_CONTENT_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", "": "application/json"}
 
 
 class _Preview(NamedTuple):
@@ -5833,13 +5916,11 @@ def _misfit(app: _App, way: Optional[RegistryEntry]) -> Optional[GetmcpError]:
 
 
 def _with_placeholders(way: RegistryEntry) -> Server:
-    url = (way.config and way.config.url) or ""
-    blanks = {
-        item.name: ["https://" * url.startswith(_refer(item.name)) + f"<{item.name}>"]
-        for item in way.inputs
-        if item.required
-    }
-    return _fill(way, {**blanks, **{item.name: [item.default] for item in way.inputs if item.default}})
+    url, answers = (way.config and way.config.url) or "", _Answers()
+    for item in way.inputs:
+        scheme = "https://" if url.startswith(_refer(item.name)) else ""
+        answers[item.name] = [item.default] if item.default else [f"{scheme}<{item.name}>"] if item.required else []
+    return _fill(way, answers)
 
 
 def _preview(host: Host, app: _App, way: RegistryEntry, server: Server) -> _Preview:
@@ -5858,19 +5939,14 @@ def _install_link(app: _App, name: str, transport: str, entry: _Object) -> str:
     import base64
     from urllib.parse import quote, urlencode
 
-    query = {"name": name, "cmd": entry.get("cmd"), "arg": entry.get("args"), "url": entry.get("uri")}
-    query["env"] = [f"{key}=" for key in entry.get("envs", ())]
-    query["header"] = [f"{key}={quote(value)}" for key, value in entry.get("headers", {}).items()]  # decoded twice
-    parts = {
-        "name": name,
-        "transport": transport,
-        "json": json.dumps(entry),
-        "named": json.dumps({"name": name, **entry}),
-    }
-    parts["base64"] = base64.b64encode(parts["json"].encode()).decode()
-    encoded = {key: quote(value, safe="") for key, value in parts.items() if "{" + key + "}" in app.link}
-    pairs = {key: value for key, value in query.items() if value and "{query}" in app.link}
-    return app.link.format(**encoded, query=urlencode(pairs, doseq=True, quote_via=quote))
+    if "{query}" in app.link:
+        query = _compact(name=name, cmd=entry.get("cmd"), arg=entry.get("args"), url=entry.get("uri"))
+        query["env"] = [f"{key}=" for key in entry.get("envs", ())]
+        query["header"] = [f"{key}={quote(value)}" for key, value in entry.get("headers", {}).items()]  # decoded twice
+        return app.link.format(query=urlencode(query, doseq=True, quote_via=quote))
+    parts = {"name": name, "transport": transport, "json": json.dumps(entry)}
+    parts.update(named=json.dumps({"name": name, **entry}), base64=base64.b64encode(parts["json"].encode()).decode())
+    return app.link.format(**{key: quote(value, safe="") for key, value in parts.items() if f"{{{key}}}" in app.link})
 
 
 def _usual_paths(app: _App) -> dict[str, str]:
@@ -5880,101 +5956,102 @@ def _usual_paths(app: _App) -> dict[str, str]:
         nowhere = Host(system, os.sep + "<home>", os.sep + "<project>", {})
         for place in _places(nowhere, app, "user")[:1]:
             path = place.path.replace(nowhere.home, "~").replace(os.sep, "/")
-            paths[label] = path.replace("~/AppData/Roaming", "%APPDATA%")
+            paths[label] = (
+                path.replace("/", "\\").replace("~\\AppData\\Roaming", "%APPDATA%") if "AppData" in path else path
+            )
     paths = {"User": paths["Linux"]} if [*paths.values()] == [paths.get("Linux")] * 3 else paths
     project = [template.rstrip("?") for template in app.project if ": " not in template]
     return {**paths, "Project": project[-1]} if project else paths
 
 
-# -- Entries as registry records
+# == Publishing ========================================================================================================
+# Entries as registry records, and the API that serves them.
+
+_RECORD_SCHEMA = "https://static.modelcontextprotocol.io/schemas/2025-12-11/server.schema.json"
 
 
 def _record_input(way: RegistryEntry, text: str, **fields: Any) -> _Object:
     """Canonical text as server.json says it."""
-    variables = {}
-    for item in _inputs_in(way, text):
-        known = {"description": item.description, "isRequired": item.required, "isSecret": item.secret}
-        kind = {
-            "default": item.default,
-            "choices": item.choices,
-            "format": {"path": "filepath"}.get(item.format or "", item.format),
-        }
-        variables[item.name] = {key: value for key, value in {**known, **kind}.items() if value}
+    inputs, variables = _inputs_in(way, text), {}
+    for item in inputs:
+        kind = "filepath" if item.format == "path" else item.format
+        variables[item.name] = _compact(description=item.description, isRequired=item.required, isSecret=item.secret)
+        variables[item.name].update(_compact(default=item.default, choices=item.choices, format=kind))
     if text in map(_refer, variables) and fields.get("type") != "positional":
         return {**fields, **variables[text[2:-1]]}
     value = _unescape(_substitute(text, lambda found: found[0][1:] if found["name"] in variables else None))
-    flags = {key: True for key in ("isRequired", "isSecret") if any(spec.get(key) for spec in variables.values())}
-    return {**fields, "value": value, **flags, **({"variables": variables} if variables else {})}
+    required, secret = any(item.required for item in inputs), any(item.secret for item in inputs)
+    return {**fields, "value": value, **_compact(isRequired=required, isSecret=secret, variables=variables)}
 
 
-def _record_part(way: RegistryEntry) -> tuple[str, _Object]:
-    """A way as one of "remotes" or "packages"; or "" if server.json has no words for it."""
-    server = way.config
-    if server and server.url:
-        required = {item.name: [_refer(item.name)] for item in way.inputs if item.required}
-        url = _record_input(way, _fill(way, required).url or "", type="positional")
-        headers = [_record_input(way, text, name=name) for name, text in server.headers.items()]
-        kind = "sse" if server.transport == "sse" else "streamable-http"
-        remote = {"type": kind, "url": url["value"], "headers": headers, "variables": url.get("variables")}
-        return "remotes" * url["value"].startswith("http"), {key: value for key, value in remote.items() if value}
-    kind = next((kind for kind, launcher in _LAUNCHERS.items() if server and launcher.words[0] == server.command), "")
-    words = server.args if server else []
-    at = next(
-        (
-            n
-            for n, word in enumerate(words)
-            if word[:1] != "-"
-            and word != "run"
-            and ["", *words][n] not in (*_VALUE_OPTIONS, "-e", "--env", "-v", "--mount", "--network")
-        ),
-        None,
-    )
-    if not server or not kind or at is None or {*words[:at]} & {*_PACKAGE_OPTIONS}:
-        return "", {}
-    name = words[at] if kind == "oci" else _package_name(words[at])
-    own = {*_LAUNCHERS[kind].words, *(("-e", *server.env) if kind == "oci" else ())}
+def _record_remote(way: RegistryEntry) -> Optional[_Object]:
+    if not way.config or not (way.config.url or "").startswith("http"):
+        return None
+    required = {item.name: [_refer(item.name)] for item in way.inputs if item.required}
+    url = _record_input(way, _fill(way, required).url or "", type="positional")
+    headers = [_record_input(way, text, name=name) for name, text in way.config.headers.items()]
+    kind = "sse" if way.config.transport == "sse" else "streamable-http"
+    return _compact(type=kind, url=url["value"], headers=headers, variables=url.get("variables"))
+
+
+def _record_arguments(way: RegistryEntry, words: Iterable[str]) -> list[_Object]:
     arguments = list[_Object]()
-    for word in words[at + 1 :]:
-        item = next(iter(_inputs_in(way, word)), None)
-        place = (
-            {"type": "named", "name": arguments.pop()["value"]}
-            if item and item.flag and arguments
-            else {"type": "positional"}
-        )
-        arguments.append(
-            {**_record_input(way, word, **place), **({"isRepeated": True} if item and item.repeated else {})}
-        )
-    package = {
-        **{
-            "registryType": kind,
-            "identifier": name,
-            "version": words[at][len(name) :].lstrip("@=").removeprefix("latest"),
-        },
-        **{"transport": {"type": "stdio"}, "packageArguments": arguments},
-        "runtimeArguments": [_record_input(way, word, type="positional") for word in words[:at] if word not in own],
-        "environmentVariables": [_record_input(way, text, name=name) for name, text in server.env.items()],
-    }
-    return "packages", {key: value for key, value in package.items() if value}
+    for word in words:
+        item = next(iter(_inputs_in(way, word)), Input("none"))
+        flag = arguments.pop()["value"] if item.flag and arguments else None
+        kind = _compact(type="named" if flag else "positional", name=flag, isRepeated=item.repeated)
+        arguments.append(_record_input(way, word, **kind))
+    return arguments
+
+
+def _record_package(way: RegistryEntry) -> Optional[_Object]:
+    """None for a command that server.json has no words for."""
+    server, kinds = way.config, {launcher.words[0]: kind for kind, launcher in _LAUNCHERS.items()}
+    if not server or server.command not in kinds or {*server.args} & {*_PACKAGE_OPTIONS}:
+        return None
+    kind, words, takes_value = kinds[server.command], server.args, (*_VALUE_OPTIONS, "-e", "--env", "-v", "--mount")
+    bare = [
+        n for n, word in enumerate(words) if word[:1] != "-" and word != "run" and ["", *words][n] not in takes_value
+    ]
+    if not bare:
+        return None
+    at, own = bare[0], {*_LAUNCHERS[kind].words, *(("-e", *server.env) if kind == "oci" else ())}
+    name = words[at] if kind == "oci" else _package_name(words[at])
+    return _compact(
+        registryType=kind,
+        identifier=name,
+        version=words[at][len(name) :].lstrip("@=").removeprefix("latest"),
+        transport={"type": "stdio"},
+        runtimeArguments=_record_arguments(way, (word for word in words[:at] if word not in own)),
+        packageArguments=_record_arguments(way, words[at + 1 :]),
+        environmentVariables=[_record_input(way, text, name=name) for name, text in server.env.items()],
+    )
 
 
 def _record_of(entry: RegistryEntry, namespace: str) -> _Object:
     """An entry as the API serves it. All that server.json cannot say travels in the record's _meta."""
-    description = entry.description if len(entry.description) <= 100 else entry.description[:97] + "..."
-    document: _Object = {"$schema": _RECORD_SCHEMA, "name": f"{namespace}/{entry.id}", "title": entry.name[:100]}
-    document.update(description=description, version=entry.version or "1.0.0")
-    if entry.repository:
-        document["repository"] = {
-            "url": entry.repository,
-            "source": "gitlab" if "gitlab" in entry.repository else "github",
-        }
-    if entry.homepage:
-        document["websiteUrl"] = entry.homepage
-    for key, part in map(_record_part, _ways(entry)):
-        if key:
-            document.setdefault(key, []).append(part)
+    forge = "gitlab" if "gitlab" in (entry.repository or "") else "github"
+    document = _compact(
+        name=f"{namespace}/{entry.id}",
+        title=entry.name[:100],
+        description=entry.description if len(entry.description) <= 100 else entry.description[:97] + "...",
+        version=entry.version or "1.0.0",
+        repository=entry.repository and {"url": entry.repository, "source": forge},
+        websiteUrl=entry.homepage,
+        remotes=list(filter(None, map(_record_remote, _ways(entry)))),
+        packages=list(filter(None, map(_record_package, _ways(entry)))),
+    )
     status = {"status": "deprecated" if entry.deprecated else "active", "isLatest": True}
-    ours = replace(entry, registry=None).to_dict()
-    return {"server": document, "_meta": {_STATUS_KEY: status, _ENTRY_KEY: ours}}
+    meta = {_STATUS_KEY: status, _ENTRY_KEY: replace(entry, registry=None).to_dict()}
+    return {"server": {"$schema": _RECORD_SCHEMA, **document}, "_meta": meta}
+
+
+def _served_record(record: _Object, is_latest: bool) -> _Object:
+    """Another registry's record, with the fields that VS Code insists on."""
+    document = {key: value for key, value in _document_of(record).items() if value and key != "status"}
+    document.update({key: _text_in(document, key) or "-" for key in ("description", "version")})
+    meta = record["_meta"] if "server" in record and isinstance(record.get("_meta"), dict) else {}
+    return {"server": document, "_meta": {**meta, _STATUS_KEY: {**_status_of(record), "isLatest": is_latest}}}
 
 
 def _team_entry(vault: _Vault, name: str, server: Server) -> RegistryEntry:
@@ -6010,7 +6087,73 @@ def _literal_names(entries: Iterable[RegistryEntry]) -> list[str]:
     return sorted({name for name, value in pairs if not _references(value)})
 
 
-# -- Pages
+def _api_error(status: int, detail: str) -> tuple[int, _Object]:
+    """Both error shapes at once: the official service's and the OpenAPI file's."""
+    import http
+
+    return status, {"title": http.HTTPStatus(status).phrase, "status": status, "detail": detail, "error": detail}
+
+
+def _has_version(record: _Object, version: str) -> bool:
+    return bool(_status_of(record)["isLatest"]) if version == "latest" else version in ("", record["server"]["version"])
+
+
+def _instant(text: str) -> Any:
+    """An RFC 3339 time, or None. TOML's times are those."""
+    with contextlib.suppress(GetmcpError):
+        moment = _Document(f"t = {text}", "toml").get(("t",)) if _regex(r"[0-9TtZz:.+-]+").fullmatch(text) else None
+        return moment if getattr(moment, "tzinfo", None) else None
+    return None
+
+
+def _api_page(records: list[_Object], query: Mapping[str, str]) -> tuple[int, _Object]:
+    limit, since = query.get("limit", "30"), _instant(query.get("updated_since", ""))
+    if not _regex(r"[1-9][0-9]?|100").fullmatch(limit):
+        return _api_error(422, "limit must be a number from 1 to 100")
+    # The cursor is URL-safe and carries the search: VS Code neither encodes the one nor repeats the other.
+    cursor = _regex(r"([0-9]{1,9})-((?:[0-9a-f]{2})*)").fullmatch(query.get("cursor", "0-"))
+    if not cursor:
+        return _api_error(400, "Invalid cursor")
+    search = query.get("search") or bytes.fromhex(cursor[2]).decode(errors="replace")
+
+    def is_wanted(record: _Object) -> bool:
+        updated = since and _instant(_text_in(_status_of(record), "updatedAt"))
+        is_named = search.lower() in record["server"]["name"].lower()
+        return is_named and _has_version(record, query.get("version", "")) and (not updated or updated > since)
+
+    found, start, end = list(filter(is_wanted, records)), int(cursor[1]), int(cursor[1]) + int(limit)
+    following = _compact(nextCursor=end < len(found) and f"{end}-{search.encode().hex()}")
+    return 200, {"servers": found[start:end], "metadata": {"count": len(found[start:end]), **following}}
+
+
+def _api(records: list[_Object], path: str, query: Mapping[str, str]) -> tuple[int, _Object]:
+    """The three read routes of the MCP Registry API."""
+    from urllib.parse import unquote
+
+    since, deleted = query.get("updated_since"), query.get("include_deleted")
+    if deleted not in (None, "true", "false") or (since and deleted == "false"):
+        return _api_error(400, "include_deleted must be true or false, and true with updated_since")
+    if since and not _instant(since):
+        return _api_error(400, "updated_since must be an RFC 3339 time")
+    records = [record for record in records if since or deleted == "true" or _status_of(record)["status"] != "deleted"]
+    if path == "/v0.1/servers":
+        return _api_page(records, query)
+    route = _regex(r"/v0\.1/servers/([^/]+(?:/[^/]+)??)/versions(?:/([^/]+))?").fullmatch(path)
+    if not route:
+        return _api_error(404, "No such route")
+    name, version = unquote(route[1]), unquote(route[2] or "")
+    found = [record for record in records if record["server"]["name"] == name and _has_version(record, version)]
+    if not found:
+        return _api_error(404, "Server not found")
+    found.sort(key=lambda record: (_status_of(record)["isLatest"], _text_in(_status_of(record), "publishedAt")))
+    return 200, found[-1] if version else {"servers": found[::-1], "metadata": {"count": len(found)}}
+
+
+# == Web ===============================================================================================================
+
+_SIGN_IN = {"none": "none needed", "token": "a key or token", "oauth": "OAuth, from the app"}
+_CONTENT_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", "": "application/json"}
+_POLICY = "default-src 'none'; style-src 'self' file:; script-src 'self' file:; img-src data:; base-uri 'none'"
 
 
 class _Html(str):
@@ -6064,9 +6207,15 @@ Where one lacks a transport, the <code>mcp-remote</code> bridge stands in.</p>
 <tr><th>App</th><th>HTTP</th><th>SSE</th><th>Files</th><th>Evidence</th></tr>{rows}</table></div>"""
 _APP_ROW = """<tr><th>{name}<br><code>{id}</code></th><td>{http}</td><td>{sse}</td>
 <td><dl class="paths">{paths}</dl></td><td>{evidence}</td></tr>"""
+_NEEDS = "<h2>What it needs</h2><p>{setup}</p><dl>{rows}</dl>"
+_ALTERNATIVE = '<h3>{via}</h3>{command}<p class="note">{note}</p>'
+_SUPPORT = {"native": "Natively", "bridged": "Through mcp-remote", "no": "Not in"}
 _EVIDENCE = {
-    **{"client": "run against the real client", "source": "from its source", "docs": "from its docs"},
-    **{"reported": "only reported by others", "descriptor": "your own descriptor"},
+    "client": "run against the real client",
+    "source": "from its source",
+    "docs": "from its docs",
+    "reported": "only reported by others",
+    "descriptor": "your own descriptor",
 }
 
 _STYLE = """
@@ -6107,11 +6256,10 @@ form select { flex: 1 1 9rem; min-width: 0; } #more { display: block; margin: 1.
 @media (max-width: 50rem) { .split { grid-template-columns: minmax(0, 1fr); } }
 dd { margin: 0 0 .6rem; } aside { font-size: .92rem; } summary { padding: .3rem 0; cursor: pointer; }
 .paths { display: grid; grid-template-columns: max-content 1fr; gap: .1rem .8rem; margin: .8rem 0; font-size: .9rem; }
-.paths dd, td .paths { margin: 0; }
-.code { display: flex; align-items: start; border: 1px solid var(--line); border-radius: .6rem;
-  background: var(--card); }
-pre { flex: 1; margin: 0; padding: .9rem 1rem; overflow-x: auto; }
-.copy { flex: none; margin: .55rem; padding: .3rem .7rem; font-size: .85rem; }
+.paths { align-items: baseline; } .paths dd, td .paths { margin: 0; }
+.code { position: relative; border: 1px solid var(--line); border-radius: .6rem; background: var(--card); }
+pre { margin: 0; padding: .9rem 5.5rem .9rem 1rem; overflow-x: auto; }
+.copy { position: absolute; top: .55rem; right: .55rem; padding: .3rem .7rem; font-size: .85rem; }
 .scroll { overflow-x: auto; } table { width: 100%; min-width: 46rem; border-collapse: collapse; overflow-wrap: normal; }
 th, td { padding: .7rem .9rem .7rem 0; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top; }
 th code { color: var(--dim); font-weight: 400; }
@@ -6171,7 +6319,11 @@ if (form) {
 """
 
 
-def _definitions(pairs: Mapping[str, Any], template: str = "<dt>{term}</dt><dd>{value}</dd>") -> list[_Html]:
+def _each(template: str, values: Iterable[Any]) -> list[_Html]:
+    return [_html(template.replace("{}", "{value}"), value=value) for value in values if value]
+
+
+def _definitions(pairs: Mapping[Any, Any], template: str = "<dt>{term}</dt><dd>{value}</dd>") -> list[_Html]:
     return [_html(template, term=term, value=value) for term, value in pairs.items() if value]
 
 
@@ -6179,7 +6331,7 @@ def _traits(entry: RegistryEntry) -> dict[str, list[str]]:
     """What the home page filters by."""
     ways = [way for way in _ways(entry) if way.config]
     transports = [way.config.transport for way in ways if way.config]
-    runtimes = [way.runtime or "remote" * bool(way.config and way.config.url) for way in ways]
+    runtimes = ["remote" if way.config and way.config.url else way.runtime for way in ways]
     traits = {"category": entry.categories, "transport": transports, "runtime": runtimes}
     return {name: list(dict.fromkeys(filter(None, values))) for name, values in traits.items()}
 
@@ -6190,8 +6342,8 @@ def _alerts(entry: RegistryEntry) -> list[str]:
 
 def _tags(entry: RegistryEntry) -> list[_Html]:
     kind = "remote" if entry.config and entry.config.url else entry.runtime
-    tags = [_html('<span class="tag">{word}</span> ', word=word) for word in (kind, *entry.categories[:3]) if word]
-    return tags + [_html('<span class="tag warn">{word}</span>', word=word) for word in _alerts(entry)]
+    tags = _each('<span class="tag">{}</span> ', (kind, *entry.categories[:3]))
+    return tags + _each('<span class="tag warn">{}</span>', _alerts(entry))
 
 
 def _input_summary(item: Input) -> str:
@@ -6222,205 +6374,103 @@ class _Site:
                 page += "-2"
             self.entries[page] = entry
             self.records += [] if entry.registry_name else [_record_of(entry, self.namespace)]
-        newest, taken = (
-            {id(record) for record in _latest(records)},
-            {record["server"]["name"] for record in self.records},
-        )
-        for record in records:
-            document = {key: value for key, value in _document_of(record).items() if value and key != "status"}
-            status = {**_status_of(record), "isLatest": id(record) in newest}
-            meta = record["_meta"] if "server" in record and isinstance(record.get("_meta"), dict) else {}
-            texts = {key: _text_in(document, key) or "-" for key in ("description", "version")}
-            if document["name"] not in taken:
-                self.records.append({"server": {**document, **texts}, "_meta": {**meta, _STATUS_KEY: status}})
-        self.records.sort(key=lambda record: (record["server"]["name"], _text_in(record["server"], "version")))
+        taken, newest = {record["server"]["name"] for record in self.records}, set(map(id, _latest(records)))
+        served = (_served_record(record, is_latest=id(record) in newest) for record in records)
+        self.records += [record for record in served if record["server"]["name"] not in taken]
+        self.records.sort(key=lambda record: (record["server"]["name"], record["server"]["version"]))
 
     def files(self) -> list[str]:
         return ["index.html", "apps.html", "style.css", "site.js", *(f"servers/{page}.html" for page in self.entries)]
 
     def file(self, name: str) -> Optional[bytes]:
-        entry = self.entries.get(name[8:-5]) if name == f"servers/{name[8:-5]}.html" else None
-        if entry or name in ("index.html", "apps.html"):
-            title, body = (
-                (entry.name, self.server_page(entry))
-                if entry
-                else ("MCP servers", self.home())
-                if name == "index.html"
-                else ("Apps", self.apps_page())
-            )
-            text: Optional[str] = _html(_PAGE, title=title, body=body, up="../" * bool(entry), policy=_POLICY)
-        else:
-            text = {"style.css": _STYLE, "site.js": _SCRIPT}.get(name)
+        page = functools.partial(_html, _PAGE, policy=_POLICY, up="")
+        entry = self.entries.get(name.removeprefix("servers/").removesuffix(".html"))
+        text = {"style.css": _STYLE, "site.js": _SCRIPT}.get(name)
+        if name == "index.html":
+            text = page(title="MCP servers", body=self.home())
+        elif name == "apps.html":
+            text = page(title="Apps", body=self.apps_page())
+        elif entry and name.startswith("servers/") and name.endswith(".html"):
+            text = page(title=entry.name, body=self.server_page(entry), up="../")
         return None if text is None else text.encode(errors="replace")
 
     def home(self) -> _Html:
-        cards, seen = [], {name: set[str]() for name in ("category", "transport", "runtime")}
+        cards, filters, traits = [], [], {page: _traits(entry) for page, entry in self.entries.items()}
         for page, entry in self.entries.items():
-            traits = _traits(entry)
-            for name, values in traits.items():
-                seen[name].update(values)
-            facts = {"id": entry.registry_name or entry.id, "name": entry.name, "description": entry.description}
-            more, joined = (
-                " ".join([entry.author or "", *entry.categories]),
-                {k: "|".join(v) for k, v in traits.items()},
-            )
-            cards.append(_html(_CARD, page=page, more=more, tags=_tags(entry), **facts, **joined))
-        options = {
-            name: [_html("<option>{value}</option>", value=value) for value in sorted(seen[name])] for name in seen
-        }
-        filters = [_html(_FILTER, name=name, options=choices) for name, choices in options.items()]
-        counts = {"servers": _count(len(cards), "MCP server"), "apps": _count(len(self.apps), "app")}
-        return _html(_HOME, filters=filters, cards=cards, **counts)
+            facts = {name: "|".join(values) for name, values in traits[page].items()}
+            facts.update(id=entry.registry_name or entry.id, name=entry.name, description=entry.description)
+            more = " ".join([entry.author or "", *entry.categories])
+            cards.append(_html(_CARD, page=page, more=more, tags=_tags(entry), **facts))
+        for name in ("category", "transport", "runtime"):
+            values = sorted({value for found in traits.values() for value in found[name]})
+            filters.append(_html(_FILTER, name=name, options=_each("<option>{}</option>", values)))
+        servers, apps = _count(len(cards), "MCP server"), _count(len(self.apps), "app")
+        return _html(_HOME, filters=filters, cards=cards, servers=servers, apps=apps)
 
     def apps_page(self) -> _Html:
         rows = []
         for app in self.apps:
-            remote = {kind: "native" if kind in app.types else "bridged" for kind in ("http", "sse")}
-            rows.append(
-                _html(
-                    _APP_ROW,
-                    id=app.id,
-                    name=app.name,
-                    paths=self.paths[app.id],
-                    evidence=_EVIDENCE[app.evidence],
-                    **remote,
-                )
-            )
+            facts = {kind: "native" if kind in app.types else "bridged" for kind in ("http", "sse")}
+            facts.update(id=app.id, name=app.name, paths=self.paths[app.id], evidence=_EVIDENCE[app.evidence])
+            rows.append(_html(_APP_ROW, **facts))
         return _html(_APPS_PAGE, rows=rows)
 
     def command(self, entry: RegistryEntry, *options: str) -> _Html:
-        words = [entry.registry_name or entry.id]
-        if entry.registry != _OFFICIAL_REGISTRY and (entry.registry or entry.id not in _built_in() or self.is_private):
-            words = [
-                entry.registry_name or f"{self.namespace}/{entry.id}",
-                "--registry",
-                self.address or "REGISTRY_URL",
-            ]
-        return _html(_CODE, code=_command_line("getmcp", "add", *words, *options))
+        name, is_built_in = entry.registry_name or entry.id, not (entry.registry or self.is_private)
+        if not is_built_in and entry.registry != _OFFICIAL_REGISTRY:
+            name = entry.registry_name or f"{self.namespace}/{entry.id}"
+            options = ("--registry", self.address or "REGISTRY_URL", *options)
+        return _html(_CODE, code=_command_line("getmcp", "add", name, *options))
 
     def server_page(self, entry: RegistryEntry) -> _Html:
         (way, *others), link = _ways(entry), '<a href="{url}" rel="noopener noreferrer">{url}</a>'
-        links = {"Source": entry.repository, "Website": entry.homepage}
-        facts = {
-            "Author": entry.author,
-            "Package": way.package,
-            "Version": way.version,
-            "Sign-in": _SIGN_IN.get(way.auth or ""),
-        }
+        facts = {"Author": entry.author, "Package": way.package, "Version": way.version}
+        facts["Sign-in"] = _SIGN_IN.get(way.auth or "")
+        for term, url in (("Source", entry.repository), ("Website", entry.homepage)):
+            facts[term] = url and _html(link, url=url)
         notices = [
             way.deprecated and f"Deprecated. {way.deprecated}",
-            way.unavailable and f"getmcp cannot install it: {way.unavailable}.",
+            way.unavailable and f"Not installable: {way.unavailable}.",
         ]
-        alternatives = [_Html("<h2>Other ways to run it</h2>")] * bool(others)
+        alternatives = [_Html("<h2>Other ways to run it</h2>")] if others else []
         for other in others:
-            note = other.unavailable or other.deprecated or other.setup
             command = self.command(entry, "--via", other.via or "") if other.config else ""
-            alternatives.append(
-                _html('<h3>{via}</h3>{command}<p class="note">{note}</p>', via=other.via, command=command, note=note)
-            )
-        install, support = self.install_section(entry) if way.config else ("", [])
-        return _html(
-            _SERVER,
-            **{"name": entry.name, "description": entry.description, "tags": _tags(entry), "install": install},
-            **{"alternatives": alternatives, "support": support},
-            notices=[_html('<p class="notice">{text}</p>', text=text) for text in notices if text],
-            facts=_definitions({**facts, **{term: url and _html(link, url=url) for term, url in links.items()}}),
-        )
+            note = other.unavailable or other.deprecated or other.setup
+            alternatives.append(_html(_ALTERNATIVE, via=other.via, command=command, note=note))
+        install, support = self.install_section(entry) if way.config else ("", "")
+        parts = {
+            "name": entry.name,
+            "description": entry.description,
+            "tags": _tags(entry),
+            "facts": _definitions(facts),
+        }
+        parts.update(notices=_each('<p class="notice">{}</p>', notices), alternatives=alternatives)
+        return _html(_SERVER, install=install, support=support, **parts)
 
-    def install_section(self, entry: RegistryEntry) -> tuple[_Html, list[_Html]]:
+    def panel(self, app: _App, way: RegistryEntry, server: Server, preview: _Preview) -> _Html:
+        """One app's snippet, files and install link."""
+        code, link = preview.snippet and _html(_CODE, code=preview.snippet), ""
+        if app.link and code:
+            url = _install_link(app, way.id, server.transport, preview.entry)
+            link = _html('<a class="button" href="{url}">Add to {name}</a>', url=url, name=app.name)
+        has_blanks = any(f"<{item.name}>" in preview.snippet for item in way.inputs)
+        notes = _each('<p class="note">{}</p>', [*preview.notes, has_blanks and "Replace each <NAME> with your value."])
+        return _html(_PANEL, id=app.id, name=app.name, paths=self.paths[app.id], code=code, notes=notes, link=link)
+
+    def install_section(self, entry: RegistryEntry) -> tuple[_Html, _Html]:
+        """How to install it, and which apps can run it."""
         way = _way(entry, "", self.host.platform)
-        server, panels, groups = _with_placeholders(way), [], dict[str, list[str]]()
+        server, panels, groups = _with_placeholders(way), [], {label: list[str]() for label in _SUPPORT.values()}
         for app in self.apps:
-            support, written, snippet, notes = _preview(self.host, app, way, server)
-            groups.setdefault(support, []).append(app.name)
-            url = _install_link(app, way.id, server.transport, written) if app.link and snippet else ""
-            button = url and _html('<a class="button" href="{url}">Add to {name}</a>', url=url, name=app.name)
-            notes += ["Replace each <PLACEHOLDER> with your own value."] * any(
-                f"<{i.name}>" in snippet for i in way.inputs
-            )
-            parts = {"code": snippet and _html(_CODE, code=snippet), "paths": self.paths[app.id], "link": button}
-            remarks = [_html('<p class="note">{note}</p>', note=note) for note in notes]
-            panels.append(_html(_PANEL, id=app.id, name=app.name, notes=remarks, **parts))
-        rows = _definitions(
-            {i.name: _input_summary(i) for i in way.inputs}, "<dt><code>{term}</code></dt><dd>{value}</dd>"
-        )
-        inputs = (
-            _html("<h2>What it needs</h2><p>{setup}</p><dl>{rows}</dl>", setup=way.setup, rows=rows)
-            if rows or way.setup
-            else ""
-        )
+            preview = _preview(self.host, app, way, server)
+            panels.append(self.panel(app, way, server, preview))
+            groups[_SUPPORT[preview.support]].append(app.name)
+        summaries = {_html("<code>{name}</code>", name=item.name): _input_summary(item) for item in way.inputs}
+        needs = _html(_NEEDS, setup=way.setup, rows=_definitions(summaries)) if summaries or way.setup else ""
         options = [_html('<option value="{id}">{name}</option>', id=app.id, name=app.name) for app in self.apps]
-        labels = {"native": "Natively", "bridged": "Through mcp-remote", "no": "Not in"}
-        support_list = _definitions({label: ", ".join(groups.get(key, ())) for key, label in labels.items()})
-        install = _html(_INSTALL, command=self.command(entry), inputs=inputs, options=options, panels=panels)
-        return install, [_html("<h2>Runs in</h2><dl>{rows}</dl>", rows=support_list)]
-
-    def api(self, path: str, query: Mapping[str, str]) -> tuple[int, _Object]:
-        """The three read routes of the MCP Registry API."""
-        from urllib.parse import unquote
-
-        since, deleted = query.get("updated_since"), query.get("include_deleted")
-        if deleted not in (None, "true", "false") or (since and (deleted == "false" or not _instant(since))):
-            return _api_error(
-                400, "updated_since must be an RFC 3339 time, and include_deleted true or false, and true with it"
-            )
-        records = [r for r in self.records if since or deleted == "true" or _status_of(r)["status"] != "deleted"]
-        if path == "/v0.1/servers":
-            return _api_page(records, query)
-        route = _regex(r"/v0\.1/servers/([^/]+(?:/[^/]+)??)/versions(?:/([^/]+))?").fullmatch(path)
-        named = [record for record in records if route and record["server"]["name"] == unquote(route[1])]
-        found = [record for record in named if route and _has_version(record, unquote(route[2] or ""))]
-        if not route or not found:
-            return _api_error(404, "Server not found" if route else "No such route")
-        found.sort(
-            key=lambda record: (_status_of(record)["isLatest"], _text_in(_status_of(record), "publishedAt")),
-            reverse=True,
-        )
-        return 200, found[0] if route[2] else {"servers": found, "metadata": {"count": len(found)}}
-
-
-def _api_error(status: int, detail: str) -> tuple[int, _Object]:
-    """Both error shapes at once: the official service's and the OpenAPI file's."""
-    import http
-
-    return status, {"title": http.HTTPStatus(status).phrase, "status": status, "detail": detail, "error": detail}
-
-
-def _has_version(record: _Object, version: str) -> bool:
-    return bool(_status_of(record)["isLatest"]) if version == "latest" else version in ("", record["server"]["version"])
-
-
-def _instant(text: str) -> Any:
-    """An RFC 3339 time, or None. TOML's times are those."""
-    with contextlib.suppress(GetmcpError):
-        moment = _Document(f"t = {text}", "toml").get(("t",)) if _regex(r"[0-9TtZz:.+-]+").fullmatch(text) else None
-        return moment if getattr(moment, "tzinfo", None) else None
-    return None
-
-
-def _api_page(records: list[_Object], query: Mapping[str, str]) -> tuple[int, _Object]:
-    limit, cursor, since = query.get("limit", "30"), query.get("cursor", ""), _instant(query.get("updated_since", ""))
-    if not _regex(r"[1-9][0-9]?|100").fullmatch(limit):
-        return _api_error(422, "limit must be a number from 1 to 100")
-    # The cursor is URL-safe and carries the search: VS Code neither encodes the one nor repeats the other.
-    if not (position := _regex(r"(?:([0-9]{1,9})-((?:[0-9a-f]{2})*))?").fullmatch(cursor)):
-        return _api_error(400, "Invalid cursor")
-    start, search = (
-        int(position[1] or 0),
-        query.get("search") or bytes.fromhex(position[2] or "").decode(errors="replace"),
-    )
-    found = [
-        r
-        for r in records
-        if search.lower() in r["server"]["name"].lower() and _has_version(r, query.get("version", ""))
-    ]
-    if since:
-        found = [
-            r for r in found if (updated := _instant(_text_in(_status_of(r), "updatedAt"))) is None or updated > since
-        ]
-    page, end = found[start : start + int(limit)], start + int(limit)
-    following = {"nextCursor": f"{end}-{search.encode().hex()}"} if end < len(found) else {}
-    return 200, {"servers": page, "metadata": {"count": len(page), **following}}
+        support = _definitions({label: ", ".join(names) for label, names in groups.items()})
+        install = _html(_INSTALL, command=self.command(entry), inputs=needs, options=options, panels=panels)
+        return install, _html("<h2>Runs in</h2><dl>{rows}</dl>", rows=support)
 
 
 def _signed(name: str, content: bytes) -> bytes:
@@ -6439,10 +6489,9 @@ def _write_site(site: _Site, folder: str, progress: Callable[[str], None]) -> No
         return raw == _signed(name, raw[: raw.rfind(b"\n", 0, -1) + 1])
 
     names, pages = site.files(), os.path.join(folder, "servers")
-    for name in (name for name in names if os.path.lexists(os.path.join(folder, name)) and not is_ours(name)):
-        raise GetmcpError(
-            f"{os.path.join(folder, name)} was not written by getmcp, or was edited", "Choose another folder."
-        )
+    for name in names:
+        if os.path.lexists(path := os.path.join(folder, name)) and not is_ours(name):
+            raise GetmcpError(f"{path} was not written by getmcp, or was edited", "Choose another folder.")
     for number, name in enumerate(names):
         progress(f"Wrote {number} of {len(names)} files")
         _store(os.path.join(folder, name), _signed(name, site.file(name) or b""), is_private=False)
@@ -6472,7 +6521,7 @@ def _web_server(site: _Site, address: tuple[str, int], hosts: Optional[Sequence[
             elif content := site.file(path[1:] or "index.html"):
                 self.reply(200, content, os.path.splitext(path)[1] or ".html")
             else:
-                self.reply(*site.api(path.rstrip("/"), dict(parse_qsl(query))))
+                self.reply(*_api(site.records, path.rstrip("/"), dict(parse_qsl(query))))
 
         do_HEAD = do_OPTIONS = do_POST = do_PUT = do_PATCH = do_DELETE = do_GET
 
@@ -6610,7 +6659,10 @@ def _carry_out(plan: _Plan, label: str, dry_run: bool) -> list[Change]:
     plan.prepare()
     if not dry_run:
         plan.apply(label)
-    return [replace(change, notes=_mask(change.notes + plan.warnings, plan.secrets)) for change in plan.changes]
+    return [
+        replace(change, notes=[_hide(note, plan.secrets) for note in change.notes + plan.warnings])
+        for change in plan.changes
+    ]
 
 
 def install(
@@ -6728,10 +6780,10 @@ _COLOURS = {
     **{"bold": "1", "unchanged": "2", "dim": "2", "@": "36"},
 }
 _KEYS = {
-    **{"\r": "enter", "\n": "enter", "\x7f": "erase", "\b": "erase", "\x15": "clear"},
-    **{"\x1b[A": "up", "\x1bOA": "up", "\xe0H": "up", "\0H": "up", "\x10": "up"},
-    **{"\x1b[B": "down", "\x1bOB": "down", "\xe0P": "down", "\0P": "down", "\x0e": "down"},
-}
+    "\r": "enter", "\n": "enter", "\x7f": "erase", "\b": "erase", "\x15": "clear",
+    "\x1b[A": "up", "\x1bOA": "up", "\xe0H": "up", "\0H": "up", "\x10": "up",
+    "\x1b[B": "down", "\x1bOB": "down", "\xe0P": "down", "\0P": "down", "\x0e": "down",
+}  # fmt: skip
 
 
 def _printable(text: str) -> str:
@@ -6739,7 +6791,7 @@ def _printable(text: str) -> str:
     if text.isprintable():
         return text
     text = _regex(r"\x1b\[[0-9;?]*[A-Za-z]").sub("", text)
-    return "".join(char if char.isprintable() or char == "\t" else " " * char.isspace() for char in text)
+    return "".join(char if char.isprintable() or char == "\t" else " " if char.isspace() else "" for char in text)
 
 
 def _width(stream: Any) -> int:
@@ -6813,7 +6865,7 @@ class _Terminal:
     @functools.cached_property
     def device(self) -> Optional[tuple[Any, Any]]:
         """The keyboard and the screen, if someone is watching."""
-        watched = [sys.stdout, sys.stderr, *[sys.stdin] * (sys.platform != "win32")]
+        watched = (sys.stdout, sys.stderr, None if sys.platform == "win32" else sys.stdin)  # there, NUL is a terminal
         if not self.may_ask or not any(stream and stream.isatty() for stream in watched):
             return None
         names = ("CONIN$", "CONOUT$") if sys.platform == "win32" else ("/dev/tty", "/dev/tty")
@@ -6853,7 +6905,7 @@ class _Terminal:
             for key in itertools.takewhile(lambda key: key != "enter", keys):
                 old, answer = answer, _typed(answer, key)
                 self.draw("" if is_hidden else answer[len(old) :] + "\b \b" * (len(old) - len(answer)))
-        self.draw(_MASK * bool(is_hidden and answer) + "\n")
+        self.draw(_MASK + "\n" if is_hidden and answer else "\n")
         return answer.strip()
 
     def confirm(self, question: str, default: bool) -> bool:
@@ -6900,9 +6952,10 @@ class _Terminal:
         assert self.device
         first, width = max(min(at - 8, len(rows) - 16), 0), _width(self.device[1])
         lines = [title, *(f"{'>' if first + n == at else ' '} {row}" for n, row in enumerate(rows[first : first + 16]))]
-        lines += [f"  ({len(rows)} in all)"] * (len(rows) > 16) + ["  (nothing matches)"] * (not rows)
+        if not 0 < len(rows) <= 16:
+            lines.append(f"  ({len(rows)} in all)" if rows else "  (nothing matches)")
         self.draw(
-            f"\x1b[{drawn}A\x1b[J" * bool(drawn) + "".join(_fit(_printable(line), width) + "\n" for line in lines)
+            (f"\x1b[{drawn}A\x1b[J" if drawn else "") + "".join(_fit(_printable(line), width) + "\n" for line in lines)
         )
         return len(lines)
 
@@ -6938,14 +6991,14 @@ def _read_key(keyboard: Any) -> str:
 
 
 def _typed(text: str, key: str) -> str:
-    return {"erase": text[:-1], "clear": ""}.get(key, text + key * (len(key) == 1 and key.isprintable()))
+    return {"erase": text[:-1], "clear": ""}.get(key, text + key if len(key) == 1 and key.isprintable() else text)
 
 
 def _mask_source(text: str, known: Iterable[str]) -> str:
     """A file's text with secrets hidden, however they are quoted, and in comments too. Lines stay lines."""
     secrets = {secret for line in text.split("\n") for _, secret in _find_secrets(line.strip(" \t\r#/"))}
     name = r"""(?<![\w.-])([\w.-]+)(?:["']?[ \t]*[:=][ \t]*|["'],\s*(?=["']))"""  # key: or key = or "--flag",
-    value = r"""(?=("(?:[^"\\\n]|\\.)*|'[^'\n]*|[^\s{\[|>][^\r\n#]*))"""
+    value = r"""(?=("(?:[^"\\\n]|\\.)*|'[^'\n]*|[^\s{\[|>][^\r\n#"']*))"""
     for found in _regex(name + value).finditer(text):
         if found[0].strip()[-1] != "," or found[1].startswith("-"):
             secrets.update(secret for _, secret in _find_secrets(found[2].lstrip("\"'").rstrip(", "), found[1]))
@@ -6956,7 +7009,7 @@ def _mask_source(text: str, known: Iterable[str]) -> str:
         secrets.update(
             [_quote(secret)[1:-1], *secret.splitlines(), *(word for word in secret.split() if len(word) > 7)]
         )
-    return _swap_secrets(text, {secret: _MASK for secret in secrets if "\n" not in secret})
+    return _hide(text, (secret for secret in secrets if "\n" not in secret))
 
 
 def _diff(before: str, after: str, secrets: Iterable[str], first_line: int = 1) -> Iterator[str]:
@@ -7077,7 +7130,7 @@ class _Run:
         places = (place for app in apps for scope in scopes for place in self.places(app, scope))
         return _unique(places, lambda place: (place.app.id, place.path, place.app.root))  # at home, scopes coincide
 
-    def installed(self) -> list[_Installed]:
+    def installed(self, elsewhere: Iterable[str] = ()) -> list[_Installed]:
         """The entries with exactly the given names. A file that cannot be read fails, since it might hold one."""
         items, names = list[_Installed](), self.args.names
         for place in self.readable_places():
@@ -7086,7 +7139,7 @@ class _Run:
             except GetmcpError as error:
                 for name in names if place.role != "retired" else ():
                     self.plan.refuse(place, name, error)
-        known = {item.name for item in items}
+        known = {*elsewhere, *(item.name for item in items)}
         for name in names:
             if name not in known and not self.plan.changes:
                 problem = _not_installed(name, known)
@@ -7337,7 +7390,7 @@ def _show_diffs(run: _Run) -> None:
 def _report(run: _Run) -> int:
     terminal, changes, secrets = run.terminal, run.plan.changes, run.secrets()
     for change in changes:
-        change.notes = [_mask(note, secrets) for note in change.notes]
+        change.notes = [_hide(note, secrets) for note in change.notes]
     terminal.emit({"changes": [vars(change) for change in changes]})
     if not terminal.as_json:
         _show_changes(run, terminal.say)
@@ -7355,14 +7408,15 @@ def _show_changes(run: _Run, write: Callable[[str, str, int], None]) -> None:
     for (status, app, scope, path), group in groups.items():
         servers = ", ".join(change.server for change in group) if len(group) < 4 else _count(len(group), "server")
         label = names.get(app, app) + (" (local)" if scope == "local" else "")
-        rows.append((status, servers, label, run.terminal.short(path)))
+        verb = run.args.command + "d" if status == "updated" and run.args.command in ("enable", "disable") else status
+        rows.append((verb, servers, label, run.terminal.short(path)))
     for line, group in zip(_table(rows), groups.values()):
         status = group[0].status
-        write(line, status, len(status))
+        write(line, status, line.index(" "))
         notes = _grouped(((note, change.server) for change in group for note in change.notes), lambda pair: pair[0])
         for note, pairs in notes.items():
             prefix = ", ".join(server for _, server in pairs) + ": " if len(pairs) < len(group) else ""
-            for text in (prefix + _mask(note, run.secrets())).splitlines():
+            for text in (prefix + _hide(note, run.secrets())).splitlines():
                 run.terminal.tell("    " + text, "error" if status == "failed" else "warning")
 
 
@@ -7371,7 +7425,9 @@ def _next_steps(run: _Run) -> list[str]:
     done = [(rows[change.app], change) for change in changes if change.status in _WRITTEN and change.app in rows]
     restart = dict.fromkeys(app.name for app, _ in done if app.restart)
     steps = [f"Restart {', '.join(restart)} to load the change."] if restart else []
-    for app, change in ((app, change) for app, change in done if change.status == "added"):
+    for app, change in done:
+        if change.status != "added" or run.args.command == "undo":
+            continue
         name = change.server if change.server.isalnum() else _command_line(change.server)
         if change.scope == "project" and app.trust:
             steps.append(f"In {app.name}, {app.trust.format(name=name)}.")
@@ -7550,7 +7606,7 @@ def _add(run: _Run) -> int:
     manifest = _read_manifest(run.plan) if is_this_project else None
     for name, server in manifest.servers.items() if manifest else ():
         run.plan.vault.reserve(name, server)
-    for place in (place for app in apps for place in run.places(app, scope)) if scope == "project" else ():
+    for place in (place for app in apps for place in run.places(app, scope) if scope == "project"):
         with contextlib.suppress(GetmcpError):
             run.reserve_variables(run.plan.installed(place))
     _put(run, values, apps, scope, wishes)
@@ -7563,19 +7619,29 @@ def _add(run: _Run) -> int:
 
 
 def _remove(run: _Run) -> int:
-    items, terminal = run.installed(), run.terminal
+    terminal, listed = run.terminal, list[str]()  # in the manifest, whether or not an app has them yet
+    with contextlib.suppress(GetmcpError):  # a broken manifest fails its own change
+        if not run.named and run.scope("project") == "project" and (manifest := _read_manifest(run.plan)):
+            listed = [name for name in run.args.names if name in manifest.servers]
+    items = run.installed(elsewhere=listed)
     if items and run.can_ask and not run.is_preview:
         rows = _table([(i.name, i.place.app.name, i.place.scope, terminal.short(i.place.path)) for i in items])
         if items[1:]:
             items = [items[number] for number in terminal.tick("Remove from", rows)]
         else:
             terminal.tell(rows[0])
-    if items:
-        run.consent(f"Remove {len(items)} {'entries' if items[1:] else 'entry'}?", (item.place.app for item in items))
+    if count := len(items or listed):
+        run.consent(f"Remove {count} {'entries' if count > 1 else 'entry'}?", (item.place.app for item in items))
     for item in items:
         run.plan.remove(item)
-    for name in run.args.names:
-        _mirror_in_manifest(run.plan, name, lambda old: None)
+    shared = dict.fromkeys([*listed, *(item.name for item in items if item.place.scope == "project")])
+    for name in shared if _nearest(run.host, _MANIFEST) else ():
+        if holders := _project_holders(run.plan, run.apps, name):
+            terminal.warn(
+                f"{name} stays in {_MANIFEST}, because {holders[0].name} still has it in this project", "note"
+            )
+        else:
+            _mirror_in_manifest(run.plan, name, lambda old: None)
     return _finish(run, "remove " + " ".join(run.args.names))
 
 
@@ -7711,6 +7777,8 @@ def _sync(run: _Run) -> int:
         run.consent("Apply this?", (app for app in apps if run.places(app, scope)), needs_yes)
 
     status = _finish(run, "sync", confirm)
+    if not plan.changes:
+        run.terminal.say(f"There is nothing to sync in {source.label}.")
     if args.check and any(change.status in _WRITTEN for change in plan.changes):
         run.terminal.tell("The apps are out of step. Nothing was written; `getmcp sync` would make the changes above.")
         return 1
@@ -8061,8 +8129,8 @@ _OPTIONS = {
     "allow_host": ("--allow-host", "NAME+", "with --from: also answer to this Host name"),
     "allow_origin": ("--allow-origin", "ORIGIN+", "with --from: let this origin, or *, read the API"),
     "registry": ("--registry", "SOURCE+", "another registry: a URL or a file (also GETMCP_REGISTRY)"),
-    "force": ("--force", "", "replace an entry that differs"),
-    "yes": ("-y --yes", "", "agree to everything but --force; without --app, take every detected app"),
+    "force": ("--force", "", "overwrite an entry that differs from what is expected"),
+    "yes": ("-y --yes", "", "ask nothing; without --app, take every detected app"),
     "dry_run": ("-n --dry-run", "", "show a diff and write nothing"),
     "json": ("--json", "", "print one JSON document"),
 }
@@ -8220,9 +8288,17 @@ def main(argv: Optional[Sequence[str]] = None) -> int:
         terminal.close()
 
 
+def _run_as_command() -> None:
+    import gc
+
+    status = main()
+    gc.freeze()  # the process is ending, so collecting its garbage would only take time
+    sys.exit(status)
+
+
 def _run_as_script() -> None:
     atexit.unregister(_report_truncation)
-    sys.exit(main())
+    _run_as_command()
 
 
 # == Data ==============================================================================================================

@@ -53,7 +53,9 @@ def compare(label, ours, theirs, pairs):
 
 
 def claude_json(megabytes, comments=False):
-    history = [{"display": f"Fix the \"login\" page \U0001f600 in src/app{n}.ts", "pastedContents": {}} for n in range(100)]
+    history = [
+        {"display": f'Fix the "login" page \U0001f600 in src/app{n}.ts', "pastedContents": {}} for n in range(100)
+    ]
     project = json.dumps({"allowedTools": [], "history": history}, indent=2, ensure_ascii=False)
     project = project.replace("},\n", "}, // a note\n") if comments else project
     projects = ",\n".join(f'"/src/p{n}": {project}' for n in range(megabytes * 10**6 // len(project.encode())))
@@ -83,10 +85,22 @@ def measure(folder, pairs):
 
     add_mcp = [peers / "add-mcp", "npx -y demo", "-n", "demo", "-g", "-y", "-a", "cursor"], {}
     big = {".claude.json": claude_json(20)}
-    install_mcp = [peers / "install-mcp", "npx -y demo", "--name", "demo", "--client", "claude-code", "-y", "--oauth", "no"]
+    install_mcp = [
+        peers / "install-mcp",
+        "npx -y demo",
+        "--name",
+        "demo",
+        "--client",
+        "claude-code",
+        "-y",
+        "--oauth",
+        "no",
+    ]
     script = (folder / "bin/python", ROOT / "getmcp.py")
     print(f"{'':48} {'time':26} memory")
     compare("one add, installed / add-mcp", add("cursor"), add_mcp, pairs)
+    bare = [folder / "bin/python", "-c", "import argparse, dataclasses, json"], {}
+    compare("importing argparse, dataclasses, json / add-mcp", bare, add_mcp, pairs)
     compare("one add, as a script / add-mcp", add("cursor", program=script), add_mcp, pairs)
     compare("20 MB .claude.json / install-mcp", add("claude-code", big), (install_mcp, big), pairs // 3)
     compare(f"one add to {len(apps)} apps / to one", add(",".join(apps)), add("cursor"), pairs)
@@ -96,7 +110,11 @@ def measure(folder, pairs):
         "JSON, 20 / 2 MB": ("claude-code", ".claude.json", lambda size: claude_json(2 * size)),
         "JSONC, 20 / 2 MB": ("zed", ".config/zed/settings.json", lambda size: claude_json(2 * size, comments=True)),
         "TOML, 2,000 / 200 servers": ("codex", ".codex/config.toml", lambda size: many(toml, 200 * size)),
-        "YAML, 2,000 / 200 servers": ("goose", ".config/goose/config.yaml", lambda size: "extensions:\n" + many(yaml, 200 * size)),
+        "YAML, 2,000 / 200 servers": (
+            "goose",
+            ".config/goose/config.yaml",
+            lambda size: "extensions:\n" + many(yaml, 200 * size),
+        ),
     }
     for label, (app, name, make) in scales.items():
         compare(label, add(app, {name: make(10)}), add(app, {name: make(1)}), pairs // 5)
