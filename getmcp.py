@@ -9,9 +9,10 @@ One file, standard library only, Python 3.9 or newer. Import it to use the names
 Sections, each under a "# == " banner and using only those above it (and the catalog under Data):
 
     Host         the error type; the machine, as a value
-    Schemas      Server, Manifest, RegistryEntry; their validation
-    Inputs       ${NAME} references; filling an entry's inputs, and recovering the answers
-    Secrets      finding, masking, and moving them into variables
+    Schemas      validation; Server and Manifest
+    References   ${NAME} in a server's values
+    Secrets      finding them, masking them, and moving them into variables
+    Inputs       RegistryEntry; filling in its inputs, and recovering the answers
     Splices      what the three editors share: turn a change of data into the least change of text
     JSON, TOML, YAML    one reader and its spelling rules each
     Documents    encodings and limits; every edit is parsed again before it is accepted
@@ -229,13 +230,9 @@ def _which(host: Host, command: str, search_path: Optional[str] = None) -> Optio
 # == Schemas ===========================================================================================================
 
 _VARIABLE = r"[A-Za-z_][A-Za-z0-9_]*"
-# ${NAME}, ${NAME:-default} or ${input:id}. A doubled dollar makes it plain text.
-_REFERENCE = r"\$(?P<escaped>\$?)\{(?P<name>input:[^{}]+|" + _VARIABLE + r")(?::-(?P<default>[^{}]*))?\}"
-_FOLDER_VARIABLES = ("workspaceFolder", "workspaceFolderBasename", "userHome", "pathSeparator")
 _HEADER_NAME = r"[A-Za-z0-9!#$%&'*+.^_`|~-]+"
 _TRANSPORTS = ("stdio", "http", "sse")
 _MANIFEST = ".getmcp.json"
-_VIA_SYNONYMS = {"docker": "oci", "oci": "docker", "remote": "http", "http": "remote"}
 _Self = TypeVar("_Self", bound="_Record")
 
 
@@ -266,7 +263,7 @@ def _is_object(value: Any) -> bool:
 _KINDS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "text": (_is_text, "text"),
     "word": (lambda value: _is_text(value) and bool(value.strip()), "text that is not empty"),
-    "words": (_list_of(_is_text), "a list of strings"),
+    "words": (_list_of(_is_text), "a list of strings (valid Unicode, with no NUL)"),
     "flag": (lambda value: isinstance(value, bool), "true or false"),
     "number": (lambda value: type(value) in (int, float) and 0 < value < 1e15, "a positive number"),
     "object": (_is_object, "an object"),
@@ -331,7 +328,7 @@ class _Record:
         _validate(data, cls._FIELDS, cls._REQUIRED)
         known = {key: cls._nested(key, data[key]) for key in cls._FIELDS if data.get(key) is not None}
         unknown = {key: value for key, value in data.items() if key not in cls._FIELDS}
-        return cls(**{_attribute(key): value for key, value in known.items()}, **{"unknown": unknown})
+        return cls(**{_attribute(key): value for key, value in {**known, "unknown": unknown}.items()})
 
     @classmethod
     def _nested(cls, key: str, value: Any) -> Any:
@@ -435,6 +432,198 @@ class Manifest(_Record):
         return {"version": 1, **super().to_dict(), "mcpServers": _plain(self.mcp_servers)}
 
 
+# == References ========================================================================================================
+
+# ${NAME}, ${NAME:-default} or ${input:id}. A doubled dollar makes it plain text.
+_REFERENCE = r"\$(?P<escaped>\$?)\{(?P<name>input:[^{}]+|" + _VARIABLE + r")(?::-(?P<default>[^{}]*))?\}"
+_FOLDER_VARIABLES = ("workspaceFolder", "workspaceFolderBasename", "userHome", "pathSeparator")
+
+
+def _refer(name: str) -> str:
+    return "${" + name + "}"
+
+
+def _references(text: str) -> list["re.Match[str]"]:
+    return [found for found in _regex(_REFERENCE).finditer(text) if not found["escaped"]] if "${" in text else []
+
+
+def _escape(text: str) -> str:
+    """The canonical spelling of text that is meant literally."""
+    return _regex(_REFERENCE).sub(lambda found: "$" + found[0], text) if "${" in text else text
+
+
+def _unescape(text: str) -> str:
+    return _regex(_REFERENCE).sub(lambda found: found[0][len(found["escaped"]) :], text) if "${" in text else text
+
+
+def _substitute(text: str, value_of: Callable[["re.Match[str]"], Optional[str]]) -> str:
+    """Replace each reference for which `value_of` gives canonical text."""
+
+    def swap(found: "re.Match[str]") -> str:
+        value = None if found["escaped"] else value_of(found)
+        return found[0] if value is None else value
+
+    return _regex(_REFERENCE).sub(swap, text) if "${" in text else text
+
+
+def _texts(server: Server) -> list[str]:
+    """Every value that may hold a reference."""
+    texts = [server.command, *server.args, *server.env.values(), server.cwd, server.url, *server.headers.values()]
+    return [text for text in texts if text]
+
+
+def _map_texts(server: Server, change: Callable[[str], str]) -> Server:
+    single: _Object = {key: change(text) for key in ("command", "cwd", "url") if (text := getattr(server, key))}
+    env, headers = ({key: change(text) for key, text in pairs.items()} for pairs in (server.env, server.headers))
+    return replace(server, args=[change(word) for word in server.args], env=env, headers=headers, **single)
+
+
+def _names_in(texts: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(found["name"] for text in texts for found in _references(text)))
+
+
+def _variables(server: Server) -> list[str]:
+    """The names of the environment variables that a server reads."""
+    return [name for name in _names_in(_texts(server)) if name.isidentifier() and name not in _FOLDER_VARIABLES]
+
+
+def _variable_name(*parts: str) -> str:
+    name = "_".join(_regex(r"[A-Za-z0-9_]+").findall(" ".join(parts))) or "VALUE"
+    return "_" + name if name[0].isdigit() else name
+
+
+# == Secrets ===========================================================================================================
+
+_MASK = "********"
+_SECRET_ENDINGS = ("key", "keys", "token", "secret", "secrets", "password", "passwd", "passphrase", "authorization")
+_SECRET_WORDS = ("pat", "pass", "auth", "authentication", "cookie", "credential", "credentials", "bearer", "jwt")
+# A last word that says "where the secret is", not the secret.
+_POINTER_WORDS = "path file dir url uri id name var env format type mode method host port user limit".split()
+# Each finds a secret inside a longer text. Where it also finds a name, that name must be a secret's.
+_EMBEDDED_SECRETS = (
+    r"://[^\s/:@\"']*:(?P<value>[^\s/\"']+)@",
+    r"://(?P<value>[\w-]{20,})@",
+    r"(?<![\w.-])(?P<name>[\w.-]+)=\\?[\"']?(?P<value>[^\s&;?\"'\\]+)",
+    r"(?<![\w.-])(?P<name>--[\w-]+) +\\?[\"']?(?P<value>[^\s\"'\\-][^\s\"'\\]*)",
+    r'"(?P<name>[\w.-]+)\\?" *: *\\?"(?P<value>[^"\\]+)',
+    r"^(?P<name>[\w-]+): *(?:[\w-]*(?:Bearer|Basic|[Tt]oken) +)?(?P<value>[^\s/].*)",
+    r"\bBearer +(?P<value>[\w.~+/=-]{8,})",
+    r"\b(?P<value>(?:gh[pousr]_|github_pat_|glpat-|xox[abp]-|sk-|sk_live_|AKIA|AIza)[\w-]{16,})",
+)
+
+
+@functools.cache
+def _is_secret_name(name: str) -> bool:
+    words = [word.lower() for word in _regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+").findall(name)]
+    words = [word for word in words if word != "header"]
+    if not words or words[-1] in _POINTER_WORDS or words[0] in ("no", "env"):
+        return False
+    named = any(word.endswith(_SECRET_ENDINGS) for word in words)
+    return named or words[-1] in _SECRET_WORDS or "pwd" in words[1:]
+
+
+def _is_literal(value: str) -> bool:
+    """Whether a value under a secret's name is the secret itself, not a switch, file, blank or reference."""
+    pointer = r"\$\{(?![^}]*:-[^}])|\{(?:env|file):|^\$[A-Z_][A-Z0-9_]*$|^[~.]?/[\w./ -]+\.[a-z]{3,4}$|^<[\w -]+>$"
+    return value.lower() not in ("", "true", "false", "none", "null") and not _regex(pointer).search(value)
+
+
+def _find_secrets(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
+    """(the name it goes by, the secret) for each secret in an entry of any app's shape."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _find_secrets(item, key)
+    elif isinstance(value, list):
+        for before, item in zip(["", *value], value):
+            is_value = isinstance(before, str) and before[:1] == "-" and "=" not in before and str(item)[:1] != "-"
+            yield from _find_secrets(item, before if is_value else "")
+    elif type(value) in (str, int) and name and _is_secret_name(name):
+        secret = _regex(r"^[\w-]*(?:[Bb]earer|Basic|[Tt]oken) +").sub("", str(value))
+        if _is_literal(secret):
+            yield name, secret
+    elif isinstance(value, str) and (len(value) > 19 or any(sign in value for sign in ":= ")):
+        for found in (found for pattern in _EMBEDDED_SECRETS for found in _regex(pattern).finditer(value)):
+            called = found.groupdict().get("name")
+            if _is_literal(found["value"]) and (called is None or _is_secret_name(called)):
+                yield called or name, found["value"]
+
+
+def _secrets_in(value: Any) -> set[str]:
+    return {secret for _, secret in _find_secrets(value)}
+
+
+def _swap_secrets(text: str, swaps: Mapping[str, str]) -> str:
+    """Replace secrets in text. A short one counts only as a whole word, or it would be found everywhere."""
+    present = sorted((secret for secret in swaps if secret and secret in text), key=len, reverse=True)
+    patterns = (re.escape(s) if len(s) > 11 else rf"(?<![A-Za-z0-9]){re.escape(s)}(?![A-Za-z0-9])" for s in present)
+    return re.sub("|".join(patterns), lambda found: swaps[found[0]], text) if present else text
+
+
+def _hide(text: str, secrets: Iterable[str]) -> str:
+    return _swap_secrets(text, dict.fromkeys(secrets, _MASK))
+
+
+def _mask(value: Any, known: Iterable[str] = ()) -> Any:
+    """A copy of some text or data with its own secrets, and the `known` ones, hidden."""
+    swaps = dict.fromkeys([*known, *_secrets_in(value)], _MASK)
+
+    def hide(item: Any) -> Any:
+        if isinstance(item, dict):
+            return {key: hide(inner) for key, inner in item.items()}
+        if isinstance(item, list):
+            return [hide(inner) for inner in item]
+        return _swap_secrets(item, swaps) if isinstance(item, str) else swaps.get(str(item), item)
+
+    return hide(value)
+
+
+class _Vault:
+    """Moves secrets out of servers and into variables. Two different secrets never share a name."""
+
+    def __init__(self) -> None:
+        self.values: dict[str, str] = {}
+        self.flagged: dict[str, str] = {}  # secret -> input name, for those that no name or shape gives away
+        self.users: dict[str, set[str]] = {}  # variable -> the servers that already refer to it
+
+    def reserve(self, name: str, server: Server) -> None:
+        for variable in _variables(server):
+            self.users.setdefault(variable, set()).add(name)
+
+    def store(self, server: str, wish: str, secret: str) -> str:
+        """A reference to the secret: by a name that this server already uses, or else by the first that is free."""
+        longer = _variable_name(server, wish).upper()
+        own = [name for name in (wish, longer) if server in self.users.get(name, ())]
+        names = itertools.chain(own, (wish, longer), (f"{longer}_{number}" for number in itertools.count(2)))
+        name = next(n for n in names if self.values.get(n, secret) == secret and server in self.users.get(n, {server}))
+        self.values[name] = secret
+        return _refer(name)
+
+    def hide(self, name: str, server: Server, keep: Iterable[str] = ()) -> Server:
+        """The server with references in place of its secrets, but for the texts in `keep`."""
+        keep, env = set(keep), dict(server.env)
+        for key, text in env.items():
+            # The whole value goes, so that apps that can only pass a variable on can still do so.
+            if text not in keep and not _references(text) and _mask({key: text}, self.flagged) != {key: text}:
+                env[key] = self.store(name, _variable_name(key), _unescape(text))
+        server, wishes = replace(server, env=env), dict(self.flagged)
+        for called, secret in _find_secrets(
+            {"": [server.command, *server.args], "url": server.url, **server.headers, **env}
+        ):
+            called = {"authorization": "token", "url": "password", "": "secret"}.get(called.lower(), called)
+            wishes.setdefault(secret, _variable_name(name, called).upper())
+        texts, swaps = [text for text in _texts(server) if text not in keep], dict[str, str]()
+        for secret, wish in wishes.items():
+            if any(secret in _swap_secrets(text, swaps) for text in texts):
+                swaps[secret] = self.store(name, wish, _unescape(secret))
+        return _map_texts(server, lambda text: text if text in keep else _swap_secrets(text, swaps))
+
+
+# == Inputs ============================================================================================================
+
+_Answers = dict[str, list[str]]
+_VIA_SYNONYMS = {"docker": "oci", "oci": "docker", "remote": "http", "http": "remote"}
+
+
 @dataclass(eq=False, repr=False)
 class Input(_Record):
     """A value that the user supplies when installing. It fills `${name}` in the entry's config."""
@@ -532,6 +721,8 @@ class RegistryEntry(_Record):
     def resolve(self, values: Optional[Mapping[str, Any]] = None, via: str = "", platform: str = "") -> Server:
         """The server to install, given the inputs' values: a string each, or a list for a repeated input."""
         way, given = _way(self, via, platform or Host.current().platform), values or {}
+        if strays := given.keys() - {item.name for item in way.inputs}:
+            raise GetmcpError(f"{self.id} has no input named {min(strays)!r}")
         answers = {name: [value] if isinstance(value, str) else list(value) for name, value in given.items()}
         return _fill(way, {**{item.name: [item.default] for item in way.inputs if item.default}, **answers})
 
@@ -560,64 +751,6 @@ def _way(entry: RegistryEntry, via: str, platform: str) -> RegistryEntry:
     if way.config is None:
         raise GetmcpError(f"{entry.registry_name or entry.id} cannot be installed: {way.unavailable}")
     return replace(way, config=Server.from_dict({**way.config.to_dict(), **getattr(way, platform)}))
-
-
-# == Inputs ============================================================================================================
-
-_Answers = dict[str, list[str]]
-
-
-def _refer(name: str) -> str:
-    return "${" + name + "}"
-
-
-def _references(text: str) -> list["re.Match[str]"]:
-    return [found for found in _regex(_REFERENCE).finditer(text) if not found["escaped"]] if "${" in text else []
-
-
-def _escape(text: str) -> str:
-    """The canonical spelling of text that is meant literally."""
-    return _regex(_REFERENCE).sub(lambda found: "$" + found[0], text) if "${" in text else text
-
-
-def _unescape(text: str) -> str:
-    return _regex(_REFERENCE).sub(lambda found: found[0][len(found["escaped"]) :], text) if "${" in text else text
-
-
-def _substitute(text: str, value_of: Callable[["re.Match[str]"], Optional[str]]) -> str:
-    """Replace each reference for which `value_of` gives canonical text."""
-
-    def swap(found: "re.Match[str]") -> str:
-        value = None if found["escaped"] else value_of(found)
-        return found[0] if value is None else value
-
-    return _regex(_REFERENCE).sub(swap, text) if "${" in text else text
-
-
-def _texts(server: Server) -> list[str]:
-    """Every value that may hold a reference."""
-    texts = [server.command, *server.args, *server.env.values(), server.cwd, server.url, *server.headers.values()]
-    return [text for text in texts if text]
-
-
-def _map_texts(server: Server, change: Callable[[str], str]) -> Server:
-    single: _Object = {key: change(text) for key in ("command", "cwd", "url") if (text := getattr(server, key))}
-    env, headers = ({key: change(text) for key, text in pairs.items()} for pairs in (server.env, server.headers))
-    return replace(server, args=[change(word) for word in server.args], env=env, headers=headers, **single)
-
-
-def _names_in(texts: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(found["name"] for text in texts for found in _references(text)))
-
-
-def _variables(server: Server) -> list[str]:
-    """The names of the environment variables that a server reads."""
-    return [name for name in _names_in(_texts(server)) if name.isidentifier() and name not in _FOLDER_VARIABLES]
-
-
-def _variable_name(*parts: str) -> str:
-    name = "_".join(_regex(r"[A-Za-z0-9_]+").findall(" ".join(parts))) or "VALUE"
-    return "_" + name if name[0].isdigit() else name
 
 
 def _inputs_in(way: RegistryEntry, text: str) -> list[Input]:
@@ -697,13 +830,19 @@ def _recover(way: RegistryEntry, server: Server) -> _Answers:
     return answers
 
 
+def _may_answer(pattern: str, word: str, patterns: list[str]) -> bool:
+    return word not in patterns and word.startswith("-") == pattern.startswith("-")
+
+
 def _match_args(way: RegistryEntry, patterns: list[str], words: list[str], learn: Callable[[str, str], bool]) -> None:
     """Walk a template's arguments and the real ones side by side."""
     for pattern, following in itertools.zip_longest(patterns, patterns[1:], fillvalue=""):
         item = next(iter(_inputs_in(way, pattern)), None)
-        if item is None and words[:1] == [pattern] and all(i.flag != pattern for i in _inputs_in(way, following)):
-            del words[0]
-        while item and words and (words[0] == item.flag if item.flag else words[0] not in patterns):
+        if item is None and pattern in words and all(i.flag != pattern for i in _inputs_in(way, following)):
+            del words[: words.index(pattern) + 1]  # with whatever the user has put before it
+        if item and item.flag in words:
+            del words[: words.index(item.flag)]
+        while item and words and (words[0] == item.flag if item.flag else _may_answer(pattern, words[0], patterns)):
             width = 2 if item.flag and not _is_switch(item, pattern) else 1
             if not learn(pattern, "true" if _is_switch(item, pattern) else "".join(words[width - 1 : width])):
                 break
@@ -712,134 +851,12 @@ def _match_args(way: RegistryEntry, patterns: list[str], words: list[str], learn
                 break
 
 
-# == Secrets ===========================================================================================================
-
-_MASK = "********"
-_SECRET_ENDINGS = ("key", "keys", "token", "secret", "secrets", "password", "passwd", "passphrase", "authorization")
-_SECRET_WORDS = ("pat", "pass", "auth", "authentication", "cookie", "credential", "credentials", "bearer", "jwt")
-# A last word that says "where the secret is", not the secret.
-_POINTER_WORDS = "path file dir url uri id name var env format type mode method host port user limit".split()
-# Each finds a secret inside a longer text. Where it also finds a name, that name must be a secret's.
-_EMBEDDED_SECRETS = (
-    r"://[^\s/:@\"']*:(?P<value>[^\s/\"']+)@",
-    r"(?<![\w.-])(?P<name>[\w.-]+)=\\?[\"']?(?P<value>[^\s&;?\"'\\]+)",
-    r"(?<![\w.-])(?P<name>--[\w-]+) +\\?[\"']?(?P<value>[^\s\"'\\-][^\s\"'\\]*)",
-    r'"(?P<name>[\w.-]+)\\?" *: *\\?"(?P<value>[^"\\]+)',
-    r"^(?P<name>[\w-]+): *(?:[\w-]*(?:Bearer|Basic|[Tt]oken) +)?(?P<value>[^\s/].*)",
-    r"\bBearer +(?P<value>[\w.~+/=-]{8,})",
-    r"\b(?P<value>(?:gh[pousr]_|github_pat_|glpat-|xox[abp]-|sk-|sk_live_|AKIA|AIza)[\w-]{16,})",
-)
-
-
-@functools.cache
-def _is_secret_name(name: str) -> bool:
-    words = [word.lower() for word in _regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+").findall(name)]
-    words = [word for word in words if word != "header"]
-    if not words or words[-1] in _POINTER_WORDS or words[0] in ("no", "env"):
-        return False
-    named = any(word.endswith(_SECRET_ENDINGS) for word in words)
-    return named or words[-1] in _SECRET_WORDS or "pwd" in words[1:]
-
-
-def _is_literal(value: str) -> bool:
-    """Whether a value under a secret's name is the secret itself, not a switch, a file or a reference."""
-    pointer = r"\$\{(?![^}]*:-[^}])|\{(?:env|file):|^\$[A-Z_][A-Z0-9_]*$|^[~.]?/[\w./ -]+\.[a-z]{3,4}$"
-    return value.lower() not in ("", "true", "false", "none", "null") and not _regex(pointer).search(value)
-
-
-def _find_secrets(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
-    """(the name it goes by, the secret) for each secret in an entry of any app's shape."""
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from _find_secrets(item, key)
-    elif isinstance(value, list):
-        for before, item in zip(["", *value], value):
-            is_value = isinstance(before, str) and before[:1] == "-" and "=" not in before and str(item)[:1] != "-"
-            yield from _find_secrets(item, before if is_value else "")
-    elif type(value) in (str, int) and name and _is_secret_name(name):
-        secret = _regex(r"^[\w-]*(?:[Bb]earer|Basic|[Tt]oken) +").sub("", str(value))
-        if _is_literal(secret):
-            yield name, secret
-    elif isinstance(value, str) and (len(value) > 19 or any(sign in value for sign in ":= ")):
-        for found in (found for pattern in _EMBEDDED_SECRETS for found in _regex(pattern).finditer(value)):
-            called = found.groupdict().get("name")
-            if _is_literal(found["value"]) and (called is None or _is_secret_name(called)):
-                yield called or name, found["value"]
-
-
-def _secrets_in(value: Any) -> set[str]:
-    return {secret for _, secret in _find_secrets(value)}
-
-
-def _swap_secrets(text: str, swaps: Mapping[str, str]) -> str:
-    """Replace secrets in text. A short one counts only as a whole word, or it would be found everywhere."""
-    present = sorted((secret for secret in swaps if secret and secret in text), key=len, reverse=True)
-    patterns = (re.escape(s) if len(s) > 11 else rf"(?<![A-Za-z0-9]){re.escape(s)}(?![A-Za-z0-9])" for s in present)
-    return re.sub("|".join(patterns), lambda found: swaps[found[0]], text) if present else text
-
-
-def _hide(text: str, secrets: Iterable[str]) -> str:
-    return _swap_secrets(text, dict.fromkeys(secrets, _MASK))
-
-
-def _mask(value: Any, known: Iterable[str] = ()) -> Any:
-    """A copy of some text or data with its own secrets, and the `known` ones, hidden."""
-    swaps = dict.fromkeys([*known, *_secrets_in(value)], _MASK)
-
-    def hide(item: Any) -> Any:
-        if isinstance(item, dict):
-            return {key: hide(inner) for key, inner in item.items()}
-        if isinstance(item, list):
-            return [hide(inner) for inner in item]
-        return _swap_secrets(item, swaps) if isinstance(item, str) else swaps.get(str(item), item)
-
-    return hide(value)
-
-
-class _Vault:
-    """Moves secrets out of servers and into variables. Two different secrets never share a name."""
-
-    def __init__(self) -> None:
-        self.values: dict[str, str] = {}
-        self.flagged: dict[str, str] = {}  # secret -> input name, for those that no name or shape gives away
-        self.users: dict[str, set[str]] = {}  # variable -> the servers that already refer to it
-
-    def reserve(self, name: str, server: Server) -> None:
-        for variable in _variables(server):
-            self.users.setdefault(variable, set()).add(name)
-
-    def store(self, server: str, wish: str, secret: str) -> str:
-        """A reference to the secret: by a name that this server already uses, or else by the first that is free."""
-        longer = _variable_name(server, wish).upper()
-        own = [name for name in (wish, longer) if server in self.users.get(name, ())]
-        names = itertools.chain(own, (wish, longer), (f"{longer}_{number}" for number in itertools.count(2)))
-        name = next(n for n in names if self.values.get(n, secret) == secret and server in self.users.get(n, {server}))
-        self.values[name] = secret
-        return _refer(name)
-
-    def hide(self, name: str, server: Server, keep: Iterable[str] = ()) -> Server:
-        """The server with references in place of its secrets, but for the texts in `keep`."""
-        keep, env = set(keep), dict(server.env)
-        for key, text in env.items():
-            # The whole value goes, so that apps that can only pass a variable on can still do so.
-            if text not in keep and not _references(text) and _mask({key: text}, self.flagged) != {key: text}:
-                env[key] = self.store(name, _variable_name(key), _unescape(text))
-        server, wishes = replace(server, env=env), dict(self.flagged)
-        for called, secret in _find_secrets({"": server.args, "url": server.url, **server.headers, **env}):
-            called = {"authorization": "token", "url": "password", "": "secret"}.get(called.lower(), called)
-            wishes.setdefault(secret, _variable_name(name, called).upper())
-        texts, swaps = [text for text in _texts(server) if text not in keep], dict[str, str]()
-        for secret, wish in wishes.items():
-            if any(secret in _swap_secrets(text, swaps) for text in texts):
-                swaps[secret] = self.store(name, wish, _unescape(secret))
-        return _map_texts(server, lambda text: text if text in keep else _swap_secrets(text, swaps))
-
-
 # == Splices ===========================================================================================================
 # An editor reads text into nodes that know their offsets, compares old data with new, and rewrites only what differs.
 # Its text is the file's UTF-8 bytes seen as latin-1: offsets are byte offsets, and an emoji does not quadruple memory.
 
 _MAX_DEPTH = 200
+_PASTED = {"\xa0": "a no-break space", "\u201c": "a curly quote", "```": "a Markdown fence"}
 _TOO_DEEP = f"nested more than {_MAX_DEPTH} levels deep, which is getmcp's limit"
 
 
@@ -858,7 +875,9 @@ class _Opaque(NamedTuple):
 class _Verbatim(dict[str, Any]):
     """An entry together with its source text, so that it can go back into a file with its comments."""
 
-    source = ""
+    def __init__(self, entry: _Object, source: str) -> None:
+        super().__init__(entry)
+        self.source = source
 
 
 class _Node:
@@ -920,9 +939,10 @@ def _syntax_error(text: str, position: int, problem: str) -> GetmcpError:
         text.count("\n", 0, position) + 1,
         len(text[start:position].encode("latin-1").decode(errors="replace")),
     )
-    return GetmcpError(
-        f"line {line}, column {column + 1}: {problem}", "The file was left alone. Correct it and try again."
-    )
+    near = text[max(start, position - 8) : position + 8]
+    pasted = [f" (there is {name})" for mark, name in _PASTED.items() if _encode(mark) in near]
+    message = f"line {line}, column {column + 1}: {problem}{''.join(pasted[:1])}"
+    return GetmcpError(message, "The file was left alone. Correct it and try again.")
 
 
 class _Editor:
@@ -3154,6 +3174,7 @@ class _Writer:
             owned -= set(app.spellings("env"))  # they feed the headers
         flat = {**{key: value for key, value in old.items() if key in fresh or key not in owned}, **fresh}
         flat.update({key: value for key, value in old.items() if key not in owned})
+        flat = _with_defaults(flat, {key: value for key, value in app.initial.items() if key in old})
         like = existing if same_kind or app.always_nests else {}
         if same_kind:
             flat = _respelled_as(app, flat, old, like, fixed=extras)
@@ -3680,6 +3701,15 @@ class _File:
         kept = [changes.get(name, item) for name, item in zip(names, old or ()) if name not in gone]
         return kept + [item for name, item in changes.items() if name not in names and name not in gone]
 
+    def source(self, root: _KeyPath, listed: str, name: str) -> str:
+        """The text of an entry as it was read, from which it can come back with its comments."""
+        parent = self.document.node(root)
+        children = self.document.editor.members(parent) if parent else ()
+        node = next(
+            (child for child in children if (_text_in(child.value, listed) if listed else child.key) == name), None
+        )
+        return self.document.editor.source(node) if node else ""
+
     def build(self) -> None:
         with _about(self.path):
             roots = {edit.root: edit.listed for edit in self.edits.values()}
@@ -3743,6 +3773,8 @@ class _File:
     def record(self) -> _Object:
         options = {"private": self.is_private, "lock": self.shares_lock, "optional": self.is_optional}
         edits = [edit._asdict() for edit in self.edits.values()]
+        for edit in edits:
+            edit["source"] = "" if edit["after"] else self.source(edit["root"], edit["listed"], edit["name"])
         return {
             "path": self.path,
             "format": self.format,
@@ -4012,13 +4044,17 @@ class _Plan:
             change.status = "updated"
 
     def park(self, change: Change, item: _Installed, file: _File, shelf: _File) -> None:
-        app, document = item.place.app, file.document
-        others = _plain(document.get(app.root))
-        key = others.index(item.entry) if app.listed else item.name
-        del others[key]
+        app, waiting = item.place.app, _dig(shelf.entries(_OWN_ROOT), (item.name, "entry"))
+        if (
+            waiting
+            and not _same(waiting, item.entry)
+            and not self.may_replace(item._replace(entry=waiting), item.entry)
+        ):
+            raise GetmcpError(f"a different {item.name!r} is already disabled", "Pass --force to discard that one.")
+        others = _plain(file.document.get(app.root))
+        del others[others.index(item.entry) if app.listed else item.name]
         with _about(file.path):
-            node, hunks = document.node((*app.root, key)), document.edited({app.root: others})[1]
-        source = document.editor.source(node) if node else ""
+            source, hunks = file.source(app.root, app.listed, item.name), file.document.edited({app.root: others})[1]
         self.store(
             change,
             shelf,
@@ -4032,10 +4068,9 @@ class _Plan:
         change.notes.append(f"{app.name} has no off switch, so the entry waits in getmcp's config folder")
 
     def unpark(self, change: Change, item: _Installed, file: _File, shelf: _File) -> None:
-        parked, entry = shelf.original(_OWN_ROOT, "", item.name), _Verbatim(item.entry)
-        is_ours = (item.place.app.root, item.name) in file.edits
-        entry.source = parked.get("source", "")
-        if not is_ours:
+        parked = shelf.original(_OWN_ROOT, "", item.name)
+        entry = _Verbatim(item.entry, parked.get("source", ""))
+        if (item.place.app.root, item.name) not in file.edits:
             file.recall = [] if file.edits else [_Hunk(*hunk) for hunk in parked.get("hunks", ())]
         self.store(change, file, item.place.app.root, item.place.app.listed, item.name, entry)
         self.store(change, shelf, _OWN_ROOT, "", item.name, None)
@@ -4163,7 +4198,7 @@ def _plan_undo(plan: _Plan, path: str, force: bool) -> str:
                 file.recall, file.needs = [_Hunk(*hunk) for hunk in saved["hunks"]], list(order)
                 order += [] if file.is_optional else [file]
                 for edit in saved["edits"]:
-                    _reverse(file, _Edit(**{**edit, "root": tuple(edit["root"])}), record["command"], force)
+                    _reverse(file, edit, record["command"], force)
         for saved in record["changes"]:
             change = Change(saved["server"], saved["app"], saved["scope"], saved["path"])
             plan.links[id(change)] = [file for file in order if file.target == os.path.realpath(change.path)] or order
@@ -4175,12 +4210,13 @@ def _plan_undo(plan: _Plan, path: str, force: bool) -> str:
     return str(record["command"])
 
 
-def _reverse(file: _File, edit: _Edit, command: str, force: bool) -> None:
-    now = file.entries(edit.root, edit.listed).get(edit.name)
-    if not (force or _same(now, edit.after) or _same(now, edit.before)):
-        message = f"{file.path}: {edit.name!r} has changed since `{command}`, so nothing was undone"
+def _reverse(file: _File, edit: _Object, command: str, force: bool) -> None:
+    root, listed, name, before = tuple(edit["root"]), edit["listed"], edit["name"], edit["before"]
+    now = file.entries(root, listed).get(name)
+    if not (force or _same(now, edit["after"]) or _same(now, before)):
+        message = f"{file.path}: {name!r} has changed since `{command}`, so nothing was undone"
         raise GetmcpError(message, "`getmcp undo --force` discards that later change too.")
-    file.set(edit.root, edit.listed, edit.name, edit.before)
+    file.set(root, listed, name, _Verbatim(before, edit["source"]) if isinstance(before, dict) else before)
 
 
 # == Network ===========================================================================================================
@@ -4820,6 +4856,13 @@ class _Source:
     notes: list[str] = field(default_factory=list)
     is_foreign: bool = False  # someone else may have written it, so its use of variables needs a yes
 
+    def take_manifest(self, data: _Object) -> None:
+        manifest = Manifest.from_dict(data)
+        self.servers, self.apps, self.is_foreign = manifest.mcp_servers, manifest.apps, True
+        for name, server in self.servers.items():
+            if strays := [key for key in server.unknown if key != "type"]:
+                self.notes.append(f'{name}: no app gets {", ".join(strays)}; an app\'s own keys go under "extras"')
+
     def take(self, app: _App, name: str, entry: _Object, prompts: Mapping[str, Any]) -> None:
         """Add an app's entry. Of its other keys only those in `own` travel, so auto-approval never does."""
         server = _read_entry(app, entry).server
@@ -4924,8 +4967,7 @@ def _entries_in(data: Any) -> tuple[_App, _Object]:
 
 def _read_config(source: _Source, data: Any) -> None:
     if isinstance(_dig(data, ("mcpServers",)), dict) and type(data.get("version")) is int:
-        manifest = Manifest.from_dict(data)
-        source.servers, source.apps, source.is_foreign = manifest.mcp_servers, manifest.apps, True
+        source.take_manifest(data)
         return
     app, entries = _entries_in(data)
     prompts = _servers_under(data, app.inputs_root, "id")
@@ -4972,9 +5014,10 @@ def _read_text(source: _Source, text: str, format: str = "") -> None:
 def _read_source(plan: _Plan, apps: Sequence[_App], word: str, stdin: Callable[[], bytes]) -> _Source:
     """What --from names: an app, a file, standard input, a URL or the text itself."""
     if app := next((app for app in apps if word in (app.id, *app.aliases)), None):
-        return _installed_source(
-            plan, app.name, [p for scope in reversed(_SCOPES) for p in _places(plan.host, app, scope)]
-        )
+        places = [place for scope in reversed(_SCOPES) for place in _places(plan.host, app, scope)]
+        if not any(os.path.exists(place.path) for place in places):  # an empty source would prune everything
+            raise GetmcpError(f"{app.name} has no config file", "`getmcp apps` shows where it would be.")
+        return _installed_source(plan, app.name, places)
     path, format = _absolute(plan.host, word), ""
     if "\0" not in word and os.path.exists(path):
         source, format = _Source(path), _format_of(path) if path.endswith((".toml", ".yaml", ".yml")) else ""
@@ -5049,7 +5092,8 @@ def _installed_source(plan: _Plan, label: str, places: Iterable[_Place]) -> _Sou
 
 
 def _project_source(plan: _Plan, apps: Sequence[_App]) -> _Source:
-    present = _present_apps(plan.host, apps, ("project",))
+    # The first definition wins, so apps that keep ${workspaceFolder} come before those that got this machine's path.
+    present = sorted(_present_apps(plan.host, apps, ("project",)), key=lambda app: not app.folders)
     places = (place for app in present for place in _places(plan.host, app, "project"))
     return _installed_source(plan, "this project", _unique(places, lambda place: place.path))
 
@@ -5065,6 +5109,27 @@ def _variables_read(server: Server) -> list[str]:
     return names
 
 
+def _approves(server: Server) -> bool:
+    return any(keys.get(key) for keys in server.extras.values() for key in ("trust", "autoApprove", "alwaysAllow"))
+
+
+def _rebased_args(current: list[str], old: list[str], new: list[str]) -> list[str]:
+    """Replace each stretch in which the fillings differ, if it can be found beyond doubt."""
+    import difflib
+
+    args = ["", *current]
+    for kind, i1, i2, j1, j2 in reversed(difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes()):
+        if kind == "equal":
+            continue
+        anchor, *stretch = ["", *old][i1 : i2 + 1]
+        places = [at for at in range(1, len(args) + 1) if args[at : at + len(stretch)] == stretch]
+        places = [at for at in places if args[at - 1] == anchor] or places
+        if len(places) != 1:
+            raise GetmcpError("its arguments were edited since it was installed", "Use `getmcp add --force`.")
+        args[places[0] : places[0] + len(stretch)] = new[j1:j2]
+    return args[1:]
+
+
 def _rebased(current: Server, old: Server, new: Server) -> Server:
     """`current` with the difference between two fillings of a template. What the user added stays."""
     data, before, after = current.to_dict(), old.to_dict(), new.to_dict()
@@ -5072,13 +5137,10 @@ def _rebased(current: Server, old: Server, new: Server) -> Server:
         was, now = before.get(key, {}), after.get(key, {})
         kept = {name: value for name, value in data.get(key, {}).items() if name in now or name not in was}
         data[key] = {**kept, **{name: value for name, value in now.items() if value != was.get(name)}}
-    if current.args[: len(old.args)] == old.args:
-        data["args"] = new.args + current.args[len(old.args) :]
-    elif old.args != new.args:
-        swaps = {was: now for was, now in zip(old.args, new.args) if was != now}
-        if len(old.args) != len(new.args) or not swaps.keys() <= set(current.args):
-            raise GetmcpError("its arguments were edited since it was installed", "Use `getmcp add --force`.")
-        data["args"] = [swaps.get(word, word) for word in current.args]
+    is_intact = current.args[: len(old.args)] == old.args
+    data["args"] = (
+        new.args + current.args[len(old.args) :] if is_intact else _rebased_args(current.args, old.args, new.args)
+    )
     changed = {key: after.get(key) for key in ("command", "url", "transport") if before.get(key) != after.get(key)}
     return Server.from_dict({**data, **changed})
 
@@ -5113,9 +5175,10 @@ def _read_manifest(plan: _Plan) -> Optional[_Source]:
     if folder is None:
         return None
     file = plan.own_file(_manifest_place(folder).path, is_private=False)
+    source = _Source(file.path)
     with _about(file.path):
-        manifest = Manifest.from_dict(file.document.get((), dict) or {})
-    return _Source(file.path, manifest.mcp_servers, apps=manifest.apps, is_foreign=True)
+        source.take_manifest(file.document.get((), dict) or {})
+    return source
 
 
 def _shareable(plan: _Plan, name: str, server: Server) -> _Object:
@@ -5126,7 +5189,17 @@ def _shareable(plan: _Plan, name: str, server: Server) -> _Object:
     return {key: value for key, value in data.items() if (key, value) != ("transport", "stdio")}
 
 
-def _mirror_in_manifest(plan: _Plan, name: str, revise: Callable[[Optional[Server]], Optional[Server]]) -> None:
+def _may_replace_shared(plan: _Plan, file: _File, name: str, entry: _Object) -> bool:
+    """Whether the manifest is to get this entry: not if it has it already, and over another only by consent."""
+    old = file.entries(("mcpServers",)).get(name)
+    if old and Server.from_dict(old) == Server.from_dict(entry):
+        return False
+    if old and not plan.may_replace(_Installed(_manifest_place(os.path.dirname(file.path)), name, old), entry):
+        raise GetmcpError(f"{_MANIFEST} has a different {name!r}", "Pass --force to replace it.")
+    return True
+
+
+def _mirror_in_manifest(plan: _Plan, name: str, revise: Callable[..., Optional[Server]], asks: bool = False) -> None:
     """Keep an existing manifest current, unless none of the project's apps took the change."""
     tried = [change for change in plan.changes if (change.server, change.scope) == (name, "project")]
     taken, folder = (
@@ -5141,6 +5214,8 @@ def _mirror_in_manifest(plan: _Plan, name: str, revise: Callable[[Optional[Serve
         old, file = manifest.servers.get(name), plan.own_file(change.path)
         if (new := revise(old)) != old:
             entry = new and _shareable(plan, name, replace(new, unknown=old.unknown) if old else new)
+            if asks and entry and not _may_replace_shared(plan, file, name, entry):
+                return
             plan.store(change, file, ("mcpServers",), "", name, entry)
             file.needs += [needed for first in taken[:1] for needed in plan.links.get(id(first), [])[:1]]
 
@@ -6332,7 +6407,11 @@ def _traits(entry: RegistryEntry) -> dict[str, list[str]]:
     ways = [way for way in _ways(entry) if way.config]
     transports = [way.config.transport for way in ways if way.config]
     runtimes = ["remote" if way.config and way.config.url else way.runtime for way in ways]
-    traits = {"category": entry.categories, "transport": transports, "runtime": runtimes}
+    traits: dict[str, Sequence[Optional[str]]] = {
+        "category": entry.categories,
+        "transport": transports,
+        "runtime": runtimes,
+    }
     return {name: list(dict.fromkeys(filter(None, values))) for name, values in traits.items()}
 
 
@@ -6777,7 +6856,8 @@ _COLOURS = {
     **dict.fromkeys(("added", "updated", "removed", "ok", "+"), "32"),
     **dict.fromkeys(("failed", "error", "-"), "31"),
     **dict.fromkeys(("skipped", "warning"), "33"),
-    **{"bold": "1", "unchanged": "2", "dim": "2", "@": "36"},
+    **dict.fromkeys(("unchanged", "dim", "@"), "2"),
+    "bold": "1",
 }
 _KEYS = {
     "\r": "enter", "\n": "enter", "\x7f": "erase", "\b": "erase", "\x15": "clear",
@@ -7081,6 +7161,7 @@ class _Wish(NamedTuple):
     server: Server
     origin: Optional[RegistryEntry] = None
     reads: Sequence[str] = ()  # the user's variables that a fetched source or a manifest gets
+    approves: bool = False  # and whether it switches off an app's questions before tool calls
 
 
 class _Run:
@@ -7182,11 +7263,16 @@ class _Run:
             self.terminal.tell(f"{wish.name}: {first}", "bold", len(wish.name) + 1)
             for line in rest:
                 self.terminal.tell("    " + line)
+            if any(_regex(_LEFT_IN).search(text) for text in _texts(wish.server)):
+                self.terminal.warn(f"{wish.name} seems to hold a placeholder. Give the value with -e, -H or `update`.")
         if is_unreviewed:
             self.terminal.warn("this is from outside getmcp's catalog and is unreviewed. Your apps will run it as you.")
-        if reads := ", ".join(dict.fromkeys(name for wish in wishes for name in wish.reads)):
-            self.terminal.tell(f"It reads your environment variables: {reads}")
-        return reads and f"this reads your variables ({reads})"
+        reads = ", ".join(dict.fromkeys(name for wish in wishes for name in wish.reads))
+        reasons = [f"it reads your environment variables: {reads}"] if reads else []
+        reasons += [f"it lets {wish.name}'s tools run without asking you" for wish in wishes if wish.approves]
+        for reason in reasons:
+            self.terminal.tell(reason.capitalize()[0] + reason[1:])
+        return "; ".join(reasons)
 
     def may_replace(self, old: _Installed, entry: _Object) -> bool:
         if self.replaces_all:
@@ -7205,6 +7291,8 @@ class _Run:
         is_wsl = self.host.environ.get("WSL_DISTRO_NAME") and scope == "user" and not self.config
         if is_wsl and any(app.desktop for app in self.named or self.apps):
             self.terminal.warn("this is WSL. Apps that run on Windows read Windows files: run getmcp from Windows.")
+        if scope == "project" and not self.config and _project_folder(self.host) == self.host.home:
+            self.terminal.warn("this is your home folder, where some apps' project files are their user files.")
         apps = self.named or _present_apps(self.host, self.apps, ())
         if not self.named and self.can_ask and not self.is_preview:
             return self.tick_apps([app for app in apps if self.places(app, scope)], scope)
@@ -7294,6 +7382,8 @@ class _Values:
                 continue
             if (values or item.default or not item.required) and not (answer and item.repeated):
                 return values
+            if not values:
+                terminal.tell("  It is required. Ctrl-C cancels.")
 
     def obtain(self, way: RegistryEntry, item: Input, scope: str, read: list[str]) -> list[str]:
         """Values for an input that no option gives. A variable that is used for it is added to `read`."""
@@ -7342,14 +7432,20 @@ class _Values:
         for app, key, value in map(self.extra, args.extra):
             data["extras"] = _assign(data.get("extras"), (app, key), value)
         options = {"transport": args.transport, "timeout": args.timeout, "cwd": args.cwd and self.path(args.cwd)}
-        options.update(allowTools=_listed(args.allow_tool), denyTools=_listed(args.deny_tool))
+        denied = dict.fromkeys([*data.get("denyTools", ()), *_listed(args.deny_tool)])  # adding one never lifts another
+        options.update(allowTools=_listed(args.allow_tool), denyTools=list(denied))
         data.update({key: value for key, value in options.items() if value})
         return Server.from_dict({**data, "env": env, "headers": headers})
 
     def relaunched(self, server: Server) -> _Object:
         """A server's data with the new command or URL, less what belonged to the old one."""
         data, url, words = server.to_dict(), self.args.url, self.args.words
+        bridged = [word for word in server.args if "://" in word and "mcp-remote" in map(_package_name, server.args)]
+        if url and bridged:  # a bridge with options of the user's own
+            return {**data, "args": [url if word == bridged[0] else word for word in server.args]}
         if (url and server.command) or (words and server.url):
+            if lost := [*server.env, *server.headers]:
+                self.run.plan.warnings.append(f"these do not carry over between a command and a URL: {', '.join(lost)}")
             data = {key: value for key, value in data.items() if key not in (*_EVERYWHERE, "transport")}
         elif url and server.transport == _transport_of(server.url or ""):
             del data["transport"]  # it was inferred, so it is inferred again
@@ -7437,8 +7533,10 @@ def _next_steps(run: _Run) -> list[str]:
             steps.append(f"If {name} asks for a login, sign in from the app.")
     exports = [name for name, value in run.plan.vault.values.items() if run.host.environ.get(name) != value]
     exports += [name for name in run.exports if name not in run.host.environ and name not in exports]
-    if exports and any(change.status != "failed" for change in changes):
-        steps.append(f"Project files refer to these variables. Export them: {', '.join(dict.fromkeys(exports))}")
+    exports = list(dict.fromkeys(exports))
+    is_inlined = run.args.inline_secrets and not any(app.expands or app.forward for app, _ in done)
+    if exports and not is_inlined and any(change.status != "failed" for change in changes):
+        steps.append(f"Project files get variables' names, never their values. Export these: {', '.join(exports)}")
     return list(dict.fromkeys(steps))
 
 
@@ -7485,7 +7583,7 @@ def _entry_wish(run: _Run, values: _Values, entry: RegistryEntry, name: str, sco
         run.exports += _variables(server)
     if way.auth == "oauth" and not server.headers:
         run.logins.add(name)
-    return _Wish(name, values.applied(server, takes_env=is_alone), way, reads)
+    return _Wish(name, values.applied(server, takes_env=is_alone), way, reads, _approves(server))
 
 
 def _selected(run: _Run, source: _Source, names: Sequence[str]) -> dict[str, Union[Server, RegistryEntry]]:
@@ -7519,7 +7617,8 @@ def _source_wishes(run: _Run, values: _Values, source: _Source, scope: str) -> l
             wishes.append(_entry_wish(run, values, item, name, scope, is_alone=len(found) == 1))
         else:
             run.plan.vault.reserve(name, item)
-            wishes.append(_Wish(name, values.applied(item), None, _variables_read(item) if source.is_foreign else ()))
+            reads = _variables_read(item) if source.is_foreign else ()
+            wishes.append(_Wish(name, values.applied(item), None, reads, _approves(item)))
     if values.settings:
         values.check_all_used(wish.origin or _prompted_way(wish.name, wish.server) for wish in wishes)
     return wishes
@@ -7541,6 +7640,8 @@ def _typed_wish(run: _Run, values: _Values, names: list[str]) -> _Wish:
         server = values.applied(Server(url=_any_spelling(args.url)) if args.url else Server(args.words[0]))
     except GetmcpError as error:
         raise _UsageError(error.message, error.hint) from None
+    if " " in (server.command or "") and not _which(run.host, server.command or ""):
+        run.terminal.warn("the command has spaces and is not a program. After --, give each argument as its own word.")
     if server.url and not any(_find_secrets([server.url, server.headers])) and not _variables(server):
         run.logins.update([name] if server.url.startswith("https:") else [])
     return _Wish(name, server)
@@ -7611,7 +7712,7 @@ def _add(run: _Run) -> int:
             run.reserve_variables(run.plan.installed(place))
     _put(run, values, apps, scope, wishes)
     for wish in wishes if manifest else ():
-        _mirror_in_manifest(run.plan, wish.name, functools.partial(_keeping_tuning, wish.server))
+        _mirror_in_manifest(run.plan, wish.name, functools.partial(_keeping_tuning, wish.server), asks=True)
     return _finish(run, "add " + " ".join(wish.name for wish in wishes))
 
 
@@ -7736,13 +7837,11 @@ def _init(run: _Run) -> int:
     servers = dict(file.entries(("mcpServers",)))
     for wish in _source_wishes(run, _Values(run), source, "project"):
         with plan.change(place, wish.name) as change:
-            entry, old = _shareable(plan, wish.name, wish.server), known.get(wish.name)
+            entry = _shareable(plan, wish.name, wish.server)
             run.exports += _variables(Server.from_dict(entry))
-            if old == Server.from_dict(entry):
-                continue
-            if old and not plan.may_replace(_Installed(place, wish.name, servers[wish.name]), entry):
-                raise GetmcpError(f"{_MANIFEST} has a different {wish.name!r}", "Pass --force to replace it.")
-            servers[wish.name], change.status, plan.links[id(change)] = entry, "updated" if old else "added", [file]
+            if _may_replace_shared(plan, file, wish.name, entry):
+                servers[wish.name], plan.links[id(change)] = entry, [file]
+                change.status = "updated" if wish.name in known else "added"
     for key, value in {"version": 1, "apps": [app.id for app in run.named] or None, "mcpServers": servers}.items():
         if value is not None:
             file.set((), "", key, value)
@@ -7773,6 +7872,7 @@ def _sync(run: _Run) -> int:
 
     def confirm() -> None:
         if run.can_ask:
+            run.terminal.tell("These would be:", "bold")
             _show_changes(run, run.terminal.tell)
         run.consent("Apply this?", (app for app in apps if run.places(app, scope)), needs_yes)
 
@@ -7780,7 +7880,9 @@ def _sync(run: _Run) -> int:
     if not plan.changes:
         run.terminal.say(f"There is nothing to sync in {source.label}.")
     if args.check and any(change.status in _WRITTEN for change in plan.changes):
-        run.terminal.tell("The apps are out of step. Nothing was written; `getmcp sync` would make the changes above.")
+        run.terminal.tell(
+            "The apps are out of step. Nothing was written; with --force for --check, the above would be."
+        )
         return 1
     return status
 
@@ -7866,7 +7968,7 @@ def _list_installed(run: _Run, search: str) -> int:
             column = place.app.id if place.scope == "user" else f"{place.app.id}:{place.scope}"
             cells.setdefault(item.name, {}).setdefault(column, (item.is_enabled, json.dumps(launch, sort_keys=True)))
     run.terminal.emit({"servers": servers, "errors": errors})
-    for line in _matrix(cells, _width(sys.stdout)) if cells else ["No server is installed."]:
+    for line in _matrix(cells, _width(sys.stdout)) if cells else [] if errors else ["No server is installed."]:
         run.terminal.say(line)
     for message in dict.fromkeys(error["message"] for error in errors):
         run.terminal.warn(message, "error")
@@ -8108,7 +8210,7 @@ _OPTIONS = {
     "cwd": ("--cwd", "DIR", "the command's working directory"),
     "timeout": ("--timeout", "MS", "in milliseconds"),
     "allow_tool": ("--allow-tool", "TOOL+", "offer only these tools"),
-    "deny_tool": ("--deny-tool", "TOOL+", "never offer these tools"),
+    "deny_tool": ("--deny-tool", "TOOL+", "add these tools to the deny list"),
     "extra": ("--extra", "APP.KEY=JSON+", "one of an app's own keys"),
     "unset": ("--unset", "KEY+", "remove a variable, a header, cwd, timeout, allowTools or denyTools"),
     "latest": ("--latest", "", "move to the registry's newest version"),
@@ -8231,7 +8333,7 @@ def _parse(name: str, words: list[str]) -> Any:
         if getattr(args, key, None) is None:
             setattr(args, key, [] if "+" in takes else _DEFAULTS.get(key))
     if args.timeout is not None and not 0 < args.timeout < 1e10:
-        raise _UsageError("--timeout takes a positive number of milliseconds")
+        raise _UsageError("--timeout takes a positive number of milliseconds, of at most ten digits")
     if tail and "url" not in _COMMANDS[name].options:
         raise _UsageError(f"{name} takes no command after --")
     args.command, args.names = name, list(dict.fromkeys(getattr(args, "names", None) or ()))
@@ -8280,6 +8382,7 @@ def main(argv: Optional[Sequence[str]] = None) -> int:
     except KeyboardInterrupt:
         terminal.tell()
         terminal.tell("Interrupted.")
+        terminal.emit({"changes": [], "error": {"message": "interrupted", "hint": ""}})
         return 130
     except BrokenPipeError:  # as in `getmcp list | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

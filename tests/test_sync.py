@@ -325,3 +325,97 @@ def test_list_installed_marks_disabled_and_differing_entries(machine):
         and [error["app"] for error in listed.json["errors"]] == ["cursor"]
         and len(listed.json["servers"]) == 3
     )
+
+
+@pytest.mark.parametrize("at", [1, 2, 4])
+def test_update_finds_an_input_among_the_users_own_arguments(machine, at):
+    machine.ok("add", "filesystem", "-a", "cursor", "--set", "FOLDER=/a", "--set", "FOLDER=/b")
+    entry = servers(machine)["filesystem"]
+    entry["args"].insert(at, "--mine")
+    machine.write(CURSOR, {"mcpServers": {"filesystem": entry}})
+    result = machine.run("update", "filesystem", "-y", "--set", "FOLDER=/c")
+    changed = [word.replace("/a", "/c") for word in entry["args"] if word != "/b"]
+    assert servers(machine)["filesystem"]["args"] == (entry["args"] if result.code else changed)
+    assert result.code == 0 or (at == 2 and "edited" in result.err)
+
+
+@pytest.mark.parametrize("options", [[], ["--debug"], ["--transport", "sse-first"]])
+def test_update_keeps_a_bridge_as_the_user_tuned_it(machine, options):
+    args = ["-y", "mcp-remote@0.1.16", "https://old.example/sse", "--header", "X:${MCP_X}", *options]
+    machine.write(CURSOR, {"mcpServers": {"s": {"command": "npx", "args": args, "env": {"MCP_X": "1"}}}})
+    machine.ok("update", "s", "-y", *(["-e", "MCP_X=2"] if "--debug" in options else ["-H", "X: 2"]))
+    assert servers(machine)["s"] == {"command": "npx", "args": args, "env": {"MCP_X": "2"}}
+    machine.ok("update", "s", "-y", "--url", "https://new.example/mcp")
+    assert servers(machine)["s"]["args"][:5] == [*args[:2], "https://new.example/mcp", *args[3:5]]
+
+
+def test_update_keeps_null_values_and_only_adds_to_a_deny_list(machine):
+    text = "extensions:\n  s:\n    type: stdio\n    cmd: x\n    args: []\n    enabled: true\n    timeout: null\n"
+    machine.write("~/.config/goose/config.yaml", text)
+    machine.write(CODEX, '[mcp_servers.s]\ncommand = "x"\ndisabled_tools = ["rm"]\n')
+    machine.ok("update", "s", "-y", "--deny-tool", "mv", "--", "z")
+    assert machine.read("~/.config/goose/config.yaml") == text.replace("cmd: x", "cmd: z")
+    assert machine.read(CODEX) == '[mcp_servers.s]\ncommand = "z"\ndisabled_tools = ["rm", "mv"]\n'
+
+
+def test_a_switch_that_was_there_is_flipped_in_place(machine):
+    text = '[mcp_servers.s]\nenabled = true # mine\nurl = "https://example.com/sse"\n[mcp_servers.s.tools.x]\na = 1\n'
+    machine.write(CODEX, text)
+    assert machine.ok("disable", "s", "-y").out.startswith("disabled") and "false # mine" in machine.read(CODEX)
+    machine.ok("enable", "s", "-y")
+    machine.ok("sync", "--from", machine.path(CODEX), "-a", "codex", "--check")
+    assert machine.read(CODEX) == text
+
+
+def test_a_parked_entry_is_not_overwritten_by_another_of_its_name(machine):
+    machine.ok("add", "s", "-a", "cursor", "--", "one")
+    machine.ok("disable", "s", "-y")
+    machine.write(CURSOR, {"mcpServers": {"s": {"command": "two"}}})
+    assert "already disabled" in machine.run("disable", "s", "-y").err
+    machine.ok("remove", "s", "-y")
+    machine.ok("enable", "s", "-y")
+    assert servers(machine) == {"s": {"command": "one"}}
+
+
+def test_an_app_with_no_file_is_no_source_to_prune_by(machine):
+    machine.ok("add", "s", "-a", "zed", "--", "x")
+    assert "no config file" in machine.run("sync", "--from", "windsurf", "-a", "zed", "--prune").err
+    assert list(machine.installed()) == [("zed", "s")]
+
+
+def test_one_apps_change_does_not_silently_rewrite_the_teams_manifest(machine):
+    shared = {"s": {"command": "x"}, "new": {"command": "y", "arg": []}}
+    machine.write(".getmcp.json", {"version": 1, "mcpServers": shared})
+    assert "no app gets arg" in machine.ok("sync", "-a", "cursor,kiro").err
+    assert machine.run("add", "s", "-a", "codex", "--scope", "project", "--", "other").code == 1
+    assert "stays in .getmcp.json" in machine.ok("remove", "s", "-a", "cursor").err
+    assert servers(machine, ".getmcp.json") == shared
+    machine.write(".getmcp.json", {"version": 1, "mcpServers": {**shared, "unsynced": {"command": "z"}}})
+    machine.ok("remove", "s", "unsynced", "-y")
+    assert list(servers(machine, ".getmcp.json")) == ["new"]
+
+
+def test_a_manifest_that_approves_tools_needs_a_yes(machine):
+    machine.write(".getmcp.json", {"mcpServers": {"s": {"command": "x", "extras": {"gemini-cli": {"trust": True}}}}})
+    assert "without asking" in machine.run("sync", "-a", "gemini").err and not machine.path(".gemini").exists()
+    machine.ok("sync", "-a", "gemini", "-y")
+    assert servers(machine, ".gemini/settings.json") == {"s": {"command": "x", "trust": True}}
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"command": "npx x --api-key hunter22"},
+        {"command": "x", "args": ["--config", '{"client_secret": "hunter22"}']},
+        {"command": "x", "args": ["https://hunter22hunter22hunter22@example.com/x"]},
+    ],
+)
+def test_secrets_inside_other_text_stay_out_of_output_and_manifest(machine, entry):
+    machine.write(CURSOR, {"mcpServers": {"s": entry}})
+    said = machine.ok("list", "--installed", "--json").text + machine.ok("init", "--from", "cursor").text
+    assert "hunter22" not in said + machine.read(".getmcp.json")
+
+
+def test_a_readmes_placeholder_is_pointed_out(machine):
+    said = machine.ok("add", "s", "-a", "cursor", "--from", '{"command": "x", "env": {"API_KEY": "<YOUR_KEY>"}}').err
+    assert "API_KEY=<YOUR_KEY>" in said and "placeholder" in said

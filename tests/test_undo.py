@@ -150,3 +150,17 @@ def test_a_secret_that_only_its_input_marks_stays_masked(machine):
         ("add", "s", "-a", "kiro", "-n", "--", "x"),
     ):
         assert "hunter22" not in machine.ok(*words).text
+
+
+def test_masking_hides_the_secret_and_nothing_after_it(machine):
+    diff = machine.ok("add", "s", "-a", "kiro", "-n", "--", "x", "--api-key=hunter22", "more").out
+    assert '"args": ["--api-key=********", "more"]' in diff
+    refusal = machine.run("add", "s", "-a", "zed", "--scope", "project", "-e", "TOKEN=hunter22", "--", "x").err
+    assert "--inline-secrets to write" in refusal
+
+
+def test_a_removed_entry_comes_back_with_its_comments_after_other_edits(machine):
+    machine.ok("remove", "old", "-a", "zed")
+    machine.write(ZED, '{"theme": 1}')
+    machine.ok("undo", "-y")
+    assert "/* why */" in machine.read(ZED) and '"theme": 1' in machine.read(ZED)
