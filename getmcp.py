@@ -1379,6 +1379,10 @@ class _TomlEditor(_Editor):
         if not root.value:
             root.style, root.start = "blank", len(text)
 
+    def skip_blanks(self) -> bool:
+        """Pass blanks and comments. Returns whether a line ended."""
+        return "\n" in self.expect(_TOML_BLANKS, "")[0]
+
     def read_key(self) -> list[str]:
         keys = list[str]()
         while not keys or self.take(r"\."):
@@ -1438,7 +1442,7 @@ class _TomlEditor(_Editor):
         self.descend()
         is_table, members = self.expect(r"[\[{]", "a value")[0] == "{", list[_TomlNode]()
         node, closing = _TomlNode("flow", start, value={} if is_table else []), r"\}" if is_table else r"\]"
-        blanks = self.expect(_TOML_BLANKS, "")[0]
+        breaks_lines = self.skip_blanks()
         while not self.peek(closing):
             if is_table:
                 keys, member = self.read_pair(node)
@@ -1447,12 +1451,12 @@ class _TomlEditor(_Editor):
                 member = node.adopt(len(members), self.read_value())
                 member.lead = member.start
             members.append(member)
-            blanks += self.expect(_TOML_BLANKS, "")[0][-99:].strip(" \t")[:1]
+            breaks_lines |= self.skip_blanks()
             if not self.take(","):
                 break
             member.comma = self.position - 1
-            blanks = blanks.strip(" \t")[:1] + self.expect(_TOML_BLANKS, "")[0]
-        if is_table and (blanks.strip(" \t") or (members and members[-1].comma is not None)):
+            breaks_lines |= self.skip_blanks()
+        if is_table and (breaks_lines or (members and members[-1].comma is not None)):
             self.quirks.add("toml 1.1")
         node.children, node.end = members, self.expect(closing, f"',' or '{closing[1]}'").end()
         self.depth -= 1
@@ -1685,7 +1689,7 @@ class _YamlEditor(_Editor):
                 if under_key:
                     self.steps.setdefault(isinstance(node.value, list), node.column - outer)
                 break
-            if not (found := self.take(rf"(?:{_YAML_PROPERTY})(?![^ \t\r\n])")):
+            if properties[2:] or not (found := self.take(rf"(?:{_YAML_PROPERTY})(?![^ \t\r\n])")):
                 node = self.read_literal(outer) if self.peek("[|>]") else self.read_inline(outer, in_flow=False)
                 break
             properties, may_nest, end = [*properties, found[0]], False, self.position
@@ -1896,7 +1900,7 @@ class _YamlEditor(_Editor):
     def read_flow_node(self, outer: int) -> _YamlNode:
         properties, end = list[str](), self.position
         self.skip_in_flow(outer)
-        while found := self.take(_YAML_PROPERTY):
+        while not properties[2:] and (found := self.take(_YAML_PROPERTY)):
             properties, end = [*properties, found[0]], self.position
             self.skip_in_flow(outer)
         is_empty = self.peek(r"[,\]}]|:[ \t\r\n,\]}]")
@@ -7078,10 +7082,11 @@ def _mask_source(text: str, known: Iterable[str]) -> str:
     """A file's text with secrets hidden, however they are quoted, and in comments too. Lines stay lines."""
     secrets = {secret for line in text.split("\n") for _, secret in _find_secrets(line.strip(" \t\r#/"))}
     name = r"""(?<![\w.-])([\w.-]+)(?:["']?[ \t]*[:=][ \t]*|["'],\s*(?=["']))"""  # key: or key = or "--flag",
-    value = r"""(?=("(?:[^"\\\n]|\\.)*|'[^'\n]*|[^\s{\[|>][^\r\n#"']*))"""
-    for found in _regex(name + value).finditer(text):
-        if found[0].strip()[-1] != "," or found[1].startswith("-"):
-            secrets.update(secret for _, secret in _find_secrets(found[2].lstrip("\"'").rstrip(", "), found[1]))
+    value = r"""(?:"(?:[^"\\\n]|\\.)*|'[^'\n]*|[^\s{\[|>][^\r\n#"']{0,4000})"""
+    for key in _regex(name).finditer(text):
+        names_it = _is_secret_name(key[1]) and (key[0].strip()[-1] != "," or key[1].startswith("-"))
+        if found := names_it and _regex(value).match(text, key.end()):
+            secrets.update(_secrets_in({key[1]: found[0].lstrip("\"'").rstrip(", ")}))
     for secret in known:
         secrets.update(
             [secret.replace("'", "''"), json.dumps(secret)[1:-1], json.dumps(secret)[1:-1].replace("/", "\\/")]

@@ -164,3 +164,8 @@ def test_a_removed_entry_comes_back_with_its_comments_after_other_edits(machine)
     machine.write(ZED, '{"theme": 1}')
     machine.ok("undo", "-y")
     assert "/* why */" in machine.read(ZED) and '"theme": 1' in machine.read(ZED)
+
+
+def test_masking_a_long_line_of_pairs_ends(machine):
+    """Searching each pair to the end of the line would take minutes."""
+    assert "********" in machine.ok("add", "s", "-a", "kiro", "-n", "--", "x", "a=" * 50_000, "--token=hunter22").out
