@@ -96,6 +96,7 @@ __all__ = [
 
 _Object = dict[str, Any]
 _KeyPath = tuple[str, ...]
+_MACOS_APP_DATA = "Library/Application Support"
 _Item = TypeVar("_Item")
 _regex: Callable[[str], "re.Pattern[str]"] = functools.cache(re.compile)  # compiled on first use
 
@@ -181,13 +182,10 @@ def _absolute(host: Host, path: str) -> str:
 
 
 def _standard_folder(host: Host, name: str) -> str:
-    """One of the folders that path templates name in braces."""
-    choices = {
-        "xdg": {"": ("XDG_CONFIG_HOME", ".config")},
-        "app": {"macos": ("", "Library/Application Support"), "windows": ("APPDATA", "AppData/Roaming")},
-        "local": {"": ("LOCALAPPDATA", "AppData/Local")},
-    }[name]
-    variable, usual = choices.get(host.platform) or choices.get("") or ("XDG_CONFIG_HOME", ".config")
+    """One of the folders that path templates name in braces: xdg, app or local."""
+    variable, usual = ("LOCALAPPDATA", "AppData/Local") if name == "local" else ("XDG_CONFIG_HOME", ".config")
+    if name == "app" and host.platform != "linux":
+        variable, usual = ("APPDATA", "AppData/Roaming") if host.platform == "windows" else ("", _MACOS_APP_DATA)
     moved = host.environ.get(variable, "")
     return moved if os.path.isabs(moved) else os.path.join(host.home, usual)
 
@@ -340,12 +338,15 @@ class _Record:
         return {**{key: _plain(value) for key, value in values.items() if value}, **self.unknown}
 
 
-def _plain(value: Any) -> Any:
+def _map_leaves(value: Any, change: Callable[[Any], Any]) -> Any:
+    """A copy of nested data, with `change` applied to whatever is not a map or a list."""
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_plain(item) for item in value]
-    return value.to_dict() if isinstance(value, _Record) else value
+        return {key: _map_leaves(item, change) for key, item in value.items()}
+    return [_map_leaves(item, change) for item in value] if isinstance(value, list) else change(value)
+
+
+def _plain(value: Any) -> Any:
+    return _map_leaves(value, lambda leaf: leaf.to_dict() if isinstance(leaf, _Record) else leaf)
 
 
 @dataclass(eq=False, repr=False)
@@ -566,15 +567,7 @@ def _hide(text: str, secrets: Iterable[str]) -> str:
 def _mask(value: Any, known: Iterable[str] = ()) -> Any:
     """A copy of some text or data with its own secrets, and the `known` ones, hidden."""
     swaps = dict.fromkeys([*known, *_secrets_in(value)], _MASK)
-
-    def hide(item: Any) -> Any:
-        if isinstance(item, dict):
-            return {key: hide(inner) for key, inner in item.items()}
-        if isinstance(item, list):
-            return [hide(inner) for inner in item]
-        return _swap_secrets(item, swaps) if isinstance(item, str) else swaps.get(str(item), item)
-
-    return hide(value)
+    return _map_leaves(value, lambda x: _swap_secrets(x, swaps) if isinstance(x, str) else swaps.get(str(x), x))
 
 
 class _Vault:
@@ -856,6 +849,7 @@ def _match_args(way: RegistryEntry, patterns: list[str], words: list[str], learn
 # Its text is the file's UTF-8 bytes seen as latin-1: offsets are byte offsets, and an emoji does not quadruple memory.
 
 _MAX_DEPTH = 200
+_PIECE = 1 << 18  # bytes handled at a time
 _PASTED = {"\xa0": "a no-break space", "\u201c": "a curly quote", "```": "a Markdown fence"}
 _TOO_DEEP = f"nested more than {_MAX_DEPTH} levels deep, which is getmcp's limit"
 
@@ -898,6 +892,10 @@ def _encode(text: str) -> str:
     return text if text.isascii() else text.encode("utf-8").decode("latin-1")
 
 
+def _latin_1_pieces(text: str) -> Iterator[bytes]:
+    return (text[at : at + _PIECE].encode("latin-1") for at in range(0, len(text), _PIECE))
+
+
 def _quote(text: str) -> str:
     """A string as JSON, TOML and YAML all read it."""
     quoted = json.dumps(text, ensure_ascii=False)
@@ -935,10 +933,8 @@ def _align(old: list[Any], new: list[Any]) -> dict[int, int]:
 
 def _syntax_error(text: str, position: int, problem: str) -> GetmcpError:
     start = text.rfind("\n", 0, position) + 1
-    line, column = (
-        text.count("\n", 0, position) + 1,
-        len(text[start:position].encode("latin-1").decode(errors="replace")),
-    )
+    line = text.count("\n", 0, position) + 1
+    column = len(text[start:position].encode("latin-1").decode(errors="replace"))
     near = text[max(start, position - 8) : position + 8]
     pasted = [f" (there is {name})" for mark, name in _PASTED.items() if _encode(mark) in near]
     message = f"line {line}, column {column + 1}: {problem}{''.join(pasted[:1])}"
@@ -1067,7 +1063,7 @@ class _Editor:
         return ("" if key is None else self.spell_key(key) + self.assign) + self.spell(value, margin)
 
     def spell_document(self, value: _Object) -> str:
-        raise NotImplementedError
+        return self.spell(value, "")
 
     def splices(self, old: Any, new: _Object) -> list[_Splice]:
         if self.root.style != "blank":
@@ -1286,7 +1282,7 @@ class _JsonEditor(_Editor):
             return 0
         others = bytes(set(range(256)) - set(b'"[]{}'))
         not_escapes = bytes(set(others) - set(b"\\/bfnrtu"))
-        marks = self.strict.encode("latin-1").translate(None, not_escapes)
+        marks = b"".join(piece.translate(None, not_escapes) for piece in _latin_1_pieces(self.strict))
         marks = marks.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, others).replace(b'""', b"")
         steps = b"".join(marks.split(b'"')[::2]).translate(bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff"))
         return max(itertools.accumulate(memoryview(steps).cast("b")), default=0)
@@ -1316,9 +1312,6 @@ class _JsonEditor(_Editor):
 
     def spell(self, value: Any, margin: Optional[str] = None) -> str:
         return value.source if isinstance(value, _Verbatim) and value.source else super().spell(value, margin)
-
-    def spell_document(self, value: _Object) -> str:
-        return self.spell(value, "")
 
 
 # == TOML ==============================================================================================================
@@ -2058,12 +2051,12 @@ def _text_of(raw: bytes) -> tuple[str, bytes]:
         raise GetmcpError("this is binary, UTF-32, or UTF-16 with no byte order mark", "Save the file as UTF-8.")
     text, at = body.decode("latin-1"), len(body) if body.isascii() else 0
     while at < len(body):  # in pieces, because one emoji makes the decoded whole four times as large
-        piece = body[at : at + (1 << 18)]
+        piece = body[at : at + _PIECE]
         try:
             piece.decode()
             at += len(piece)
         except UnicodeDecodeError as error:
-            if error.start < (1 << 18) - 4:
+            if error.start < _PIECE - 4:
                 problem = _syntax_error(text, at + error.start, "this character is not UTF-8")
                 raise GetmcpError(problem.message, "Save the file as UTF-8.") from None
             at += error.start
@@ -2082,14 +2075,11 @@ class _Document:
         if not is_edit and self.editor.nesting() > _MAX_DEPTH:
             raise GetmcpError(_TOO_DEEP)
 
-    @classmethod
-    def from_bytes(cls, raw: bytes, format: str) -> "_Document":
-        text, mark = _text_of(raw)
-        return cls(text, format, mark)
-
-    def to_bytes(self) -> bytes:
+    def encoded(self) -> Iterator[bytes]:
+        """The file's bytes, in pieces so that a large one is not copied whole."""
         encoding = _BYTE_ORDER_MARKS[self.mark]
-        return self.mark + (self.text.encode("latin-1") if encoding == "utf-8" else _decode(self.text).encode(encoding))
+        yield self.mark
+        yield from _latin_1_pieces(self.text) if encoding == "utf-8" else [_decode(self.text).encode(encoding)]
 
     def quirks(self) -> set[str]:
         return self.editor.quirks | {b"": set(), b"\xef\xbb\xbf": {"bom"}}.get(self.mark, {"utf-16"})
@@ -2099,6 +2089,12 @@ class _Document:
         for key in path:
             node = node and self.editor.child(node, key)
         return node
+
+    def members(self, path: _KeyPath, listed: str) -> list[tuple[str, _Node]]:
+        """The nodes under a path, by key; or in a list, by the value of each one's key `listed`."""
+        parent = self.node(path)
+        children = self.editor.members(parent) if parent else ()
+        return [(_text_in(child.value, listed) if listed else child.key, child) for child in children]
 
     def get(self, path: _KeyPath = (), shape: type = object) -> Any:
         """The value at `path`, or None. It and everything on the way there must have the right shape."""
@@ -2898,9 +2894,8 @@ def _read_variables(app: _App, flat: _Object, data: _Object) -> None:
             extra = {header: _refer(str(name)) for header, name in flat[app.header_variables].items()}
         variable, header, shape = (*map(flat.get, app.bearer), None, None, None)[:3]
         if variable:
-            extra[str(header or "Authorization")] = str(shape or "Bearer {token}").replace(
-                "{token}", _refer(str(variable))
-            )
+            value = str(shape or "Bearer {token}").replace("{token}", _refer(str(variable)))
+            extra[str(header or "Authorization")] = value
         if token := _lookup(app, flat, "token"):
             extra["Authorization"] = "Bearer " + _canonical_text(app, "headers", str(token), flat)
     if extra and isinstance(data[pairs] or {}, dict):
@@ -2926,11 +2921,8 @@ def _bridge(server: Server, before: Optional[_Reading], forwards: bool) -> Serve
     if before and before.bridge and (before.server.url, before.server.transport) == (server.url, server.transport):
         args += before.bridge_options
     else:
-        args += (
-            ["--transport", server.transport + "-only"]
-            if "sse" in (server.transport, _transport_of(server.url))
-            else []
-        )
+        if "sse" in (server.transport, _transport_of(server.url)):
+            args += ["--transport", server.transport + "-only"]
         args += ["--allow-http"] if _regex(_PLAIN_HTTP).match(server.url) else []
     return replace(server, command=launcher.command, args=args, env=env, url=None, headers={}, transport="stdio")
 
@@ -3201,9 +3193,7 @@ class _Writer:
         wraps = app.wraps and host.platform == "windows" and self.setting.scope != "project"
         if server.command not in _BATCH_COMMANDS or not (wraps or (before and before.wrapped)):
             return server
-        if any(
-            _regex(_CMD_SYNTAX).search(word) for word in server.args if not before or word not in before.server.args
-        ):
+        if _regex(_CMD_SYNTAX).search(" ".join({*server.args} - {*(before.server.args if before else ())})):
             raise GetmcpError('an argument holds one of & | < > ^ % ", which cmd /c would act on', "Try --absolute.")
         return replace(server, command="cmd", args=["/c", server.command or "", *server.args])
 
@@ -3394,9 +3384,7 @@ def _patiently(action: Callable[[], _Item]) -> _Item:
             if sys.platform != "win32":
                 raise
             if time.monotonic() > deadline:
-                raise GetmcpError(
-                    "another program has it open, or access is denied", "Close it and try again."
-                ) from None
+                raise GetmcpError("another program has it open, or access is denied", "Close it and retry.") from None
             time.sleep(0.03)
 
 
@@ -3443,7 +3431,7 @@ def _make_folders(path: str, is_private: bool) -> None:
             _adopt(folder, os.stat(os.path.dirname(folder)))
 
 
-def _replace_file(path: str, data: bytes, is_private: bool, may_replace: Callable[[], bool] = lambda: True) -> bool:
+def _replace_file(path: str, data: Iterable[bytes], is_private: bool, may_replace: Callable[[], bool]) -> bool:
     """Swap in new content all at once, if `may_replace` still agrees at the last moment. Mode and owner stay."""
     folder, name = os.path.split(path)
     old = os.stat(path) if os.path.exists(path) else None
@@ -3452,7 +3440,7 @@ def _replace_file(path: str, data: bytes, is_private: bool, may_replace: Callabl
     temporary = os.path.join(folder, f".{name}.getmcp-{os.getpid()}")
     try:
         with open(temporary, "xb", opener=lambda target, flags: os.open(target, flags, 0o600)) as file:
-            file.write(data)
+            file.writelines(data)
             file.flush()
             os.fsync(file.fileno())
         with contextlib.suppress(*() if old else (PermissionError,)):
@@ -3570,7 +3558,7 @@ def _store(path: str, data: bytes, is_private: bool = True) -> None:
     """Write a file that only getmcp writes."""
     with _about(path):
         _make_folders(path, is_private)
-        _replace_file(path, data, is_private)
+        _replace_file(path, [data], is_private, may_replace=lambda: True)
 
 
 def _read_document(path: str, format: str = "") -> tuple[_Document, Optional[_Stamp]]:
@@ -3707,12 +3695,8 @@ class _File:
 
     def source(self, root: _KeyPath, listed: str, name: str) -> str:
         """The text of an entry as it was read, from which it can come back with its comments."""
-        parent = self.document.node(root)
-        children = self.document.editor.members(parent) if parent else ()
-        node = next(
-            (child for child in children if (_text_in(child.value, listed) if listed else child.key) == name), None
-        )
-        return self.document.editor.source(node) if node else ""
+        nodes = [node for key, node in self.document.members(root, listed) if key == name]
+        return self.document.editor.source(nodes[0]) if nodes else ""
 
     def build(self) -> None:
         with _about(self.path):
@@ -3756,8 +3740,7 @@ class _File:
         with _about(self.path):
             is_unchanged = functools.partial(_is_unchanged, self.target, self.stamp)
             if self.vanishes is None or self.result.text:
-                data, self.result = self.result.to_bytes(), self.document  # only the bytes are needed now
-                return _replace_file(self.target, data, self.is_private, is_unchanged)
+                return _replace_file(self.target, self.result.encoded(), self.is_private, is_unchanged)
             if agreed := is_unchanged():
                 _delete(self.target, self.vanishes)
             return agreed
@@ -3775,18 +3758,12 @@ class _File:
         self.build()
 
     def record(self) -> _Object:
-        options = {"private": self.is_private, "lock": self.shares_lock, "optional": self.is_optional}
+        """What undo needs."""
         edits = [edit._asdict() for edit in self.edits.values()]
         for edit in edits:
             edit["source"] = "" if edit["after"] else self.source(edit["root"], edit["listed"], edit["name"])
-        return {
-            "path": self.path,
-            "format": self.format,
-            "created": self.created,
-            **options,
-            "edits": edits,
-            "hunks": self.hunks,
-        }
+        options = {"private": self.is_private, "lock": self.shares_lock, "optional": self.is_optional}
+        return dict(options, path=self.path, format=self.format, created=self.created, edits=edits, hunks=self.hunks)
 
 
 class _Installed(NamedTuple):
@@ -3807,10 +3784,8 @@ def _file_problems(app: _App, document: _Document) -> Iterator[tuple[_Problem, s
     """What a file has that this app rejects, or is not known to accept; and the fix."""
     for quirk in sorted(document.quirks() & _QUIRKS.keys() - set(app.tolerates)):
         is_error, (what, fix) = quirk in (*app.rejects, "utf-16"), _QUIRKS[quirk]
-        yield (
-            _Problem(is_error, f"the file has {what}, which {app.name} {'rejects' if is_error else 'may reject'}"),
-            fix,
-        )
+        verdict = "rejects" if is_error else "may reject"
+        yield _Problem(is_error, f"the file has {what}, which {app.name} {verdict}"), fix
 
 
 def _keeping_tuning(new: Server, old: Optional[Server]) -> Server:
@@ -4049,24 +4024,15 @@ class _Plan:
 
     def park(self, change: Change, item: _Installed, file: _File, shelf: _File) -> None:
         app, waiting = item.place.app, _dig(shelf.entries(_OWN_ROOT), (item.name, "entry"))
-        if (
-            waiting
-            and not _same(waiting, item.entry)
-            and not self.may_replace(item._replace(entry=waiting), item.entry)
-        ):
+        is_other = waiting and not _same(waiting, item.entry)
+        if is_other and not self.may_replace(item._replace(entry=waiting), item.entry):
             raise GetmcpError(f"a different {item.name!r} is already disabled", "Pass --force to discard that one.")
         others = _plain(file.document.get(app.root))
         del others[others.index(item.entry) if app.listed else item.name]
         with _about(file.path):
             source, hunks = file.source(app.root, app.listed, item.name), file.document.edited({app.root: others})[1]
-        self.store(
-            change,
-            shelf,
-            _OWN_ROOT,
-            "",
-            item.name,
-            {"entry": item.entry, "source": source, "hunks": [*map(list, hunks)]},
-        )
+        parked = {"entry": item.entry, "source": source, "hunks": [*map(list, hunks)]}
+        self.store(change, shelf, _OWN_ROOT, "", item.name, parked)
         self.store(change, file, app.root, app.listed, item.name, None)
         file.needs.append(shelf)
         change.notes.append(f"{app.name} has no off switch, so the entry waits in getmcp's config folder")
@@ -4146,9 +4112,8 @@ class _Plan:
 def _shelf_path(folder: str, path: str, root: _KeyPath) -> str:
     import zlib
 
-    return os.path.join(
-        folder, f"{os.path.basename(path).lstrip('.')}-{zlib.crc32(ascii((path, root)).encode()):08x}.json"
-    )
+    checksum = zlib.crc32(ascii((path, root)).encode())
+    return os.path.join(folder, f"{os.path.basename(path).lstrip('.')}-{checksum:08x}.json")
 
 
 def _origin_key(place: _Place, name: str) -> str:
@@ -4182,9 +4147,8 @@ def _read_record(path: str) -> _Object:
         try:
             record = json.loads(_read_file(path)[0])
             _check_version(record)
-            _validate(
-                record, {"command": "text", "changes": "objects", "files": "objects"}, ("command", "changes", "files")
-            )
+            kinds = {"command": "text", "changes": "objects", "files": "objects"}
+            _validate(record, kinds, required=list(kinds))
         except (ValueError, AttributeError):
             raise GetmcpError(*_DAMAGED) from None
     return dict(record)
@@ -4353,11 +4317,11 @@ def _download(url: str, accept: str = "application/json", token: str = "") -> Op
         time.sleep(min(int(asked), 10) if asked.isdecimal() else pause)
     reasons = (_dig(_json_or_none(body), (key,)) for key in ("detail", "error", "title"))
     reason = next((text for text in reasons if text and isinstance(text, str)), response.reason)
-    hint = (
-        "A private registry takes GETMCP_REGISTRY and GETMCP_REGISTRY_TOKEN." if response.status in (401, 403) else ""
-    )
+    hint = "Check the address, or try again later."
+    if response.status in (401, 403):
+        hint = "A private registry takes GETMCP_REGISTRY and GETMCP_REGISTRY_TOKEN."
     message = f"{_origin_of(url)[1]} answered {response.status}: {_mask(reason, [token])[:300]}"
-    raise _Refused(message, hint or "Check the address, or try again later.", response.status)
+    raise _Refused(message, hint, response.status)
 
 
 # == Registry ==========================================================================================================
@@ -4515,9 +4479,8 @@ def _remote_way(remote: _Object) -> _Object:
     if transport not in ("streamable-http", "sse", "http"):
         raise GetmcpError(f"its transport {transport!r} is unknown")
     url = form.template(_text_in(remote, "url"), remote, required=True)
-    return form.way(
-        Server(url=url, transport=transport, headers=form.pairs(_objects_in(remote, "headers"), _HEADER_NAME))
-    )
+    headers = form.pairs(_objects_in(remote, "headers"), _HEADER_NAME)
+    return form.way(Server(url=url, transport=transport, headers=headers))
 
 
 def _pinned(package: _Object, kind: str, base: str) -> tuple[str, str]:
@@ -4738,7 +4701,9 @@ class _Registry:
             if not raw:
                 raise GetmcpError("there is no registry here", "--registry takes a file or an API's base URL.")
             lines = [_json_or_none(line) for line in raw.splitlines() if line.strip()]
-            data: Any = lines if lines[1:] and all(map(_is_object, lines)) else _Document.from_bytes(raw, "json").get()
+            data: Any = (
+                lines if lines[1:] and all(map(_is_object, lines)) else _Document(_text_of(raw)[0], "json").get()
+            )
             if records := _records_in(data):
                 return [], records
             _check_version(data)
@@ -4897,16 +4862,8 @@ def _any_spelling(text: str) -> str:
     return _regex(_FOREIGN_REFERENCE).sub(lambda found: _refer(found[1] or found[2]), text)
 
 
-def _respelled(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _respelled(item) for key, item in value.items()}
-    return (
-        [*map(_respelled, value)]
-        if isinstance(value, list)
-        else _any_spelling(value)
-        if isinstance(value, str)
-        else value
-    )
+def _respelled(entry: _Object) -> Any:
+    return _map_leaves(entry, lambda leaf: _any_spelling(leaf) if isinstance(leaf, str) else leaf)
 
 
 def _tolerant(app: _App, entry: _Object) -> _App:
@@ -5000,9 +4957,8 @@ def _read_text(source: _Source, text: str, format: str = "") -> None:
             block = "\n" * key[0].count("\n") + "{" + block[key.end() :] + "\n}"
         try:
             data = _Document(_encode(_regex(r"(?<=\}),\s*\Z").sub("", block)), kind).get()
-            source.entries = [
-                _entry_of(record, source.label, is_registrys=False) for record in _latest(_records_in(data))
-            ]
+            records = _latest(_records_in(data))
+            source.entries = [_entry_of(record, source.label, is_registrys=False) for record in records]
             if not source.entries:
                 _read_config(source, data)
         except GetmcpError as error:
@@ -5010,9 +4966,7 @@ def _read_text(source: _Source, text: str, format: str = "") -> None:
             source.servers = {}
         if source.servers or source.entries or (not errors and _dig(data, ("mcpServers",)) == {}):
             return
-    raise (errors or [GetmcpError("no MCP server is defined there", "Expected a config, an entry or a server.json.")])[
-        0
-    ]
+    raise errors[0] if errors else GetmcpError("no MCP server is defined there", "Give a config or a server.json.")
 
 
 def _read_source(plan: _Plan, apps: Sequence[_App], word: str, stdin: Callable[[], bytes]) -> _Source:
@@ -5121,6 +5075,8 @@ def _rebased_args(current: list[str], old: list[str], new: list[str]) -> list[st
     """Replace each stretch in which the fillings differ, if it can be found beyond doubt."""
     import difflib
 
+    if current[: len(old)] == old:
+        return new + current[len(old) :]
     args = ["", *current]
     for kind, i1, i2, j1, j2 in reversed(difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes()):
         if kind == "equal":
@@ -5141,10 +5097,7 @@ def _rebased(current: Server, old: Server, new: Server) -> Server:
         was, now = before.get(key, {}), after.get(key, {})
         kept = {name: value for name, value in data.get(key, {}).items() if name in now or name not in was}
         data[key] = {**kept, **{name: value for name, value in now.items() if value != was.get(name)}}
-    is_intact = current.args[: len(old.args)] == old.args
-    data["args"] = (
-        new.args + current.args[len(old.args) :] if is_intact else _rebased_args(current.args, old.args, new.args)
-    )
+    data["args"] = _rebased_args(current.args, old.args, new.args)
     changed = {key: after.get(key) for key in ("command", "url", "transport") if before.get(key) != after.get(key)}
     return Server.from_dict({**data, **changed})
 
@@ -5206,10 +5159,8 @@ def _may_replace_shared(plan: _Plan, file: _File, name: str, entry: _Object) -> 
 def _mirror_in_manifest(plan: _Plan, name: str, revise: Callable[..., Optional[Server]], asks: bool = False) -> None:
     """Keep an existing manifest current, unless none of the project's apps took the change."""
     tried = [change for change in plan.changes if (change.server, change.scope) == (name, "project")]
-    taken, folder = (
-        [change for change in tried if change.status not in ("failed", "skipped")],
-        _nearest(plan.host, _MANIFEST),
-    )
+    taken = [change for change in tried if change.status not in ("failed", "skipped")]
+    folder = _nearest(plan.host, _MANIFEST)
     if folder is None or (tried and not taken):
         return
     with plan.change(_manifest_place(folder), name) as change:
@@ -5357,13 +5308,9 @@ def _misplaced(app: _App, document: _Document) -> Iterator[tuple[str, str, _Obje
                     yield ".".join(root), name, entry
 
 
-def _repeated_names(app: _App, document: _Document) -> Iterator[str]:
-    node, seen = document.node(app.root), set[str]()
-    for child in document.editor.members(node) if node else ():
-        name = _text_in(child.value, app.listed) if app.listed else child.key
-        if name and name in seen:
-            yield name
-        seen.add(name)
+def _repeated_names(app: _App, document: _Document) -> list[str]:
+    groups = _grouped(document.members(app.root, app.listed), lambda member: member[0])
+    return [name for name, members in groups.items() if name and members[1:]]
 
 
 def _check_shape(item: _Installed) -> Iterator[_Finding]:
@@ -5502,9 +5449,8 @@ def _check_manifest(host: Host, apps: Sequence[_App], chosen: Sequence[_App]) ->
         manifest = _read_manifest(plan)
         if manifest is None:
             return
-        for app, (name, server) in itertools.product(
-            _synced_apps(plan, apps, manifest, "project"), manifest.servers.items()
-        ):
+        synced = _synced_apps(plan, apps, manifest, "project")
+        for app, (name, server) in itertools.product(synced, manifest.servers.items()):
             if app in (chosen or apps) and (app.prompts or not server.inputs):
                 plan.put(_places(host, app, "project"), name, server)
     except GetmcpError as error:
@@ -5594,14 +5540,9 @@ class _Channel:
         for batch in self.exchange({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}):
             for message in filter(_is_object, batch if isinstance(batch, list) else [batch]):
                 if "method" in message and "id" in message and self.version != _MODERN:
-                    unknown = {"error": {"code": -32601, "message": "Method not found"}}
-                    self.exchange(
-                        {
-                            "jsonrpc": "2.0",
-                            "id": message["id"],
-                            **({"result": {}} if message["method"] == "ping" else unknown),
-                        }
-                    )
+                    unknown: _Object = {"error": {"code": -32601, "message": "Method not found"}}
+                    answer = {"result": {}} if message["method"] == "ping" else unknown
+                    self.exchange({"jsonrpc": "2.0", "id": message["id"], **answer})
                 elif "error" in message and "method" not in message and message.get("id") in (self.last_id, None):
                     code, text = _text_in(message["error"], "code"), _text_in(message["error"], "message")
                     raise _Refused(f"error {code}: {text}")
@@ -6035,9 +5976,8 @@ def _usual_paths(app: _App) -> dict[str, str]:
         nowhere = Host(system, os.sep + "<home>", os.sep + "<project>", {})
         for place in _places(nowhere, app, "user")[:1]:
             path = place.path.replace(nowhere.home, "~").replace(os.sep, "/")
-            paths[label] = (
-                path.replace("/", "\\").replace("~\\AppData\\Roaming", "%APPDATA%") if "AppData" in path else path
-            )
+            path = path.replace("~/AppData/Roaming", "%APPDATA%")
+            paths[label] = path.replace("/", "\\") if "%" in path else path
     paths = {"User": paths["Linux"]} if [*paths.values()] == [paths.get("Linux")] * 3 else paths
     project = [template.rstrip("?") for template in app.project if ": " not in template]
     return {**paths, "Project": project[-1]} if project else paths
@@ -6805,7 +6745,7 @@ def write_config_file(path: _Path, config: Mapping[str, Any]) -> None:
     with _locked(host, target):
         document, stamp = _read_document(path)
         with _about(path):
-            data = document.edited({(): dict(config)})[0].to_bytes()
+            data = document.edited({(): dict(config)})[0].encoded()
             if not _replace_file(target, data, True, lambda: _is_unchanged(target, stamp)):
                 raise GetmcpError("another program changed it at the same time", "Try again.")
 
@@ -6993,15 +6933,10 @@ class _Terminal:
         return answer.strip()
 
     def confirm(self, question: str, default: bool) -> bool:
-        while (answer := self.ask(f"{question} [{'Y/n' if default else 'y/N'}]").lower()) not in (
-            "",
-            "y",
-            "yes",
-            "n",
-            "no",
-        ):
+        meanings = {"": default, "y": True, "yes": True, "n": False, "no": False}
+        while (answer := self.ask(f"{question} [{'Y/n' if default else 'y/N'}]").lower()) not in meanings:
             pass
-        return answer.startswith("y") if answer else default
+        return meanings[answer]
 
     def pick(self, title: str, rows: Sequence[str], matches: Callable[[str], list[int]]) -> int:
         """Choose one row. Typing narrows the list."""
@@ -7088,12 +7023,9 @@ def _mask_source(text: str, known: Iterable[str]) -> str:
         if found := names_it and _regex(value).match(text, key.end()):
             secrets.update(_secrets_in({key[1]: found[0].lstrip("\"'").rstrip(", ")}))
     for secret in known:
-        secrets.update(
-            [secret.replace("'", "''"), json.dumps(secret)[1:-1], json.dumps(secret)[1:-1].replace("/", "\\/")]
-        )
-        secrets.update(
-            [_quote(secret)[1:-1], *secret.splitlines(), *(word for word in secret.split() if len(word) > 7)]
-        )
+        escaped = json.dumps(secret)[1:-1]
+        secrets.update([escaped, escaped.replace("/", "\\/"), _quote(secret)[1:-1], secret.replace("'", "''")])
+        secrets.update(secret.splitlines(), (word for word in secret.split() if len(word) > 7))  # it may be folded
     return _hide(text, (secret for secret in secrets if "\n" not in secret))
 
 
@@ -7120,10 +7052,8 @@ def _file_diff(file: _File, secrets: Iterable[str]) -> Iterator[str]:
     # A file that is all one line is cut between two values.
     floor, ceiling = after.rfind('",', 0, max(start - 4000, 0)) + 1, after.find('",', end + 4000) + 1 or len(after)
     for _ in range(4):
-        start, end = (
-            max(after.rfind("\n", 0, max(start - 1, 0)) + 1, floor),
-            min(after.find("\n", end) + 1 or len(after), ceiling),
-        )
+        start = max(after.rfind("\n", 0, max(start - 1, 0)) + 1, floor)
+        end = min(after.find("\n", end) + 1 or len(after), ceiling)
     paths = [edit.root for edit in file.edits.values()] if len(before) > 1 << 20 else [()]
     values = [document.editor.data(list(set(paths))) for document in (file.document, file.result)]
     known = {*secrets, *_secrets_in(values)}
@@ -7678,9 +7608,8 @@ def _put(run: _Run, values: _Values, apps: Sequence[_App], scope: str, wishes: S
         """For an app that cannot ask as VS Code does, ask now, once; or take the answers that it already has."""
         if wish.name not in answered:
             way, item = _prompted_way(wish.name, wish.server), run.plan.find(place, wish.name)
-            answered[wish.name] = _fill(
-                way, values.answers(way, scope, _recover(way, item.server()) if item else {})[0]
-            )
+            known = _recover(way, item.server()) if item else {}
+            answered[wish.name] = _fill(way, values.answers(way, scope, known)[0])
         return answered[wish.name]
 
     # An app that the user asked for by name must take the server; one that was merely detected need not.
@@ -7743,9 +7672,7 @@ def _remove(run: _Run) -> int:
     shared = dict.fromkeys([*listed, *(item.name for item in items if item.place.scope == "project")])
     for name in shared if _nearest(run.host, _MANIFEST) else ():
         if holders := _project_holders(run.plan, run.apps, name):
-            terminal.warn(
-                f"{name} stays in {_MANIFEST}, because {holders[0].name} still has it in this project", "note"
-            )
+            terminal.warn(f"{name} stays in {_MANIFEST}, as {holders[0].name} still has it here", "note")
         else:
             _mirror_in_manifest(run.plan, name, lambda old: None)
     return _finish(run, "remove " + " ".join(run.args.names))
@@ -7860,10 +7787,8 @@ def _init(run: _Run) -> int:
 
 def _sync(run: _Run) -> int:
     args, plan, values = run.args, run.plan, _Values(run)
-    source, scope = (
-        run.source() if args.source else _read_manifest(plan),
-        run.scope("user" if args.source else "project"),
-    )
+    source = run.source() if args.source else _read_manifest(plan)
+    scope = run.scope("user" if args.source else "project")
     if source is None:
         raise GetmcpError(f"there is no {_MANIFEST} here or above", "Make one with `getmcp init`, or use --from.")
     apps = run.named or _synced_apps(plan, run.apps, source, scope)
@@ -7885,9 +7810,7 @@ def _sync(run: _Run) -> int:
     if not plan.changes:
         run.terminal.say(f"There is nothing to sync in {source.label}.")
     if args.check and any(change.status in _WRITTEN for change in plan.changes):
-        run.terminal.tell(
-            "The apps are out of step. Nothing was written; with --force for --check, the above would be."
-        )
+        run.terminal.tell("The apps are out of step. Nothing was written: `sync --force` makes the changes above.")
         return 1
     return status
 

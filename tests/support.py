@@ -207,5 +207,5 @@ def load(raw, format):
 
 def edit(raw, format, path, value):
     """Text or bytes with `value` at `path`."""
-    result = document(raw, format).edited({path: value})[0].to_bytes()
+    result = b"".join(document(raw, format).edited({path: value})[0].encoded())
     return result if isinstance(raw, bytes) else result.decode()
