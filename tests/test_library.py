@@ -138,11 +138,8 @@ def test_start_up_imports_do_not_creep(machine, words):
     base = "import sys, argparse, json, dataclasses, typing, contextlib, locale, atexit; before = set(sys.modules)\n"
     report = "atexit.register(lambda: print(*set(sys.modules) - before, file=sys.stderr))\n"
     imported = machine.spawn(*words, program=[sys.executable, "-c", base + report + INSTALLED[2]]).communicate()[1]
-    assert (
-        {"getmcp"}
-        <= set(imported.decode().split())
-        <= {"getmcp", "fcntl", "zlib", "errno", "collections.abc", "encodings.latin_1"}
-    )
+    allowed = {"getmcp", "fcntl", "zlib", "errno", "collections.abc", "_colorize"}  # the last is argparse's, in 3.14
+    assert {"getmcp"} <= set(imported.decode().split()) <= allowed
 
 
 @functools.cache
