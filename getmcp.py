@@ -3564,6 +3564,9 @@ def _store(path: str, data: bytes, is_private: bool = True) -> None:
 def _read_document(path: str, format: str = "") -> tuple[_Document, Optional[_Stamp]]:
     with _about(path):
         raw, stamp = _read_file(path)
+        if stamp and not raw and stamp.digest is not None:  # just emptied: an app may be saving it in place
+            time.sleep(0.2)
+            raw, stamp = _read_file(path)
         text, mark = _text_of(raw)
         del raw  # a large file should not be in memory twice while it is parsed
         return _Document(text, format or _format_of(path), mark), stamp
@@ -4603,7 +4606,7 @@ def _way_of(part: _Object, is_remote: bool, is_official: bool) -> tuple[str, _Ob
     """A remote or a package as an alternative, and its kind."""
     kind = ("sse" if part.get("type") == "sse" else "http") if is_remote else _text_in(part, "registryType")
     try:
-        if any(item.keys() & _SNAKE_CASE for item in (part, *_objects_in(part, "headers"))):
+        if any(header.keys() & _SNAKE_CASE for header in _objects_in(part, "headers")):  # current records have a few
             raise GetmcpError(_TOO_OLD)
         return kind, _remote_way(part) if is_remote else _package_way(part, is_official)
     except GetmcpError as error:
@@ -4612,10 +4615,11 @@ def _way_of(part: _Object, is_remote: bool, is_official: bool) -> tuple[str, _Ob
 
 def _ways_of(document: _Object, is_official: bool) -> dict[str, _Object]:
     """Each package and remote as an alternative, the preferred one first."""
-    if document.keys() & _SNAKE_CASE:
+    remotes, packages = _objects_in(document, "remotes"), _objects_in(document, "packages")
+    if any(part.keys() & _SNAKE_CASE for part in (document, *remotes, *packages)):
         return {"default": {"unavailable": _TOO_OLD}}
-    found = [_way_of(part, True, is_official) for part in _objects_in(document, "remotes")]
-    found += [_way_of(part, False, is_official) for part in _objects_in(document, "packages")]
+    found = [_way_of(part, True, is_official) for part in remotes]
+    found += [_way_of(part, False, is_official) for part in packages]
     found.sort(key=lambda pair: ("unavailable" in pair[1], (*_PREFERENCE, pair[0]).index(pair[0])))
     ways, counts = dict[str, _Object](), dict[str, int]()
     for kind, way in found:

@@ -226,3 +226,10 @@ def test_text_survives_a_locale_that_is_not_utf_8(machine):
     assert machine.spawn(*ADD).communicate()[1] == b""
     assert b"caf\\xe9" in machine.spawn("list", "--installed").communicate()[0]
     assert list(json.loads(machine.read(CURSOR))["mcpServers"]) == ["caf\u00e9 \U0001f600", "new"]
+
+
+def test_a_file_that_an_app_is_just_saving_is_not_taken_for_empty(machine, monkeypatch):
+    with machine.write(CURSOR, "").open("w") as saving:
+        monkeypatch.setattr(time, "sleep", lambda seconds: print(OLD, file=saving, flush=True))
+        machine.ok(*ADD)
+    assert names(machine) == ["old", "new"]

@@ -73,7 +73,7 @@ def test_a_sample(machine, path):
     for document in data if isinstance(data, list) else [data]:
         if "/" not in document.get("name", ""):
             assert machine.run("add", "--from", machine.write("bad.json", document), "--app", "cursor").code == 1
-        elif re.search(r'"(version_detail|registry_type|transport_type|is_secret)"', json.dumps(document)):
+        elif re.search(r'"(version_detail|registry_type|transport_type)"', json.dumps(document)):
             assert "snake_case" in attempt(machine, document)
         else:
             assert bool(attempt(machine, document)) != is_runnable(document)
