@@ -124,15 +124,24 @@ def _about(subject: str) -> Iterator[None]:
         raise GetmcpError(f"{subject}: {error.strerror or error}", "Put that right and run this again.") from error
 
 
+def _or_none(action: Callable[..., _Item], *arguments: Any) -> Optional[_Item]:
+    """What a call gives, or None if it is refused."""
+    try:
+        return action(*arguments)
+    except GetmcpError:
+        return None
+
+
 def _suggestion(word: str, known: Iterable[str], otherwise: str) -> str:
     import difflib
 
     known = list(known)
     near = difflib.get_close_matches(word.lower(), known) + [name for name in known if word.lower() in name.lower()]
-    return f"Did you mean {' or '.join(list(dict.fromkeys(near))[:3])}? {otherwise}" if near else otherwise
+    return f"Did you mean {' or '.join(_unique(near)[:3])}? {otherwise}" if near else otherwise
 
 
-def _unique(items: Iterable[_Item], key: Callable[[_Item], Any]) -> list[_Item]:
+def _unique(items: Iterable[_Item], key: Callable[[_Item], Any] = lambda item: item) -> list[_Item]:
+    """The first of each kind, in order."""
     return [group[0] for group in _grouped(items, key).values()]
 
 
@@ -214,9 +223,9 @@ def _nearest(host: Host, name: str) -> Optional[str]:
     return folder
 
 
-def _which(host: Host, command: str, search_path: Optional[str] = None) -> Optional[str]:
-    """Like shutil.which, for `host`, and never looking in the current folder."""
-    folders = (host.environ.get("PATH", "") if search_path is None else search_path).split(os.pathsep)
+def _which(host: Host, command: str, own_path: str = "") -> Optional[str]:
+    """Like shutil.which, for `host`: first on a server's own PATH, and never in the current folder."""
+    folders = os.pathsep.join([own_path, host.environ.get("PATH", "")]).split(os.pathsep)
     places = [os.path.join(folder, command) for folder in folders if os.path.isabs(folder)]
     if "/" in command or os.sep in command:
         places = [os.path.join(host.cwd, command)]
@@ -257,13 +266,20 @@ def _is_object(value: Any) -> bool:
     return isinstance(value, dict)
 
 
+def _is_positive(value: Any) -> bool:
+    return type(value) in (int, float) and 0 < value < 1e15
+
+
+_is_link = _matches(r"https?://[^\s/]\S*")
+
+
 # What a field may hold: its test, and how an error describes it.
 _KINDS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "text": (_is_text, "text"),
     "word": (lambda value: _is_text(value) and bool(value.strip()), "text that is not empty"),
     "words": (_list_of(_is_text), "a list of strings (valid Unicode, with no NUL)"),
     "flag": (lambda value: isinstance(value, bool), "true or false"),
-    "number": (lambda value: type(value) in (int, float) and 0 < value < 1e15, "a positive number"),
+    "number": (_is_positive, "a positive number"),
     "object": (_is_object, "an object"),
     "objects": (_list_of(_is_object), "a list of objects"),
     "named objects": (_map_of(_is_text, _is_object), "an object of objects"),
@@ -272,7 +288,7 @@ _KINDS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "id": (_matches(r"[a-z0-9][a-z0-9-]*"), "lower-case letters, digits and hyphens"),
     "variable": (_matches(_VARIABLE), "letters, digits and underscores"),
     "variables": (_list_of(_matches(_VARIABLE)), "a list of variable names"),
-    "link": (_matches(r"https?://[^\s/]\S*"), "an http or https URL"),
+    "link": (_is_link, "an http or https URL"),
     "url": (_matches(r"(?:https?://[^\s/]|\$\{)\S*"), "an http or https URL"),
 }
 
@@ -332,10 +348,12 @@ class _Record:
     def _nested(cls, key: str, value: Any) -> Any:
         return value
 
+    def _values(self, but: Sequence[str] = ()) -> _Object:
+        return {key: getattr(self, _attribute(key)) for key in self._FIELDS if key not in but}
+
     def to_dict(self) -> _Object:
         """The JSON form, without empty fields."""
-        values = {key: getattr(self, _attribute(key)) for key in self._FIELDS}
-        return {**{key: _plain(value) for key, value in values.items() if value}, **self.unknown}
+        return {**_plain(_compact(**self._values())), **self.unknown}
 
 
 def _map_leaves(value: Any, change: Callable[[Any], Any]) -> Any:
@@ -378,7 +396,7 @@ class Server(_Record):
     def __post_init__(self) -> None:
         inferred = _transport_of(self.url) if isinstance(self.url, str) else "stdio"
         self.transport = "http" if self.transport == "streamable-http" else self.transport or inferred
-        _validate({key: getattr(self, _attribute(key)) for key in self._FIELDS}, self._FIELDS)
+        _validate(self._values(), self._FIELDS)
         if (self.command is None) == (self.url is None):
             raise GetmcpError("a server needs a command or a url, and not both")
         if (self.transport == "stdio") == bool(self.url):
@@ -480,12 +498,17 @@ def _map_texts(server: Server, change: Callable[[str], str]) -> Server:
 
 
 def _names_in(texts: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(found["name"] for text in texts for found in _references(text)))
+    return _unique(found["name"] for text in texts for found in _references(text))
+
+
+def _is_variable(name: str) -> bool:
+    """Whether a reference is to the environment, and not to a folder or a prompt."""
+    return name.isidentifier() and name not in _FOLDER_VARIABLES
 
 
 def _variables(server: Server) -> list[str]:
     """The names of the environment variables that a server reads."""
-    return [name for name in _names_in(_texts(server)) if name.isidentifier() and name not in _FOLDER_VARIABLES]
+    return list(filter(_is_variable, _names_in(_texts(server))))
 
 
 def _variable_name(*parts: str) -> str:
@@ -639,7 +662,7 @@ class Input(_Record):
     _REQUIRED = ("name",)
 
     def __post_init__(self) -> None:
-        _validate({key: getattr(self, key) for key in self._FIELDS}, self._FIELDS, self._REQUIRED)
+        _validate(self._values(), self._FIELDS, self._REQUIRED)
 
 
 @dataclass(eq=False, repr=False)
@@ -689,7 +712,7 @@ class RegistryEntry(_Record):
     _REQUIRED = ("id", "name", "description")
 
     def __post_init__(self) -> None:
-        _validate(_record_fields(self, but=("config", "inputs")), self._FIELDS, self._REQUIRED)
+        _validate(self._values(but=("config", "inputs")), self._FIELDS, self._REQUIRED)
         if not self.config and not self.unavailable:
             raise GetmcpError("config is required")
         for platform in ("windows", "linux", "macos"):
@@ -707,7 +730,7 @@ class RegistryEntry(_Record):
             return Server.from_dict(value) if key == "config" else value
 
     def _overlaid(self, via: str) -> "RegistryEntry":
-        shared = _record_fields(self, but=(*self._WAY, "alternatives"))
+        shared = self._values(but=(*self._WAY, "alternatives"))
         own = {key: value for key, value in self.alternatives[via].items() if key in self._WAY}
         return self.from_dict({**shared, **own, "via": via})
 
@@ -720,8 +743,9 @@ class RegistryEntry(_Record):
         return _fill(way, {**{item.name: [item.default] for item in way.inputs if item.default}, **answers})
 
 
-def _record_fields(record: _Record, but: Sequence[str]) -> _Object:
-    return {key: getattr(record, _attribute(key)) for key in record._FIELDS if key not in but}
+def _full_name(entry: RegistryEntry) -> str:
+    """The word that `add` takes for an entry."""
+    return entry.registry_name or entry.id
 
 
 def _ways(entry: RegistryEntry) -> list[RegistryEntry]:
@@ -742,7 +766,7 @@ def _way(entry: RegistryEntry, via: str, platform: str) -> RegistryEntry:
     if way is None:
         raise GetmcpError(f"{entry.id} has no alternative {via!r}", f"--via takes {', '.join(map(str, ways))}.")
     if way.config is None:
-        raise GetmcpError(f"{entry.registry_name or entry.id} cannot be installed: {way.unavailable}")
+        raise GetmcpError(f"{_full_name(entry)} cannot be installed: {way.unavailable}")
     return replace(way, config=Server.from_dict({**way.config.to_dict(), **getattr(way, platform)}))
 
 
@@ -809,7 +833,7 @@ def _recover(way: RegistryEntry, server: Server) -> _Answers:
         pieces = _regex(rf"\$\{{({names})\}}").split(pattern)
         found = re.fullmatch("(.+?)".join(map(re.escape, pieces[::2])), text, re.S)
         for name, value in zip(pieces[1::2], found.groups() if found else ()):
-            answers[name] = list(dict.fromkeys([*answers.get(name, []), value]))
+            answers[name] = _unique([*answers.get(name, []), value])
         return bool(found)
 
     for patterns, values in ((template.env, server.env), (template.headers, server.headers)):
@@ -848,6 +872,7 @@ def _match_args(way: RegistryEntry, patterns: list[str], words: list[str], learn
 # An editor reads text into nodes that know their offsets, compares old data with new, and rewrites only what differs.
 # Its text is the file's UTF-8 bytes seen as latin-1: offsets are byte offsets, and an emoji does not quadruple memory.
 
+_Members = list[tuple[Any, Any]]  # (key, value), where a list's items have the key None
 _MAX_DEPTH = 200
 _PIECE = 1 << 18  # bytes handled at a time
 _PASTED = {"\xa0": "a no-break space", "\u201c": "a curly quote", "```": "a Markdown fence"}
@@ -916,6 +941,14 @@ def _same(one: Any, other: Any) -> bool:
     return isinstance(one, bool) == isinstance(other, bool) and (one == other or (one != one and other != other))
 
 
+def _members_of(value: Any) -> _Members:
+    return list(value.items()) if isinstance(value, dict) else [(None, item) for item in value]
+
+
+def _collected(members: _Members) -> Any:
+    return [item for _, item in members] if members[0][0] is None else dict(members)
+
+
 def _align(old: list[Any], new: list[Any]) -> dict[int, int]:
     """Which old item becomes which new one. Other old items go, and other new ones are appended."""
 
@@ -974,6 +1007,10 @@ class _Editor:
         if not found:
             raise self.error(f"expected {what}")
         return found
+
+    def refuse_control_characters(self) -> None:
+        if stray := _regex(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\r(?!\n)").search(self.text):
+            raise self.error("a control character or a lone carriage return is not allowed here", stray.start())
 
     def descend(self) -> None:
         self.depth += 1
@@ -1051,8 +1088,7 @@ class _Editor:
         if not self.spreads or (isinstance(value, list) and not any(isinstance(item, dict) for item in value)):
             margin = None
         inner = None if margin is None else margin + self.unit
-        pairs = value.items() if isinstance(value, dict) else [(None, item) for item in value]
-        items = [self.spell_member(key, item, inner) for key, item in pairs]
+        items = [self.spell_member(key, item, inner) for key, item in _members_of(value)]
         opening, closing = "{}" if isinstance(value, dict) else "[]"
         if inner is None or not items:
             pad = " " if items and opening == "{" else ""
@@ -1084,7 +1120,7 @@ class _Editor:
             pairs = _align(old, new)
             changed = {index: new[twin] for index, twin in pairs.items() if not _same(old[index], new[twin])}
             dropped = set(range(len(old))) - pairs.keys()
-            added = [(None, item) for item in new[len(pairs) :]]
+            added = _members_of(new[len(pairs) :])
         else:
             yield from self.rewrite(node, new)
             return
@@ -1106,7 +1142,7 @@ class _Editor:
         margin = self.margin(node.lead) if self.starts_line(node.lead) else None
         yield _Splice(node.start, node.end, self.spell(value, margin))
 
-    def regroup(self, node: _Node, dropped: list[_Node], added: list[tuple[Any, Any]]) -> Iterator[_Splice]:
+    def regroup(self, node: _Node, dropped: list[_Node], added: _Members) -> Iterator[_Splice]:
         """Take members out from between brackets, and put new ones at the end."""
         children, gone = self.members(node), set(dropped)
         if not children:
@@ -1147,7 +1183,7 @@ class _Editor:
         rest = "".join(self.text[start:end] for start, end in zip(edges[::2], edges[1::2]))
         return not rest.strip(" \t") or rest.lstrip("\r") == "\n" + self.margin(node.start)
 
-    def append(self, last: _Node, added: list[tuple[Any, Any]], last_stays: bool) -> Iterator[_Splice]:
+    def append(self, last: _Node, added: _Members, last_stays: bool) -> Iterator[_Splice]:
         margin = self.margin(last.lead) if self.starts_line(last.lead) else None
         gap = " " if margin is None else self.newline + margin
         text = ",".join(gap + self.spell_member(key, value, margin) for key, value in added)
@@ -1158,11 +1194,10 @@ class _Editor:
             at += len(self.span(r"(?:[ \t]*/\*(?:(?!\*/).)*\*/)*[ \t]*(?:(?://|#)[^\r\n]*)?(?=[\r\n])", at))
         yield _Splice(at, at, text + ("" if last.comma is None else ","))
 
-    def populate(self, node: _Node, added: list[tuple[Any, Any]]) -> Iterator[_Splice]:
+    def populate(self, node: _Node, added: _Members) -> Iterator[_Splice]:
         inside = self.text[node.start + 1 : node.end - 1]
         if "\n" not in inside and not inside.strip(" \t"):
-            value = [item for _, item in added] if added[0][0] is None else dict(added)
-            yield _Splice(node.start, node.end, self.spell(value, self.margin(node.start)))
+            yield _Splice(node.start, node.end, self.spell(_collected(added), self.margin(node.start)))
             return
         margin, at = self.margin(node.start) + self.unit, self.trim(node.end - 1)
         at = min(self.line_end(at), node.end - 1)
@@ -1360,8 +1395,7 @@ class _TomlEditor(_Editor):
 
     def __init__(self, text: str) -> None:
         super().__init__(text)
-        if stray := _regex(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\r(?!\n)").search(text):
-            raise self.error("a control character is not allowed here", stray.start())
+        self.refuse_control_characters()
         root = section = root.section = self.root = _TomlNode("header", 0, 0, {})
         while self.take(_TOML_BLANKS) and self.position < len(text):
             if text[self.position] == "[":
@@ -1539,22 +1573,21 @@ class _TomlEditor(_Editor):
 
         return dict(flatten((), value)) if dotted else value
 
-    def regroup(self, node: _Node, dropped: list[_Node], added: list[tuple[Any, Any]]) -> Iterator[_Splice]:
+    def regroup(self, node: _Node, dropped: list[_Node], added: _Members) -> Iterator[_Splice]:
         assert isinstance(node, _TomlNode)
         if node.style == "flow":
             yield from super().regroup(node, dropped, added)
             return
         for child in dropped:
             yield from self.cut_statements(child)
-        is_array, after = node.style == "tables", self.after_section(node.section)
+        after = self.after_section(node.section)
         margins = self.margin(node.section.start), self.margin(node.section.statement)
+        if node.style in ("tables", "implicit"):
+            if added:
+                yield self.lines_at(after, self.spell_tables(node.path, _collected(added), margins))
+            return
         tables = {key: item for key, item in added if self.needs_header(item) and node.style != "dotted"}
         pairs = {key: item for key, item in added if key not in tables}
-        if is_array or node.style == "implicit":
-            if added:
-                value = [item for _, item in added] if is_array else dict(added)
-                yield self.lines_at(after, self.spell_tables(node.path, value, margins))
-            return
         lines = [self.margin(node.statement) + self.spell_member((*node.prefix, k), pairs[k], None) for k in pairs]
         if lines:
             yield self.lines_at(self.line_end(node.end), lines) if node.end else self.lines_at(0, [*lines, ""])
@@ -1626,8 +1659,7 @@ class _YamlEditor(_Editor):
 
     def __init__(self, text: str) -> None:
         super().__init__(text)
-        if stray := _regex(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\r(?!\n)").search(text):
-            raise self.error("a control character or a lone carriage return is not allowed here", stray.start())
+        self.refuse_control_characters()
         self.anchors: dict[str, _YamlNode] = {}
         self.steps: dict[bool, int] = {}  # how far the file indents a list (True) and a map (False) under a key
         self.first = self.expanded = 0  # the first token on the current line; how many values aliases stand for
@@ -1928,9 +1960,8 @@ class _YamlEditor(_Editor):
         return lines
 
     def spell_below(self, value: Any, outer: int, step: Optional[int] = None) -> list[str]:
-        is_list = isinstance(value, list)
-        step = self.steps.get(is_list, self.steps.get(False, 2)) if step is None else step
-        return self.spell_block([(None, item) for item in value] if is_list else value.items(), outer + step)
+        step = self.steps.get(isinstance(value, list), self.steps.get(False, 2)) if step is None else step
+        return self.spell_block(_members_of(value), outer + step)
 
     def spell_document(self, value: _Object) -> str:
         return self.newline.join(self.spell_block(value.items(), 0)) or "{}"
@@ -1968,12 +1999,11 @@ class _YamlEditor(_Editor):
         else:
             yield _Splice(node.start, node.end, self.spell(value))
 
-    def regroup(self, node: _Node, dropped: list[_Node], added: list[tuple[Any, Any]]) -> Iterator[_Splice]:
+    def regroup(self, node: _Node, dropped: list[_Node], added: _Members) -> Iterator[_Splice]:
         assert isinstance(node, _YamlNode)
         if node.style == "flow":
             is_bare = not self.text[node.start + 1 : node.end - 1].strip(" ") and (node.gap or node is self.root)
-            filled = [item for _, item in added] if isinstance(node.value, list) else dict(added)
-            yield from self.rewrite(node, filled) if is_bare else super().regroup(node, dropped, added)
+            yield from self.rewrite(node, _collected(added)) if is_bare else super().regroup(node, dropped, added)
             return
         for child in dropped:
             assert isinstance(child, _YamlNode)
@@ -2233,7 +2263,7 @@ class _App(NamedTuple):
     keys: dict[str, str] = {}  # canonical field -> "key|older key", where not in _USUAL_KEYS; "sse" is SSE's URL
     command_list: str = ""  # the command is a list: "whole" with the arguments, or "alone"
     nest: tuple[str, dict[str, str]] = ("", {})  # an object that may hold some keys: its name, and theirs in it
-    always_nests: bool = False
+    always_nests: bool = False  # or only where an entry already does
     required: _Object = {}  # keys that must be there, with their defaults
     initial: _Object = {}  # keys written only when an entry is created
     timeout: Optional[_Timeout] = None
@@ -2244,11 +2274,11 @@ class _App(NamedTuple):
     exclusive: dict[str, tuple[str, ...]] = {}  # "stdio" or "remote" -> keys that the other kind must not have
     refuses: dict[str, tuple[str, str]] = {}  # "name", "command" or "url" -> pattern, and the rule
     folds_names: bool = False  # names that differ only in case or punctuation clash
-    ignored_env: tuple[str, ...] = ()
+    ignored_env: tuple[str, ...] = ()  # variables that it will not pass to a server
 
     # Variables.
     reference: str = ""  # how it spells one. With no `expands`, these are read but never written
-    expands: tuple[str, ...] = ()
+    expands: tuple[str, ...] = ()  # the fields where references work
     fallbacks: bool = False  # it understands ${NAME:-default}
     bare: bool = False  # it also expands $NAME
     escapes: tuple[str, ...] = ()  # fields where \$ is a literal dollar
@@ -2266,11 +2296,11 @@ class _App(NamedTuple):
     desktop: bool = False  # not started from a shell, so it lacks the shell's PATH
     inherits: bool = True  # servers get its whole environment
     wraps: bool = False  # on Windows, npx needs cmd /c
-    restart: bool = True
-    caution: str = ""
-    login: str = ""
+    restart: bool = True  # it must be restarted to see a change
+    caution: str = ""  # said before writing
+    login: str = ""  # how to sign in to an OAuth server
     trust: str = ""  # what lets a project's servers start
-    link: str = ""
+    link: str = ""  # its one-click install URL, with fields that _install_link fills
 
     @property
     def inputs_root(self) -> _KeyPath:
@@ -2618,6 +2648,13 @@ def _place(host: Host, app: _App, scope: str, path: str, role: str = "") -> _Pla
     return _Place(app, scope, path, role)
 
 
+def _in_nested_form(app: _App, entries: _Object) -> _App:
+    """The app's deeper form, if what is under its root has that layout."""
+    deeper = entries.get(app.nested_form["root"][-1]) if app.nested_form else None
+    is_nested = isinstance(deeper, dict) and all(map(_is_object, deeper.values()))
+    return app._replace(**app.nested_form, nested_form={}) if is_nested else app
+
+
 def _places(host: Host, app: _App, scope: str) -> list[_Place]:
     """An app's files for one scope, the one to write first. Empty if it has no such scope here."""
     base = _project_folder(host) if scope == "project" else _app_folder(host, app)
@@ -2626,6 +2663,10 @@ def _places(host: Host, app: _App, scope: str) -> list[_Place]:
     roles = dict.fromkeys([path for role, path in found if not role][:1], "")
     roles.update({path: role for role, path in found if role and path not in roles})
     return [_place(host, app, scope, path, role) for path, role in roles.items()]
+
+
+def _all_places(host: Host, apps: Iterable[_App], scope: str) -> list[_Place]:
+    return [place for app in apps for place in _places(host, app, scope)]
 
 
 def _is_detected(host: Host, app: _App) -> bool:
@@ -2650,6 +2691,12 @@ def _find_app(apps: Sequence[_App], word: str) -> _App:
             return app
     hint = _suggestion(word, (app.id for app in apps), "`getmcp apps` lists them.")
     raise _UsageError(f"no app has the id {word!r}", hint)
+
+
+def _named_apps(apps: Sequence[_App], words: Iterable[str]) -> list[_App]:
+    """In the table's order, which decides who writes a shared file first."""
+    ids = {_find_app(apps, word).id for word in words}
+    return [app for app in apps if app.id in ids]
 
 
 # -- Apps that users describe
@@ -2786,11 +2833,15 @@ def _tag(app: _App, flat: _Object) -> str:
     return str(flat.get(app.type_key) or _lookup(app, flat, "type") or "")
 
 
+def _connects(entry: _Object) -> bool:
+    """Whether an entry has a command or a URL, in any app's spelling."""
+    return any(_known_keys().get(key) in ("command", "url") and value for key, value in entry.items())
+
+
 def _is_server(app: _App, entry: Any) -> bool:
     if not isinstance(entry, dict) or not app.mixed:
         return isinstance(entry, dict)
-    connects = any(_known_keys().get(key) in ("command", "url") and value for key, value in entry.items())
-    return connects or _tag(app, entry) in _known_tags()
+    return _connects(entry) or _tag(app, entry) in _known_tags()
 
 
 def _is_enabled(app: _App, entry: _Object) -> bool:
@@ -2806,7 +2857,7 @@ def _transport_in(app: _App, flat: _Object) -> str:
     if app.key("sse") and (url or _lookup(app, flat, "sse")):
         return "http" if url else "sse"
     if not url:
-        keys = dict.fromkeys(filter(None, map(app.key, ("command", "url", "sse"))))
+        keys = _unique(filter(None, map(app.key, ("command", "url", "sse"))))
         raise GetmcpError(f"the entry has no {' or '.join(map(repr, keys))}")
     tagged = [transport for transport in ("http", "sse") if tag and app.types.get(transport) == tag]
     if len(tagged) == 1 or said in ("http", "sse"):
@@ -2887,7 +2938,7 @@ def _read_variables(app: _App, flat: _Object, data: _Object) -> None:
     """Add the references that an app spells as keys of their own."""
     extra, pairs = dict[str, str](), "headers" if "url" in data else "env"
     if pairs == "env" and isinstance(flat.get(app.forward), list):
-        in_cwd = [found["name"] for found in _references(str(data["cwd"]))] if app.declares else []
+        in_cwd = _names_in([str(data["cwd"])]) if app.declares else []
         extra = {name: _refer(name) for name in flat[app.forward] if isinstance(name, str) and name not in in_cwd}
     elif pairs == "headers":
         if isinstance(flat.get(app.header_variables), dict):
@@ -2908,7 +2959,7 @@ def _read_timeout(app: _App, flat: _Object, data: _Object) -> Optional[float]:
     value, pairs = flat.get(app.timeout.key), data.get("env") or data.get("headers")
     if app.timeout.inside and isinstance(pairs, dict) and str(pairs.get(app.timeout.key)).isdecimal():
         value = int(pairs.pop(app.timeout.key))
-    return round(value * app.timeout.unit) or None if value and _KINDS["number"][0](value) else None
+    return round(value * app.timeout.unit) or None if value and _is_positive(value) else None
 
 
 def _bridge(server: Server, before: Optional[_Reading], forwards: bool) -> Server:
@@ -2989,7 +3040,8 @@ def _owned_keys(app: _App) -> set[str]:
     """The keys that a canonical server decides. All others are the user's."""
     fields = (*_EVERYWHERE, "sse", "type", "token", "description", "allowTools", "denyTools")
     keys = {key for name in fields for key in app.spellings(name)}
-    return {*keys, app.type_key, app.forward, app.header_variables, *app.bearer, *(app.timeout or [""])[:1]} - {""}
+    timeout = app.timeout.key if app.timeout else ""
+    return {*keys, app.type_key, app.forward, app.header_variables, *app.bearer, timeout} - {""}
 
 
 def _shape_problems(app: _App, entry: _Object) -> Iterator[_Problem]:
@@ -3115,7 +3167,7 @@ def _with_full_path(host: Host, server: Server) -> Server:
         raise GetmcpError(f"--absolute cannot find {server.command!r} on PATH", "Install it, or give its path.")
     folder = os.path.realpath(os.path.dirname(path))  # some managers link a new folder for each shell
     system = ["C:\\Windows\\System32"] if host.platform == "windows" else ["/usr/local/bin", "/usr/bin", "/bin"]
-    env = {"PATH": os.pathsep.join(dict.fromkeys([folder, *system])), **server.env}
+    env = {"PATH": os.pathsep.join(_unique([folder, *system])), **server.env}
     return replace(server, command=os.path.join(folder, os.path.basename(path)), env=env)
 
 
@@ -3133,10 +3185,7 @@ class _Writer:
         self.notes: list[str] = []
         self.secrets: set[str] = set()  # values taken from the environment that must not be shown
         self.declared: list[str] = []
-        self.before: Optional[_Reading] = None
-        if existing is not None:
-            with contextlib.suppress(GetmcpError):
-                self.before = _read_entry(app, existing)
+        self.before = None if existing is None else _or_none(_read_entry, app, existing)
 
     def note(self, text: str) -> None:
         if text not in self.notes:
@@ -3211,7 +3260,7 @@ class _Writer:
         entry = {key: value for key, value in entry.items() if key and (value or key in required)}
         entry.update(self.optional(server))
         if self.declared:
-            entry[app.forward] = list(dict.fromkeys(self.declared))
+            entry[app.forward] = _unique(self.declared)
         if server.timeout:
             self.add_timeout(entry, server.timeout, app.key("env" if server.command else "headers"))
         return _with_defaults(entry, required)
@@ -3258,7 +3307,8 @@ class _Writer:
         return written
 
     def headers(self, headers: dict[str, str]) -> _Object:
-        app, entry = self.app, dict[str, Any]({self.app.key("headers"): {}})
+        app = self.app
+        entry: _Object = {app.key("headers"): {}}
         for header, value in headers.items():
             found = _references(value) if "headers" not in app.expands else []
             variable = found[0]["name"] if len(found) == 1 and found[0]["name"].isidentifier() else ""
@@ -3276,16 +3326,16 @@ class _Writer:
         """One value in the app's spelling."""
         app = self.app
         if self.before and (canonical, value) in self.before.spelled:  # what the file already says is never expanded
-            self.declared += [found["name"] for found in _references(value) if app.declares]
+            self.declared += _names_in([value]) if app.declares else []
             return self.before.spelled[canonical, value]
         value = _substitute(value, lambda found: self.resolved(canonical, found))
         text, at = "", 0
         for found in _references(value):
-            is_variable = found["name"].isidentifier() and found["name"] not in _FOLDER_VARIABLES
             if app.declares:
                 self.declared.append(found["name"])
             text += self.literal(canonical, value[at : found.start()])
-            text, at = text + (app.reference.replace("%s", found[0][2:-1]) if is_variable else found[0]), found.end()
+            text += app.reference.replace("%s", found[0][2:-1]) if _is_variable(found["name"]) else found[0]
+            at = found.end()
         return text + self.literal(canonical, value[at:])
 
     def literal(self, canonical: str, text: str) -> str:
@@ -3340,14 +3390,10 @@ class _Writer:
         return value
 
 
-def _container(app: _App, entries: _Object) -> Any:
-    return list(entries.values()) if app.listed else entries
-
-
 def _wrapped(app: _App, entries: _Object, inputs: Sequence[_Object] = ()) -> _Object:
     """Entries as a whole config of that app."""
     data = _assign(app.header, app.inputs_root, list(inputs)) if inputs and app.prompts else app.header
-    return dict(_assign(data, app.root, _container(app, entries)))
+    return dict(_assign(data, app.root, list(entries.values()) if app.listed else entries))
 
 
 def _snippet(app: _App, name: str, entry: _Object, inputs: Sequence[_Object] = ()) -> str:
@@ -3443,8 +3489,11 @@ def _replace_file(path: str, data: Iterable[bytes], is_private: bool, may_replac
             file.writelines(data)
             file.flush()
             os.fsync(file.fileno())
-        with contextlib.suppress(*() if old else (PermissionError,)):
-            _adopt(temporary, old or os.stat(folder))
+        if old:
+            _adopt(temporary, old)
+        else:
+            with contextlib.suppress(PermissionError):
+                _adopt(temporary, os.stat(folder))
         attributes = _attributes(path) if old else {}
 
         def swap() -> bool:
@@ -3594,6 +3643,7 @@ def _all_apps(host: Host) -> tuple[list[_App], list[GetmcpError]]:
 
 _HISTORY_COUNT, _HISTORY_BYTES = 50, 16 << 20
 _DAMAGED = ("this history record is damaged", "Delete it to reach the ones before.")
+_OWN_HEADER = {"version": 1}
 _OWN_ROOT = ("servers",)  # in the files of origins and of parked entries
 _WRITTEN = ("added", "updated", "removed")
 _QUIRKS = {
@@ -3636,6 +3686,18 @@ def _merge(base: Any, ours: Any, theirs: Any) -> Any:
     return {key: value for key, value in merged.items() if value is not None or theirs.get(key, 0) is None}
 
 
+def _with_entries(root: Any, listed: str, changes: _Object) -> Any:
+    """A map of entries, or a list named by the key `listed`, with these put in. None takes one out."""
+    gone = {name for name, entry in changes.items() if entry is None}
+    if not listed:
+        return {name: entry for name, entry in {**(root or {}), **changes}.items() if name not in gone}
+    names = [_text_in(entry, listed) for entry in root or ()]
+    if twice := [name for name in changes if names.count(name) > 1]:
+        raise GetmcpError(f"two entries are named {twice[0]!r}", "Remove or rename one of them by hand.")
+    kept = [changes.get(name, entry) for name, entry in zip(names, root or ()) if name not in gone]
+    return kept + [entry for name, entry in changes.items() if name not in names and name not in gone]
+
+
 class _File:
     """One file in a plan: read once, edited in memory, written once."""
 
@@ -3649,10 +3711,14 @@ class _File:
         self.vanishes: Optional[list[str]] = None  # with these folders, if it ends up empty
         self.error: Optional[GetmcpError] = None
         self.edits: dict[tuple[_KeyPath, str], _Edit] = {}
+        self.changes: list[Change] = []  # those that fail if this file does
         self.read()
 
     def read(self) -> None:
         self.document, self.stamp = _read_document(self.path, self.format)
+        if self.header is _OWN_HEADER:
+            with _about(self.path):
+                _check_version({"version": self.document.get(("version",)) or 1})
         self.result, self.hunks = self.document, list[_Hunk]()
         self.created = None if self.stamp else _missing_folders(self.target)
         self.cache: dict[_KeyPath, _Object] = {}
@@ -3684,27 +3750,17 @@ class _File:
         if _same(before, value):
             del self.edits[root, name]
 
-    def container(self, root: _KeyPath, listed: str) -> Any:
-        """An edited root as it is to be."""
-        changes = {edit.name: edit.after for edit in self.edits.values() if edit.root == root}
-        old, gone = self.document.get(root), {name for name in changes if changes[name] is None}
-        if not listed:
-            return {name: item for name, item in {**(old or {}), **changes}.items() if name not in gone}
-        names = [_text_in(item, listed) for item in old or ()]
-        if twice := [name for name in changes if names.count(name) > 1]:
-            raise GetmcpError(f"two entries are named {twice[0]!r}", "Remove or rename one of them by hand.")
-        kept = [changes.get(name, item) for name, item in zip(names, old or ()) if name not in gone]
-        return kept + [item for name, item in changes.items() if name not in names and name not in gone]
-
     def source(self, root: _KeyPath, listed: str, name: str) -> str:
         """The text of an entry as it was read, from which it can come back with its comments."""
         nodes = [node for key, node in self.document.members(root, listed) if key == name]
         return self.document.editor.source(nodes[0]) if nodes else ""
 
     def build(self) -> None:
+        """Make and check the new text."""
         with _about(self.path):
-            roots = {edit.root: edit.listed for edit in self.edits.values()}
-            values = {root: self.container(root, listed) for root, listed in roots.items()}
+            values = {}
+            for (root, listed), edits in _grouped(self.edits.values(), lambda edit: (edit.root, edit.listed)).items():
+                values[root] = _with_entries(self.document.get(root), listed, {edit.name: edit.after for edit in edits})
             self.result, self.hunks = self.document, []
             recalled = self.document.reverted(self.recall) if values and self.recall else None
             if recalled and self.has_only(recalled[0], values):
@@ -3833,7 +3889,6 @@ class _Plan:
         self.opened: dict[tuple[str, str], _File] = {}
         self.places: dict[tuple[str, _KeyPath], _Place] = {}  # those that were opened
         self.changes: list[Change] = []
-        self.links: dict[int, list[_File]] = {}  # a change's id() -> the files that it depends on
         self.secrets: set[str] = set()  # beyond those that their names give away
         self.warnings: list[str] = []
 
@@ -3848,15 +3903,7 @@ class _Plan:
         return self.opened[path, format]
 
     def own_file(self, path: str, is_private: bool = True) -> _File:
-        is_new, file = (path, "json") not in self.opened, self.file(path, "json", is_private, {"version": 1})
-        if is_new:
-            try:
-                with _about(path):
-                    _check_version({"version": file.document.get(("version",)) or 1})
-            except GetmcpError:
-                del self.opened[path, "json"]
-                raise
-        return file
+        return self.file(path, "json", is_private, _OWN_HEADER)
 
     def open(self, place: _Place) -> tuple[_Place, _File]:
         app = place.app
@@ -3864,9 +3911,7 @@ class _Plan:
         file.shares_lock |= app.lock
         self.places[place.path, app.root] = place
         if app.nested_form:
-            deeper = file.entries(app.root).get(app.nested_form["root"][-1])
-            if isinstance(deeper, dict) and all(map(_is_object, deeper.values())):
-                place = place._replace(app=app._replace(**app.nested_form, nested_form={}))
+            place = place._replace(app=_in_nested_form(app, file.entries(app.root)))
         return place, file
 
     def shelf(self, place: _Place) -> _File:
@@ -3887,6 +3932,20 @@ class _Plan:
         names = {**file.entries(place.app.root, place.app.listed), **parked}
         return [item for name in names if (item := self.find(place, name))]
 
+    def survey(self, places: Iterable[_Place]) -> tuple[list[_Installed], list[tuple[_Place, GetmcpError]]]:
+        """What these places have, and why any cannot be read. A file that the app has retired is no loss."""
+        items, failures = [], []
+        for place in places:
+            try:
+                items += self.installed(place)
+            except GetmcpError as error:
+                failures += [(place, error)] if place.role != "retired" else []
+        return items, failures
+
+    def holders(self, places: Iterable[_Place], name: str) -> list[_Place]:
+        """The readable places that have a server."""
+        return [place for place in places if _or_none(self.find, place, name)]
+
     def origins(self) -> Optional[_File]:
         """Which registry entry each server came from. Without it, less can be updated, but nothing fails."""
         with contextlib.suppress(GetmcpError):
@@ -3899,9 +3958,7 @@ class _Plan:
     def origin(self, place: _Place, name: str) -> Optional[RegistryEntry]:
         file = self.origins()
         saved = file.entries(_OWN_ROOT).get(_origin_key(place, name)) if file else None
-        with contextlib.suppress(GetmcpError):
-            return RegistryEntry.from_dict(saved) if saved else None
-        return None
+        return _or_none(RegistryEntry.from_dict, saved) if saved else None
 
     def flagged_in(self, place: _Place, name: str, server: Server) -> dict[str, str]:
         """Secret -> input name, for the values that a server's origin calls secret."""
@@ -3912,9 +3969,8 @@ class _Plan:
         return {value: name for name in names for value in answers.get(name, ()) if _is_literal(value)}
 
     def flagged_secrets(self, item: _Installed) -> dict[str, str]:
-        with contextlib.suppress(GetmcpError):
-            return self.flagged_in(item.place, item.name, item.server())
-        return {}
+        server = _or_none(item.server)
+        return self.flagged_in(item.place, item.name, server) if server else {}
 
     # -- Planning
 
@@ -3938,7 +3994,8 @@ class _Plan:
 
     def store(self, change: Change, file: _File, root: _KeyPath, listed: str, name: str, value: Any) -> None:
         file.set(root, listed, name, value)
-        self.links.setdefault(id(change), []).append(file)
+        if not file.changes or file.changes[-1] is not change:
+            file.changes.append(change)
         if edit := file.edits.get((root, name)):
             change.status = "added" if edit.before is None else "removed" if edit.after is None else "updated"
 
@@ -3953,10 +4010,7 @@ class _Plan:
 
     def put(self, places: Sequence[_Place], name: str, server: Server, origin: Optional[RegistryEntry] = None) -> None:
         """Install a server in one scope of one app: where it already is, or else in the main file; and in mirrors."""
-        holders = []
-        for place in places:
-            with contextlib.suppress(GetmcpError):
-                holders += [place] if place.role == "merged" and self.find(place, name) else []
+        holders = self.holders((place for place in places if place.role == "merged"), name)
         for place in places:
             if place in holders or place.role == "mirror" or not (place.role or holders):
                 with self.change(place, name) as change:
@@ -3968,9 +4022,7 @@ class _Plan:
         app, name, file = place.app, change.server, self.open(place)[1]
         entries, item = file.entries(app.root, app.listed), self.find(place, name)
         _check_name_is_free(app, name, entries)
-        if item:
-            with contextlib.suppress(GetmcpError):
-                server = _keeping_tuning(server, item.server())
+        server = _keeping_tuning(server, _or_none(item.server) if item else None)
         entry = self.rendered(change, place, server, item and item.entry)
         is_ours = (app.root, name) in file.edits  # another app that shares the file came first
         if item and not is_ours and not _same(entry, item.entry) and not self.may_replace(item, entry):
@@ -4030,9 +4082,8 @@ class _Plan:
         is_other = waiting and not _same(waiting, item.entry)
         if is_other and not self.may_replace(item._replace(entry=waiting), item.entry):
             raise GetmcpError(f"a different {item.name!r} is already disabled", "Pass --force to discard that one.")
-        others = _plain(file.document.get(app.root))
-        del others[others.index(item.entry) if app.listed else item.name]
         with _about(file.path):
+            others = _with_entries(file.document.get(app.root), app.listed, {item.name: None})
             source, hunks = file.source(app.root, app.listed, item.name), file.document.edited({app.root: others})[1]
         parked = {"entry": item.entry, "source": source, "hunks": [*map(list, hunks)]}
         self.store(change, shelf, _OWN_ROOT, "", item.name, parked)
@@ -4064,21 +4115,19 @@ class _Plan:
             step()
         except GetmcpError as error:
             file.error = error
-            for change in self.changes:
-                if file in self.links.get(id(change), ()) and change.status in _WRITTEN:
+            for change in file.changes:
+                if change.status in _WRITTEN:
                     self.fail(change, error)
 
     def prepare(self) -> None:
         """Make and check each file's new text. Nothing is written."""
         for file in self.pending():
             self.attempt(file, file.build)
-            for edit in file.edits.values() if file.error and not file.is_optional else ():
-                snippet = _assign({}, edit.root, [edit.after] if edit.listed else {edit.name: edit.after})
-                for change in self.changes:
-                    if edit.after and change.server == edit.name and file in self.links.get(id(change), ()):
-                        change.notes.append(
-                            "The entry to paste:\n" + _serialized(_mask(snippet, self.secrets), file.format)
-                        )
+            for change, edit in itertools.product(file.changes, file.edits.values()) if file.error else ():
+                if edit.after and edit.name == change.server:
+                    snippet = _assign({}, edit.root, _with_entries(None, edit.listed, {edit.name: edit.after}))
+                    text = _serialized(_mask(snippet, self.secrets), file.format)
+                    change.notes.append("The entry to paste:\n" + text)
 
     def write(self) -> None:
         for file in self.pending():
@@ -4172,9 +4221,10 @@ def _plan_undo(plan: _Plan, path: str, force: bool) -> str:
                     _reverse(file, edit, record["command"], force)
         for saved in record["changes"]:
             change = Change(saved["server"], saved["app"], saved["scope"], saved["path"])
-            plan.links[id(change)] = [file for file in order if file.target == os.path.realpath(change.path)] or order
-            if any(file.edits for file in plan.links[id(change)]):
-                change.status = {"added": "removed", "removed": "added"}.get(saved["status"], "updated")
+            for file in [file for file in order if file.target == os.path.realpath(change.path)] or order:
+                file.changes.append(change)
+                if file.edits:
+                    change.status = {"added": "removed", "removed": "added"}.get(saved["status"], "updated")
             plan.changes.append(change)
     except (KeyError, TypeError):
         raise GetmcpError(f"{path}: {_DAMAGED[0]}", _DAMAGED[1]) from None
@@ -4197,7 +4247,7 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 
 
 class _Refused(GetmcpError):
-    """A server answered, but with an HTTP error status or (status 0) a JSON-RPC error."""
+    """An answer that is an HTTP error status or (status 0) a JSON-RPC error."""
 
     def __init__(self, message: str, hint: str = "", status: int = 0) -> None:
         super().__init__(message, hint)
@@ -4384,6 +4434,10 @@ def _search(entries: Iterable[RegistryEntry], query: str) -> list[RegistryEntry]
 def _package_name(word: str) -> str:
     """A package or image as written on a command line, without its version, extras or Docker Hub's host."""
     return _regex(r"(?<=.)(?:@|==|\[).*|:[^/]*$").sub("", word).removeprefix("docker.io/")
+
+
+def _runs_bridge(server: Server) -> bool:
+    return "mcp-remote" in map(_package_name, server.args)
 
 
 def _catalog_way(server: Server) -> Optional[RegistryEntry]:
@@ -4574,7 +4628,7 @@ def _docker_options(form: _Form, options: list[str], env: dict[str, str]) -> lis
     options = list(options)
     for at, word in enumerate(options):
         name, _, value = word.partition("=")
-        inputs = [form.inputs.get(found["name"]) for found in _references(value)]
+        inputs = map(form.inputs.get, _names_in([value]))
         if at and options[at - 1] in ("-e", "--env") and any(item and item.secret for item in inputs):
             options[at], env[name] = name, value
     return options + [word for name in env if name not in options for word in ("-e", name)]
@@ -4635,8 +4689,8 @@ def _entry_of(record: _Object, registry: str, is_registrys: bool = True) -> Regi
     source = {"registry": _mask(registry), "registryName": name}
     ours = _dig(record, ("_meta", _ENTRY_KEY)) if is_registrys and "server" in record else None
     if isinstance(ours, dict) and status["status"] != "deleted":
-        with contextlib.suppress(GetmcpError):
-            return RegistryEntry.from_dict({**ours, **source})
+        if entry := _or_none(RegistryEntry.from_dict, {**ours, **source}):
+            return entry
     ways = _ways_of(document, is_official=registry == _OFFICIAL_REGISTRY)
     if status["status"] == "deleted":
         ways = {"default": {"unavailable": "it was deleted from the registry" + (reason and f" ({reason})")}}
@@ -4650,13 +4704,13 @@ def _entry_of(record: _Object, registry: str, is_registrys: bool = True) -> Regi
         "name": _text_in(document, "title").strip() or name.rpartition("/")[2].strip() or "-",
         "description": _text_in(document, "description").strip() or "(no description)",
         "author": name.rpartition("/")[0],
-        **{key: link for key, link in links.items() if _KINDS["link"][0](link)},
+        **{key: link for key, link in links.items() if _is_link(link)},
     }
     return RegistryEntry.from_dict({**facts, **source, **default, "via": via, "alternatives": dict(others)})
 
 
 def _deprecation(way: RegistryEntry) -> str:
-    return f"{way.package or way.registry_name or way.id} is deprecated. {way.deprecated}"
+    return f"{way.package or _full_name(way)} is deprecated. {way.deprecated}"
 
 
 # -- Other registries
@@ -4784,7 +4838,7 @@ def _find_entry(host: Host, word: str, registries: Sequence[_Registry] = ()) -> 
     local = (
         entry for registry in registries if not registry.is_remote for entry in registry.entries_of(registry.records())
     )
-    known = [*_built_in(), *(entry.registry_name or entry.id for entry in local)]
+    known = [*_built_in(), *(_full_name(entry) for entry in local)]
     hint = "`getmcp list` shows the catalog. For a command of your own: getmcp add NAME -- COMMAND"
     raise GetmcpError(f"no server has the id {word!r}", _suggestion(word, known, hint))
 
@@ -4840,8 +4894,8 @@ class _Source:
         """Add an app's entry. Of its other keys only those in `own` travel, so auto-approval never does."""
         server = _read_entry(app, entry).server
         extras = {key: entry[key] for key in app.own if key in entry}
-        asked = (found["name"][6:] for text in _texts(server) for found in _references(text) if ":" in found["name"])
-        inputs = [prompts.get(id) or {"type": "promptString", "id": id} for id in dict.fromkeys(asked)]
+        asked = (found.removeprefix("input:") for found in _names_in(_texts(server)) if found.startswith("input:"))
+        inputs = [prompts.get(id) or {"type": "promptString", "id": id} for id in asked]
         server = replace(server, extras={app.id: extras} if extras else {}, inputs=inputs)
         known = {*_owned_keys(app), *extras, *app.switch, "name"}
         if left := [key for key, value in _flatten(app, entry).items() if value and key not in known]:
@@ -4877,7 +4931,7 @@ def _tolerant(app: _App, entry: _Object) -> _App:
         spellings = [name, *(key for key, meant in _known_keys().items() if meant == name)]
         keys[name] = "|".join(key for key in spellings if "Tools" not in name or not _is_object(entry.get(key)))
     # Apps disagree on the unit of "timeout", but none means less than a second.
-    is_small = _KINDS["number"][0](entry.get("timeout")) and entry["timeout"] < 1000
+    is_small = _is_positive(entry.get("timeout")) and entry["timeout"] < 1000
     timeout = app.timeout if app.timeout and app.timeout.key in entry.keys() - {"timeout"} else None
     return app._replace(
         keys={**app.keys, **keys},
@@ -4898,13 +4952,12 @@ def _tolerant(app: _App, entry: _Object) -> _App:
 
 def _looks_like_server(value: Any) -> bool:
     inner = _dig(value, ("transport",))
-    pairs = (inner if isinstance(inner, dict) else value).items() if isinstance(value, dict) else ()
-    return any(_known_keys().get(key) in ("command", "url") and item for key, item in pairs)
+    return isinstance(value, dict) and _connects(inner if isinstance(inner, dict) else value)
 
 
-def _server_roots() -> dict[tuple[_KeyPath, str], _App]:
+def _server_roots(apps: Sequence[_App] = _APPS) -> dict[tuple[_KeyPath, str], _App]:
     """Every root under which some app keeps servers, and the app that stands for it. The deepest comes first."""
-    forms = [app._replace(**columns) for app in _APPS for columns in ({}, *app.forms.values())]
+    forms = [app._replace(**columns) for app in apps for columns in ({}, *app.forms.values())]
     roots = {(app.root, app.listed): app for app in reversed(forms)}
     return dict(sorted(roots.items(), key=lambda pair: -len(pair[0][0])))
 
@@ -5023,17 +5076,17 @@ def _fetch_source(url: str) -> _Source:
 
 def _newest(host: Host, way: RegistryEntry, registries: Sequence[_Registry], moved: bool) -> RegistryEntry:
     """The current entry for an installed way. An origin holds no login, so this run's registries come first."""
-    name, origin = way.registry_name or way.id, way.registry or ""
+    name, origin = _full_name(way), way.registry or ""
     asked = [registry for registry in registries if origin and (moved or _mask(registry.source) == origin)]
     if origin and not asked and not ("://" in origin or os.path.isabs(origin)):
         raise GetmcpError(f"it came from {origin}, which cannot be read again", "Name its registry with --registry.")
     try:
         return _find_entry(host, name, asked or ([_Registry(host, origin)] if origin else []))
     except GetmcpError:
-        with contextlib.suppress(GetmcpError):  # it may have come from a document or a site, through --from
-            for entry in _fetch_source(origin).entries if "://" in origin and not asked else ():
-                if entry.registry_name == name:
-                    return entry
+        source = _or_none(_fetch_source, origin) if "://" in origin and not asked else None  # as --from fetched it
+        for entry in source.entries if source else ():
+            if entry.registry_name == name:
+                return entry
         raise
 
 
@@ -5056,7 +5109,7 @@ def _installed_source(plan: _Plan, label: str, places: Iterable[_Place]) -> _Sou
 def _project_source(plan: _Plan, apps: Sequence[_App]) -> _Source:
     # The first definition wins, so apps that keep ${workspaceFolder} come before those that got this machine's path.
     present = sorted(_present_apps(plan.host, apps, ("project",)), key=lambda app: not app.folders)
-    places = (place for app in present for place in _places(plan.host, app, "project"))
+    places = _all_places(plan.host, present, "project")
     return _installed_source(plan, "this project", _unique(places, lambda place: place.path))
 
 
@@ -5176,17 +5229,17 @@ def _mirror_in_manifest(plan: _Plan, name: str, revise: Callable[..., Optional[S
             if asks and entry and not _may_replace_shared(plan, file, name, entry):
                 return
             plan.store(change, file, ("mcpServers",), "", name, entry)
-            file.needs += [needed for first in taken[:1] for needed in plan.links.get(id(first), [])[:1]]
+            file.needs += [other for other in plan.files.values() if taken and taken[0] in other.changes][:1]
 
 
 def _synced_apps(plan: _Plan, apps: Sequence[_App], source: _Source, scope: str) -> list[_App]:
     """The apps that a manifest names; or else those that are here, but for the source itself."""
     try:
-        named = [_find_app(apps, word) for word in source.apps]
+        named = _named_apps(apps, source.apps)
     except _UsageError as error:
         raise GetmcpError(f"{source.label}: apps: {error.message}", error.hint) from None
     present = [app for app in _present_apps(plan.host, apps, (scope,)) if app.name != source.label or scope != "user"]
-    return [app for app in apps if app in named] or present
+    return named or present
 
 
 def _present_apps(host: Host, apps: Sequence[_App], scopes: Sequence[str]) -> list[_App]:
@@ -5200,21 +5253,10 @@ def _present_apps(host: Host, apps: Sequence[_App], scopes: Sequence[str]) -> li
     return [app for app in apps if app.id in present]
 
 
-def _project_holders(plan: _Plan, apps: Sequence[_App], name: str) -> list[_App]:
-    """The apps whose project files have a server, as the plan leaves them."""
-    holders = []
-    for place in (place for app in apps for place in _places(plan.host, app, "project")):
-        with contextlib.suppress(GetmcpError):
-            holders += [place.app] if plan.find(place, name) else []
-    return holders
-
-
 def _prune(plan: _Plan, places: Sequence[_Place], wanted: set[str]) -> None:
-    for place in places:
-        with contextlib.suppress(GetmcpError):  # putting the servers has reported a broken file
-            for item in plan.installed(place) if place.role != "retired" else ():
-                if item.name not in wanted:
-                    plan.remove(item)
+    for item in plan.survey(places)[0]:  # putting the servers has reported a broken file
+        if item.name not in wanted and item.place.role != "retired":
+            plan.remove(item)
 
 
 # == Doctor ============================================================================================================
@@ -5286,7 +5328,7 @@ def _check_file(plan: _Plan, place: _Place) -> Iterator[_Finding]:
     place, file = plan.open(place)
     app, document, entries = place.app, file.document, file.entries(place.app.root, place.app.listed)
     if place.is_named and not file.stamp:
-        raise GetmcpError("there is no such file", "Check the path.")
+        yield _finding(_Installed(place, "", {}), True, "there is no such file", "Check the path.")
     if place.scope == "local" or not file.stamp:
         return
     for problem, fix in _file_problems(app, document):
@@ -5323,7 +5365,7 @@ def _check_shape(item: _Installed) -> Iterator[_Finding]:
         fix = _rewrite_fix(item)
         if app.timeout and problem.subject == "timeout":
             value = item.entry[app.timeout.key]
-            meant = (value if value >= 1000 else value * 1000) if _KINDS["number"][0](value) else 60_000
+            meant = (value if value >= 1000 else value * 1000) if _is_positive(value) else 60_000
             fix = _fix(item, "update", "--timeout", str(int(meant)))
         spreads = problem.is_error and app.fragile and problem.subject != "name"
         message = problem.text + ("; this disables every server in the file" if spreads else "")
@@ -5353,7 +5395,7 @@ def _check_values(host: Host, item: _Installed, server: Server) -> Iterator[_Fin
         is_vital = _refer(name) in (server.command or server.url or "") or name in map(item.entry.get, app.bearer)
         yield _finding(item, is_vital or app.needs_values, f"the variable {name} is not set", f"export {name}=...")
     program = os.path.basename(server.command or "").removesuffix(".exe")
-    expands_itself = program in _SHELLS or "mcp-remote" in map(_package_name, server.args)
+    expands_itself = program in _SHELLS or _runs_bridge(server)
     for text in _texts(replace(server, args=[]) if expands_itself else server):
         literal = _unescape(_substitute(text, lambda found: ""))
         if found := _regex(_ANY_REFERENCE).search(literal):
@@ -5381,9 +5423,8 @@ def _check_command(host: Host, item: _Installed, launch: Server) -> Iterator[_Fi
         yield _finding(item, True, message, _fix(item, "update", "--unset", "cwd"))
     if not command.strip() or "${" in command:
         return
-    search = _expanded(host, launch.env["PATH"]) if "PATH" in launch.env else None
     here = host._replace(cwd=folder)
-    path = _which(here, command, search) or _which(here, command)
+    path = _which(here, command, _expanded(host, launch.env.get("PATH", "")))
     if not path:
         problem, fix = _why_missing(here, item, command, launch.args)
         yield _finding(item, True, f"the command {command!r} {problem}", fix)
@@ -5423,11 +5464,9 @@ def _check_secrets(plan: _Plan, item: _Installed) -> Iterator[_Finding]:
 
 def _check_entry(plan: _Plan, item: _Installed) -> Iterator[_Finding]:
     yield from (*_check_shape(item), *_check_keys(item), *_check_secrets(plan, item))
-    with contextlib.suppress(GetmcpError):  # an entry that cannot be read has its finding
-        reading = _read_entry(item.place.app, item.entry)
-        if item.is_enabled:
-            yield from _check_values(plan.host, item, reading.server)
-            yield from _check_command(plan.host, item, reading.bridge or reading.server)
+    if item.is_enabled and (reading := _or_none(_read_entry, item.place.app, item.entry)):
+        yield from _check_values(plan.host, item, reading.server)
+        yield from _check_command(plan.host, item, reading.bridge or reading.server)
 
 
 def _check_twins(items: Iterable[_Installed]) -> Iterator[_Finding]:
@@ -5440,8 +5479,8 @@ def _check_twins(items: Iterable[_Installed]) -> Iterator[_Finding]:
         if first is not item:
             message = f"it is also defined at {first.place.scope} scope in {first.place.path}; one shadows the other"
             yield _finding(item, False, message, _fix(first if item.place.scope == "project" else item, "remove"))
-        with contextlib.suppress(GetmcpError):
-            twin = by_launch.setdefault(repr((item.place.app.id, _launch_of(item.server()), item.server().cwd)), item)
+        if server := _or_none(item.server):
+            twin = by_launch.setdefault(repr((item.place.app.id, _launch_of(server), server.cwd)), item)
             if twin.name != item.name:
                 yield _finding(item, False, f"it is the same server as {twin.name!r}", _fix(item, "remove"))
 
@@ -5470,15 +5509,14 @@ def _check_manifest(host: Host, apps: Sequence[_App], chosen: Sequence[_App]) ->
 
 def _diagnose(plan: _Plan, places: Sequence[_Place]) -> tuple[list[_Finding], list[_Installed]]:
     """The findings that need nothing started, and the entries that were looked at."""
-    findings, items = list[_Finding](), list[_Installed]()
+    (items, failures), findings = plan.survey(places), list[_Finding]()
+    items = [item for item in items if not item.is_parked]
+    for place, error in failures:
+        message = error.message.removeprefix(place.path + ": ")
+        findings.append(_finding(_Installed(place, "", {}), True, message, error.hint))
     for place in places:
-        try:
-            items += [item for item in plan.installed(place) if not item.is_parked]
+        with contextlib.suppress(GetmcpError):  # it is among the failures
             findings += _check_file(plan, place)
-        except GetmcpError as error:
-            if place.role != "retired":
-                message = error.message.removeprefix(place.path + ": ")
-                findings.append(_finding(_Installed(place, "", {}), True, message, error.hint))
     findings += [finding for item in items for finding in _check_entry(plan, item)]
     return [*findings, *_check_twins(items)], items
 
@@ -5792,7 +5830,7 @@ class _Probe:
         environ = {key: value for key, value in self.host.environ.items() if inherits or key.upper() in _BASIC_ENV}
         environ.update(self.server.env)
         here = self.host._replace(cwd=self.server.cwd or self.host.home)
-        program = _which(here, self.server.command, environ.get("PATH")) or _which(here, self.server.command)
+        program = _which(here, self.server.command, self.server.env.get("PATH", ""))
         if not program:
             raise GetmcpError(f"{self.server.command!r} was not found")
         return _StdioChannel(self.server, seconds, program, environ)
@@ -5964,9 +6002,10 @@ def _install_link(app: _App, name: str, transport: str, entry: _Object) -> str:
     from urllib.parse import quote, urlencode
 
     if "{query}" in app.link:
-        query = _compact(name=name, cmd=entry.get("cmd"), arg=entry.get("args"), url=entry.get("uri"))
-        query["env"] = [f"{key}=" for key in entry.get("envs", ())]
-        query["header"] = [f"{key}={quote(value)}" for key, value in entry.get("headers", {}).items()]  # decoded twice
+        value = functools.partial(_lookup, app, entry)
+        query = _compact(name=name, cmd=value("command"), arg=value("args"), url=value("url"))
+        query["env"] = [f"{key}=" for key in value("env") or ()]
+        query["header"] = [f"{key}={quote(text)}" for key, text in (value("headers") or {}).items()]  # decoded twice
         return app.link.format(query=urlencode(query, doseq=True, quote_via=quote))
     parts = {"name": name, "transport": transport, "json": json.dumps(entry)}
     parts.update(named=json.dumps({"name": name, **entry}), base64=base64.b64encode(parts["json"].encode()).decode())
@@ -6110,33 +6149,25 @@ def _literal_names(entries: Iterable[RegistryEntry]) -> list[str]:
     return sorted({name for name, value in pairs if not _references(value)})
 
 
-def _api_error(status: int, detail: str) -> tuple[int, _Object]:
-    """Both error shapes at once: the official service's and the OpenAPI file's."""
-    import http
-
-    return status, {"title": http.HTTPStatus(status).phrase, "status": status, "detail": detail, "error": detail}
-
-
 def _has_version(record: _Object, version: str) -> bool:
     return bool(_status_of(record)["isLatest"]) if version == "latest" else version in ("", record["server"]["version"])
 
 
 def _instant(text: str) -> Any:
     """An RFC 3339 time, or None. TOML's times are those."""
-    with contextlib.suppress(GetmcpError):
-        moment = _Document(f"t = {text}", "toml").get(("t",)) if _regex(r"[0-9TtZz:.+-]+").fullmatch(text) else None
-        return moment if getattr(moment, "tzinfo", None) else None
-    return None
+    document = _or_none(_Document, f"t = {text}", "toml") if _regex(r"[0-9TtZz:.+-]+").fullmatch(text) else None
+    moment = document and document.get(("t",))
+    return moment if getattr(moment, "tzinfo", None) else None
 
 
-def _api_page(records: list[_Object], query: Mapping[str, str]) -> tuple[int, _Object]:
+def _api_page(records: list[_Object], query: Mapping[str, str]) -> _Object:
     limit, since = query.get("limit", "30"), _instant(query.get("updated_since", ""))
     if not _regex(r"[1-9][0-9]?|100").fullmatch(limit):
-        return _api_error(422, "limit must be a number from 1 to 100")
+        raise _Refused("limit must be a number from 1 to 100", status=422)
     # The cursor is URL-safe and carries the search: VS Code neither encodes the one nor repeats the other.
     cursor = _regex(r"([0-9]{1,9})-((?:[0-9a-f]{2})*)").fullmatch(query.get("cursor", "0-"))
     if not cursor:
-        return _api_error(400, "Invalid cursor")
+        raise _Refused("Invalid cursor", status=400)
     search = query.get("search") or bytes.fromhex(cursor[2]).decode(errors="replace")
 
     def is_wanted(record: _Object) -> bool:
@@ -6146,36 +6177,35 @@ def _api_page(records: list[_Object], query: Mapping[str, str]) -> tuple[int, _O
 
     found, start, end = list(filter(is_wanted, records)), int(cursor[1]), int(cursor[1]) + int(limit)
     following = _compact(nextCursor=end < len(found) and f"{end}-{search.encode().hex()}")
-    return 200, {"servers": found[start:end], "metadata": {"count": len(found[start:end]), **following}}
+    return {"servers": found[start:end], "metadata": {"count": len(found[start:end]), **following}}
 
 
-def _api(records: list[_Object], path: str, query: Mapping[str, str]) -> tuple[int, _Object]:
+def _api(records: list[_Object], path: str, query: Mapping[str, str]) -> _Object:
     """The three read routes of the MCP Registry API."""
     from urllib.parse import unquote
 
     since, deleted = query.get("updated_since"), query.get("include_deleted")
     if deleted not in (None, "true", "false") or (since and deleted == "false"):
-        return _api_error(400, "include_deleted must be true or false, and true with updated_since")
+        raise _Refused("include_deleted must be true or false, and true with updated_since", status=400)
     if since and not _instant(since):
-        return _api_error(400, "updated_since must be an RFC 3339 time")
+        raise _Refused("updated_since must be an RFC 3339 time", status=400)
     records = [record for record in records if since or deleted == "true" or _status_of(record)["status"] != "deleted"]
     if path == "/v0.1/servers":
         return _api_page(records, query)
     route = _regex(r"/v0\.1/servers/([^/]+(?:/[^/]+)??)/versions(?:/([^/]+))?").fullmatch(path)
     if not route:
-        return _api_error(404, "No such route")
+        raise _Refused("No such route", status=404)
     name, version = unquote(route[1]), unquote(route[2] or "")
     found = [record for record in records if record["server"]["name"] == name and _has_version(record, version)]
     if not found:
-        return _api_error(404, "Server not found")
+        raise _Refused("Server not found", status=404)
     found.sort(key=lambda record: (_status_of(record)["isLatest"], _text_in(_status_of(record), "publishedAt")))
-    return 200, found[-1] if version else {"servers": found[::-1], "metadata": {"count": len(found)}}
+    return found[-1] if version else {"servers": found[::-1], "metadata": {"count": len(found)}}
 
 
 # == Web ===============================================================================================================
 
 _SIGN_IN = {"none": "none needed", "token": "a key or token", "oauth": "OAuth, from the app"}
-_CONTENT_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", "": "application/json"}
 _POLICY = "default-src 'none'; style-src 'self' file:; script-src 'self' file:; img-src data:; base-uri 'none'"
 
 
@@ -6231,6 +6261,7 @@ Where one lacks a transport, the <code>mcp-remote</code> bridge stands in.</p>
 _APP_ROW = """<tr><th>{name}<br><code>{id}</code></th><td>{http}</td><td>{sse}</td>
 <td><dl class="paths">{paths}</dl></td><td>{evidence}</td></tr>"""
 _NEEDS = "<h2>What it needs</h2><p>{setup}</p><dl>{rows}</dl>"
+_NOTICE = '<p class="notice">{}</p>'
 _ALTERNATIVE = '<h3>{via}</h3>{command}<p class="note">{note}</p>'
 _SUPPORT = {"native": "Natively", "bridged": "Through mcp-remote", "no": "Not in"}
 _EVIDENCE = {
@@ -6350,17 +6381,15 @@ def _definitions(pairs: Mapping[Any, Any], template: str = "<dt>{term}</dt><dd>{
     return [_html(template, term=term, value=value) for term, value in pairs.items() if value]
 
 
+def _runtime_of(way: RegistryEntry) -> Optional[str]:
+    return "remote" if way.config and way.config.url else way.runtime
+
+
 def _traits(entry: RegistryEntry) -> dict[str, list[str]]:
     """What the home page filters by."""
     ways = [way for way in _ways(entry) if way.config]
-    transports = [way.config.transport for way in ways if way.config]
-    runtimes = ["remote" if way.config and way.config.url else way.runtime for way in ways]
-    traits: dict[str, Sequence[Optional[str]]] = {
-        "category": entry.categories,
-        "transport": transports,
-        "runtime": runtimes,
-    }
-    return {name: list(dict.fromkeys(filter(None, values))) for name, values in traits.items()}
+    transports, runtimes = [way.config.transport for way in ways if way.config], filter(None, map(_runtime_of, ways))
+    return {"category": entry.categories, "transport": _unique(transports), "runtime": _unique(runtimes)}
 
 
 def _alerts(entry: RegistryEntry) -> list[str]:
@@ -6368,8 +6397,7 @@ def _alerts(entry: RegistryEntry) -> list[str]:
 
 
 def _tags(entry: RegistryEntry) -> list[_Html]:
-    kind = "remote" if entry.config and entry.config.url else entry.runtime
-    tags = _each('<span class="tag">{}</span> ', (kind, *entry.categories[:3]))
+    tags = _each('<span class="tag">{}</span> ', (_runtime_of(entry), *entry.categories[:3]))
     return tags + _each('<span class="tag warn">{}</span>', _alerts(entry))
 
 
@@ -6396,7 +6424,7 @@ class _Site:
 
     def add(self, entries: Iterable[RegistryEntry], records: Sequence[_Object] = ()) -> None:
         for entry in entries:
-            page = _slug(entry.registry_name or entry.id)
+            page = _slug(_full_name(entry))
             while page in self.entries or _regex(r"con|prn|aux|nul|com\d|lpt\d").fullmatch(page):  # Windows devices
                 page += "-2"
             self.entries[page] = entry
@@ -6425,7 +6453,7 @@ class _Site:
         cards, filters, traits = [], [], {page: _traits(entry) for page, entry in self.entries.items()}
         for page, entry in self.entries.items():
             facts = {name: "|".join(values) for name, values in traits[page].items()}
-            facts.update(id=entry.registry_name or entry.id, name=entry.name, description=entry.description)
+            facts.update(id=_full_name(entry), name=entry.name, description=entry.description)
             more = " ".join([entry.author or "", *entry.categories])
             cards.append(_html(_CARD, page=page, more=more, tags=_tags(entry), **facts))
         for name in ("category", "transport", "runtime"):
@@ -6443,7 +6471,7 @@ class _Site:
         return _html(_APPS_PAGE, rows=rows)
 
     def command(self, entry: RegistryEntry, *options: str) -> _Html:
-        name, is_built_in = entry.registry_name or entry.id, not (entry.registry or self.is_private)
+        name, is_built_in = _full_name(entry), not (entry.registry or self.is_private)
         if not is_built_in and entry.registry != _OFFICIAL_REGISTRY:
             name = entry.registry_name or f"{self.namespace}/{entry.id}"
             options = ("--registry", self.address or "REGISTRY_URL", *options)
@@ -6465,14 +6493,9 @@ class _Site:
             note = other.unavailable or other.deprecated or other.setup
             alternatives.append(_html(_ALTERNATIVE, via=other.via, command=command, note=note))
         install, support = self.install_section(entry) if way.config else ("", "")
-        parts = {
-            "name": entry.name,
-            "description": entry.description,
-            "tags": _tags(entry),
-            "facts": _definitions(facts),
-        }
-        parts.update(notices=_each('<p class="notice">{}</p>', notices), alternatives=alternatives)
-        return _html(_SERVER, install=install, support=support, **parts)
+        parts = {"tags": _tags(entry), "facts": _definitions(facts), "notices": _each(_NOTICE, notices)}
+        about = {"name": entry.name, "description": entry.description}
+        return _html(_SERVER, install=install, support=support, alternatives=alternatives, **about, **parts)
 
     def panel(self, app: _App, way: RegistryEntry, server: Server, preview: _Preview) -> _Html:
         """One app's snippet, files and install link."""
@@ -6498,6 +6521,15 @@ class _Site:
         support = _definitions({label: ", ".join(names) for label, names in groups.items()})
         install = _html(_INSTALL, command=self.command(entry), inputs=needs, options=options, panels=panels)
         return install, _html("<h2>Runs in</h2><dl>{rows}</dl>", rows=support)
+
+
+_JSON_TYPE = "application/json"
+_CONTENT_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+_ALWAYS_SENT = {"X-Content-Type-Options": "nosniff", "Vary": "Origin", "Allow": "GET, HEAD, OPTIONS"}
+_CROSS_ORIGIN = {
+    "Access-Control-Allow-Methods": "GET, OPTIONS",
+    "Access-Control-Allow-Headers": "Authorization, Content-Type",
+}
 
 
 def _signed(name: str, content: bytes) -> bytes:
@@ -6527,58 +6559,73 @@ def _write_site(site: _Site, folder: str, progress: Callable[[str], None]) -> No
             _delete(os.path.join(folder, name))
 
 
-def _web_server(site: _Site, address: tuple[str, int], hosts: Optional[Sequence[str]], origins: Sequence[str]) -> Any:
-    """The only place that listens. It answers from memory and never opens a file. `hosts` None admits any name."""
+class _Service:
+    """The answers to requests. They come from memory: no file is ever opened."""
+
+    def __init__(self, site: _Site, hosts: Optional[Sequence[str]], origins: Sequence[str]) -> None:
+        self.site, self.hosts, self.origins = site, hosts, origins  # `hosts` None admits any name
+
+    def answer(self, method: str, target: str, host: str) -> tuple[int, bytes, str]:
+        """(status, body, content type)."""
+        from urllib.parse import parse_qsl
+
+        path, _, query = target.partition("?")
+        name = _regex(r":[0-9]+$").sub("", host).strip("[]").lower()
+        if self.hosts is not None and name not in self.hosts and not _is_loopback(name):
+            raise _Refused("This host name is not allowed; see --allow-host", status=403)
+        if method == "OPTIONS":
+            return 204, b"", _JSON_TYPE
+        if method not in ("GET", "HEAD"):
+            raise _Refused("This registry is read-only", status=405)
+        if content := self.site.file(path[1:] or "index.html"):
+            return 200, content, _CONTENT_TYPES[os.path.splitext(path)[1] or ".html"]
+        return 200, json.dumps(_api(self.site.records, path.rstrip("/"), dict(parse_qsl(query)))).encode(), _JSON_TYPE
+
+    def reply(self, method: str, target: str, asked: Any) -> tuple[int, dict[str, str], bytes]:
+        """(status, headers, body), given a request's headers."""
+        import http
+
+        try:
+            status, body, kind = self.answer(method, target, asked.get("Host", ""))
+        except _Refused as error:  # in both shapes at once: the official service's and the OpenAPI file's
+            status, kind, title = error.status, _JSON_TYPE, http.HTTPStatus(error.status).phrase
+            body = json.dumps({"title": title, "status": status, "detail": str(error), "error": str(error)}).encode()
+        headers = {"Content-Type": kind + "; charset=utf-8", "Content-Length": str(len(body)), **_ALWAYS_SENT}
+        if origin := next((origin for origin in self.origins if origin in ("*", asked.get("Origin"))), None):
+            headers.update({"Access-Control-Allow-Origin": origin, **_CROSS_ORIGIN})
+        return status, headers, b"" if method == "HEAD" else body
+
+
+def _web_server(service: _Service, host: str, port: int) -> Any:
+    """The only place that listens."""
     import http.server
     import socket
-    from urllib.parse import parse_qsl
 
     class Handler(http.server.BaseHTTPRequestHandler):
         timeout, server_version, sys_version = 30, "getmcp", ""
 
         def do_GET(self) -> None:
-            path, _, query = self.path.partition("?")
-            name = _regex(r":[0-9]+$").sub("", self.headers.get("Host", "")).strip("[]").lower()
-            if hosts is not None and name not in hosts and not _is_loopback(name):
-                self.reply(*_api_error(403, "This host name is not allowed; see --allow-host"))
-            elif self.command == "OPTIONS":
-                self.reply(204, b"")
-            elif self.command not in ("GET", "HEAD"):
-                self.reply(*_api_error(405, "This registry is read-only"))
-            elif content := site.file(path[1:] or "index.html"):
-                self.reply(200, content, os.path.splitext(path)[1] or ".html")
-            else:
-                self.reply(*_api(site.records, path.rstrip("/"), dict(parse_qsl(query))))
-
-        do_HEAD = do_OPTIONS = do_POST = do_PUT = do_PATCH = do_DELETE = do_GET
-
-        def reply(self, status: int, content: Union[bytes, _Object], ending: str = "") -> None:
-            body = content if isinstance(content, bytes) else json.dumps(content).encode()
-            headers = {"Content-Type": _CONTENT_TYPES[ending] + "; charset=utf-8", "Content-Length": str(len(body))}
-            headers.update({"X-Content-Type-Options": "nosniff", "Vary": "Origin", "Allow": "GET, HEAD, OPTIONS"})
-            for origin in [origin for origin in origins if origin in ("*", self.headers.get("Origin"))][:1]:
-                headers["Access-Control-Allow-Origin"], headers["Access-Control-Allow-Methods"] = origin, "GET, OPTIONS"
-                headers["Access-Control-Allow-Headers"] = "Authorization, Content-Type"
+            status, headers, body = service.reply(self.command, self.path, self.headers)
             self.send_response(status)
             for name, value in headers.items():
                 self.send_header(name, value)
-            self.end_headers()
-            with contextlib.suppress(OSError):
-                self.wfile.write(b"" if self.command == "HEAD" else body)
+            with contextlib.suppress(OSError):  # the client has gone
+                self.end_headers()
+                self.wfile.write(body)
+
+        do_HEAD = do_OPTIONS = do_POST = do_PUT = do_PATCH = do_DELETE = do_GET
 
         def log_message(self, format: str, *args: Any) -> None:
             pass
 
     class Listener(http.server.ThreadingHTTPServer):
         request_queue_size = 128
-        address_family = socket.AF_INET6 if ":" in address[0] else socket.AF_INET
+        address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
 
     try:
-        return Listener(address, Handler)
+        return Listener((host, port), Handler)
     except (OSError, OverflowError) as error:
-        raise GetmcpError(
-            f"cannot listen on {address[0]} port {address[1]}: {error}", "Choose another --port."
-        ) from None
+        raise GetmcpError(f"cannot listen on {host} port {port}: {error}", "Choose another --port.") from None
 
 
 # == Library ===========================================================================================================
@@ -6671,11 +6718,10 @@ def serialize(app: str, config: Mapping[str, Any], host: Optional[Host] = None) 
     return _serialized(dict(config), _find_app(_all_apps(host or Host.current())[0], app).format)
 
 
-def _chosen(host: Host, ids: Optional[Iterable[str]]) -> list[_App]:
-    """The named apps in the table's order, which decides who writes a shared file first; or the detected ones."""
+def _chosen(host: Host, ids: Optional[Iterable[str]], scope: str) -> list[_App]:
+    _validate({"scope": scope}, {"scope": "|".join(_SCOPES)})
     apps = _all_apps(host)[0]
-    named = None if ids is None else {_find_app(apps, id).id for id in ([ids] if isinstance(ids, str) else ids)}
-    return [app for app in apps if (_is_detected(host, app) if named is None else app.id in named)]
+    return _present_apps(host, apps, ()) if ids is None else _named_apps(apps, [ids] if isinstance(ids, str) else ids)
 
 
 def _no_scope(app: _App, scope: str) -> GetmcpError:
@@ -6703,9 +6749,8 @@ def install(
     host: Optional[Host] = None,
 ) -> list[Change]:
     """Add a server to these apps, or to every detected one. A failure in one app is a Change, not an exception."""
-    _validate({"scope": scope}, {"scope": "|".join(_SCOPES)})
     plan, server = _Plan(host or Host.current(), force), _as_server(config)
-    for app in _chosen(plan.host, apps):
+    for app in _chosen(plan.host, apps, scope):
         if places := _places(plan.host, app, scope):
             plan.put(places, _check_name(name), server)
         else:
@@ -6722,14 +6767,13 @@ def uninstall(
     host: Optional[Host] = None,
 ) -> list[Change]:
     """Remove a server from these apps, or from every detected one."""
-    _validate({"scope": scope}, {"scope": "|".join(_SCOPES)})
     plan = _Plan(host or Host.current())
-    for place in (place for app in _chosen(plan.host, apps) for place in _places(plan.host, app, scope)):
-        try:
-            if item := plan.find(place, name):
-                plan.remove(item)
-        except GetmcpError as error:
-            plan.refuse(place, name, error)
+    items, failures = plan.survey(_all_places(plan.host, _chosen(plan.host, apps, scope), scope))
+    for item in items:
+        if item.name == name:
+            plan.remove(item)
+    for place, error in failures:
+        plan.refuse(place, name, error)
     return _carry_out(plan, f"remove {name}", dry_run)
 
 
@@ -6754,8 +6798,9 @@ def write_config_file(path: _Path, config: Mapping[str, Any]) -> None:
                 raise GetmcpError("another program changed it at the same time", "Try again.")
 
 
-def _rooted_servers(data: _Object) -> Iterator[tuple[_App, str, Any]]:
-    for (root, listed), app in _server_roots().items():
+def _rooted_servers(data: Mapping[str, Any]) -> Iterator[tuple[_App, str, Any]]:
+    """(an app that keeps servers there, name, entry) for every server in a config."""
+    for (root, listed), app in _server_roots(_all_apps(Host.current())[0]).items():
         for name, entry in _servers_under(data, root, listed).items():
             if _is_server(app, entry):
                 yield app, name, entry
@@ -6763,39 +6808,33 @@ def _rooted_servers(data: _Object) -> Iterator[tuple[_App, str, Any]]:
 
 def list_servers_in_config(path: _Path) -> list[str]:
     """The names of the servers in a file of any app's shape."""
-    return list(dict.fromkeys(name for _, name, _ in _rooted_servers(read_config_file(path))))
+    return _unique(name for _, name, _ in _rooted_servers(read_config_file(path)))
 
 
 def merge_server_into_config(path: _Path, generated: Mapping[str, Any]) -> _Object:
     """The file's data with what generate gave merged in. Pass it to write_config_file to save it."""
-    data = {
-        **{key: value for key, value in generated.items() if not isinstance(value, (dict, list))},
-        **read_config_file(path),
-    }
-    for key, value in generated.items():
-        old = data.get(key) or type(value)()
-        if isinstance(value, (dict, list)) and not isinstance(old, type(value)):
-            raise GetmcpError(f"{os.fspath(path)}: {key!r} holds {_shape_of(old)}, where {_shape_of(value)} belongs")
-        if isinstance(value, list):
-            label = "id" if key == "inputs" else "name"
-            fresh = {_dig(item, (label,)): item for item in value}
-            data[key] = [*(fresh.pop(_dig(item, (label,)), item) for item in old), *fresh.values()]
-        elif isinstance(value, dict):
-            is_nested = key == "mcp" and isinstance(old.get("servers"), dict)
-            data[key] = {**old, **({"servers": {**old["servers"], **value}} if is_nested else value)}
-    return data
+    document, generated = _read_document(os.fspath(path))[0], dict(generated)
+    if not (servers := list(_rooted_servers(generated))):
+        raise GetmcpError("there is no server to merge", "Pass what generate gave.")
+    with _about(os.fspath(path)):
+        data = document.get((), dict) or {}
+        for app, name, entry in servers:
+            app = _in_nested_form(app, _servers_under(data, app.root, app.listed))
+            prompts = _servers_under(generated, app.inputs_root, "id")
+            for root, listed, changes in ((app.root, app.listed, {name: entry}), (app.inputs_root, "id", prompts)):
+                if changes:
+                    document.get(root, list if listed else dict)  # refuses any other shape
+                    data = _assign(data, root, _with_entries(_dig(data, root), listed, changes))
+    return {**{key: value for key, value in generated.items() if not isinstance(value, (dict, list))}, **data}
 
 
 def remove_server_from_config(path: _Path, name: str) -> Optional[_Object]:
     """The file's data without that server, or None if it has none. Pass it to write_config_file to save it."""
-    data, result = read_config_file(path), None
-    for app, _, entry in (found for found in _rooted_servers(data) if found[1] == name):
-        old = _dig(data, app.root)
-        kept = (
-            [item for item in old if item is not entry] if app.listed else {k: v for k, v in old.items() if k != name}
-        )
-        result = _assign(result or data, app.root, kept)
-    return result
+    data = read_config_file(path)
+    holders = [app for app, found, _ in _rooted_servers(data) if found == name]
+    for app in holders:
+        data = _assign(data, app.root, _with_entries(_dig(data, app.root), app.listed, {name: None}))
+    return data if holders else None
 
 
 # == Terminal ==========================================================================================================
@@ -7114,9 +7153,8 @@ class _Run:
         self.apps, self.descriptor_errors = _all_apps(self.host)
         for error in self.descriptor_errors:
             terminal.warn(f"{error.message}. That app descriptor is ignored. {error.hint}")
-        ids = {_find_app(self.apps, word).id for word in _listed(args.app)}
-        self.named = [app for app in self.apps if app.id in ids]  # in the table's order, as in _chosen
-        if (args.app and not ids) or (args.config and len(ids) != 1):
+        self.named = _named_apps(self.apps, _listed(args.app))
+        if (args.app and not self.named) or (args.config and len(self.named) != 1):
             raise _UsageError("--config needs exactly one --app" if args.config else "--app needs an app's id")
         self.config = args.config and _absolute(self.host, args.config)
         self.logins: set[str] = set()  # servers that the user must sign in to
@@ -7125,7 +7163,7 @@ class _Run:
     @functools.cached_property
     def registries(self) -> list[_Registry]:
         sources = [*self.args.registry, self.host.environ.get("GETMCP_REGISTRY", "").strip()]
-        return [_Registry(self.host, source) for source in dict.fromkeys(sources) if source]
+        return [_Registry(self.host, source) for source in _unique(sources) if source]
 
     @property
     def can_ask(self) -> bool:
@@ -7152,16 +7190,12 @@ class _Run:
 
     def installed(self, elsewhere: Iterable[str] = ()) -> list[_Installed]:
         """The entries with exactly the given names. A file that cannot be read fails, since it might hold one."""
-        items, names = list[_Installed](), self.args.names
-        for place in self.readable_places():
-            try:
-                items += self.plan.installed(place)
-            except GetmcpError as error:
-                for name in names if place.role != "retired" else ():
-                    self.plan.refuse(place, name, error)
+        (items, failures), names = self.plan.survey(self.readable_places()), self.args.names
+        for (place, error), name in itertools.product(failures, names):
+            self.plan.refuse(place, name, error)
         known = {*elsewhere, *(item.name for item in items)}
         for name in names:
-            if name not in known and not self.plan.changes:
+            if name not in known and not failures:
                 problem = _not_installed(name, known)
                 if self.args.command != "remove":
                     raise problem
@@ -7172,9 +7206,8 @@ class _Run:
     def reserve_variables(self, items: Iterable[_Installed]) -> None:
         """A new secret must not take a variable that another of the project's servers uses."""
         for item in items:
-            with contextlib.suppress(GetmcpError):
-                if item.place.scope == "project":
-                    self.plan.vault.reserve(item.name, item.server())
+            if item.place.scope == "project" and (server := _or_none(item.server)):
+                self.plan.vault.reserve(item.name, server)
 
     def secrets(self) -> set[str]:
         return {*self.plan.secrets, *self.plan.vault.flagged, *self.plan.vault.values.values()}
@@ -7192,7 +7225,7 @@ class _Run:
             raise GetmcpError(f"{needs_yes or 'this changes files'}, and there is no terminal to ask on", hint)
 
     def caution(self, apps: Iterable[_App]) -> None:
-        for text in dict.fromkeys(app.caution for app in apps if app.caution and not self.is_preview):
+        for text in _unique(app.caution for app in apps if app.caution and not self.is_preview):
             self.terminal.warn(text)
 
     def review(self, wishes: Sequence[_Wish], is_unreviewed: bool = False) -> str:
@@ -7206,7 +7239,7 @@ class _Run:
                 self.terminal.warn(f"{wish.name} seems to hold a placeholder. Give the value with -e, -H or `update`.")
         if is_unreviewed:
             self.terminal.warn("this is from outside getmcp's catalog and is unreviewed. Your apps will run it as you.")
-        reads = ", ".join(dict.fromkeys(name for wish in wishes for name in wish.reads))
+        reads = ", ".join(_unique(name for wish in wishes for name in wish.reads))
         reasons = [f"it reads your environment variables: {reads}"] if reads else []
         reasons += [f"it lets {wish.name}'s tools run without asking you" for wish in wishes if wish.approves]
         for reason in reasons:
@@ -7371,16 +7404,16 @@ class _Values:
         for app, key, value in map(self.extra, args.extra):
             data["extras"] = _assign(data.get("extras"), (app, key), value)
         options = {"transport": args.transport, "timeout": args.timeout, "cwd": args.cwd and self.path(args.cwd)}
-        denied = dict.fromkeys([*data.get("denyTools", ()), *_listed(args.deny_tool)])  # adding one never lifts another
-        options.update(allowTools=_listed(args.allow_tool), denyTools=list(denied))
+        denied = _unique([*data.get("denyTools", ()), *_listed(args.deny_tool)])  # adding one never lifts another
+        options.update(allowTools=_listed(args.allow_tool), denyTools=denied)
         data.update({key: value for key, value in options.items() if value})
         return Server.from_dict({**data, "env": env, "headers": headers})
 
     def relaunched(self, server: Server) -> _Object:
         """A server's data with the new command or URL, less what belonged to the old one."""
         data, url, words = server.to_dict(), self.args.url, self.args.words
-        bridged = [word for word in server.args if "://" in word and "mcp-remote" in map(_package_name, server.args)]
-        if url and bridged:  # a bridge with options of the user's own
+        bridged = [word for word in server.args if "://" in word]
+        if url and bridged and _runs_bridge(server):  # a bridge with options of the user's own
             return {**data, "args": [url if word == bridged[0] else word for word in server.args]}
         if (url and server.command) or (words and server.url):
             if lost := [*server.env, *server.headers]:
@@ -7413,9 +7446,8 @@ def _finish(run: _Run, label: str, confirm: Callable[[], None] = lambda: None, s
 
 def _show_diffs(run: _Run) -> None:
     plan, secrets = run.plan, run.secrets()
-    for place in list(plan.places.values()):
-        with contextlib.suppress(GetmcpError):
-            secrets.update(secret for item in plan.installed(place) for secret in plan.flagged_secrets(item))
+    for item in plan.survey(list(plan.places.values()))[0]:
+        secrets.update(plan.flagged_secrets(item))
     for file in plan.pending():
         if file.hunks and not file.is_optional and os.path.dirname(file.path) != plan.shelves:
             for line in _file_diff(file, secrets):
@@ -7429,7 +7461,7 @@ def _report(run: _Run) -> int:
     terminal.emit({"changes": [vars(change) for change in changes]})
     if not terminal.as_json:
         _show_changes(run, terminal.say)
-    for warning in dict.fromkeys(run.plan.warnings):
+    for warning in _unique(run.plan.warnings):
         terminal.warn(warning)
     for line in ["This was a dry run: nothing was written."] if run.args.dry_run else _next_steps(run):
         terminal.say_or_tell(line)
@@ -7458,7 +7490,7 @@ def _show_changes(run: _Run, write: Callable[[str, str, int], None]) -> None:
 def _next_steps(run: _Run) -> list[str]:
     rows, changes = {app.id: app for app in run.apps}, [] if run.is_preview else run.plan.changes
     done = [(rows[change.app], change) for change in changes if change.status in _WRITTEN and change.app in rows]
-    restart = dict.fromkeys(app.name for app, _ in done if app.restart)
+    restart = _unique(app.name for app, _ in done if app.restart)
     steps = [f"Restart {', '.join(restart)} to load the change."] if restart else []
     for app, change in done:
         if change.status != "added" or run.args.command == "undo":
@@ -7470,13 +7502,12 @@ def _next_steps(run: _Run) -> list[str]:
             steps.append(f"To sign in from {app.name}, {app.login.format(name=name)}")
         elif change.server in run.logins:
             steps.append(f"If {name} asks for a login, sign in from the app.")
-    exports = [name for name, value in run.plan.vault.values.items() if run.host.environ.get(name) != value]
-    exports += [name for name in run.exports if name not in run.host.environ and name not in exports]
-    exports = list(dict.fromkeys(exports))
+    moved = [name for name, value in run.plan.vault.values.items() if run.host.environ.get(name) != value]
+    exports = _unique(moved + [name for name in run.exports if name not in run.host.environ])
     is_inlined = run.args.inline_secrets and not any(app.expands or app.forward for app, _ in done)
     if exports and not is_inlined and any(change.status != "failed" for change in changes):
         steps.append(f"Project files get variables' names, never their values. Export these: {', '.join(exports)}")
-    return list(dict.fromkeys(steps))
+    return _unique(steps)
 
 
 # == Commands ==========================================================================================================
@@ -7494,11 +7525,11 @@ def _known_entries(run: _Run, search: str = "", online: bool = False) -> list[Re
     entries, word = _search(_catalog(), search), max(search.split(), key=len, default="")  # the API matches one word
     for registry in registries:
         entries += _search(registry.entries_of(registry.records(word, run.terminal.progress)), search)
-    return _unique(entries, lambda entry: entry.registry_name or entry.id)
+    return _unique(entries, lambda entry: _full_name(entry))
 
 
 def _entry_row(entry: RegistryEntry) -> tuple[str, str]:
-    return entry.registry_name or entry.id, "".join(f"[{word}] " for word in _alerts(entry)) + entry.description
+    return _full_name(entry), "".join(f"[{word}] " for word in _alerts(entry)) + entry.description
 
 
 def _pick_entry(run: _Run) -> RegistryEntry:
@@ -7645,9 +7676,8 @@ def _add(run: _Run) -> int:
     manifest = _read_manifest(run.plan) if is_this_project else None
     for name, server in manifest.servers.items() if manifest else ():
         run.plan.vault.reserve(name, server)
-    for place in (place for app in apps for place in run.places(app, scope) if scope == "project"):
-        with contextlib.suppress(GetmcpError):
-            run.reserve_variables(run.plan.installed(place))
+    if scope == "project":
+        run.reserve_variables(run.plan.survey(place for app in apps for place in run.places(app, scope))[0])
     _put(run, values, apps, scope, wishes)
     for wish in wishes if manifest else ():
         _mirror_in_manifest(run.plan, wish.name, functools.partial(_keeping_tuning, wish.server), asks=True)
@@ -7659,9 +7689,9 @@ def _add(run: _Run) -> int:
 
 def _remove(run: _Run) -> int:
     terminal, listed = run.terminal, list[str]()  # in the manifest, whether or not an app has them yet
-    with contextlib.suppress(GetmcpError):  # a broken manifest fails its own change
-        if not run.named and run.scope("project") == "project" and (manifest := _read_manifest(run.plan)):
-            listed = [name for name in run.args.names if name in manifest.servers]
+    if not run.named and run.scope("project") == "project":
+        manifest = _or_none(_read_manifest, run.plan)  # a broken one fails its own change
+        listed = [name for name in run.args.names if manifest and name in manifest.servers]
     items = run.installed(elsewhere=listed)
     if items and run.can_ask and not run.is_preview:
         rows = _table([(i.name, i.place.app.name, i.place.scope, terminal.short(i.place.path)) for i in items])
@@ -7673,10 +7703,10 @@ def _remove(run: _Run) -> int:
         run.consent(f"Remove {count} {'entries' if count > 1 else 'entry'}?", (item.place.app for item in items))
     for item in items:
         run.plan.remove(item)
-    shared = dict.fromkeys([*listed, *(item.name for item in items if item.place.scope == "project")])
+    shared = _unique([*listed, *(item.name for item in items if item.place.scope == "project")])
     for name in shared if _nearest(run.host, _MANIFEST) else ():
-        if holders := _project_holders(run.plan, run.apps, name):
-            terminal.warn(f"{name} stays in {_MANIFEST}, as {holders[0].name} still has it here", "note")
+        if holders := run.plan.holders(_all_places(run.host, run.apps, "project"), name):
+            terminal.warn(f"{name} stays in {_MANIFEST}, as {holders[0].app.name} still has it here", "note")
         else:
             _mirror_in_manifest(run.plan, name, lambda old: None)
     return _finish(run, "remove " + " ".join(run.args.names))
@@ -7704,7 +7734,7 @@ class _Reviser:
         return self.values.applied(server)
 
     def successor(self, way: RegistryEntry) -> RegistryEntry:
-        run, key = self.run, (way.registry, way.registry_name or way.id, way.via)
+        run, key = self.run, (way.registry, _full_name(way), way.via)
         if key not in self.newest:
             entry = _newest(run.host, way, run.registries, moved=bool(run.args.registry))
             self.newest[key] = _way(entry, way.via or "", run.host.platform)
@@ -7776,7 +7806,8 @@ def _init(run: _Run) -> int:
             entry = _shareable(plan, wish.name, wish.server)
             run.exports += _variables(Server.from_dict(entry))
             if _may_replace_shared(plan, file, wish.name, entry):
-                servers[wish.name], plan.links[id(change)] = entry, [file]
+                servers[wish.name] = entry
+                file.changes.append(change)
                 change.status = "updated" if wish.name in known else "added"
     for key, value in {"version": 1, "apps": [app.id for app in run.named] or None, "mcpServers": servers}.items():
         if value is not None:
@@ -7825,7 +7856,7 @@ def _list_history(run: _Run) -> int:
         record, moment = _read_record(path), time.localtime(int(os.path.basename(path)[:20]) / 1e9)
         command, changes = record["command"], record["changes"]
         history.append({"time": time.strftime("%Y-%m-%dT%H:%M:%S%z", moment), "command": command, "changes": changes})
-        apps = ", ".join(dict.fromkeys(_text_in(change, "app") for change in changes))
+        apps = ", ".join(_unique(_text_in(change, "app") for change in changes))
         rows.append((time.strftime("%Y-%m-%d %H:%M:%S", moment), _fit(command, 50), apps))
     run.terminal.emit({"history": history})
     for line in _table(rows) or ["There is nothing to undo."]:
@@ -7876,33 +7907,26 @@ def _list(run: _Run) -> int:
 
 
 def _list_installed(run: _Run, search: str) -> int:
-    servers, errors, cells = list[_Object](), list[_Object](), dict[str, dict[str, tuple[bool, str]]]()
-
-    @contextlib.contextmanager
-    def noting_errors(place: _Place) -> Iterator[None]:
-        try:
-            yield
-        except GetmcpError as error:
-            if place.role != "retired":
-                errors.append({"app": place.app.id, "path": place.path, "message": error.message})
-
-    items = list[_Installed]()
-    for place in run.readable_places():
-        with noting_errors(place):
-            items += [item for item in run.plan.installed(place) if search.lower() in item.name.lower()]
-    for item in items:
+    items, failures = run.plan.survey(run.readable_places())
+    servers, cells = list[_Object](), dict[str, dict[str, tuple[bool, str]]]()
+    for item in (item for item in items if search.lower() in item.name.lower()):
         place = item.place
-        with noting_errors(place), _about(f"{place.path}: {item.name}"):
-            server, where = item.server(), {"app": place.app.id, "scope": place.scope, "path": place.path}
-            config = _mask(server.to_dict(), run.plan.flagged_secrets(item))
-            servers.append({"name": item.name, **where, "enabled": item.is_enabled, "config": config})
-            launch = _launch_of(_map_texts(server, functools.partial(_expanded, run.host)))  # a reference is its value
-            column = place.app.id if place.scope == "user" else f"{place.app.id}:{place.scope}"
-            cells.setdefault(item.name, {}).setdefault(column, (item.is_enabled, json.dumps(launch, sort_keys=True)))
+        try:
+            server = item.server()
+        except GetmcpError as error:
+            failures.append((place, GetmcpError(f"{place.path}: {item.name}: {error.message}")))
+            continue
+        where = {"name": item.name, "app": place.app.id, "scope": place.scope, "path": place.path}
+        config = _mask(server.to_dict(), run.plan.flagged_secrets(item))
+        servers.append({**where, "enabled": item.is_enabled, "config": config})
+        launch = _launch_of(_map_texts(server, functools.partial(_expanded, run.host)))  # a reference is its value
+        column = place.app.id if place.scope == "user" else f"{place.app.id}:{place.scope}"
+        cells.setdefault(item.name, {}).setdefault(column, (item.is_enabled, json.dumps(launch, sort_keys=True)))
+    errors = [{"app": place.app.id, "path": place.path, "message": error.message} for place, error in failures]
     run.terminal.emit({"servers": servers, "errors": errors})
     for line in _matrix(cells, _width(sys.stdout)) if cells else [] if errors else ["No server is installed."]:
         run.terminal.say(line)
-    for message in dict.fromkeys(error["message"] for error in errors):
+    for message in _unique(error["message"] for error in errors):
         run.terminal.warn(message, "error")
     return int(bool(errors))
 
@@ -7915,7 +7939,7 @@ def _matrix(cells: dict[str, dict[str, tuple[bool, str]]], width: int) -> list[s
         usual = max(launches, key=launches.count)
         for column, (is_on, launch) in row.items():
             marks[name][column] = ", ".join(_those(disabled=not is_on, differs=launch != usual))
-    columns = list(dict.fromkeys(column for row in cells.values() for column in row))
+    columns = _unique(column for row in cells.values() for column in row)
     rows = [(name, *(row.get(column, "-") or "yes" for column in columns)) for name, row in marks.items()]
     if max(map(len, lines := _table([("", *columns), *rows]))) < (width or 160):
         return lines
@@ -7941,7 +7965,7 @@ def _show(run: _Run) -> int:
         for note in chosen.notes:
             terminal.warn(note, "note")
         return 0
-    terminal.say(f"{entry.name} ({entry.registry_name or entry.id})", "bold")
+    terminal.say(f"{entry.name} ({_full_name(entry)})", "bold")
     terminal.say(entry.description)
     terminal.say()
     for label, values in _facts(entry, way, previews).items():
@@ -8082,7 +8106,7 @@ def _doctor(run: _Run) -> int:
         broken = {(finding.app, finding.path, finding.server) for finding in findings if finding.level == "error"}
         sound = [item for item in items if (item.place.app.id, item.place.path, item.name) not in broken]
         findings += _connect(run, [item for item in sound if item.is_enabled])
-    findings = [_presentable(finding, run.secrets()) for finding in dict.fromkeys(findings)]
+    findings = [_presentable(finding, run.secrets()) for finding in _unique(findings)]
     findings.sort(key=lambda finding: _LEVELS.index(finding.level))
     all_clear = _Finding("ok", None, None, None, _summary(findings, items))
     run.terminal.emit({"findings": [finding._asdict() for finding in findings or [all_clear]]})
@@ -8115,7 +8139,8 @@ def _web(run: _Run) -> int:
         return 0
     is_guarded = site.is_private and "*" not in args.allow_host
     hosts = [name.lower() for name in (args.host, *args.allow_host)] if is_guarded else None
-    with _web_server(site, (args.host, args.port), hosts, args.allow_origin if site.is_private else ["*"]) as server:
+    service = _Service(site, hosts, args.allow_origin if site.is_private else ["*"])
+    with _web_server(service, args.host, args.port) as server:
         site.address = f"http://{f'[{args.host}]' if ':' in args.host else args.host}:{server.server_address[1]}"
         terminal.emit({"url": site.address, "servers": len(site.entries)})
         terminal.say(f"Serving {count} at {site.address} (Ctrl-C stops it)")
@@ -8268,7 +8293,7 @@ def _parse(name: str, words: list[str]) -> Any:
         raise _UsageError("--timeout takes a positive number of milliseconds, of at most ten digits")
     if tail and "url" not in _COMMANDS[name].options:
         raise _UsageError(f"{name} takes no command after --")
-    args.command, args.names = name, list(dict.fromkeys(getattr(args, "names", None) or ()))
+    args.command, args.names = name, _unique(getattr(args, "names", None) or ())
     args.words = tail if cut < len(words) else None
     return args
 

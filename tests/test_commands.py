@@ -1,5 +1,6 @@
 """add, remove, list and show from the command line, with and without a terminal."""
 
+import re
 import shlex
 import sys
 
@@ -55,7 +56,7 @@ def test_a_cut_off_download_changes_nothing_and_fails(machine):
     for cut in (*whole_statements, len(source) // 2, source.rindex(b"if __name__"), len(source) - 3):
         process = machine.spawn("add", "deepwiki", "-a", "cursor", program=[sys.executable, "-"], stdin=-1)
         errors = process.communicate(source[:cut])[1]
-        assert process.returncode == 1 and b"incomplete" in errors or b"SyntaxError" in errors
+        assert process.returncode == 1 and re.search(rb"incomplete|SyntaxError|IndentationError", errors)
     assert machine.snapshot() == before
 
 

@@ -109,6 +109,34 @@ def test_config_file_operations_keep_comments(machine, capsys, app, name, text):
     assert "mine" in machine.read(name) and capsys.readouterr() == ("", "")
 
 
+def test_merging_keeps_the_servers_under_a_described_apps_deep_root(machine):
+    machine.write("~/.config/getmcp/apps/acme.json", {"id": "acme", "paths": {"user": "~/a"}, "root": ["tools", "mcp"]})
+    path = machine.write("f.json", {"tools": {"mcp": {"old": DEMO}, "on": True}})
+    merged = getmcp.merge_server_into_config(path, getmcp.generate("acme", "new", DEMO))
+    assert merged == {"tools": {"mcp": {"old": DEMO, "new": DEMO}, "on": True}}
+    assert getmcp.list_servers_in_config(path) == ["old"]
+    assert getmcp.remove_server_from_config(path, "old") == {"tools": {"mcp": {}, "on": True}}
+
+
+def test_merging_follows_the_files_layout_and_joins_prompts_by_id(machine):
+    local = {"type": "local", "command": ["demo", "a"]}
+    nested = machine.write("nested.json", {"mcp": {"servers": {"old": local}}})
+    merged = getmcp.merge_server_into_config(nested, getmcp.generate("opencode", "new", DEMO))
+    assert list(merged["mcp"]) == ["servers"] and list(merged["mcp"]["servers"]) == ["old", "new"]
+    prompted = getmcp.generate("vscode", "s", {"command": "${input:b}", "inputs": [{"id": "b", "default": "2"}]})
+    merged = getmcp.merge_server_into_config(machine.write("f.json", {"inputs": [{"id": "a"}, {"id": "b"}]}), prompted)
+    assert merged["inputs"] == [{"id": "a"}, {"id": "b", "default": "2"}]
+
+
+@pytest.mark.parametrize(
+    "old, generated, cause",
+    [({"mcpServers": []}, {"mcpServers": {"s": DEMO}}, "holds a list"), ({}, DEMO, "no server to merge")],
+)
+def test_what_cannot_be_merged_is_refused(machine, old, generated, cause):
+    with pytest.raises(GetmcpError, match=cause):
+        getmcp.merge_server_into_config(machine.write("f.json", old), generated)
+
+
 def test_a_missing_file_is_empty_and_a_broken_one_is_never_overwritten(machine):
     assert getmcp.read_config_file("missing.json") == {}
     with pytest.raises(GetmcpError, match="line 1"):
@@ -160,7 +188,7 @@ def names(nodes):
         if isinstance(node, ast.Name)
         or isinstance(getattr(node, "value", None), ast.Name)
         and isinstance(node, ast.Attribute)
-    }  # noqa: E501
+    }
 
 
 def defined(nodes):
