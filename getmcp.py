@@ -3300,7 +3300,7 @@ class _Writer:
         for key, value in env.items():
             if key.upper() in app.ignored_env and ("env", value) not in (self.before.spelled if self.before else ()):
                 self.note(f"{app.name} ignores the variable {key}, so it was dropped")
-            elif app.forward and value == _refer(key) and (key.isupper() or not app.declares):
+            elif app.forward and value in (_refer(key), _refer(key + ":-")) and (key.isupper() or not app.declares):
                 self.declared.append(key)
             else:
                 written[key] = self.text("env", value)
@@ -3311,8 +3311,8 @@ class _Writer:
         entry: _Object = {app.key("headers"): {}}
         for header, value in headers.items():
             found = _references(value) if "headers" not in app.expands else []
-            variable = found[0]["name"] if len(found) == 1 and found[0]["name"].isidentifier() else ""
-            shape = value.replace(_refer(variable), "{token}") if variable else value
+            is_plain = len(found) == 1 and found[0]["name"].isidentifier() and not found[0]["default"]
+            variable, shape = (found[0]["name"], value.replace(found[0][0], "{token}")) if is_plain else ("", value)
             is_bearer = (header.lower(), shape) == ("authorization", "Bearer {token}")
             if shape != value and app.bearer and app.bearer[0] not in entry and (is_bearer or app.bearer[1:]):
                 entry.update(zip(app.bearer, [variable] if is_bearer else [variable, header, shape]))
@@ -3355,7 +3355,7 @@ class _Writer:
         return text
 
     def resolved(self, canonical: str, found: "re.Match[str]") -> Optional[str]:
-        """What to write for a reference that the app cannot follow there. None if it can."""
+        """What to write for a reference that the app cannot follow there. None keeps it."""
         app, name, fallback = self.app, found["name"], found["default"]
         stored = self.setting.vault.values if self.setting.vault else {}
         value = stored.get(name, self.setting.host.environ.get(name))
@@ -3363,11 +3363,11 @@ class _Writer:
             return None
         if name in _FOLDER_VARIABLES:
             value, fallback = None, None if self.setting.preview else _folder_value(self.setting.host, name)
-        elif name.isidentifier() and canonical in app.expands and (fallback is None or app.fallbacks):
+        elif name.isidentifier() and canonical in app.expands and (not fallback or app.fallbacks):
             if app.raw_text and _regex(r'["\\\n]').search(value or ""):
                 raise GetmcpError(f"{name} holds a quote, backslash or line break, which would break {app.name}'s file")
             if name.isupper() or not app.declares:
-                return None
+                return None if app.fallbacks else _refer(name)  # an empty default is not worth losing the variable for
         if self.setting.preview:
             return fallback or f"<{name.removeprefix('input:')}>"
         if value and (_is_secret_name(name) or name in stored):
@@ -3377,7 +3377,7 @@ class _Writer:
     def inlined(self, canonical: str, name: str, value: Optional[str], fallback: Optional[str]) -> str:
         app, may_inline = self.app.name, self.setting.scope != "project" or self.setting.inline_secrets
         if fallback is not None and not (value and may_inline):
-            self.note(f"{app} cannot follow {_refer(name)}, so {fallback!r} was written")
+            self.note(f"{app} cannot follow {_refer(f'{name}:-{fallback}')}, so {fallback!r} was written")
             return fallback
         if not may_inline:
             hint = "Use --scope user, or --inline-secrets to write its value into the project's file."
@@ -3456,6 +3456,13 @@ def _is_unchanged(path: str, stamp: Optional[_Stamp]) -> bool:
         return _identity(os.stat(path)) == (stamp and stamp.identity)
     except FileNotFoundError:
         return stamp is None
+
+
+def _files_in(folder: str) -> list[str]:
+    """The paths in a folder, in order. One that cannot be listed is empty."""
+    with contextlib.suppress(OSError):
+        return [os.path.join(folder, name) for name in sorted(os.listdir(folder))]
+    return []
 
 
 def _missing_folders(path: str) -> list[str]:
@@ -3623,12 +3630,12 @@ def _read_document(path: str, format: str = "") -> tuple[_Document, Optional[_St
 
 def _all_apps(host: Host) -> tuple[list[_App], list[GetmcpError]]:
     """The built-in apps and those that the user described, and what is wrong with any descriptor."""
-    apps, errors, folder = list(_APPS), [], _own_path(host, "config", "apps")
-    for name in sorted(os.listdir(folder)) if os.access(folder, os.R_OK) and os.path.isdir(folder) else ():
+    apps, errors = list(_APPS), []
+    for path in _files_in(_own_path(host, "config", "apps")):
         try:
-            if name.endswith((".json", ".yaml", ".yml")):
-                document = _read_document(os.path.join(folder, name))[0]
-                with _about(os.path.join(folder, name)):
+            if path.endswith((".json", ".yaml", ".yml")):
+                document = _read_document(path)[0]
+                with _about(path):
                     app = _described_app(document.get((), dict) or {})
                     if any(app.id in (other.id, *other.aliases) for other in apps):
                         raise GetmcpError(f"id {app.id!r} is taken", "Choose another id.")
@@ -3918,6 +3925,13 @@ class _Plan:
         """Where a place's switched-off entries wait, for an app that has no switch."""
         return self.own_file(_shelf_path(self.shelves, place.path, place.app.root if place.scope == "local" else ()))
 
+    def stray_shelf(self, name: str) -> Optional[str]:
+        """Any shelf that holds this name. They go by their file's path, so moving a project strands its own."""
+        for path in _files_in(self.shelves):
+            if (file := _or_none(self.own_file, path)) and name in (_or_none(file.entries, _OWN_ROOT) or ()):
+                return path
+        return None
+
     def find(self, place: _Place, name: str) -> Optional[_Installed]:
         place, file = self.open(place)
         entry = file.entries(place.app.root, place.app.listed).get(name)
@@ -4026,8 +4040,7 @@ class _Plan:
         entry = self.rendered(change, place, server, item and item.entry)
         is_ours = (app.root, name) in file.edits  # another app that shares the file came first
         if item and not is_ours and not _same(entry, item.entry) and not self.may_replace(item, entry):
-            hint = "Pass --force to replace it, or add this one under another name."
-            raise GetmcpError(f"a different server named {name!r} is already there", hint)
+            raise GetmcpError(f"a different server named {name!r} is already there", "Pass --force to replace it.")
         self.store_entry(change, item or _Installed(place, name, {}), entry)
         for prompt in server.inputs if app.prompts else ():
             if _text_in(prompt, "id") not in file.entries(app.inputs_root, "id"):
@@ -4040,7 +4053,7 @@ class _Plan:
                 f"{found.text}. {fix}" for found, fix in _file_problems(app, file.document) if found.is_error
             ]
         if change.status == "added" and (twin := _twin(app, name, entries)):
-            change.notes.append(f"the same server is already there as {twin!r}")
+            change.notes.append(f"the same command or URL is already there as {twin!r}")
 
     def rendered(self, change: Change, place: _Place, server: Server, existing: Optional[_Object]) -> _Object:
         writer = _Writer(place.app, self.setting._replace(scope=place.scope), existing)
@@ -4090,6 +4103,8 @@ class _Plan:
         self.store(change, file, app.root, app.listed, item.name, None)
         file.needs.append(shelf)
         change.notes.append(f"{app.name} has no off switch, so the entry waits in getmcp's config folder")
+        if item.place.scope == "project":
+            change.notes.append("whoever shares this file loses the entry too, if you commit it so")
 
     def unpark(self, change: Change, item: _Installed, file: _File, shelf: _File) -> None:
         parked = shelf.original(_OWN_ROOT, "", item.name)
@@ -4179,10 +4194,9 @@ def _folded(name: str) -> str:
 
 def _history(host: Host) -> list[str]:
     """The paths of the records, newest first."""
-    folder = _own_path(host, "state", "history")
-    with contextlib.suppress(OSError):
-        return [os.path.join(folder, name) for name in sorted(os.listdir(folder), reverse=True) if name[0].isdigit()]
-    return []
+    return [path for path in _files_in(_own_path(host, "state", "history")) if os.path.basename(path)[0].isdigit()][
+        ::-1
+    ]
 
 
 def _prune_history(host: Host) -> None:
@@ -4871,17 +4885,18 @@ def _cards_at(url: str) -> list[RegistryEntry]:
 _FOREIGN_REFERENCE = rf"\$?\{{env:({_VARIABLE})\}}|\$\{{\{{ *secrets\.({_VARIABLE}) *\}}\}}"
 
 
-@dataclass(eq=False, repr=False)
 class _Source:
     """Servers read from somewhere else."""
 
-    label: str
-    servers: dict[str, Server] = field(default_factory=dict)  # a bare entry is named ""
-    entries: list[RegistryEntry] = field(default_factory=list)  # from server.json or cards
-    disabled: set[str] = field(default_factory=set)
-    apps: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    is_foreign: bool = False  # someone else may have written it, so its use of variables needs a yes
+    def __init__(self, label: str, wanted: Sequence[str] = ()) -> None:
+        self.label, self.wanted = label, wanted  # with `wanted` names, a fault in another entry does not matter
+        self.servers: dict[str, Server] = {}  # a bare entry is named ""
+        self.entries: list[RegistryEntry] = []  # from server.json or cards
+        self.held_back: dict[str, str] = {}  # name -> why it is taken only when asked for by name
+        self.scopes: dict[str, str] = {}  # name -> the scope that an app has it in
+        self.apps: list[str] = []
+        self.notes: list[str] = []
+        self.is_foreign = False  # someone else may have written it, so its use of variables needs a yes
 
     def take_manifest(self, data: _Object) -> None:
         manifest = Manifest.from_dict(data)
@@ -4889,6 +4904,12 @@ class _Source:
         for name, server in self.servers.items():
             if strays := [key for key in server.unknown if key != "type"]:
                 self.notes.append(f'{name}: no app gets {", ".join(strays)}; an app\'s own keys go under "extras"')
+
+    def named_apps(self, apps: Sequence[_App]) -> list[_App]:
+        try:
+            return _named_apps(apps, self.apps)
+        except _UsageError as error:  # the fault is the file's, not the command line's
+            raise GetmcpError(f"{self.label}: apps: {error.message}", error.hint) from None
 
     def take(self, app: _App, name: str, entry: _Object, prompts: Mapping[str, Any]) -> None:
         """Add an app's entry. Of its other keys only those in `own` travel, so auto-approval never does."""
@@ -4902,7 +4923,7 @@ class _Source:
             self.notes.append(f"{name or 'the server'}: not carried over: {', '.join(map(str, left))}")
         first = self.servers.setdefault(name, server)
         if first is server and not _is_enabled(app, entry):
-            self.disabled.add(name)
+            self.held_back[name] = "is disabled"
         elif first is not server and _launch_of(first) != _launch_of(server):
             self.notes.append(f"{name}: {app.name} has another definition, which was left out")
         elif first is not server:
@@ -4990,10 +5011,14 @@ def _read_config(source: _Source, data: Any) -> None:
     app, entries = _entries_in(data)
     prompts = _servers_under(data, app.inputs_root, "id")
     for name, entry in entries.items():
-        with _about(str(name) or "the entry"):
-            if not isinstance(entry, dict):
-                raise GetmcpError("must be an object")
-            source.take(_tolerant(app, entry), name and _check_name(name), _respelled(entry), prompts)
+        try:
+            with _about(str(name) or "the entry"):
+                if not isinstance(entry, dict):
+                    raise GetmcpError("must be an object")
+                source.take(_tolerant(app, entry), name and _check_name(name), _respelled(entry), prompts)
+        except GetmcpError:
+            if not (name and source.wanted) or name in source.wanted:
+                raise
 
 
 def _guess_format(text: str) -> str:
@@ -5026,31 +5051,43 @@ def _read_text(source: _Source, text: str, format: str = "") -> None:
     raise errors[0] if errors else GetmcpError("no MCP server is defined there", "Give a config or a server.json.")
 
 
-def _read_source(plan: _Plan, apps: Sequence[_App], word: str, stdin: Callable[[], bytes]) -> _Source:
-    """What --from names: an app, a file, standard input, a URL or the text itself."""
-    if app := next((app for app in apps if word in (app.id, *app.aliases)), None):
-        places = [place for scope in reversed(_SCOPES) for place in _places(plan.host, app, scope)]
-        if not any(os.path.exists(place.path) for place in places):  # an empty source would prune everything
-            raise GetmcpError(f"{app.name} has no config file", "`getmcp apps` shows where it would be.")
-        return _installed_source(plan, app.name, places)
+def _app_source(plan: _Plan, app: _App, scope: str, is_sync: bool) -> _Source:
+    """An app's servers, for use at `scope`. Any that would cross between the user's files and a project's are named."""
+    scopes = ("project", "local", "user") if scope == "project" else ("local", "user", "project")
+    places = [place for each in scopes for place in _places(plan.host, app, each)]
+    if not any(os.path.exists(place.path) for place in places):  # an empty source would prune everything
+        raise GetmcpError(f"{app.name} has no config file", "`getmcp apps` shows where it would be.")
+    source = _installed_source(plan, app.name, places)
+    for name, home in source.scopes.items():
+        if name in source.held_back or (home == "project") == (scope == "project"):
+            continue
+        if is_sync and home == "project":  # or the user's files would depend on the folder that it runs in
+            source.held_back[name] = "is only this project's"
+        else:
+            source.notes.append(f"{name}: it is from {app.name}'s {home} scope, and goes to {scope} scope")
+    return source
+
+
+def _text_source(plan: _Plan, word: str, names: Sequence[str], stdin: Callable[[], bytes]) -> Optional[_Source]:
+    """A file, standard input, a URL or the text itself. None if the word is none of them."""
     path, format = _absolute(plan.host, word), ""
     if "\0" not in word and os.path.exists(path):
-        source, format = _Source(path), _format_of(path) if path.endswith((".toml", ".yaml", ".yml")) else ""
+        label, format = path, _format_of(path) if path.endswith((".toml", ".yaml", ".yml")) else ""
         with _about(path):
             raw = _read_file(path)[0]
     elif word == "-":
-        source, raw = _Source("standard input"), stdin()
+        label, raw = "standard input", stdin()
     elif _regex(r"https?://\S+").fullmatch(word):
         return _fetch_source(word)
     elif _regex(r"[{\n]|: |=").search(word):
-        source, raw = _Source("the pasted text"), word.encode(errors="replace")
+        label, raw = "the pasted text", word.encode(errors="replace")
     else:
-        hint = _suggestion(word, (app.id for app in apps), "A URL needs its https://.")
-        raise GetmcpError(f"{word!r} is not an app, a file, a URL or a config", hint)
-    with _about(source.label):
+        return None
+    source = _Source(label, names)
+    with _about(label):
         _read_text(source, _decode(_text_of(raw)[0]), format)
     for name, server in source.servers.items():
-        plan.vault.flagged.update(plan.flagged_in(_Place(apps[0], "user", path), name, server))
+        plan.vault.flagged.update(plan.flagged_in(_Place(_APPS[0], "user", path), name, server))
     return source
 
 
@@ -5091,18 +5128,19 @@ def _newest(host: Host, way: RegistryEntry, registries: Sequence[_Registry], mov
 
 
 def _installed_source(plan: _Plan, label: str, places: Iterable[_Place]) -> _Source:
+    """The servers in these places. The first of each name wins."""
     source = _Source(label)
-    for place in places:
-        for item in plan.installed(place) if place.role != "mirror" else ():
-            app = item.place.app
-            prompts = plan.open(place)[1].entries(app.inputs_root, "id") if app.prompts else {}
-            try:
-                source.take(app, item.name, item.entry, prompts)
-            except GetmcpError as error:
-                source.notes.append(f"{item.name} was left out: {error.message}")
-            if item.is_parked or item.name not in source.servers:
-                source.disabled.add(item.name)
-            plan.vault.flagged.update(plan.flagged_secrets(item))
+    for item in (item for place in places if place.role != "mirror" for item in plan.installed(place)):
+        app = item.place.app
+        prompts = plan.open(item.place)[1].entries(app.inputs_root, "id") if app.prompts else {}
+        try:
+            source.take(app, item.name, item.entry, prompts)
+        except GetmcpError as error:
+            source.notes.append(f"{item.name} was left out: {error.message}")
+        if item.is_parked or item.name not in source.servers:
+            source.held_back[item.name] = "is disabled"
+        source.scopes.setdefault(item.name, item.place.scope)
+        plan.vault.flagged.update(plan.flagged_secrets(item))
     return source
 
 
@@ -5234,12 +5272,8 @@ def _mirror_in_manifest(plan: _Plan, name: str, revise: Callable[..., Optional[S
 
 def _synced_apps(plan: _Plan, apps: Sequence[_App], source: _Source, scope: str) -> list[_App]:
     """The apps that a manifest names; or else those that are here, but for the source itself."""
-    try:
-        named = _named_apps(apps, source.apps)
-    except _UsageError as error:
-        raise GetmcpError(f"{source.label}: apps: {error.message}", error.hint) from None
     present = [app for app in _present_apps(plan.host, apps, (scope,)) if app.name != source.label or scope != "user"]
-    return named or present
+    return source.named_apps(apps) or present
 
 
 def _present_apps(host: Host, apps: Sequence[_App], scopes: Sequence[str]) -> list[_App]:
@@ -5269,7 +5303,13 @@ _LEFT_IN = (
     r"(?i)<[a-z][\w -]*>|\byour[_ -][\w-]*(?:key|token|secret|password|id|here)\b|[/\\]path[/\\]to[/\\]"
     r"|\b(?:replace|change)[_-]?me\b|\bplaceholder\b|(?<![a-z])x{5,}\b"
 )
+_SLIPS = {
+    _LEFT_IN: "still holds a placeholder",
+    r"^(?:\w+ +|[\w-]+=)?\$[A-Z][A-Z0-9_]+(?:$|/)": "has $NAME, which stays plain text; a variable is written ${NAME}",
+    r"^Bearer *$": "has no token after Bearer",
+}
 _BY_HAND = "Correct the entry by hand."
+_RIGHT_PATH = "Give the right path with `getmcp update NAME -- COMMAND`."
 
 
 class _Finding(NamedTuple):
@@ -5389,23 +5429,36 @@ def _check_keys(item: _Installed) -> Iterator[_Finding]:
             yield _finding(item, False, f"{app.name} ignores {key!r}; its key is {right!r}", _rewrite_fix(item))
 
 
+def _literals(server: Server) -> Iterator[tuple[str, str, tuple[str, ...]]]:
+    """(what to call a value, its text with references blanked, the options of `update` that would replace it)."""
+    program = os.path.basename(server.command or "").removesuffix(".exe")
+    args = [] if program in _SHELLS or _runs_bridge(server) else server.args  # these expand their own
+    values: list[tuple[str, str, tuple[str, ...]]] = [
+        *(("a value", text, ()) for text in (server.command, *args, server.cwd, server.url) if text),
+        *((key, text, ("-e", f"{key}=<VALUE>")) for key, text in server.env.items()),
+        *((key, text, ("-H", f"{key}: <VALUE>")) for key, text in server.headers.items()),
+    ]
+    return ((label, _unescape(_substitute(text, lambda found: "_")), options) for label, text, options in values)
+
+
+def _slips(server: Server) -> Iterator[tuple[str, tuple[str, ...]]]:
+    for (label, text, options), pattern in itertools.product(_literals(server), _SLIPS):
+        if _regex(pattern).search(text):
+            yield f"{label} {_SLIPS[pattern]}", options
+
+
 def _check_values(host: Host, item: _Installed, server: Server) -> Iterator[_Finding]:
     app = item.place.app
     for name in filter(str.isidentifier, _unresolved(host, server)):
         is_vital = _refer(name) in (server.command or server.url or "") or name in map(item.entry.get, app.bearer)
         yield _finding(item, is_vital or app.needs_values, f"the variable {name} is not set", f"export {name}=...")
-    program = os.path.basename(server.command or "").removesuffix(".exe")
-    expands_itself = program in _SHELLS or _runs_bridge(server)
-    for text in _texts(replace(server, args=[]) if expands_itself else server):
-        literal = _unescape(_substitute(text, lambda found: ""))
-        if found := _regex(_ANY_REFERENCE).search(literal):
+    for _, text, _ in _literals(server):
+        if found := _regex(_ANY_REFERENCE).search(text):
             own = f"only {app.reference.replace('%s', 'NAME')}, in {', '.join(app.expands)}" if app.expands else "none"
             message = f"{app.name} passes {found[0]} on as plain text; of variables it expands {own}"
             yield _finding(item, False, message, _rewrite_fix(item))
-        elif _regex(_LEFT_IN).search(literal):
-            key = next((key for key, value in server.env.items() if value == text), None)
-            fix = _fix(item, "update", "-e", f"{key}=VALUE") if key else "Put the real value in its place."
-            yield _finding(item, False, f"{key or 'a value'} still holds a placeholder", fix)
+    for problem, options in _slips(server):
+        yield _finding(item, False, problem, _fix(item, "update", *options) if options else "Put the real value there.")
     if (way := _catalog_way(server)) and way.deprecated:
         yield _finding(item, False, _deprecation(way), f"getmcp show {way.id}")
 
@@ -5428,9 +5481,20 @@ def _check_command(host: Host, item: _Installed, launch: Server) -> Iterator[_Fi
     if not path:
         problem, fix = _why_missing(here, item, command, launch.args)
         yield _finding(item, True, f"the command {command!r} {problem}", fix)
+    elif script := _missing_script(here, command, launch.args):
+        yield _finding(item, True, f"its script {script} does not exist", _RIGHT_PATH)
     elif _is_managed(here, app, launch):
         message = f"{app.name} may not find {command!r}, which comes from a version manager ({path})"
         yield _finding(item, False, message, _fix(item, "update", "--absolute"))
+
+
+def _missing_script(host: Host, command: str, args: list[str]) -> str:
+    """The file that an interpreter is to run, if it is not there. A relative one depends on where the app starts."""
+    if not args or not _regex(r"\b(?:node|bun|python[0-9.]*)(?:\.exe)?$").search(command):
+        return ""
+    script = _expanded(host, args[0])
+    is_known = _regex(r"(?:~?/|[A-Za-z]:)[^$]*\.(?:[cm]?[jt]s|py)").fullmatch(script)
+    return script if is_known and not os.path.exists(_absolute(host, script)) else ""
 
 
 def _why_missing(host: Host, item: _Installed, command: str, args: list[str]) -> tuple[str, str]:
@@ -5443,7 +5507,7 @@ def _why_missing(host: Host, item: _Installed, command: str, args: list[str]) ->
         return "is not on PATH", f"Install {_PROVIDERS.get(command, 'it')}, or give its full path with `getmcp update`."
     if os.path.isfile(path):
         return "is not executable", _command_line("chmod", "+x", path)
-    return "does not exist", "Give the right path with `getmcp update NAME -- COMMAND`."
+    return "does not exist", _RIGHT_PATH
 
 
 def _check_secrets(plan: _Plan, item: _Installed) -> Iterator[_Finding]:
@@ -6134,7 +6198,7 @@ def _team_entry(vault: _Vault, name: str, server: Server) -> RegistryEntry:
 def _team_entries(plan: _Plan, source: _Source) -> list[RegistryEntry]:
     for name, server in source.servers.items():
         plan.vault.reserve(name, server)
-    served = {name or "server": server for name, server in source.servers.items() if name not in source.disabled}
+    served = {name or "server": server for name, server in source.servers.items() if name not in source.held_back}
     entries = dict[str, RegistryEntry]()
     for entry in (*(_team_entry(plan.vault, name, server) for name, server in served.items()), *source.entries):
         while entry.id in entries:
@@ -6547,14 +6611,14 @@ def _write_site(site: _Site, folder: str, progress: Callable[[str], None]) -> No
             raw = _read_file(path)[0] if os.path.isfile(path) and not os.path.islink(path) else b""
         return raw == _signed(name, raw[: raw.rfind(b"\n", 0, -1) + 1])
 
-    names, pages = site.files(), os.path.join(folder, "servers")
+    names = site.files()
     for name in names:
         if os.path.lexists(path := os.path.join(folder, name)) and not is_ours(name):
             raise GetmcpError(f"{path} was not written by getmcp, or was edited", "Choose another folder.")
     for number, name in enumerate(names):
         progress(f"Wrote {number} of {len(names)} files")
         _store(os.path.join(folder, name), _signed(name, site.file(name) or b""), is_private=False)
-    for name in {f"servers/{name}" for name in (os.listdir(pages) if os.path.isdir(pages) else ())} - set(names):
+    for name in {"servers/" + os.path.basename(path) for path in _files_in(os.path.join(folder, "servers"))} - {*names}:
         if is_ours(name):
             _delete(os.path.join(folder, name))
 
@@ -6696,6 +6760,8 @@ def detect_apps(host: Optional[Host] = None) -> list[App]:
 
 
 def _as_server(config: _Config) -> Server:
+    if not isinstance(config, (Server, Mapping)):
+        raise GetmcpError("config must be a Server or a mapping", "A RegistryEntry gives one with resolve().")
     return config if isinstance(config, Server) else Server.from_dict(config)
 
 
@@ -7169,8 +7235,16 @@ class _Run:
     def can_ask(self) -> bool:
         return bool(self.terminal.device)
 
-    def source(self) -> _Source:
-        return _read_source(self.plan, self.apps, self.args.source, _read_stdin)
+    def source(self, scope: str) -> _Source:
+        """What --from names, for use at `scope`."""
+        word = self.args.source
+        if app := next((app for app in self.apps if word in (app.id, *app.aliases)), None):
+            return _app_source(self.plan, app, scope, is_sync=self.args.command == "sync")
+        if source := _text_source(self.plan, word, self.args.names, _read_stdin):
+            return source
+        hint = "For a command, use: getmcp add NAME -- COMMAND" if " " in word else "Check the path, or add https://."
+        hint = _suggestion(word, (app.id for app in self.apps), hint)
+        raise GetmcpError(f"{_mask(word)!r} is not an app, a file, a URL or a config", hint)
 
     def scope(self, default: str = "user") -> str:
         return str(self.args.scope or (_scope_of(self.host, self.named[0], self.config) if self.config else default))
@@ -7197,6 +7271,8 @@ class _Run:
         for name in names:
             if name not in known and not failures:
                 problem = _not_installed(name, known)
+                if self.args.command == "enable" and (shelf := self.plan.stray_shelf(name)):
+                    problem.hint = f"One was disabled in another folder, or one since moved. Its entry is in {shelf}"
                 if self.args.command != "remove":
                     raise problem
                 self.terminal.warn(f"{problem.message}. {problem.hint}")
@@ -7235,8 +7311,6 @@ class _Run:
             self.terminal.tell(f"{wish.name}: {first}", "bold", len(wish.name) + 1)
             for line in rest:
                 self.terminal.tell("    " + line)
-            if any(_regex(_LEFT_IN).search(text) for text in _texts(wish.server)):
-                self.terminal.warn(f"{wish.name} seems to hold a placeholder. Give the value with -e, -H or `update`.")
         if is_unreviewed:
             self.terminal.warn("this is from outside getmcp's catalog and is unreviewed. Your apps will run it as you.")
         reads = ", ".join(_unique(name for wish in wishes for name in wish.reads))
@@ -7259,13 +7333,14 @@ class _Run:
         self.replaces_all = answer in ("a", "all")
         return self.replaces_all or answer in ("y", "yes")
 
-    def choose_apps(self, scope: str) -> list[_App]:
+    def choose_apps(self, scope: str, manifest: Optional[_Source]) -> list[_App]:
+        """The named apps; or else, once the user agrees, those that the manifest names or that are detected."""
         is_wsl = self.host.environ.get("WSL_DISTRO_NAME") and scope == "user" and not self.config
         if is_wsl and any(app.desktop for app in self.named or self.apps):
             self.terminal.warn("this is WSL. Apps that run on Windows read Windows files: run getmcp from Windows.")
         if scope == "project" and not self.config and _project_folder(self.host) == self.host.home:
             self.terminal.warn("this is your home folder, where some apps' project files are their user files.")
-        apps = self.named or _present_apps(self.host, self.apps, ())
+        apps = self.named or (manifest and manifest.named_apps(self.apps)) or _present_apps(self.host, self.apps, ())
         if not self.named and self.can_ask and not self.is_preview:
             return self.tick_apps([app for app in apps if self.places(app, scope)], scope)
         if not apps:
@@ -7385,8 +7460,15 @@ class _Values:
             )
         return answers, read
 
-    def applied(self, server: Server, takes_env: bool = True) -> Server:
-        """A server with the command line's options applied."""
+    def applied(self, name: str, server: Server, takes_env: bool = True) -> Server:
+        """A server with the command line's options applied, and a warning for whatever looks like a slip."""
+        server, warnings = self.with_options(server, takes_env), self.run.plan.warnings
+        warnings += [f"{name}: {problem}. `getmcp update` changes it." for problem, _ in _slips(server)]
+        if " " in (server.command or "") and not _which(self.run.host, server.command or ""):
+            warnings.append(f"{name}: the command has spaces and is not a program. Give each argument as its own word.")
+        return server
+
+    def with_options(self, server: Server, takes_env: bool) -> Server:
         args, data = self.args, self.relaunched(server)
         env = {key: _any_spelling(value) for key, value in self.env.items() if takes_env and key not in self.used}
         if env and "url" in data:
@@ -7553,7 +7635,7 @@ def _entry_wish(run: _Run, values: _Values, entry: RegistryEntry, name: str, sco
         run.exports += _variables(server)
     if way.auth == "oauth" and not server.headers:
         run.logins.add(name)
-    return _Wish(name, values.applied(server, takes_env=is_alone), way, reads, _approves(server))
+    return _Wish(name, values.applied(name, server, takes_env=is_alone), way, reads, _approves(server))
 
 
 def _selected(run: _Run, source: _Source, names: Sequence[str]) -> dict[str, Union[Server, RegistryEntry]]:
@@ -7572,9 +7654,10 @@ def _selected(run: _Run, source: _Source, names: Sequence[str]) -> dict[str, Uni
     if missing := [name for name in names if name not in found]:
         hint = _suggestion(missing[0], found, f"It has: {', '.join(found)}.")
         raise GetmcpError(f"{source.label} has no server named {missing[0]!r}", hint)
-    for name in sorted(source.disabled & found.keys()) if not names else ():
-        run.terminal.warn(f"{name} is disabled in {source.label}, so it is left out", "note")
-    return {name: found[name] for name in names or found if names or name not in source.disabled}
+    for name in sorted(source.held_back.keys() & found.keys()) if not names else ():
+        why = f"{name} {source.held_back[name]} in {source.label}"
+        run.terminal.warn(f"{why}, so it is left out; `getmcp add NAME --from ...` takes it", "note")
+    return {name: found[name] for name in names or found if names or name not in source.held_back}
 
 
 def _source_wishes(run: _Run, values: _Values, source: _Source, scope: str) -> list[_Wish]:
@@ -7588,7 +7671,7 @@ def _source_wishes(run: _Run, values: _Values, source: _Source, scope: str) -> l
         else:
             run.plan.vault.reserve(name, item)
             reads = _variables_read(item) if source.is_foreign else ()
-            wishes.append(_Wish(name, values.applied(item), None, reads, _approves(item)))
+            wishes.append(_Wish(name, values.applied(name, item), None, reads, _approves(item)))
     if values.settings:
         values.check_all_used(wish.origin or _prompted_way(wish.name, wish.server) for wish in wishes)
     return wishes
@@ -7607,11 +7690,11 @@ def _typed_wish(run: _Run, values: _Values, names: list[str]) -> _Wish:
         raise _UsageError("expected one name and a command or URL", "Like this: getmcp add NAME -- COMMAND [ARG...]")
     values.check_all_used([])
     try:
-        server = values.applied(Server(url=_any_spelling(args.url)) if args.url else Server(args.words[0]))
+        server = values.applied(name, Server(url=_any_spelling(args.url)) if args.url else Server(args.words[0]))
     except GetmcpError as error:
         raise _UsageError(error.message, error.hint) from None
-    if " " in (server.command or "") and not _which(run.host, server.command or ""):
-        run.terminal.warn("the command has spaces and is not a program. After --, give each argument as its own word.")
+    if ours := [word for word in server.args if word in ("--app", "--scope", "--dry-run")]:
+        run.terminal.warn(f"{ours[0]} stands after --, so it goes to the server and not to getmcp")
     if server.url and not any(_find_secrets([server.url, server.headers])) and not _variables(server):
         run.logins.update([name] if server.url.startswith("https:") else [])
     return _Wish(name, server)
@@ -7624,7 +7707,7 @@ def _wishes(run: _Run, values: _Values, scope: str) -> list[_Wish]:
     if sum(map(bool, (args.words is not None, args.url, args.source))) > 1:
         raise _UsageError("give only one of -- COMMAND, a URL and --from")
     if args.source:
-        return _source_wishes(run, values, run.source(), scope)
+        return _source_wishes(run, values, run.source(scope), scope)
     if args.words is not None or args.url:
         return [_typed_wish(run, values, names)]
     if args.name and names[1:]:
@@ -7671,9 +7754,9 @@ def _add(run: _Run) -> int:
     needs_yes = run.review(wishes, is_unreviewed) if is_unreviewed or run.args.source else ""
     if needs_yes or (is_unreviewed and run.can_ask):
         run.consent("Install it?", needs_yes=needs_yes, default=False)
-    apps = run.choose_apps(scope) if wishes else []
     is_this_project = scope == "project" and (not run.config or run.config.startswith(_project_folder(run.host)))
     manifest = _read_manifest(run.plan) if is_this_project else None
+    apps = run.choose_apps(scope, manifest) if wishes else []
     for name, server in manifest.servers.items() if manifest else ():
         run.plan.vault.reserve(name, server)
     if scope == "project":
@@ -7731,7 +7814,7 @@ class _Reviser:
                 server = self.refilled(item, server, way, self.successor(way) if run.args.latest else way)
         elif run.args.latest:
             raise GetmcpError("getmcp does not know which registry this came from", "Use `getmcp add --force`.")
-        return self.values.applied(server)
+        return self.values.applied(item.name, server)
 
     def successor(self, way: RegistryEntry) -> RegistryEntry:
         run, key = self.run, (way.registry, _full_name(way), way.via)
@@ -7794,7 +7877,7 @@ def _switch(run: _Run) -> int:
 
 def _init(run: _Run) -> int:
     plan, place = run.plan, _manifest_place(run.host.cwd)
-    source = run.source() if run.args.source else _project_source(plan, run.apps)
+    source = run.source("project") if run.args.source else _project_source(plan, run.apps)
     file = plan.own_file(place.path, is_private=False)
     with _about(file.path):
         known = Manifest.from_dict({"mcpServers": {}, **(file.document.get((), dict) or {})}).mcp_servers
@@ -7822,18 +7905,19 @@ def _init(run: _Run) -> int:
 
 def _sync(run: _Run) -> int:
     args, plan, values = run.args, run.plan, _Values(run)
-    source = run.source() if args.source else _read_manifest(plan)
     scope = run.scope("user" if args.source else "project")
+    source = run.source(scope) if args.source else _read_manifest(plan)
     if source is None:
         raise GetmcpError(f"there is no {_MANIFEST} here or above", "Make one with `getmcp init`, or use --from.")
     apps = run.named or _synced_apps(plan, run.apps, source, scope)
     if not apps:
-        raise GetmcpError("no AI app was detected", f'Name them with --app, or under "apps" in {_MANIFEST}.')
+        hint = "Name them with --app" + ("." if args.source else f', or under "apps" in {_MANIFEST}.')
+        raise GetmcpError(f"no AI app was detected to sync {source.label} to", hint)
     wishes = _source_wishes(run, values, source, scope)
     needs_yes = "" if args.check else run.review(wishes, is_unreviewed=bool(source.entries))
     _put(run, values, apps, scope, wishes)
     for app in apps if args.prune else ():
-        _prune(plan, run.places(app, scope), {*source.disabled, *(wish.name for wish in wishes)})
+        _prune(plan, run.places(app, scope), {*source.held_back, *(wish.name for wish in wishes)})
 
     def confirm() -> None:
         if run.can_ask:
@@ -7845,7 +7929,8 @@ def _sync(run: _Run) -> int:
     if not plan.changes:
         run.terminal.say(f"There is nothing to sync in {source.label}.")
     if args.check and any(change.status in _WRITTEN for change in plan.changes):
-        run.terminal.tell("The apps are out of step. Nothing was written: `sync --force` makes the changes above.")
+        force = " and with --force" if any(change.status == "updated" for change in plan.changes) else ""
+        run.terminal.tell(f"The apps are out of step. To make the changes above, run this without --check{force}.")
         return 1
     return status
 
@@ -8119,7 +8204,7 @@ def _site(run: _Run) -> _Site:
     if not _regex(r"[a-zA-Z0-9.-]+").fullmatch(run.args.namespace):
         raise _UsageError("--namespace takes letters, digits, dots and hyphens, like com.example")
     site = _Site(run.host, run.apps, run.args.namespace, is_private=bool(run.args.source))
-    site.add(_team_entries(run.plan, run.source()) if site.is_private else _catalog())
+    site.add(_team_entries(run.plan, run.source("project")) if site.is_private else _catalog())
     for registry in () if site.is_private else run.registries:
         records = registry.records(progress=run.terminal.progress)
         site.add(registry.entries_of(records), records)

@@ -214,6 +214,9 @@ def test_a_faulty_entry_is_found_and_its_fix_cures_it(machine, app, entry, level
         ("claude-code", {**CAT, "env": {"API_KEY": "<your-api-key>"}}, "warning", "placeholder"),
         ("claude-code", {**CAT, "env": {"API_KEY": "YOUR_API_KEY_HERE"}}, "warning", "placeholder"),
         ("claude-code", {"command": "cat", "args": ["/path/to/folder"]}, "warning", "placeholder"),
+        ("cursor", {**CAT, "env": {"API_KEY": "$API_KEY"}}, "warning", "stays plain text"),
+        ("cursor", {"url": URL, "headers": {"Authorization": "Bearer"}}, "warning", "no token"),
+        ("cursor", {"command": "node", "args": ["/no/such/index.js"]}, "error", "script /no/such/index.js"),
         ("cursor", {"command": "npx", "args": ["@modelcontextprotocol/server-github"]}, "warning", "add github"),
         ("cursor", {"command": "npx", "args": ["@modelcontextprotocol/server-puppeteer@1"]}, "warning", "playwright"),
     ],
@@ -221,8 +224,21 @@ def test_a_faulty_entry_is_found_and_its_fix_cures_it(machine, app, entry, level
 )
 def test_faults_that_need_the_user(machine, app, entry, level, phrase):
     machine.env["PATH"] += f":{program(machine, '~/bin/npx').parent}"
+    program(machine, "~/bin/node")
     install(machine, app, entry)
     only(machine, level, phrase)
+
+
+def test_the_fix_for_a_placeholder_is_a_command_to_fill_in(machine):
+    path = install(machine, "cursor", {**CAT, "env": {"API_KEY": "YOUR_API_KEY_HERE"}})
+    paste(machine, {"fix": only(machine, "warning", "placeholder")["fix"].replace("<VALUE>", SECRET)})
+    assert not problems(machine) and SECRET in path.read_text()
+
+
+def test_a_fix_works_beside_another_broken_entry(machine):
+    machine.write(FILES["cursor"], {"mcpServers": {"demo": {"serverUrl": URL}, "bad": {**CAT, "args": "x"}}})
+    paste(machine, only(machine, "error", "url", "demo"))
+    assert not problems(machine, "demo")
 
 
 @pytest.mark.parametrize(
@@ -234,6 +250,7 @@ def test_faults_that_need_the_user(machine, app, entry, level, phrase):
         ("copilot-cli", {"type": "streamable-http", "url": URL, "tools": ["*"]}),
         ("gemini-cli", {"httpUrl": URL, "timeout": 30000}),
         ("gemini-cli", {"url": URL}),
+        ("gemini-cli", {"url": URL, "headers": {"Authorization": "Bearer $HOME"}}),
         ("qwen-code", {**CAT, "env": {"PORT": 80}}),
         ("cline", {"type": "streamableHttp", "url": URL, "timeout": 60}),
         ("cline", {"command": "no-such-program", "disabled": True}),

@@ -38,6 +38,9 @@ BEARER, KEYED = ("--url", URL, "-H", "Authorization: Bearer ${T}"), ("--url", UR
         ("kimi-code", BEARER, {"bearerTokenEnvVar": "T"}),
         ("mistral-vibe", KEYED, {"api_key_env": "T", "api_key_header": "X-Key", "api_key_format": "{token}"}),
         ("claude-code", ("--", "x", "${T:-d}"), {"args": ["${T:-d}"]}),
+        ("cursor", ("--scope", "project", "-e", "T=${T:-}", "--", "x"), {"env": {"T": "${env:T}"}}),
+        ("codex", ("--scope", "project", "-e", "T=${T:-}", "--", "x"), {"env_vars": ["T"], "env": None}),
+        ("codex", ("--url", URL, "-H", "Authorization: Bearer ${T:-}"), {"bearer_token_env_var": "T"}),
         ("vscode", ("--", "x", "${workspaceFolder}"), {"args": ["${workspaceFolder}"]}),
         ("gemini-cli", ("-e", "P=pa$word", "--", "x"), {"env": {"P": "pa\\$word"}}),
         ("zed", ("--", "x", "$${T}"), {"args": ["${T}"]}),
@@ -82,7 +85,7 @@ def test_each_apps_own_way_and_a_second_add_changes_nothing(machine, app, words,
         ("goose", ("--timeout", "1500", "--", "x"), "became 2 s"),
         ("goose", ("-e", "PYTHONPATH=.", "--", "x"), "ignores the variable PYTHONPATH"),
         ("codex", ("--", "x", "${HOME}"), "its current value was written"),
-        ("zed", ("--", "x", "${UNSET:-d}"), "'d' was written"),
+        ("zed", ("--", "x", "${UNSET:-d}"), "cannot follow ${UNSET:-d}, so 'd' was written"),
     ],
 )
 def test_what_an_app_cannot_express_is_said(machine, app, words, note):
@@ -115,6 +118,24 @@ def test_what_an_app_cannot_express_is_said(machine, app, words, note):
 )
 def test_refusals(machine, app, words, reason):
     assert reason in refusal(machine, app, *words)
+
+
+@pytest.mark.parametrize(
+    "words, warning",
+    [
+        (("--url", URL, "-H", "Authorization: Bearer "), "Authorization has no token"),
+        (("--url", URL, "-H", "Authorization: Bearer $TOKEN"), "Authorization has $NAME"),
+        (("-e", "API_KEY=your_api_key_here", "--", "x"), "API_KEY still holds a placeholder"),
+        (("--", "npx -y x"), "the command has spaces"),
+        (("--from", '{"command": "npx -y x"}'), "the command has spaces"),
+        (("--", "x", "--dry-run"), "--dry-run stands after --"),
+        (BEARER, ""),
+        (("-e", "P=pa$WORD", "--", "sh", "-c", "$HOME/x"), ""),
+    ],
+)
+def test_a_likely_slip_is_written_with_a_warning(machine, words, warning):
+    said = machine.ok("add", "s", "-a", "cursor", *words).err
+    assert warning in said and ("warning" in said) == bool(warning)
 
 
 def test_opencode_gets_no_reference_that_would_break_its_file(machine):

@@ -148,6 +148,8 @@ def test_install_and_uninstall(machine):
     machine.mkdir("~/.cursor")
     assert [(change.app, change.status) for change in getmcp.install("s", DEMO)] == [("cursor", "added")]
     assert [change.status for change in getmcp.install("s", {"command": "other"}, ["cursor"])] == ["failed"]
+    with pytest.raises(GetmcpError, match="must be a Server"):
+        getmcp.install("s", getmcp.get_server("git"))
     assert [change.status for change in getmcp.uninstall("s")] == ["removed"]
     assert machine.json("~/.cursor/mcp.json") == {"mcpServers": {}}
 

@@ -419,3 +419,41 @@ def test_secrets_inside_other_text_stay_out_of_output_and_manifest(machine, entr
 def test_a_readmes_placeholder_is_pointed_out(machine):
     said = machine.ok("add", "s", "-a", "cursor", "--from", '{"command": "x", "env": {"API_KEY": "<YOUR_KEY>"}}').err
     assert "API_KEY=<YOUR_KEY>" in said and "placeholder" in said
+
+
+def test_a_projects_server_is_not_synced_to_user_files_and_a_change_of_scope_is_said(machine):
+    machine.write(CURSOR, {"mcpServers": {"mine": {"command": "x"}, "both": {"command": "mine"}}})
+    machine.write(".cursor/mcp.json", {"mcpServers": {"team": {"command": "y"}, "both": {"command": "theirs"}}})
+    assert "team is only this project's" in machine.ok("sync", "--from", "cursor", "-a", "kiro").err
+    assert servers(machine, "~/.kiro/settings/mcp.json") == servers(machine)
+    assert "project scope, and goes to user scope" in machine.ok("add", "team", "--from", "cursor", "-a", "kiro").err
+    assert ("kiro", "team") in machine.installed()
+    assert "mine: it is from Cursor's user scope" in machine.ok("init", "--from", "cursor").err
+    assert servers(machine, ".getmcp.json")["both"] == {"command": "theirs"}
+
+
+def test_a_project_add_goes_to_the_manifests_apps(machine):
+    machine.mkdir("~/.codex")
+    machine.ok("init", "-a", "cursor,claude-code")
+    result = machine.ok("add", "s", "--scope", "project", "-y", "--json", "--", "x")
+    assert list(result.statuses) == ["claude-code", "cursor", "manifest"] and machine.ok("sync", "--check")
+
+
+def test_check_asks_for_force_only_where_an_entry_differs(machine):
+    machine.write(".getmcp.json", {"apps": ["cursor"], "mcpServers": {"s": {"command": "x"}}})
+    assert machine.run("sync", "--check").err.endswith("without --check.\n")
+    machine.write(".cursor/mcp.json", {"mcpServers": {"s": {"command": "y"}}})
+    assert machine.run("sync", "--check").err.endswith("without --check and with --force.\n")
+
+
+def test_the_entry_parked_by_a_project_that_has_moved_is_pointed_to(machine):
+    machine.ok("add", "s", "-a", "cursor", "--scope", "project", "--", "x")
+    assert "whoever shares this file" in machine.ok("disable", "s", "-y").err
+    machine.cwd = machine.project.rename(machine.home / "moved")
+    (shelf,) = machine.path("~/.config/getmcp/disabled").iterdir()
+    assert str(shelf) in machine.run("enable", "s", "-y").err
+
+
+@pytest.mark.parametrize("word, hint", [("npx -y x", "NAME -- COMMAND"), ("mcp.jsn", "the path"), ("curser", "cursor")])
+def test_a_source_that_is_nothing_gets_a_fitting_hint(machine, word, hint):
+    assert hint in machine.run("add", "--from", word, "-a", "zed").err.splitlines()[1]

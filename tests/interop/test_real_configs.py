@@ -7,7 +7,9 @@ from support import DATA
 
 FILES = sorted(DATA.glob("configs/*/*"))
 # True on any machine but the author's.
-ABSENT = r"the command .* (is not on PATH|is not an executable file|does not exist)|working directory .* does not exist"
+ABSENT = (
+    r"the command .* (is not on PATH|is not an executable file|does not exist)|(directory|script) .* does not exist"
+)
 # Every other error, each read against its file.
 ERRORS = {
     "codex/17": ["UIDOTSH_TOKEN"],
