@@ -8,29 +8,56 @@ One file, standard library only, Python 3.9 or newer. Import it to use the names
 
 Sections, each under a "# == " banner and using only those above it (and the catalog under Data):
 
-    Host         the error type; the machine, as a value
+    Basics       small functions on plain data and text
+    Errors       GetmcpError
+    Host         the machine, as a value
+
     Schemas      validation; Server and Manifest
     References   ${NAME} in a server's values
     Secrets      finding them, masking them, and moving them into variables
     Inputs       RegistryEntry; filling in its inputs, and recovering the answers
+
     Splices      what the three editors share: turn a change of data into the least change of text
     JSON, TOML, YAML    one reader and its spelling rules each
     Documents    encodings and limits; every edit is parsed again before it is accepted
-    Apps         the table of apps, and where their files are
-    Entries      a Server to an app's entry and back, driven by that table
+
+    Apps         the table of apps, which drives the next four sections
+    Places       where their files are, and which apps are here
+    Reading      an app's entry as a Server
+    Problems     what an app would reject
+    Writing      a Server as an app's entry
+
     Files        locks and atomic writes
-    Changes      plan, apply, history, undo
+    Descriptors  apps that the user describes
+    Edits        one file's entries: read once, written once, planned again if it changes meanwhile
+    Plans        a command's changes across files
+    Switches     disable and enable
+    History      recording a plan, and undo
+
     Network      HTTP requests
-    Registry     the catalog, server.json, the registry client, server cards
-    Sync         pasted configs, the manifest
+    Catalog      the built-in servers; search
+    Records      server.json as a RegistryEntry
+    Registries   the registry client; server cards
+    Sources      what --from reads
+    Updates      a new version or answer on top of an installed server
+    Sync         the manifest
+
     Doctor       static checks
-    Handshake    the MCP client behind doctor --connect
-    Previews     what each app would get for a server
+    Handshake    the MCP client
+    Probes       doctor --connect: deadlines, clean-up, verdicts
+
+    Previews     describing a server, and what each app would get for it
     Publishing   entries as registry records; the registry API
-    Web          the directory's pages, and the server for them and the API
+    Pages        the directory's HTML, style and script
+    Web          writing the directory, and serving it
+
     Library      the public functions
-    Terminal     output, prompts, diffs
-    Runs         what commands share: options, questions, the report
+    Terminal     output and prompts
+    Diffs        with secrets masked
+    Runs         one command line: its apps, files and consent
+    Values       what the user gives for a server
+    Reports      what commands print
+    Wishes       from a command line to the servers that it installs
     Commands     a few functions for each
     Parser       the tables of options and commands; main
     Data         the built-in catalog
@@ -92,13 +119,106 @@ __all__ = [
 # fmt: on
 
 
-# == Host ==============================================================================================================
+# == Basics ============================================================================================================
+
 
 _Object = dict[str, Any]
 _KeyPath = tuple[str, ...]
-_MACOS_APP_DATA = "Library/Application Support"
 _Item = TypeVar("_Item")
 _regex: Callable[[str], "re.Pattern[str]"] = functools.cache(re.compile)  # compiled on first use
+
+
+def _unique(items: Iterable[_Item], key: Callable[[_Item], Any] = lambda item: item) -> list[_Item]:
+    """The first of each kind, in order."""
+    return [group[0] for group in _grouped(items, key).values()]
+
+
+def _grouped(items: Iterable[_Item], key: Callable[[_Item], Any]) -> dict[Any, list[_Item]]:
+    groups = dict[Any, list[_Item]]()
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
+def _compact(**fields: Any) -> _Object:
+    """The fields that are not empty."""
+    return {key: value for key, value in fields.items() if value}
+
+
+def _those(**conditions: Any) -> list[str]:
+    """The names whose conditions hold."""
+    return [name.replace("_", " ") for name in _compact(**conditions)]
+
+
+def _map_leaves(value: Any, change: Callable[[Any], Any]) -> Any:
+    """A copy of nested data, with `change` applied to whatever is not a map or a list."""
+    if isinstance(value, dict):
+        return {key: _map_leaves(item, change) for key, item in value.items()}
+    return [_map_leaves(item, change) for item in value] if isinstance(value, list) else change(value)
+
+
+def _dig(data: Any, path: _KeyPath) -> Any:
+    for key in path:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data
+
+
+def _assign(data: Any, path: _KeyPath, value: Any) -> Any:
+    """A copy of `data` with `value` at `path`. What does not change is shared."""
+    data = data or {}
+    return {**data, path[0]: _assign(data.get(path[0]), path[1:], value)} if path else value
+
+
+def _same(one: Any, other: Any) -> bool:
+    """Equality that tells true from 1, and finds NaN equal to itself."""
+    if one is other:
+        return True
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(_same(value, other[key]) for key, value in one.items())
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(_same, one, other))
+    return isinstance(one, bool) == isinstance(other, bool) and (one == other or (one != one and other != other))
+
+
+def _is_text(value: Any) -> bool:
+    """Whether a file and a process can both take this value: no NUL, no lone surrogate."""
+    if not isinstance(value, str) or "\0" in value:
+        return False
+    return value.isascii() or not any("\ud800" <= char <= "\udfff" for char in value)
+
+
+def _text_in(data: Any, key: str) -> str:
+    """A field as text, or "". Other people's documents are often not what their schema says."""
+    value = _dig(data, (key,))
+    return json.dumps(value) if isinstance(value, (int, float)) else value if _is_text(value) else ""
+
+
+def _objects_in(data: Any, key: str) -> list[_Object]:
+    value = _dig(data, (key,))
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def _json_or_none(data: Union[str, bytes]) -> Any:
+    with contextlib.suppress(ValueError, RecursionError):
+        return json.loads(data)
+    return None
+
+
+def _slug(text: str) -> str:
+    return "-".join(_regex(r"[a-z0-9]+").findall(text.lower()))[:120].strip("-") or "server"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def _command_line(*words: str) -> str:
+    import shlex
+
+    return shlex.join(words)
+
+
+# == Errors ============================================================================================================
 
 
 class GetmcpError(Exception):
@@ -140,34 +260,9 @@ def _suggestion(word: str, known: Iterable[str], otherwise: str) -> str:
     return f"Did you mean {' or '.join(_unique(near)[:3])}? {otherwise}" if near else otherwise
 
 
-def _unique(items: Iterable[_Item], key: Callable[[_Item], Any] = lambda item: item) -> list[_Item]:
-    """The first of each kind, in order."""
-    return [group[0] for group in _grouped(items, key).values()]
+# == Host ==============================================================================================================
 
-
-def _grouped(items: Iterable[_Item], key: Callable[[_Item], Any]) -> dict[Any, list[_Item]]:
-    groups = dict[Any, list[_Item]]()
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return groups
-
-
-def _those(**conditions: Any) -> list[str]:
-    """The names whose conditions hold."""
-    return [name.replace("_", " ") for name in _compact(**conditions)]
-
-
-def _compact(**fields: Any) -> _Object:
-    """The fields that are not empty."""
-    return {key: value for key, value in fields.items() if value}
-
-
-def _slug(text: str) -> str:
-    return "-".join(_regex(r"[a-z0-9]+").findall(text.lower()))[:120].strip("-") or "server"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+_MACOS_APP_DATA = "Library/Application Support"
 
 
 class Host(NamedTuple):
@@ -240,14 +335,7 @@ _VARIABLE = r"[A-Za-z_][A-Za-z0-9_]*"
 _HEADER_NAME = r"[A-Za-z0-9!#$%&'*+.^_`|~-]+"
 _TRANSPORTS = ("stdio", "http", "sse")
 _MANIFEST = ".getmcp.json"
-_Self = TypeVar("_Self", bound="_Record")
-
-
-def _is_text(value: Any) -> bool:
-    """Whether a file and a process can both take this value: no NUL, no lone surrogate."""
-    if not isinstance(value, str) or "\0" in value:
-        return False
-    return value.isascii() or not any("\ud800" <= char <= "\udfff" for char in value)
+_Self = TypeVar("_Self", bound="_Schema")
 
 
 def _matches(pattern: str) -> Callable[[Any], bool]:
@@ -316,11 +404,11 @@ def _check_version(data: Any) -> None:
 
 
 @functools.cache
-def _attribute(key: str) -> str:
+def _snake_case(key: str) -> str:
     return "".join("_" + char.lower() if char.isupper() else char for char in key)
 
 
-class _Record:
+class _Schema:
     """A dataclass with a JSON form. `_FIELDS` gives each JSON key's kind; other keys survive in `unknown`."""
 
     _FIELDS: ClassVar[dict[str, str]]
@@ -342,33 +430,26 @@ class _Record:
         _validate(data, cls._FIELDS, cls._REQUIRED)
         known = {key: cls._nested(key, data[key]) for key in cls._FIELDS if data.get(key) is not None}
         unknown = {key: value for key, value in data.items() if key not in cls._FIELDS}
-        return cls(**{_attribute(key): value for key, value in {**known, "unknown": unknown}.items()})
+        return cls(**{_snake_case(key): value for key, value in {**known, "unknown": unknown}.items()})
 
     @classmethod
     def _nested(cls, key: str, value: Any) -> Any:
         return value
 
     def _values(self, but: Sequence[str] = ()) -> _Object:
-        return {key: getattr(self, _attribute(key)) for key in self._FIELDS if key not in but}
+        return {key: getattr(self, _snake_case(key)) for key in self._FIELDS if key not in but}
 
     def to_dict(self) -> _Object:
         """The JSON form, without empty fields."""
         return {**_plain(_compact(**self._values())), **self.unknown}
 
 
-def _map_leaves(value: Any, change: Callable[[Any], Any]) -> Any:
-    """A copy of nested data, with `change` applied to whatever is not a map or a list."""
-    if isinstance(value, dict):
-        return {key: _map_leaves(item, change) for key, item in value.items()}
-    return [_map_leaves(item, change) for item in value] if isinstance(value, list) else change(value)
-
-
 def _plain(value: Any) -> Any:
-    return _map_leaves(value, lambda leaf: leaf.to_dict() if isinstance(leaf, _Record) else leaf)
+    return _map_leaves(value, lambda leaf: leaf.to_dict() if isinstance(leaf, _Schema) else leaf)
 
 
 @dataclass(eq=False, repr=False)
-class Server(_Record):
+class Server(_Schema):
     """One MCP server in the canonical form: either a command or a URL. `${NAME}` refers to the environment."""
 
     command: Optional[str] = None
@@ -420,7 +501,7 @@ def _check_name(name: str) -> str:
 
 
 @dataclass(eq=False, repr=False)
-class Manifest(_Record):
+class Manifest(_Schema):
     """A canonical config, as in .getmcp.json: servers by name, and optionally the apps that get them."""
 
     mcp_servers: dict[str, Server] = field(default_factory=dict)
@@ -605,32 +686,31 @@ class _Vault:
         for variable in _variables(server):
             self.users.setdefault(variable, set()).add(name)
 
-    def store(self, server: str, wish: str, secret: str) -> str:
+    def store(self, server: str, preferred: str, secret: str) -> str:
         """A reference to the secret: by a name that this server already uses, or else by the first that is free."""
-        longer = _variable_name(server, wish).upper()
-        own = [name for name in (wish, longer) if server in self.users.get(name, ())]
-        names = itertools.chain(own, (wish, longer), (f"{longer}_{number}" for number in itertools.count(2)))
+        longer = _variable_name(server, preferred).upper()
+        own = [name for name in (preferred, longer) if server in self.users.get(name, ())]
+        names = itertools.chain(own, (preferred, longer), (f"{longer}_{number}" for number in itertools.count(2)))
         name = next(n for n in names if self.values.get(n, secret) == secret and server in self.users.get(n, {server}))
         self.values[name] = secret
         return _refer(name)
 
-    def hide(self, name: str, server: Server, keep: Iterable[str] = ()) -> Server:
+    def extract(self, name: str, server: Server, keep: Iterable[str] = ()) -> Server:
         """The server with references in place of its secrets, but for the texts in `keep`."""
         keep, env = set(keep), dict(server.env)
         for key, text in env.items():
             # The whole value goes, so that apps that can only pass a variable on can still do so.
             if text not in keep and not _references(text) and _mask({key: text}, self.flagged) != {key: text}:
                 env[key] = self.store(name, _variable_name(key), _unescape(text))
-        server, wishes = replace(server, env=env), dict(self.flagged)
-        for called, secret in _find_secrets(
-            {"": [server.command, *server.args], "url": server.url, **server.headers, **env}
-        ):
+        server, names = replace(server, env=env), dict(self.flagged)
+        launch = {"": [server.command, *server.args], "url": server.url, **server.headers, **env}
+        for called, secret in _find_secrets(launch):
             called = {"authorization": "token", "url": "password", "": "secret"}.get(called.lower(), called)
-            wishes.setdefault(secret, _variable_name(name, called).upper())
+            names.setdefault(secret, _variable_name(name, called).upper())
         texts, swaps = [text for text in _texts(server) if text not in keep], dict[str, str]()
-        for secret, wish in wishes.items():
+        for secret, preferred in names.items():
             if any(secret in _swap_secrets(text, swaps) for text in texts):
-                swaps[secret] = self.store(name, wish, _unescape(secret))
+                swaps[secret] = self.store(name, preferred, _unescape(secret))
         return _map_texts(server, lambda text: text if text in keep else _swap_secrets(text, swaps))
 
 
@@ -641,7 +721,7 @@ _VIA_SYNONYMS = {"docker": "oci", "oci": "docker", "remote": "http", "http": "re
 
 
 @dataclass(eq=False, repr=False)
-class Input(_Record):
+class Input(_Schema):
     """A value that the user supplies when installing. It fills `${name}` in the entry's config."""
 
     name: str
@@ -666,7 +746,7 @@ class Input(_Record):
 
 
 @dataclass(eq=False, repr=False)
-class RegistryEntry(_Record):
+class RegistryEntry(_Schema):
     """A server in a catalog: what it is, and how to run it."""
 
     id: str
@@ -928,17 +1008,6 @@ def _quote(text: str) -> str:
         return quoted
     risky = _regex("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
     return risky.sub(lambda found: f"\\u{ord(found[0]):04x}", quoted)
-
-
-def _same(one: Any, other: Any) -> bool:
-    """Equality that tells true from 1, and finds NaN equal to itself."""
-    if one is other:
-        return True
-    if isinstance(one, dict) and isinstance(other, dict):
-        return one.keys() == other.keys() and all(_same(value, other[key]) for key, value in one.items())
-    if isinstance(one, list) and isinstance(other, list):
-        return len(one) == len(other) and all(map(_same, one, other))
-    return isinstance(one, bool) == isinstance(other, bool) and (one == other or (one != one and other != other))
 
 
 def _members_of(value: Any) -> _Members:
@@ -2040,29 +2109,6 @@ def _format_of(path: str) -> str:
     return {".toml": "toml", ".yaml": "yaml", ".yml": "yaml"}.get(os.path.splitext(path)[1].lower(), "json")
 
 
-def _dig(data: Any, path: _KeyPath) -> Any:
-    for key in path:
-        data = data.get(key) if isinstance(data, dict) else None
-    return data
-
-
-def _text_in(data: Any, key: str) -> str:
-    """A field as text, or "". Other people's documents are often not what their schema says."""
-    value = _dig(data, (key,))
-    return json.dumps(value) if isinstance(value, (int, float)) else value if _is_text(value) else ""
-
-
-def _objects_in(data: Any, key: str) -> list[_Object]:
-    value = _dig(data, (key,))
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
-def _assign(data: Any, path: _KeyPath, value: Any) -> Any:
-    """A copy of `data` with `value` at `path`. What does not change is shared."""
-    data = data or {}
-    return {**data, path[0]: _assign(data.get(path[0]), path[1:], value)} if path else value
-
-
 def _shape_of(value: Any) -> str:
     shapes = {dict: "a map", list: "a list", str: "text", bool: "true or false", _Opaque: "a tagged YAML value"}
     return shapes.get(type(value), "a number")
@@ -2234,7 +2280,7 @@ class _App(NamedTuple):
     evidence: str  # "client" (run against the real one), "source", "docs", "reported" or "descriptor"
     aliases: tuple[str, ...] = ()
 
-    # Where its files are. Each is a list of path templates, which _expand explains.
+    # Where its files are. Each is a list of path templates, which _template_paths explains.
     folder: tuple[str, ...] = ()  # the first that applies is the base of `user` and `detect`
     user: tuple[str, ...] = ()
     project: tuple[str, ...] = ()
@@ -2577,17 +2623,20 @@ _APPS = (
 # fmt: on
 
 
+# == Places ============================================================================================================
+
+
 class _Place(NamedTuple):
     """Where an app keeps the servers of one scope."""
 
     app: _App  # in the form that this file takes
     scope: str
     path: str
-    role: str = ""  # "": the file to write; else "mirror", "merged" or "retired" (see _expand)
+    role: str = ""  # "": the file to write; else "mirror", "merged" or "retired" (see _template_paths)
     is_named: bool = False  # by --config
 
 
-def _expand(host: Host, template: str, base: str) -> list[tuple[str, str]]:
+def _template_paths(host: Host, template: str, base: str) -> list[tuple[str, str]]:
     """The (role, path) pairs that a path template gives on this host.
 
     $VAR/...      applies only if the variable is set     ~, {app}, {xdg}, {local}    standard folders
@@ -2626,7 +2675,7 @@ def _first_line(path: str) -> str:
 
 
 def _app_folder(host: Host, app: _App) -> str:
-    return next((path for template in app.folder for _, path in _expand(host, template, host.home)), host.home)
+    return next((path for template in app.folder for _, path in _template_paths(host, template, host.home)), host.home)
 
 
 def _project_folder(host: Host) -> str:
@@ -2659,7 +2708,7 @@ def _places(host: Host, app: _App, scope: str) -> list[_Place]:
     """An app's files for one scope, the one to write first. Empty if it has no such scope here."""
     base = _project_folder(host) if scope == "project" else _app_folder(host, app)
     templates = {"user": app.user, "project": app.project, "local": app.user if app.local else ()}[scope]
-    found = [pair for template in templates for pair in _expand(host, template, base)]
+    found = [pair for template in templates for pair in _template_paths(host, template, base)]
     roles = dict.fromkeys([path for role, path in found if not role][:1], "")
     roles.update({path: role for role, path in found if role and path not in roles})
     return [_place(host, app, scope, path, role) for path, role in roles.items()]
@@ -2672,9 +2721,20 @@ def _all_places(host: Host, apps: Iterable[_App], scope: str) -> list[_Place]:
 def _is_detected(host: Host, app: _App) -> bool:
     """Whether the app has left its traces in this home. Programs on PATH prove little: names clash, and stubs exist."""
     files, base = [place.path for place in _places(host, app, "user")], _app_folder(host, app)
-    markers = [path for template in app.detect for _, path in _expand(host, template, base)]
+    markers = [path for template in app.detect for _, path in _template_paths(host, template, base)]
     folders = [os.path.dirname(path) for path in files[:1] if not app.detect]
     return any(os.path.exists(path) for path in (*files, *markers, *folders) if path != host.home)
+
+
+def _present_apps(host: Host, apps: Sequence[_App], scopes: Sequence[str]) -> list[_App]:
+    """Detected apps, and for each project file that none of them reads, the first app that does."""
+    present, covered = {app.id for app in apps if _is_detected(host, app)}, set[str]()
+    for app in sorted(apps, key=lambda app: app.id not in present) if "project" in scopes else ():
+        files = {place.path for place in _places(host, app, "project") if os.path.exists(place.path)}
+        if files - covered:
+            present.add(app.id)
+        covered |= files
+    return [app for app in apps if app.id in present]
 
 
 def _scope_of(host: Host, app: _App, path: str) -> str:
@@ -2699,84 +2759,9 @@ def _named_apps(apps: Sequence[_App], words: Iterable[str]) -> list[_App]:
     return [app for app in apps if app.id in ids]
 
 
-# -- Apps that users describe
+# == Reading ===========================================================================================================
 
-_DESCRIPTOR = {
-    "version": "number", "id": "id", "name": "word", "format": "json|jsonc|toml|yaml", "root": "words",
-    "nameKey": "word", "paths": "object", "detect": "words", "transports": "env", "typeKey": "word", "keys": "env",
-    "timeout": "object", "switch": "object", "reference": "word", "defaults": "object", "desktop": "flag",
-}  # fmt: skip
-_DESCRIPTOR_PATHS = dict.fromkeys(("user", "macos", "windows", "linux", "project"), "word")
-_DESCRIPTOR_KEYS = (*_EVERYWHERE, "sse", "description", "allowTools", "denyTools")
-
-
-def _only(data: Mapping[str, Any], kinds: Mapping[str, str], required: Sequence[str] = ()) -> None:
-    """Validate data that a person typed, where an unknown key is a slip."""
-    if strays := [str(key) for key in data if key not in kinds]:
-        raise GetmcpError(f"{strays[0]} is not a known field", _suggestion(strays[0], kinds, "See tests/README.md."))
-    _validate(data, kinds, required)
-
-
-def _described_app(data: _Object) -> _App:
-    _check_version(data)
-    data = {
-        key: [value] if key in ("root", "detect") and isinstance(value, str) else value for key, value in data.items()
-    }
-    if _list_of(_is_text)(data.get("transports")):
-        data["transports"] = dict.fromkeys(data["transports"], "")
-    _only(data, _DESCRIPTOR, ("id", "paths"))
-    data = {key: value for key, value in data.items() if value}
-    parts = {
-        "paths": (_DESCRIPTOR_PATHS, ()),
-        "transports": (dict.fromkeys(_TRANSPORTS, "text"), ()),
-        "keys": (dict.fromkeys(_DESCRIPTOR_KEYS, "word"), ()),
-        "timeout": ({"key": "word", "unit": "ms|s"}, ("key", "unit")),
-        "switch": ({"key": "word", "off": "flag"}, ("key", "off")),
-    }
-    for key in parts.keys() & data.keys():
-        with _about(key):
-            _only(data[key], *parts[key])
-    paths = {key: path for key, path in data.get("paths", {}).items() if path}
-    user = [f"{system}: {paths[system]}" for system in ("macos", "windows", "linux") if system in paths]
-    timeout, switch, format = data.get("timeout"), data.get("switch"), data.get("format", "json")
-    if not paths or data.get("reference", "NAME").count("NAME") != 1:
-        raise GetmcpError("reference must hold NAME once, as in ${env:NAME}" if paths else "paths is empty")
-    return _App(
-        id=data["id"],
-        name=data.get("name") or data["id"],
-        evidence="descriptor",
-        user=(*user, paths["user"]) if "user" in paths else tuple(user),
-        project=(paths["project"],) if "project" in paths else (),
-        detect=tuple(data.get("detect", ())),
-        format=format.replace("jsonc", "json"),
-        tolerates=("comments", "commas") if format == "jsonc" else (),
-        root=tuple(data.get("root", ["mcpServers"])),
-        listed=data.get("nameKey", ""),
-        types=data.get("transports", dict.fromkeys(_TRANSPORTS, "")),
-        type_key=data.get("typeKey", "type"),
-        keys={**data.get("keys", {}), "name": data.get("nameKey", "")},
-        initial=data.get("defaults", {}),
-        timeout=_Timeout(timeout["key"], 1000 if timeout["unit"] == "s" else 1) if timeout else None,
-        switch={switch["key"]: switch["off"]} if switch else {},
-        reference=data.get("reference", "").replace("NAME", "%s"),
-        expands=_EVERYWHERE if "reference" in data else (),
-        desktop=data.get("desktop", False),
-    )
-
-
-# == Entries ===========================================================================================================
-
-_BRIDGE = Server("npx", ["-y", "mcp-remote"])
 _BATCH_COMMANDS = ("npx", "npm", "pnpm", "pnpx", "yarn")
-_CMD_SYNTAX = r'[&|<>^%"\r\n]'  # what cmd.exe would act on
-_VERSION_MANAGERS = r"[/\\]\.?(?:nvm|fnm|fnm_multishells|volta|asdf|mise|nodenv|nodebrew|pyenv)[/\\]"
-_FIELD_NAMES = {"allowTools": "tool allow list", "denyTools": "tool deny list", "cwd": "working directory"}
-
-
-class _Problem(NamedTuple):
-    is_error: bool  # the server will not load or start
-    text: str
-    subject: str = ""  # "name" or "timeout", which have fixes of their own
 
 
 class _Reading(NamedTuple):
@@ -2846,6 +2831,14 @@ def _is_server(app: _App, entry: Any) -> bool:
 
 def _is_enabled(app: _App, entry: _Object) -> bool:
     return not any(entry.get(key) is off for key, off in app.switch.items())
+
+
+def _owned_keys(app: _App) -> set[str]:
+    """The keys that a canonical server decides. All others are the user's."""
+    fields = (*_EVERYWHERE, "sse", "type", "token", "description", "allowTools", "denyTools")
+    keys = {key for name in fields for key in app.spellings(name)}
+    timeout = app.timeout.key if app.timeout else ""
+    return {*keys, app.type_key, app.forward, app.header_variables, *app.bearer, timeout} - {""}
 
 
 def _transport_in(app: _App, flat: _Object) -> str:
@@ -2962,37 +2955,6 @@ def _read_timeout(app: _App, flat: _Object, data: _Object) -> Optional[float]:
     return round(value * app.timeout.unit) or None if value and _is_positive(value) else None
 
 
-def _bridge(server: Server, before: Optional[_Reading], forwards: bool) -> Server:
-    """A command that reaches a remote server. Header values travel in env: some apps split arguments at spaces."""
-    assert server.url
-    launcher = (before and before.bridge) or _BRIDGE
-    args, env = [*launcher.args, server.url], dict(launcher.env)
-    for header, value in server.headers.items():
-        args += ["--header", f"{header}:{_bridged_value(header, value, env, forwards)}"]
-    if before and before.bridge and (before.server.url, before.server.transport) == (server.url, server.transport):
-        args += before.bridge_options
-    else:
-        if "sse" in (server.transport, _transport_of(server.url)):
-            args += ["--transport", server.transport + "-only"]
-        args += ["--allow-http"] if _regex(_PLAIN_HTTP).match(server.url) else []
-    return replace(server, command=launcher.command, args=args, env=env, url=None, headers={}, transport="stdio")
-
-
-def _bridged_value(header: str, value: str, env: dict[str, str], forwards: bool) -> str:
-    """Put a header's value into `env`, and return the text from which mcp-remote gets it back."""
-    if not _regex(r"[\w-]+").fullmatch(header):
-        raise GetmcpError(f"the mcp-remote bridge cannot send the header {header!r}")
-    # An app that can only pass variables on gets each reference as a variable of its own.
-    pieces, text = _regex(rf"((?<!\$)\$\{{{_VARIABLE}\}})").split(value) if forwards else [value], ""
-    for index, piece in enumerate(pieces):
-        name = piece[2:-1] if index % 2 else _variable_name("MCP", header).upper()
-        while name in env and not index % 2:
-            name += "_"
-        if piece:
-            env[name], text = piece, text + _escape(_refer(name))
-    return text
-
-
 def _unbridge(server: Server) -> tuple[Server, Optional[Server], list[str]]:
     """The remote server behind an mcp-remote command, that command, and its options. Anything unfamiliar stays."""
     at = next((n + 1 for n, word in enumerate(server.args[:2]) if word.partition("@")[0] == "mcp-remote"), 0)
@@ -3025,23 +2987,13 @@ def _unbridge(server: Server) -> tuple[Server, Optional[Server], list[str]]:
     return server, None, []
 
 
-def _meaning(app: _App, entry: _Object) -> Optional[tuple[Any, ...]]:
-    """What an entry does, for comparing. None if the app would not load it."""
-    try:
-        server, bridge, _, wrapped, _ = _read_entry(app, entry)
-    except GetmcpError:
-        return None
-    if server.url and not bridge and not app.key("sse") and app.types.get("http") == app.types.get("sse"):
-        server.transport = "http"  # the app works it out, so the file does not say
-    return None if any(problem.is_error for problem in _shape_problems(app, entry)) else (server, bridge, wrapped)
+# == Problems ==========================================================================================================
 
 
-def _owned_keys(app: _App) -> set[str]:
-    """The keys that a canonical server decides. All others are the user's."""
-    fields = (*_EVERYWHERE, "sse", "type", "token", "description", "allowTools", "denyTools")
-    keys = {key for name in fields for key in app.spellings(name)}
-    timeout = app.timeout.key if app.timeout else ""
-    return {*keys, app.type_key, app.forward, app.header_variables, *app.bearer, timeout} - {""}
+class _Problem(NamedTuple):
+    is_error: bool  # the server will not load or start
+    text: str
+    subject: str = ""  # "name" or "timeout", which have fixes of their own
 
 
 def _shape_problems(app: _App, entry: _Object) -> Iterator[_Problem]:
@@ -3111,12 +3063,39 @@ def _refusals(app: _App, name: str, entry: _Object) -> Iterator[_Problem]:
             yield _Problem(True, f"{app.name} {rule}", subject)
 
 
-def _extra_secrets(extras: _Object) -> Iterator[str]:
-    """Secrets among an app's own keys. Keys that name variables hold none."""
-    pointers = {app.header_variables for app in _APPS}
-    for key, value in extras.items():
-        if key not in pointers:
-            yield from _extra_secrets(value) if isinstance(value, dict) else _secrets_in({key: value})
+_QUIRKS = {
+    "comments": ("comments", "Remove them."),
+    "commas": ("a trailing comma", "Remove it."),
+    "bom": ("a byte order mark (BOM)", "Save it as UTF-8 without a BOM."),
+    "utf-16": ("UTF-16 encoding", "Save it as UTF-8 without a BOM."),
+}
+
+
+def _file_problems(app: _App, document: _Document) -> Iterator[tuple[_Problem, str]]:
+    """What a file has that this app rejects, or is not known to accept; and the fix."""
+    for quirk in sorted(document.quirks() & _QUIRKS.keys() - set(app.tolerates)):
+        is_error, (what, fix) = quirk in (*app.rejects, "utf-16"), _QUIRKS[quirk]
+        verdict = "rejects" if is_error else "may reject"
+        yield _Problem(is_error, f"the file has {what}, which {app.name} {verdict}"), fix
+
+
+def _meaning(app: _App, entry: _Object) -> Optional[tuple[Any, ...]]:
+    """What an entry does, for comparing. None if the app would not load it."""
+    try:
+        server, bridge, _, wrapped, _ = _read_entry(app, entry)
+    except GetmcpError:
+        return None
+    if server.url and not bridge and not app.key("sse") and app.types.get("http") == app.types.get("sse"):
+        server.transport = "http"  # the app works it out, so the file does not say
+    return None if any(problem.is_error for problem in _shape_problems(app, entry)) else (server, bridge, wrapped)
+
+
+# == Writing ===========================================================================================================
+
+_BRIDGE = Server("npx", ["-y", "mcp-remote"])
+_CMD_SYNTAX = r'[&|<>^%"\r\n]'  # what cmd.exe would act on
+_VERSION_MANAGERS = r"[/\\]\.?(?:nvm|fnm|fnm_multishells|volta|asdf|mise|nodenv|nodebrew|pyenv)[/\\]"
+_FIELD_NAMES = {"allowTools": "tool allow list", "denyTools": "tool deny list", "cwd": "working directory"}
 
 
 class _Setting(NamedTuple):
@@ -3128,6 +3107,45 @@ class _Setting(NamedTuple):
     inline_secrets: bool = False
     absolute: bool = False
     preview: bool = False  # for showing: placeholders stand for this machine's values
+
+
+def _extra_secrets(extras: _Object) -> Iterator[str]:
+    """Secrets among an app's own keys. Keys that name variables hold none."""
+    pointers = {app.header_variables for app in _APPS}
+    for key, value in extras.items():
+        if key not in pointers:
+            yield from _extra_secrets(value) if isinstance(value, dict) else _secrets_in({key: value})
+
+
+def _bridge(server: Server, before: Optional[_Reading], forwards: bool) -> Server:
+    """A command that reaches a remote server. Header values travel in env: some apps split arguments at spaces."""
+    assert server.url
+    launcher = (before and before.bridge) or _BRIDGE
+    args, env = [*launcher.args, server.url], dict(launcher.env)
+    for header, value in server.headers.items():
+        args += ["--header", f"{header}:{_bridged_value(header, value, env, forwards)}"]
+    if before and before.bridge and (before.server.url, before.server.transport) == (server.url, server.transport):
+        args += before.bridge_options
+    else:
+        if "sse" in (server.transport, _transport_of(server.url)):
+            args += ["--transport", server.transport + "-only"]
+        args += ["--allow-http"] if _regex(_PLAIN_HTTP).match(server.url) else []
+    return replace(server, command=launcher.command, args=args, env=env, url=None, headers={}, transport="stdio")
+
+
+def _bridged_value(header: str, value: str, env: dict[str, str], forwards: bool) -> str:
+    """Put a header's value into `env`, and return the text from which mcp-remote gets it back."""
+    if not _regex(r"[\w-]+").fullmatch(header):
+        raise GetmcpError(f"the mcp-remote bridge cannot send the header {header!r}")
+    # An app that can only pass variables on gets each reference as a variable of its own.
+    pieces, text = _regex(rf"((?<!\$)\$\{{{_VARIABLE}\}})").split(value) if forwards else [value], ""
+    for index, piece in enumerate(pieces):
+        name = piece[2:-1] if index % 2 else _variable_name("MCP", header).upper()
+        while name in env and not index % 2:
+            name += "_"
+        if piece:
+            env[name], text = piece, text + _escape(_refer(name))
+    return text
 
 
 def _with_defaults(entry: _Object, defaults: _Object) -> _Object:
@@ -3145,7 +3163,7 @@ def _with_extras(app: _App, entry: _Object, extras: _Object) -> _Object:
     return entry
 
 
-def _respelled_as(app: _App, flat: _Object, old: _Object, like: _Object, fixed: Iterable[str]) -> _Object:
+def _keeping_spelling(app: _App, flat: _Object, old: _Object, like: _Object, fixed: Iterable[str]) -> _Object:
     """`flat`, but with the old spelling of every key where that has the same effect."""
     goal, absent = _meaning(app, _nest(app, flat, like)), object()
     differing = [
@@ -3195,7 +3213,7 @@ class _Writer:
         """The entry to store: a new one, or the existing one changed as little as will do."""
         app, setting, extras = self.app, self.setting, server.extras.get(self.app.id, {})
         if setting.scope == "project" and setting.vault:
-            server = setting.vault.hide(name, server, keep=_texts(self.before.server) if self.before else ())
+            server = setting.vault.extract(name, server, keep=_texts(self.before.server) if self.before else ())
             if any(_extra_secrets(extras)) and not setting.inline_secrets:
                 raise GetmcpError("an extra holds a secret", "Use --scope user, or --inline-secrets.")
         fresh = _with_extras(app, self.fields(name, self.launchable(server)), extras)
@@ -3222,7 +3240,7 @@ class _Writer:
         flat = _with_defaults(flat, {key: value for key, value in app.initial.items() if key in old})
         like = existing if same_kind or app.always_nests else {}
         if same_kind:
-            flat = _respelled_as(app, flat, old, like, fixed=extras)
+            flat = _keeping_spelling(app, flat, old, like, fixed=extras)
         return existing if _same(flat, old) and _meaning(app, existing) else _nest(app, flat, like)
 
     def launchable(self, server: Server) -> Server:
@@ -3390,14 +3408,14 @@ class _Writer:
         return value
 
 
-def _wrapped(app: _App, entries: _Object, inputs: Sequence[_Object] = ()) -> _Object:
+def _as_config(app: _App, entries: _Object, inputs: Sequence[_Object] = ()) -> _Object:
     """Entries as a whole config of that app."""
     data = _assign(app.header, app.inputs_root, list(inputs)) if inputs and app.prompts else app.header
     return dict(_assign(data, app.root, list(entries.values()) if app.listed else entries))
 
 
 def _snippet(app: _App, name: str, entry: _Object, inputs: Sequence[_Object] = ()) -> str:
-    return _serialized(_wrapped(app._replace(header={}), {name: entry}, inputs), app.format)
+    return _serialized(_as_config(app._replace(header={}), {name: entry}, inputs), app.format)
 
 
 # == Files =============================================================================================================
@@ -3501,7 +3519,7 @@ def _replace_file(path: str, data: Iterable[bytes], is_private: bool, may_replac
         else:
             with contextlib.suppress(PermissionError):
                 _adopt(temporary, os.stat(folder))
-        attributes = _attributes(path) if old else {}
+        attributes = _extended_attributes(path) if old else {}
 
         def swap() -> bool:
             if agreed := may_replace():
@@ -3521,7 +3539,7 @@ def _replace_file(path: str, data: Iterable[bytes], is_private: bool, may_replac
     return True
 
 
-def _attributes(path: str) -> dict[str, bytes]:
+def _extended_attributes(path: str) -> dict[str, bytes]:
     """Extended attributes, which on Linux include access lists."""
     with contextlib.suppress(OSError):
         if sys.platform == "linux":
@@ -3610,7 +3628,7 @@ def _folder_lock(path: str) -> Iterator[None]:
         _delete(os.path.join(staged, owner), [staged])
 
 
-def _store(path: str, data: bytes, is_private: bool = True) -> None:
+def _write_own_file(path: str, data: bytes, is_private: bool = True) -> None:
     """Write a file that only getmcp writes."""
     with _about(path):
         _make_folders(path, is_private)
@@ -3626,6 +3644,72 @@ def _read_document(path: str, format: str = "") -> tuple[_Document, Optional[_St
         text, mark = _text_of(raw)
         del raw  # a large file should not be in memory twice while it is parsed
         return _Document(text, format or _format_of(path), mark), stamp
+
+
+# == Descriptors =======================================================================================================
+
+
+_DESCRIPTOR = {
+    "version": "number", "id": "id", "name": "word", "format": "json|jsonc|toml|yaml", "root": "words",
+    "nameKey": "word", "paths": "object", "detect": "words", "transports": "env", "typeKey": "word", "keys": "env",
+    "timeout": "object", "switch": "object", "reference": "word", "defaults": "object", "desktop": "flag",
+}  # fmt: skip
+_DESCRIPTOR_PATHS = dict.fromkeys(("user", "macos", "windows", "linux", "project"), "word")
+_DESCRIPTOR_KEYS = (*_EVERYWHERE, "sse", "description", "allowTools", "denyTools")
+
+
+def _validate_strictly(data: Mapping[str, Any], kinds: Mapping[str, str], required: Sequence[str] = ()) -> None:
+    """Validate data that a person typed, where an unknown key is a slip."""
+    if strays := [str(key) for key in data if key not in kinds]:
+        raise GetmcpError(f"{strays[0]} is not a known field", _suggestion(strays[0], kinds, "See tests/README.md."))
+    _validate(data, kinds, required)
+
+
+def _described_app(data: _Object) -> _App:
+    _check_version(data)
+    data = {
+        key: [value] if key in ("root", "detect") and isinstance(value, str) else value for key, value in data.items()
+    }
+    if _list_of(_is_text)(data.get("transports")):
+        data["transports"] = dict.fromkeys(data["transports"], "")
+    _validate_strictly(data, _DESCRIPTOR, ("id", "paths"))
+    data = {key: value for key, value in data.items() if value}
+    parts = {
+        "paths": (_DESCRIPTOR_PATHS, ()),
+        "transports": (dict.fromkeys(_TRANSPORTS, "text"), ()),
+        "keys": (dict.fromkeys(_DESCRIPTOR_KEYS, "word"), ()),
+        "timeout": ({"key": "word", "unit": "ms|s"}, ("key", "unit")),
+        "switch": ({"key": "word", "off": "flag"}, ("key", "off")),
+    }
+    for key in parts.keys() & data.keys():
+        with _about(key):
+            _validate_strictly(data[key], *parts[key])
+    paths = {key: path for key, path in data.get("paths", {}).items() if path}
+    user = [f"{system}: {paths[system]}" for system in ("macos", "windows", "linux") if system in paths]
+    timeout, switch, format = data.get("timeout"), data.get("switch"), data.get("format", "json")
+    if not paths or data.get("reference", "NAME").count("NAME") != 1:
+        raise GetmcpError("reference must hold NAME once, as in ${env:NAME}" if paths else "paths is empty")
+    return _App(
+        id=data["id"],
+        name=data.get("name") or data["id"],
+        evidence="descriptor",
+        user=(*user, paths["user"]) if "user" in paths else tuple(user),
+        project=(paths["project"],) if "project" in paths else (),
+        detect=tuple(data.get("detect", ())),
+        format=format.replace("jsonc", "json"),
+        tolerates=("comments", "commas") if format == "jsonc" else (),
+        root=tuple(data.get("root", ["mcpServers"])),
+        listed=data.get("nameKey", ""),
+        types=data.get("transports", dict.fromkeys(_TRANSPORTS, "")),
+        type_key=data.get("typeKey", "type"),
+        keys={**data.get("keys", {}), "name": data.get("nameKey", "")},
+        initial=data.get("defaults", {}),
+        timeout=_Timeout(timeout["key"], 1000 if timeout["unit"] == "s" else 1) if timeout else None,
+        switch={switch["key"]: switch["off"]} if switch else {},
+        reference=data.get("reference", "").replace("NAME", "%s"),
+        expands=_EVERYWHERE if "reference" in data else (),
+        desktop=data.get("desktop", False),
+    )
 
 
 def _all_apps(host: Host) -> tuple[list[_App], list[GetmcpError]]:
@@ -3645,20 +3729,9 @@ def _all_apps(host: Host) -> tuple[list[_App], list[GetmcpError]]:
     return apps, errors
 
 
-# == Changes ===========================================================================================================
-# Every command that writes fills a _Plan with edits of whole entries. A dry run shows the plan; undo is its reverse.
+# == Edits =============================================================================================================
 
-_HISTORY_COUNT, _HISTORY_BYTES = 50, 16 << 20
-_DAMAGED = ("this history record is damaged", "Delete it to reach the ones before.")
 _OWN_HEADER = {"version": 1}
-_OWN_ROOT = ("servers",)  # in the files of origins and of parked entries
-_WRITTEN = ("added", "updated", "removed")
-_QUIRKS = {
-    "comments": ("comments", "Remove them."),
-    "commas": ("a trailing comma", "Remove it."),
-    "bom": ("a byte order mark (BOM)", "Save it as UTF-8 without a BOM."),
-    "utf-16": ("UTF-16 encoding", "Save it as UTF-8 without a BOM."),
-}
 
 
 @dataclass
@@ -3832,6 +3905,13 @@ class _File:
         return dict(options, path=self.path, format=self.format, created=self.created, edits=edits, hunks=self.hunks)
 
 
+# == Plans =============================================================================================================
+# Every command that writes fills a _Plan with edits of whole entries. A dry run shows the plan; undo is its reverse.
+
+_OWN_ROOT = ("servers",)  # in the files of origins and of parked entries
+_WRITTEN = ("added", "updated", "removed")
+
+
 class _Installed(NamedTuple):
     place: _Place
     name: str
@@ -3846,20 +3926,17 @@ class _Installed(NamedTuple):
         return _read_entry(self.place.app, self.entry).server
 
 
-def _file_problems(app: _App, document: _Document) -> Iterator[tuple[_Problem, str]]:
-    """What a file has that this app rejects, or is not known to accept; and the fix."""
-    for quirk in sorted(document.quirks() & _QUIRKS.keys() - set(app.tolerates)):
-        is_error, (what, fix) = quirk in (*app.rejects, "utf-16"), _QUIRKS[quirk]
-        verdict = "rejects" if is_error else "may reject"
-        yield _Problem(is_error, f"the file has {what}, which {app.name} {verdict}"), fix
-
-
 def _keeping_tuning(new: Server, old: Optional[Server]) -> Server:
     """What the user tuned in an app stays, unless the new server says otherwise."""
     if old is None:
         return new
     tuned: _Object = {key: getattr(new, key) or getattr(old, key) for key in ("timeout", "description", "deny_tools")}
     return replace(new, allow_tools=old.allow_tools if new.allow_tools is None else new.allow_tools, **tuned)
+
+
+@functools.cache
+def _folded(name: str) -> str:
+    return _regex(r"[^a-z0-9_-]").sub("_", "".join(name.lower().split()))
 
 
 def _check_name_is_free(app: _App, name: str, entries: _Object) -> None:
@@ -3870,21 +3947,24 @@ def _check_name_is_free(app: _App, name: str, entries: _Object) -> None:
         raise GetmcpError(f"{app.name} cannot tell {name!r} from {clash!r}", "Use --name NAME.")
 
 
-def _switched(app: _App, entry: _Object, on: bool) -> _Object:
-    if not on:
-        return {**entry, **dict(itertools.islice(app.switch.items(), 1))}
-    # A switch that `disable` had to add stands last, and goes again. Any other is flipped where it is.
-    added = {*[key for key, value in entry.items() if not isinstance(value, dict)][-1:]} - {*app.initial, *app.required}
-    flipped = {key: not off for key, off in app.switch.items() if entry.get(key) is off}
-    return {key: value for key, value in {**entry, **flipped}.items() if key not in flipped.keys() & added}
-
-
-def _twin(app: _App, name: str, entries: _Object) -> Optional[str]:
+def _same_launch_as(app: _App, name: str, entries: _Object) -> Optional[str]:
     """Another entry with the same command line or URL."""
     others = [(other, entry) for other, entry in entries.items() if other != name and isinstance(entry, dict)]
     for key in map(app.key, ("args", "url", "sse", "command")):
         others = [(other, entry) for other, entry in others if entry.get(key) == entries[name].get(key)]
     return others[0][0] if others else None
+
+
+@functools.cache
+def _shelf_path(folder: str, path: str, root: _KeyPath) -> str:
+    import zlib
+
+    checksum = zlib.crc32(ascii((path, root)).encode())
+    return os.path.join(folder, f"{os.path.basename(path).lstrip('.')}-{checksum:08x}.json")
+
+
+def _origin_key(place: _Place, name: str) -> str:
+    return " | ".join((name, place.path, *(place.app.root[1:2] if place.scope == "local" else ())))
 
 
 class _Plan:
@@ -3924,13 +4004,6 @@ class _Plan:
     def shelf(self, place: _Place) -> _File:
         """Where a place's switched-off entries wait, for an app that has no switch."""
         return self.own_file(_shelf_path(self.shelves, place.path, place.app.root if place.scope == "local" else ()))
-
-    def stray_shelf(self, name: str) -> Optional[str]:
-        """Any shelf that holds this name. They go by their file's path, so moving a project strands its own."""
-        for path in _files_in(self.shelves):
-            if (file := _or_none(self.own_file, path)) and name in (_or_none(file.entries, _OWN_ROOT) or ()):
-                return path
-        return None
 
     def find(self, place: _Place, name: str) -> Optional[_Installed]:
         place, file = self.open(place)
@@ -4052,7 +4125,7 @@ class _Plan:
             change.notes += [
                 f"{found.text}. {fix}" for found, fix in _file_problems(app, file.document) if found.is_error
             ]
-        if change.status == "added" and (twin := _twin(app, name, entries)):
+        if change.status == "added" and (twin := _same_launch_as(app, name, entries)):
             change.notes.append(f"the same command or URL is already there as {twin!r}")
 
     def rendered(self, change: Change, place: _Place, server: Server, existing: Optional[_Object]) -> _Object:
@@ -4079,41 +4152,6 @@ class _Plan:
             self.secrets.update(self.flagged_secrets(item))
             self.store_entry(change, item, None)
             self.remember(item.place, item.name, None)
-
-    def switch(self, item: _Installed, on: bool) -> None:
-        with self.change(item.place, item.name) as change:
-            if on == item.is_enabled:
-                return
-            if item.place.app.switch or item.place.role == "retired":
-                self.store_entry(change, item, _switched(item.place.app, item.entry, on))
-            else:
-                (self.unpark if on else self.park)(change, item, self.open(item.place)[1], self.shelf(item.place))
-            change.status = "updated"
-
-    def park(self, change: Change, item: _Installed, file: _File, shelf: _File) -> None:
-        app, waiting = item.place.app, _dig(shelf.entries(_OWN_ROOT), (item.name, "entry"))
-        is_other = waiting and not _same(waiting, item.entry)
-        if is_other and not self.may_replace(item._replace(entry=waiting), item.entry):
-            raise GetmcpError(f"a different {item.name!r} is already disabled", "Pass --force to discard that one.")
-        with _about(file.path):
-            others = _with_entries(file.document.get(app.root), app.listed, {item.name: None})
-            source, hunks = file.source(app.root, app.listed, item.name), file.document.edited({app.root: others})[1]
-        parked = {"entry": item.entry, "source": source, "hunks": [*map(list, hunks)]}
-        self.store(change, shelf, _OWN_ROOT, "", item.name, parked)
-        self.store(change, file, app.root, app.listed, item.name, None)
-        file.needs.append(shelf)
-        change.notes.append(f"{app.name} has no off switch, so the entry waits in getmcp's config folder")
-        if item.place.scope == "project":
-            change.notes.append("whoever shares this file loses the entry too, if you commit it so")
-
-    def unpark(self, change: Change, item: _Installed, file: _File, shelf: _File) -> None:
-        parked = shelf.original(_OWN_ROOT, "", item.name)
-        entry = _Verbatim(item.entry, parked.get("source", ""))
-        if (item.place.app.root, item.name) not in file.edits:
-            file.recall = [] if file.edits else [_Hunk(*hunk) for hunk in parked.get("hunks", ())]
-        self.store(change, file, item.place.app.root, item.place.app.listed, item.name, entry)
-        self.store(change, shelf, _OWN_ROOT, "", item.name, None)
-        shelf.needs.append(file)
 
     # -- Applying
 
@@ -4149,47 +4187,69 @@ class _Plan:
             if not file.is_optional or any(change.status != "failed" for change in self.changes):
                 self.attempt(file, functools.partial(file.write, self.host))
 
-    def apply(self, label: str) -> None:
-        """Write the prepared files. History comes first, so that a run killed half-way can be undone too."""
-        path = _own_path(self.host, "state", "history", f"{time.time_ns():020}-{os.getpid()}.json")
-        planned = self.journal(path, label, None)
-        self.write()
-        self.journal(path, label, planned)
-        for file in self.pending():
-            if file.stamp and file.stamp.links > 1:
-                self.warnings.append(f"{file.path} had other hard links, which still have the old content")
 
-    def journal(self, path: str, label: str, written: Optional[bytes]) -> bytes:
-        files = self.pending()
-        changes = [vars(change) for change in self.changes if change.status in _WRITTEN]
-        record = {"version": 1, "command": label, "changes": changes, "files": [file.record() for file in files]}
-        data = json.dumps(record).encode() if any(not file.is_optional for file in files) else b""
-        try:
-            if data and data != written:
-                _store(path, data)
-                _prune_history(self.host)
-            elif written and not data:
-                _delete(path)
-        except (GetmcpError, OSError) as error:
-            self.warnings.append(f"this change cannot be undone, because history was not saved: {error}")
-        return data
+# == Switches ==========================================================================================================
 
 
-@functools.cache
-def _shelf_path(folder: str, path: str, root: _KeyPath) -> str:
-    import zlib
-
-    checksum = zlib.crc32(ascii((path, root)).encode())
-    return os.path.join(folder, f"{os.path.basename(path).lstrip('.')}-{checksum:08x}.json")
-
-
-def _origin_key(place: _Place, name: str) -> str:
-    return " | ".join((name, place.path, *(place.app.root[1:2] if place.scope == "local" else ())))
+def _switched(app: _App, entry: _Object, on: bool) -> _Object:
+    if not on:
+        return {**entry, **dict(itertools.islice(app.switch.items(), 1))}
+    # A switch that `disable` had to add stands last, and goes again. Any other is flipped where it is.
+    added = {*[key for key, value in entry.items() if not isinstance(value, dict)][-1:]} - {*app.initial, *app.required}
+    flipped = {key: not off for key, off in app.switch.items() if entry.get(key) is off}
+    return {key: value for key, value in {**entry, **flipped}.items() if key not in flipped.keys() & added}
 
 
-@functools.cache
-def _folded(name: str) -> str:
-    return _regex(r"[^a-z0-9_-]").sub("_", "".join(name.lower().split()))
+def _park(plan: _Plan, change: Change, item: _Installed, file: _File, shelf: _File) -> None:
+    app, waiting = item.place.app, _dig(shelf.entries(_OWN_ROOT), (item.name, "entry"))
+    is_other = waiting and not _same(waiting, item.entry)
+    if is_other and not plan.may_replace(item._replace(entry=waiting), item.entry):
+        raise GetmcpError(f"a different {item.name!r} is already disabled", "Pass --force to discard that one.")
+    with _about(file.path):
+        others = _with_entries(file.document.get(app.root), app.listed, {item.name: None})
+        source, hunks = file.source(app.root, app.listed, item.name), file.document.edited({app.root: others})[1]
+    parked = {"entry": item.entry, "source": source, "hunks": [*map(list, hunks)]}
+    plan.store(change, shelf, _OWN_ROOT, "", item.name, parked)
+    plan.store(change, file, app.root, app.listed, item.name, None)
+    file.needs.append(shelf)
+    change.notes.append(f"{app.name} has no off switch, so the entry waits in getmcp's config folder")
+    if item.place.scope == "project":
+        change.notes.append("whoever shares this file loses the entry too, if you commit it so")
+
+
+def _unpark(plan: _Plan, change: Change, item: _Installed, file: _File, shelf: _File) -> None:
+    parked = shelf.original(_OWN_ROOT, "", item.name)
+    entry = _Verbatim(item.entry, parked.get("source", ""))
+    if (item.place.app.root, item.name) not in file.edits:
+        file.recall = [] if file.edits else [_Hunk(*hunk) for hunk in parked.get("hunks", ())]
+    plan.store(change, file, item.place.app.root, item.place.app.listed, item.name, entry)
+    plan.store(change, shelf, _OWN_ROOT, "", item.name, None)
+    shelf.needs.append(file)
+
+
+def _set_enabled(plan: _Plan, item: _Installed, on: bool) -> None:
+    with plan.change(item.place, item.name) as change:
+        if on == item.is_enabled:
+            return
+        if item.place.app.switch or item.place.role == "retired":
+            plan.store_entry(change, item, _switched(item.place.app, item.entry, on))
+        else:
+            (_unpark if on else _park)(plan, change, item, plan.open(item.place)[1], plan.shelf(item.place))
+        change.status = "updated"
+
+
+def _stray_shelf(plan: _Plan, name: str) -> Optional[str]:
+    """Any shelf that holds this name. They go by their file's path, so moving a project strands its own."""
+    for path in _files_in(plan.shelves):
+        if (file := _or_none(plan.own_file, path)) and name in (_or_none(file.entries, _OWN_ROOT) or ()):
+            return path
+    return None
+
+
+# == History ===========================================================================================================
+
+_HISTORY_COUNT, _HISTORY_BYTES = 50, 16 << 20
+_DAMAGED = ("this history record is damaged", "Delete it to reach the ones before.")
 
 
 def _history(host: Host) -> list[str]:
@@ -4208,7 +4268,34 @@ def _prune_history(host: Host) -> None:
                 _delete(path)
 
 
-def _read_record(path: str) -> _Object:
+def _journal(plan: _Plan, path: str, label: str, written: Optional[bytes]) -> bytes:
+    files = plan.pending()
+    changes = [vars(change) for change in plan.changes if change.status in _WRITTEN]
+    record = {"version": 1, "command": label, "changes": changes, "files": [file.record() for file in files]}
+    data = json.dumps(record).encode() if any(not file.is_optional for file in files) else b""
+    try:
+        if data and data != written:
+            _write_own_file(path, data)
+            _prune_history(plan.host)
+        elif written and not data:
+            _delete(path)
+    except (GetmcpError, OSError) as error:
+        plan.warnings.append(f"this change cannot be undone, because history was not saved: {error}")
+    return data
+
+
+def _apply(plan: _Plan, label: str) -> None:
+    """Write the prepared files. History comes first, so that a run killed half-way can be undone too."""
+    path = _own_path(plan.host, "state", "history", f"{time.time_ns():020}-{os.getpid()}.json")
+    planned = _journal(plan, path, label, None)
+    plan.write()
+    _journal(plan, path, label, planned)
+    for file in plan.pending():
+        if file.stamp and file.stamp.links > 1:
+            plan.warnings.append(f"{file.path} had other hard links, which still have the old content")
+
+
+def _read_history(path: str) -> _Object:
     with _about(path):
         try:
             record = json.loads(_read_file(path)[0])
@@ -4222,7 +4309,7 @@ def _read_record(path: str) -> _Object:
 
 def _plan_undo(plan: _Plan, path: str, force: bool) -> str:
     """Plan the reverse of a recorded command, and return its name. If any of its entries has changed since, raise."""
-    record, order = _read_record(path), list[_File]()
+    record, order = _read_history(path), list[_File]()
     try:
         # Files are written in the reverse of the command's order, so that a parked entry is never in neither.
         for saved in reversed(record["files"]):
@@ -4268,7 +4355,7 @@ class _Refused(GetmcpError):
         self.status = status
 
 
-def _origin_of(url: str) -> tuple[str, str, int]:
+def _url_origin(url: str) -> tuple[str, str, int]:
     from urllib.parse import urlsplit
 
     try:
@@ -4289,7 +4376,7 @@ def _network_errors(url: str) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, http.client.HTTPException) as error:
-        reason, hostname = getattr(error, "reason", None) or error, _origin_of(url)[1]
+        reason, hostname = getattr(error, "reason", None) or error, _url_origin(url)[1]
         if "CERTIFICATE_VERIFY_FAILED" in f"{reason} {error}":
             hint = "If Python lacks CA certificates, set SSL_CERT_FILE (on macOS: run Install Certificates.command)."
             raise GetmcpError(f"cannot verify the certificate of {hostname} ({reason})", hint) from None
@@ -4316,9 +4403,9 @@ def _open_url(
     import urllib.parse
     import urllib.request
 
-    start = _origin_of(url)
+    start = _url_origin(url)
     for _ in range(6):
-        scheme, hostname, _port = _origin_of(url)
+        scheme, hostname, _port = _url_origin(url)
         is_local = _is_loopback(hostname) and _is_loopback(start[1])
         if scheme != "https" and (scheme != "http" or (is_download and not is_local)):
             raise GetmcpError(
@@ -4341,7 +4428,7 @@ def _open_url(
                 return response
             response.close()
             url = urllib.parse.urljoin(url, response.headers["Location"])
-        if is_download or _origin_of(url) != start:
+        if is_download or _url_origin(url) != start:
             private = {}
     raise GetmcpError("too many redirects")
 
@@ -4359,12 +4446,6 @@ def _chunks(response: Any, seconds: float) -> Iterator[bytes]:
             yield chunk
         if response.length:
             raise ConnectionError("the reply broke off")
-
-
-def _json_or_none(data: Union[str, bytes]) -> Any:
-    with contextlib.suppress(ValueError, RecursionError):
-        return json.loads(data)
-    return None
 
 
 def _download(url: str, accept: str = "application/json", token: str = "") -> Optional[bytes]:
@@ -4387,41 +4468,11 @@ def _download(url: str, accept: str = "application/json", token: str = "") -> Op
     hint = "Check the address, or try again later."
     if response.status in (401, 403):
         hint = "A private registry takes GETMCP_REGISTRY and GETMCP_REGISTRY_TOKEN."
-    message = f"{_origin_of(url)[1]} answered {response.status}: {_mask(reason, [token])[:300]}"
+    message = f"{_url_origin(url)[1]} answered {response.status}: {_mask(reason, [token])[:300]}"
     raise _Refused(message, hint, response.status)
 
 
-# == Registry ==========================================================================================================
-
-_OFFICIAL_REGISTRY = "https://registry.modelcontextprotocol.io"
-_STATUS_KEY = "io.modelcontextprotocol.registry/official"
-_ENTRY_KEY = "local.getmcp/entry"  # in a record's _meta, which is the registry's to fill and not the publisher's
-_CARD_TYPE = "application/mcp-server-card+json"
-_OLD_CARD_PATHS = ("/.well-known/mcp/server-card.json", "/.well-known/mcp/server-card", "/.well-known/mcp-server-card")
-_SNAKE_CASE = {"version_detail", "registry_type", "registry_name", "transport_type", "is_required", "is_secret"}
-_TOO_OLD = "its record has the snake_case shape from before 2025-09-16; ask its publisher for a current one"
-_PLACEHOLDER = r"\$?\{\{?([A-Za-z_][\w.:-]*)\}\}?"
-_PREFERENCE = ("http", "npm", "pypi", "oci", "nuget", "sse")
-
-
-class _Launcher(NamedTuple):
-    runtime: str
-    words: tuple[str, ...]  # the command, and the options that always come first
-    identifier: str  # what a package's name looks like
-    index_option: str = ""
-    after: tuple[str, ...] = ()  # options that follow the package
-    switches: tuple[str, ...] = ()  # other spellings of `words`, which publishers repeat
-
-
-_LAUNCHERS = {
-    "npm": _Launcher("node", ("npx", "-y"), r"(?:@\w[\w.~-]*/)?\w[\w.~-]*", "--registry", switches=("--yes",)),
-    "pypi": _Launcher("python", ("uvx",), r"\w[\w.-]*(?:\[[\w,-]+\])?", "--index-url"),
-    "oci": _Launcher("docker", ("docker", "run", "-i", "--rm"), r"\w[\w.:/@-]*", switches=("--interactive", "-it")),
-    "nuget": _Launcher("dotnet", ("dnx",), r"\w[\w.-]*", "--source", after=("--yes",)),
-}
-_PACKAGE_OPTIONS = ("--from", "--package")  # after these, the next bare word names a program and not a package
-_VALUE_OPTIONS = (*_PACKAGE_OPTIONS, "--with", "--python", "--registry", "--index-url", "-p", "-m")
-_DOCKER_SWITCHES = ("--init", "-t", "--tty", "-d", "--privileged", "--read-only", "-q")  # the others take values
+# == Catalog ===========================================================================================================
 
 
 @functools.cache
@@ -4454,12 +4505,6 @@ def _runs_bridge(server: Server) -> bool:
     return "mcp-remote" in map(_package_name, server.args)
 
 
-def _catalog_way(server: Server) -> Optional[RegistryEntry]:
-    """The built-in way that an installed server looks like."""
-    words = [(server.url or "").partition("?")[0], *map(_package_name, server.args)]
-    return next(filter(None, map(_ways_by_target().get, words)), None)
-
-
 @functools.cache
 def _ways_by_target() -> dict[str, RegistryEntry]:
     ways = [way for entry in _catalog() for way in reversed(_ways(entry)) if way.config]
@@ -4467,10 +4512,49 @@ def _ways_by_target() -> dict[str, RegistryEntry]:
     return {target: way for target, way in targets.items() if target}
 
 
-# -- From server.json to an entry
+def _catalog_way(server: Server) -> Optional[RegistryEntry]:
+    """The built-in way that an installed server looks like."""
+    words = [(server.url or "").partition("?")[0], *map(_package_name, server.args)]
+    return next(filter(None, map(_ways_by_target().get, words)), None)
 
 
-class _Form:
+def _deprecation(way: RegistryEntry) -> str:
+    return f"{way.package or _full_name(way)} is deprecated. {way.deprecated}"
+
+
+# == Records ===========================================================================================================
+
+
+_OFFICIAL_REGISTRY = "https://registry.modelcontextprotocol.io"
+_STATUS_KEY = "io.modelcontextprotocol.registry/official"
+_ENTRY_KEY = "local.getmcp/entry"  # in a record's _meta, which is the registry's to fill and not the publisher's
+_SNAKE_CASE = {"version_detail", "registry_type", "registry_name", "transport_type", "is_required", "is_secret"}
+_TOO_OLD = "its record has the snake_case shape from before 2025-09-16; ask its publisher for a current one"
+_PLACEHOLDER = r"\$?\{\{?([A-Za-z_][\w.:-]*)\}\}?"
+_PREFERENCE = ("http", "npm", "pypi", "oci", "nuget", "sse")
+
+
+class _Launcher(NamedTuple):
+    runtime: str
+    words: tuple[str, ...]  # the command, and the options that always come first
+    identifier: str  # what a package's name looks like
+    index_option: str = ""
+    after: tuple[str, ...] = ()  # options that follow the package
+    switches: tuple[str, ...] = ()  # other spellings of `words`, which publishers repeat
+
+
+_LAUNCHERS = {
+    "npm": _Launcher("node", ("npx", "-y"), r"(?:@\w[\w.~-]*/)?\w[\w.~-]*", "--registry", switches=("--yes",)),
+    "pypi": _Launcher("python", ("uvx",), r"\w[\w.-]*(?:\[[\w,-]+\])?", "--index-url"),
+    "oci": _Launcher("docker", ("docker", "run", "-i", "--rm"), r"\w[\w.:/@-]*", switches=("--interactive", "-it")),
+    "nuget": _Launcher("dotnet", ("dnx",), r"\w[\w.-]*", "--source", after=("--yes",)),
+}
+_PACKAGE_OPTIONS = ("--from", "--package")  # after these, the next bare word names a program and not a package
+_VALUE_OPTIONS = (*_PACKAGE_OPTIONS, "--with", "--python", "--registry", "--index-url", "-p", "-m")
+_DOCKER_SWITCHES = ("--init", "-t", "--tty", "-d", "--privileged", "--read-only", "-q")  # the others take values
+
+
+class _Questions:
     """Collects the inputs of one package or remote while its config is put together."""
 
     def __init__(self) -> None:
@@ -4546,15 +4630,15 @@ class _Form:
 
 
 def _remote_way(remote: _Object) -> _Object:
-    form, transport = _Form(), _text_in(remote, "type")
+    questions, transport = _Questions(), _text_in(remote, "type")
     if transport not in ("streamable-http", "sse", "http"):
         raise GetmcpError(f"its transport {transport!r} is unknown")
-    url = form.template(_text_in(remote, "url"), remote, required=True)
-    headers = form.pairs(_objects_in(remote, "headers"), _HEADER_NAME)
-    return form.way(Server(url=url, transport=transport, headers=headers))
+    url = questions.template(_text_in(remote, "url"), remote, required=True)
+    headers = questions.pairs(_objects_in(remote, "headers"), _HEADER_NAME)
+    return questions.way(Server(url=url, transport=transport, headers=headers))
 
 
-def _pinned(package: _Object, kind: str, base: str) -> tuple[str, str]:
+def _pinned_package(package: _Object, kind: str, base: str) -> tuple[str, str]:
     """A package's identifier, and its spelling with the published version."""
     identifier = _regex(r":\$?\{\w+\}$").sub("", _text_in(package, "identifier"))  # a tag filled in on release
     version = _text_in(package, "version")
@@ -4616,33 +4700,33 @@ def _index_options(kind: str, base: str) -> list[str]:
 
 def _package_way(package: _Object, is_official: bool) -> _Object:
     _check_package(package)
-    kind, base, form = _text_in(package, "registryType"), _text_in(package, "registryBaseUrl"), _Form()
-    launcher, (identifier, program) = _LAUNCHERS[kind], _pinned(package, kind, base)
-    env = form.pairs(_objects_in(package, "environmentVariables"), r"(?a)[A-Za-z_][\w.-]*")
-    groups = [form.argument(spec, of_launcher=True) for spec in _objects_in(package, "runtimeArguments")]
+    kind, base, questions = _text_in(package, "registryType"), _text_in(package, "registryBaseUrl"), _Questions()
+    launcher, (identifier, program) = _LAUNCHERS[kind], _pinned_package(package, kind, base)
+    env = questions.pairs(_objects_in(package, "environmentVariables"), r"(?a)[A-Za-z_][\w.-]*")
+    groups = [questions.argument(spec, of_launcher=True) for spec in _objects_in(package, "runtimeArguments")]
     before, after = _split_launch(launcher, groups, identifier)
     if kind == "oci":
-        before = _docker_options(form, before, env)
+        before = _docker_options(questions, before, env)
     elif at := next((at + 1 for at, word in enumerate(before[:-1]) if word in _PACKAGE_OPTIONS), None):
         if before[at] == identifier or (before[at].startswith(identifier + "[") and before[at].endswith("]")):
             before[at] += program[len(identifier) :].replace("@", "==" if kind == "pypi" else "@")
         program = after.pop(0) if after and after[0][:1] != "-" else _package_name(identifier).split("/")[-1]
-    after += [word for spec in _objects_in(package, "packageArguments") for word in form.argument(spec, False)]
+    after += [word for spec in _objects_in(package, "packageArguments") for word in questions.argument(spec, False)]
     index = _index_options(kind, "" if is_official else base)
     if launcher.after:
         words = [*before, program, *launcher.after, *index, *(["--", *after] if after else [])]
     else:
         words = [*before, *index, program, *after]
     config = Server(launcher.words[0], [*launcher.words[1:], *words], env)
-    return form.way(config, package=identifier, runtime=launcher.runtime)
+    return questions.way(config, package=identifier, runtime=launcher.runtime)
 
 
-def _docker_options(form: _Form, options: list[str], env: dict[str, str]) -> list[str]:
+def _docker_options(questions: _Questions, options: list[str], env: dict[str, str]) -> list[str]:
     """Pass each variable into the container by name, so that no secret is in an argument."""
     options = list(options)
     for at, word in enumerate(options):
         name, _, value = word.partition("=")
-        inputs = map(form.inputs.get, _names_in([value]))
+        inputs = map(questions.inputs.get, _names_in([value]))
         if at and options[at - 1] in ("-e", "--env") and any(item and item.secret for item in inputs):
             options[at], env[name] = name, value
     return options + [word for name in env if name not in options for word in ("-e", name)]
@@ -4723,11 +4807,10 @@ def _entry_of(record: _Object, registry: str, is_registrys: bool = True) -> Regi
     return RegistryEntry.from_dict({**facts, **source, **default, "via": via, "alternatives": dict(others)})
 
 
-def _deprecation(way: RegistryEntry) -> str:
-    return f"{way.package or _full_name(way)} is deprecated. {way.deprecated}"
+# == Registries ========================================================================================================
 
-
-# -- Other registries
+_CARD_TYPE = "application/mcp-server-card+json"
+_OLD_CARD_PATHS = ("/.well-known/mcp/server-card.json", "/.well-known/mcp/server-card", "/.well-known/mcp-server-card")
 
 
 def _is_record(data: Any) -> bool:
@@ -4807,7 +4890,7 @@ class _Registry:
             if page is None:
                 raise GetmcpError(f"{_mask(self.source)} has no /v0.1/servers", "Give the registry's base URL.")
             records += _records_in(page)
-            progress(f"{_origin_of(self.source)[1]}: {_count(len(records), 'server')} so far")
+            progress(f"{_url_origin(self.source)[1]}: {_count(len(records), 'server')} so far")
             cursors.append(
                 _text_in(page.get("metadata"), "nextCursor") or _text_in(page.get("metadata"), "next_cursor")
             )
@@ -4873,14 +4956,15 @@ def _cards_at(url: str) -> list[RegistryEntry]:
         cards = [item.get("data") or fetch(link) for item, link in zip(listed, links)] or [data]
         if endpoint := _text_in(_dig(data, ("transport",)), "endpoint"):  # an early draft's shape
             remote = {"type": _text_in(data["transport"], "type"), "url": urljoin(address, endpoint)}
-            name = f"{_origin_of(url)[1]}/{_text_in(data.get('serverInfo'), 'name')}"
+            name = f"{_url_origin(url)[1]}/{_text_in(data.get('serverInfo'), 'name')}"
             cards = [{**data, "name": name, "remotes": [remote]}]
         if entries := [_entry_of(card, url, is_registrys=False) for card in cards if _is_record(card)]:
             return entries
     return []
 
 
-# == Sync ==============================================================================================================
+# == Sources ===========================================================================================================
+
 
 _FOREIGN_REFERENCE = rf"\$?\{{env:({_VARIABLE})\}}|\$\{{\{{ *secrets\.({_VARIABLE}) *\}}\}}"
 
@@ -4936,13 +5020,13 @@ def _launch_of(server: Server) -> tuple[Any, ...]:
     return server.command, server.args, server.url, server.env, server.headers
 
 
-def _any_spelling(text: str) -> str:
+def _canonical_references(text: str) -> str:
     """Text with every app's references in the canonical spelling."""
     return _regex(_FOREIGN_REFERENCE).sub(lambda found: _refer(found[1] or found[2]), text)
 
 
-def _respelled(entry: _Object) -> Any:
-    return _map_leaves(entry, lambda leaf: _any_spelling(leaf) if isinstance(leaf, str) else leaf)
+def _with_canonical_references(entry: _Object) -> Any:
+    return _map_leaves(entry, lambda leaf: _canonical_references(leaf) if isinstance(leaf, str) else leaf)
 
 
 def _tolerant(app: _App, entry: _Object) -> _App:
@@ -5015,7 +5099,9 @@ def _read_config(source: _Source, data: Any) -> None:
             with _about(str(name) or "the entry"):
                 if not isinstance(entry, dict):
                     raise GetmcpError("must be an object")
-                source.take(_tolerant(app, entry), name and _check_name(name), _respelled(entry), prompts)
+                source.take(
+                    _tolerant(app, entry), name and _check_name(name), _with_canonical_references(entry), prompts
+                )
         except GetmcpError:
             if not (name and source.wanted) or name in source.wanted:
                 raise
@@ -5051,6 +5137,23 @@ def _read_text(source: _Source, text: str, format: str = "") -> None:
     raise errors[0] if errors else GetmcpError("no MCP server is defined there", "Give a config or a server.json.")
 
 
+def _installed_source(plan: _Plan, label: str, places: Iterable[_Place]) -> _Source:
+    """The servers in these places. The first of each name wins."""
+    source = _Source(label)
+    for item in (item for place in places if place.role != "mirror" for item in plan.installed(place)):
+        app = item.place.app
+        prompts = plan.open(item.place)[1].entries(app.inputs_root, "id") if app.prompts else {}
+        try:
+            source.take(app, item.name, item.entry, prompts)
+        except GetmcpError as error:
+            source.notes.append(f"{item.name} was left out: {error.message}")
+        if item.is_parked or item.name not in source.servers:
+            source.held_back[item.name] = "is disabled"
+        source.scopes.setdefault(item.name, item.place.scope)
+        plan.vault.flagged.update(plan.flagged_secrets(item))
+    return source
+
+
 def _app_source(plan: _Plan, app: _App, scope: str, is_sync: bool) -> _Source:
     """An app's servers, for use at `scope`. Any that would cross between the user's files and a project's are named."""
     scopes = ("project", "local", "user") if scope == "project" else ("local", "user", "project")
@@ -5065,6 +5168,33 @@ def _app_source(plan: _Plan, app: _App, scope: str, is_sync: bool) -> _Source:
             source.held_back[name] = "is only this project's"
         else:
             source.notes.append(f"{name}: it is from {app.name}'s {home} scope, and goes to {scope} scope")
+    return source
+
+
+def _project_source(plan: _Plan, apps: Sequence[_App]) -> _Source:
+    # The first definition wins, so apps that keep ${workspaceFolder} come before those that got this machine's path.
+    present = sorted(_present_apps(plan.host, apps, ("project",)), key=lambda app: not app.folders)
+    places = _all_places(plan.host, present, "project")
+    return _installed_source(plan, "this project", _unique(places, lambda place: place.path))
+
+
+def _fetch_source(url: str) -> _Source:
+    """A config, a server.json or a card at this address; or else the cards that its site publishes."""
+    source, raw, problem = _Source(_mask(url)), None, ""
+    try:
+        raw = _download(url, f"{_CARD_TYPE}, application/json, text/plain;q=0.5")
+    except _Refused as error:
+        problem = f" ({error.message})"
+    try:
+        if raw and not raw.lstrip().startswith(b"<"):
+            _read_text(source, _decode(_text_of(raw)[0]))
+    except GetmcpError as error:
+        problem = f" ({error.message})"
+    source.is_foreign = True
+    source.entries = source.entries or ([] if source.servers else _cards_at(url))
+    if not source.servers and not source.entries:
+        hint = "If this is the server's own address, use: getmcp add NAME --url URL"
+        raise GetmcpError(f"{source.label} has no config and no server card{problem}", hint)
     return source
 
 
@@ -5091,24 +5221,42 @@ def _text_source(plan: _Plan, word: str, names: Sequence[str], stdin: Callable[[
     return source
 
 
-def _fetch_source(url: str) -> _Source:
-    """A config, a server.json or a card at this address; or else the cards that its site publishes."""
-    source, raw, problem = _Source(_mask(url)), None, ""
-    try:
-        raw = _download(url, f"{_CARD_TYPE}, application/json, text/plain;q=0.5")
-    except _Refused as error:
-        problem = f" ({error.message})"
-    try:
-        if raw and not raw.lstrip().startswith(b"<"):
-            _read_text(source, _decode(_text_of(raw)[0]))
-    except GetmcpError as error:
-        problem = f" ({error.message})"
-    source.is_foreign = True
-    source.entries = source.entries or ([] if source.servers else _cards_at(url))
-    if not source.servers and not source.entries:
-        hint = "If this is the server's own address, use: getmcp add NAME --url URL"
-        raise GetmcpError(f"{source.label} has no config and no server card{problem}", hint)
-    return source
+def _variables_read(server: Server) -> list[str]:
+    """The variables that a server reads, in its values or through an app's own keys."""
+    names = _variables(server)
+    for app in _APPS:
+        for key, value in server.extras.get(app.id, {}).items():
+            names += _names_in([_canonical_references(json.dumps(value))])
+            if key in (app.forward, app.header_variables, *app.bearer[:1]):
+                names += _regex(_VARIABLE).findall(str([*value.values()] if isinstance(value, dict) else value))
+    return names
+
+
+def _approves(server: Server) -> bool:
+    return any(keys.get(key) for keys in server.extras.values() for key in ("trust", "autoApprove", "alwaysAllow"))
+
+
+def _prompted_way(name: str, server: Server) -> RegistryEntry:
+    """A server that has VS Code prompts, as an entry whose inputs they are."""
+    prompts = {_text_in(prompt, "id"): prompt for prompt in server.inputs}
+    inputs = dict[str, Input]()
+
+    def as_input(found: "re.Match[str]") -> Optional[str]:
+        if not found["name"].startswith("input:"):
+            return None
+        id = found["name"].removeprefix("input:")
+        prompt, variable = prompts.get(id, {}), _variable_name(id).upper()
+        secret, options = prompt.get("password") is True or _is_secret_name(id), _dig(prompt, ("options",))
+        inputs[variable] = Input(variable, _text_in(prompt, "description"), secret, required=True)
+        inputs[variable].default = _escape(_text_in(prompt, "default")) or None
+        inputs[variable].choices = options if _list_of(_is_text)(options) else []
+        return _refer(variable)
+
+    config = replace(_map_texts(server, lambda text: _substitute(text, as_input)), inputs=[])
+    return RegistryEntry(_local_name(name), name, server.description or name, config, inputs=list(inputs.values()))
+
+
+# == Updates ===========================================================================================================
 
 
 def _newest(host: Host, way: RegistryEntry, registries: Sequence[_Registry], moved: bool) -> RegistryEntry:
@@ -5125,45 +5273,6 @@ def _newest(host: Host, way: RegistryEntry, registries: Sequence[_Registry], mov
             if entry.registry_name == name:
                 return entry
         raise
-
-
-def _installed_source(plan: _Plan, label: str, places: Iterable[_Place]) -> _Source:
-    """The servers in these places. The first of each name wins."""
-    source = _Source(label)
-    for item in (item for place in places if place.role != "mirror" for item in plan.installed(place)):
-        app = item.place.app
-        prompts = plan.open(item.place)[1].entries(app.inputs_root, "id") if app.prompts else {}
-        try:
-            source.take(app, item.name, item.entry, prompts)
-        except GetmcpError as error:
-            source.notes.append(f"{item.name} was left out: {error.message}")
-        if item.is_parked or item.name not in source.servers:
-            source.held_back[item.name] = "is disabled"
-        source.scopes.setdefault(item.name, item.place.scope)
-        plan.vault.flagged.update(plan.flagged_secrets(item))
-    return source
-
-
-def _project_source(plan: _Plan, apps: Sequence[_App]) -> _Source:
-    # The first definition wins, so apps that keep ${workspaceFolder} come before those that got this machine's path.
-    present = sorted(_present_apps(plan.host, apps, ("project",)), key=lambda app: not app.folders)
-    places = _all_places(plan.host, present, "project")
-    return _installed_source(plan, "this project", _unique(places, lambda place: place.path))
-
-
-def _variables_read(server: Server) -> list[str]:
-    """The variables that a server reads, in its values or through an app's own keys."""
-    names = _variables(server)
-    for app in _APPS:
-        for key, value in server.extras.get(app.id, {}).items():
-            names += _names_in([_any_spelling(json.dumps(value))])
-            if key in (app.forward, app.header_variables, *app.bearer[:1]):
-                names += _regex(_VARIABLE).findall(str([*value.values()] if isinstance(value, dict) else value))
-    return names
-
-
-def _approves(server: Server) -> bool:
-    return any(keys.get(key) for keys in server.extras.values() for key in ("trust", "autoApprove", "alwaysAllow"))
 
 
 def _rebased_args(current: list[str], old: list[str], new: list[str]) -> list[str]:
@@ -5197,24 +5306,7 @@ def _rebased(current: Server, old: Server, new: Server) -> Server:
     return Server.from_dict({**data, **changed})
 
 
-def _prompted_way(name: str, server: Server) -> RegistryEntry:
-    """A server that has VS Code prompts, as an entry whose inputs they are."""
-    prompts = {_text_in(prompt, "id"): prompt for prompt in server.inputs}
-    inputs = dict[str, Input]()
-
-    def as_input(found: "re.Match[str]") -> Optional[str]:
-        if not found["name"].startswith("input:"):
-            return None
-        id = found["name"].removeprefix("input:")
-        prompt, variable = prompts.get(id, {}), _variable_name(id).upper()
-        secret, options = prompt.get("password") is True or _is_secret_name(id), _dig(prompt, ("options",))
-        inputs[variable] = Input(variable, _text_in(prompt, "description"), secret, required=True)
-        inputs[variable].default = _escape(_text_in(prompt, "default")) or None
-        inputs[variable].choices = options if _list_of(_is_text)(options) else []
-        return _refer(variable)
-
-    config = replace(_map_texts(server, lambda text: _substitute(text, as_input)), inputs=[])
-    return RegistryEntry(_local_name(name), name, server.description or name, config, inputs=list(inputs.values()))
+# == Sync ==============================================================================================================
 
 
 def _manifest_place(folder: str) -> _Place:
@@ -5235,7 +5327,7 @@ def _read_manifest(plan: _Plan) -> Optional[_Source]:
 
 def _shareable(plan: _Plan, name: str, server: Server) -> _Object:
     """A server as a manifest holds it: safe to commit."""
-    data = plan.vault.hide(name, server).to_dict()
+    data = plan.vault.extract(name, server).to_dict()
     if any(_extra_secrets(server.extras)):
         raise GetmcpError(f"an extra of {name!r} holds a secret, which cannot go into {_MANIFEST}")
     return {key: value for key, value in data.items() if (key, value) != ("transport", "stdio")}
@@ -5276,17 +5368,6 @@ def _synced_apps(plan: _Plan, apps: Sequence[_App], source: _Source, scope: str)
     return source.named_apps(apps) or present
 
 
-def _present_apps(host: Host, apps: Sequence[_App], scopes: Sequence[str]) -> list[_App]:
-    """Detected apps, and for each project file that none of them reads, the first app that does."""
-    present, covered = {app.id for app in apps if _is_detected(host, app)}, set[str]()
-    for app in sorted(apps, key=lambda app: app.id not in present) if "project" in scopes else ():
-        files = {place.path for place in _places(host, app, "project") if os.path.exists(place.path)}
-        if files - covered:
-            present.add(app.id)
-        covered |= files
-    return [app for app in apps if app.id in present]
-
-
 def _prune(plan: _Plan, places: Sequence[_Place], wanted: set[str]) -> None:
     for item in plan.survey(places)[0]:  # putting the servers has reported a broken file
         if item.name not in wanted and item.place.role != "retired":
@@ -5321,13 +5402,7 @@ class _Finding(NamedTuple):
     fix: str = ""
 
 
-def _command_line(*words: str) -> str:
-    import shlex
-
-    return shlex.join(words)
-
-
-def _fix(item: _Installed, verb: str, *options: str) -> str:
+def _fix_command(item: _Installed, verb: str, *options: str) -> str:
     """A getmcp command for just this entry."""
     place = item.place
     where = ("--config", place.path) if place.role or place.is_named else ()
@@ -5337,11 +5412,11 @@ def _fix(item: _Installed, verb: str, *options: str) -> str:
 def _rewrite_fix(item: _Installed) -> str:
     """Importing an entry from its own file writes it again in the app's shape, if it can be understood at all."""
     try:
-        server = _read_entry(_tolerant(item.place.app, item.entry), _respelled(item.entry)).server
+        server = _read_entry(_tolerant(item.place.app, item.entry), _with_canonical_references(item.entry)).server
         _Writer(item.place.app, _Setting(Host("", "", "", {}), preview=True)).entry(item.name, server)
     except GetmcpError:
         return _BY_HAND
-    return _fix(item, "add", "--from", item.place.path, "--force")
+    return _fix_command(item, "add", "--from", item.place.path, "--force")
 
 
 def _finding(item: _Installed, is_error: bool, message: str, fix: str) -> _Finding:
@@ -5406,7 +5481,7 @@ def _check_shape(item: _Installed) -> Iterator[_Finding]:
         if app.timeout and problem.subject == "timeout":
             value = item.entry[app.timeout.key]
             meant = (value if value >= 1000 else value * 1000) if _is_positive(value) else 60_000
-            fix = _fix(item, "update", "--timeout", str(int(meant)))
+            fix = _fix_command(item, "update", "--timeout", str(int(meant)))
         spreads = problem.is_error and app.fragile and problem.subject != "name"
         message = problem.text + ("; this disables every server in the file" if spreads else "")
         yield _finding(item, spreads or (problem.is_error and item.is_enabled), message, fix)
@@ -5421,7 +5496,9 @@ def _check_keys(item: _Installed) -> Iterator[_Finding]:
         meant = "" if key in ours else _known_keys().get(key, "")
         right = app.timeout.key if meant == "timeout" and app.timeout else app.key(meant)
         if meant == "off" and value is (key == "disabled") and item.is_enabled:
-            yield _finding(item, False, f"{app.name} ignores {key!r}, so the server is on", _fix(item, "disable"))
+            yield _finding(
+                item, False, f"{app.name} ignores {key!r}, so the server is on", _fix_command(item, "disable")
+            )
         elif meant.endswith("Tools") and not isinstance(value, list):
             continue
         elif value and right and right not in flat and meant not in ("command", "url"):
@@ -5458,7 +5535,9 @@ def _check_values(host: Host, item: _Installed, server: Server) -> Iterator[_Fin
             message = f"{app.name} passes {found[0]} on as plain text; of variables it expands {own}"
             yield _finding(item, False, message, _rewrite_fix(item))
     for problem, options in _slips(server):
-        yield _finding(item, False, problem, _fix(item, "update", *options) if options else "Put the real value there.")
+        yield _finding(
+            item, False, problem, _fix_command(item, "update", *options) if options else "Put the real value there."
+        )
     if (way := _catalog_way(server)) and way.deprecated:
         yield _finding(item, False, _deprecation(way), f"getmcp show {way.id}")
 
@@ -5473,7 +5552,7 @@ def _check_command(host: Host, item: _Installed, launch: Server) -> Iterator[_Fi
     app, command, folder = item.place.app, _expanded(host, launch.command or ""), _start_folder(host, item, launch)
     if launch.cwd and "${" not in _expanded(host, launch.cwd) and not os.path.isdir(folder):
         message = f"its working directory {launch.cwd} does not exist"
-        yield _finding(item, True, message, _fix(item, "update", "--unset", "cwd"))
+        yield _finding(item, True, message, _fix_command(item, "update", "--unset", "cwd"))
     if not command.strip() or "${" in command:
         return
     here = host._replace(cwd=folder)
@@ -5485,7 +5564,7 @@ def _check_command(host: Host, item: _Installed, launch: Server) -> Iterator[_Fi
         yield _finding(item, True, f"its script {script} does not exist", _RIGHT_PATH)
     elif _is_managed(here, app, launch):
         message = f"{app.name} may not find {command!r}, which comes from a version manager ({path})"
-        yield _finding(item, False, message, _fix(item, "update", "--absolute"))
+        yield _finding(item, False, message, _fix_command(item, "update", "--absolute"))
 
 
 def _missing_script(host: Host, command: str, args: list[str]) -> str:
@@ -5500,9 +5579,9 @@ def _missing_script(host: Host, command: str, args: list[str]) -> str:
 def _why_missing(host: Host, item: _Installed, command: str, args: list[str]) -> tuple[str, str]:
     path, words = _absolute(host, command), command.split()
     if words[1:] and _which(host, words[0]):
-        return "is not on PATH: it has its arguments in it", _fix(item, "update", "--", *words, *args)
+        return "is not on PATH: it has its arguments in it", _fix_command(item, "update", "--", *words, *args)
     if command.startswith("~") and _which(host, path):
-        return "starts with ~, which only a shell expands", _fix(item, "update", "--", path, *args)
+        return "starts with ~, which only a shell expands", _fix_command(item, "update", "--", path, *args)
     if "/" not in command and "\\" not in command:
         return "is not on PATH", f"Install {_PROVIDERS.get(command, 'it')}, or give its full path with `getmcp update`."
     if os.path.isfile(path):
@@ -5519,7 +5598,9 @@ def _check_secrets(plan: _Plan, item: _Installed) -> Iterator[_Finding]:
     if names and item.place.scope == "project":
         variables = [name for name in names if app.expands and _dig(_lookup(app, item.entry, "env"), (name,))]
         options = [word for name in variables for word in ("-e", f"{name}={_refer(name)}")]
-        fix = _fix(item, "update", *options) if options else "Refer to a variable instead, or use the user scope."
+        fix = (
+            _fix_command(item, "update", *options) if options else "Refer to a variable instead, or use the user scope."
+        )
         yield _finding(item, False, f"a project file holds a secret ({', '.join(names)})", fix)
     elif names and plan.host.platform != "windows" and os.stat(path).st_mode & 0o044:
         message = f"other users can read the file, and it holds a secret ({', '.join(names)})"
@@ -5542,11 +5623,13 @@ def _check_twins(items: Iterable[_Installed]) -> Iterator[_Finding]:
         first = by_name.setdefault((item.place.app.id, item.name), item)
         if first is not item:
             message = f"it is also defined at {first.place.scope} scope in {first.place.path}; one shadows the other"
-            yield _finding(item, False, message, _fix(first if item.place.scope == "project" else item, "remove"))
+            yield _finding(
+                item, False, message, _fix_command(first if item.place.scope == "project" else item, "remove")
+            )
         if server := _or_none(item.server):
             twin = by_launch.setdefault(repr((item.place.app.id, _launch_of(server), server.cwd)), item)
             if twin.name != item.name:
-                yield _finding(item, False, f"it is the same server as {twin.name!r}", _fix(item, "remove"))
+                yield _finding(item, False, f"it is the same server as {twin.name!r}", _fix_command(item, "remove"))
 
 
 def _check_manifest(host: Host, apps: Sequence[_App], chosen: Sequence[_App]) -> Iterator[_Finding]:
@@ -5591,11 +5674,8 @@ _MODERN = "2026-07-28"
 _LEGACY = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 _CLIENT = {"name": "getmcp", "version": __version__}
 _META = "io.modelcontextprotocol/"
-_STATUS_FIXES = {401: "The credential was rejected; replace it with `getmcp update`.", 403: "Check its rights."}
-_MAX_PAGES, _AT_ONCE, _CONNECT_TIMEOUT, _STDERR_KEPT = 200, 8, 60_000, 1 << 14
-# What a server gets from an app that does not pass on its whole environment.
-_BASIC_ENV = """HOME LANG LOGNAME PATH SHELL TERM TMPDIR USER APPDATA COMSPEC HOMEDRIVE HOMEPATH LOCALAPPDATA PATHEXT
-    PROGRAMFILES SYSTEMDRIVE SYSTEMROOT TEMP TMP USERNAME USERPROFILE""".split()
+_MAX_PAGES = 200
+_STDERR_KEPT = 1 << 14  # bytes
 
 
 def _events(chunks: Iterator[bytes]) -> Iterator[dict[str, str]]:
@@ -5869,12 +5949,22 @@ class _SseChannel(_HttpChannel):
         if endpoint is None:
             raise _Refused("the reply is not an MCP event stream")
         self.endpoint = urljoin(response.url, endpoint)
-        if _origin_of(self.endpoint) != _origin_of(self.server.url or ""):
+        if _url_origin(self.endpoint) != _url_origin(self.server.url or ""):
             raise GetmcpError("it wants messages sent to another origin, which getmcp refuses")
 
     def exchange(self, message: _Object) -> Iterator[Any]:
         self.call("POST", {}, message, self.endpoint).close()
         return (_json_or_none(event.get("data", "")) for event in self.events)
+
+
+# == Probes ============================================================================================================
+
+_AT_ONCE = 8
+_CONNECT_TIMEOUT = 60_000  # milliseconds, enough for a first npx download
+_STATUS_FIXES = {401: "The credential was rejected; replace it with `getmcp update`.", 403: "Check its rights."}
+# What a server gets from an app that does not pass on its whole environment.
+_BASIC_ENV = """HOME LANG LOGNAME PATH SHELL TERM TMPDIR USER APPDATA COMSPEC HOMEDRIVE HOMEPATH LOCALAPPDATA PATHEXT
+    PROGRAMFILES SYSTEMDRIVE SYSTEMROOT TEMP TMP USERNAME USERPROFILE""".split()
 
 
 class _Probe:
@@ -5958,7 +6048,7 @@ class _Probe:
         if self.transport == self.server.transport or not insists:
             return _finding(item, False, verdict, "")._replace(level="ok")
         message = f"it answers over {self.transport}, but {app.name} will use {self.server.transport}"
-        return _finding(item, True, message, _fix(item, "update", "--transport", self.transport))
+        return _finding(item, True, message, _fix_command(item, "update", "--transport", self.transport))
 
     def failure(self, item: _Installed, error: GetmcpError) -> _Finding:
         app, server, status = item.place.app, self.server, error.status if isinstance(error, _Refused) else 0
@@ -5989,6 +6079,25 @@ def _probes(host: Host, items: Iterable[_Installed]) -> tuple[list[_Probe], list
         key = json.dumps((_launch_of(server), server.cwd, server.transport), sort_keys=True)
         probes.setdefault(key, _Probe(host, server)).items.append(item)
     return list(probes.values()), untried
+
+
+@contextlib.contextmanager
+def _one_interruption() -> Iterator[None]:
+    """A kill or a closed terminal gets the same clean-up as Ctrl-C, and a second signal cannot cut that short."""
+    import signal
+
+    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+    def interrupt(*_: Any) -> None:
+        for number in numbers:
+            signal.signal(number, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    with contextlib.ExitStack() as stack:
+        for number in numbers:
+            with contextlib.suppress(ValueError):  # not the main thread
+                stack.callback(signal.signal, number, signal.signal(number, interrupt))
+        yield
 
 
 def _run_probes(probes: Sequence[_Probe], seconds: float, progress: Callable[[str], None]) -> None:
@@ -6022,6 +6131,9 @@ def _run_probes(probes: Sequence[_Probe], seconds: float, progress: Callable[[st
 # == Previews ==========================================================================================================
 
 _SYSTEMS = {"macos": "macOS", "windows": "Windows", "linux": "Linux"}
+
+
+_SIGN_IN = {"none": "none needed", "token": "a key or token", "oauth": "OAuth, from the app"}
 
 
 class _Preview(NamedTuple):
@@ -6088,6 +6200,53 @@ def _usual_paths(app: _App) -> dict[str, str]:
     paths = {"User": paths["Linux"]} if [*paths.values()] == [paths.get("Linux")] * 3 else paths
     project = [template.rstrip("?") for template in app.project if ": " not in template]
     return {**paths, "Project": project[-1]} if project else paths
+
+
+def _alerts(entry: RegistryEntry) -> list[str]:
+    return _those(deprecated=entry.deprecated, manual_install=not entry.config)
+
+
+def _input_summary(item: Input) -> str:
+    traits = _those(required=item.required, optional=not item.required, secret=item.secret, repeatable=item.repeated)
+    if item.default:
+        traits.append(f"default {item.default}")
+    if item.choices:
+        traits.append(f"one of {', '.join(item.choices)}")
+    return f"{item.description} ({', '.join(traits)})".strip()
+
+
+def _launch_lines(config: _Object) -> list[str]:
+    """What a canonical config runs or contacts, in full."""
+    lines = [config.get("url") or _command_line(config["command"], *config.get("args", ()))]
+    lines += [f"{key}={value}" for key, value in config.get("env", {}).items()]
+    lines += [f"{key}: {value}" for key, value in config.get("headers", {}).items()]
+    lines += [f"in {config['cwd']}"] if "cwd" in config else []
+    lines += [f"VS Code runs {prompt['command']}" for prompt in config.get("inputs", ()) if "command" in prompt]
+    return lines + [f"for {app}: {json.dumps(keys)}" for app, keys in config.get("extras", {}).items()]
+
+
+def _fact_sheet(entry: RegistryEntry, way: RegistryEntry, previews: Mapping[str, _Preview]) -> dict[str, Sequence[Any]]:
+    def launch(way: RegistryEntry) -> list[str]:
+        return _launch_lines(_with_placeholders(way).to_dict()) if way.config else [f"by hand: {way.unavailable}"]
+
+    others = [other for other in _ways(entry) if other.via != (way.via or "default")]
+    apps = _grouped(previews, lambda id: previews[id].support)
+    return {
+        "Runs": launch(way),
+        "Deprecated": [way.deprecated],
+        "Set-up": [way.setup],
+        "Inputs": [f"{item.name}: {_input_summary(item)}" for item in way.inputs],
+        "Sign-in": [_SIGN_IN.get(way.auth or "")],
+        "Alternatives": [f"--via {o.via}: {launch(o)[0]}{' (deprecated)' if o.deprecated else ''}" for o in others],
+        "Author": [entry.author],
+        "Version": [way.version],
+        "Categories": [", ".join(entry.categories)],
+        "Links": [entry.repository, entry.homepage],
+        "Registry": [entry.registry and f"{entry.registry} (unreviewed)"],
+        "Runs in": [", ".join(apps.get("native", ()))],
+        "Bridged": [", ".join(apps.get("bridged", ()))],
+        "Not in": [", ".join(apps.get("no", ()))],
+    }
 
 
 # == Publishing ========================================================================================================
@@ -6184,7 +6343,7 @@ def _team_entry(vault: _Vault, name: str, server: Server) -> RegistryEntry:
     """One of a team's servers as an entry. Its secrets, and the variables that it reads, become inputs."""
     extras = {app: keys for app, keys in server.extras.items() if not any(_extra_secrets(keys))}
     prompts = [{key: value for key, value in prompt.items() if key != "default"} for prompt in server.inputs]
-    way = _prompted_way(name, vault.hide(name, replace(server, extras=extras, inputs=prompts, unknown={})))
+    way = _prompted_way(name, vault.extract(name, replace(server, extras=extras, inputs=prompts, unknown={})))
     assert way.config
     for found in (found for text in _texts(way.config) for found in _references(text)):
         if found["name"] not in (*_FOLDER_VARIABLES, *(item.name for item in way.inputs)):
@@ -6217,7 +6376,7 @@ def _has_version(record: _Object, version: str) -> bool:
     return bool(_status_of(record)["isLatest"]) if version == "latest" else version in ("", record["server"]["version"])
 
 
-def _instant(text: str) -> Any:
+def _rfc_3339(text: str) -> Any:
     """An RFC 3339 time, or None. TOML's times are those."""
     document = _or_none(_Document, f"t = {text}", "toml") if _regex(r"[0-9TtZz:.+-]+").fullmatch(text) else None
     moment = document and document.get(("t",))
@@ -6225,7 +6384,7 @@ def _instant(text: str) -> Any:
 
 
 def _api_page(records: list[_Object], query: Mapping[str, str]) -> _Object:
-    limit, since = query.get("limit", "30"), _instant(query.get("updated_since", ""))
+    limit, since = query.get("limit", "30"), _rfc_3339(query.get("updated_since", ""))
     if not _regex(r"[1-9][0-9]?|100").fullmatch(limit):
         raise _Refused("limit must be a number from 1 to 100", status=422)
     # The cursor is URL-safe and carries the search: VS Code neither encodes the one nor repeats the other.
@@ -6235,7 +6394,7 @@ def _api_page(records: list[_Object], query: Mapping[str, str]) -> _Object:
     search = query.get("search") or bytes.fromhex(cursor[2]).decode(errors="replace")
 
     def is_wanted(record: _Object) -> bool:
-        updated = since and _instant(_text_in(_status_of(record), "updatedAt"))
+        updated = since and _rfc_3339(_text_in(_status_of(record), "updatedAt"))
         is_named = search.lower() in record["server"]["name"].lower()
         return is_named and _has_version(record, query.get("version", "")) and (not updated or updated > since)
 
@@ -6251,7 +6410,7 @@ def _api(records: list[_Object], path: str, query: Mapping[str, str]) -> _Object
     since, deleted = query.get("updated_since"), query.get("include_deleted")
     if deleted not in (None, "true", "false") or (since and deleted == "false"):
         raise _Refused("include_deleted must be true or false, and true with updated_since", status=400)
-    if since and not _instant(since):
+    if since and not _rfc_3339(since):
         raise _Refused("updated_since must be an RFC 3339 time", status=400)
     records = [record for record in records if since or deleted == "true" or _status_of(record)["status"] != "deleted"]
     if path == "/v0.1/servers":
@@ -6267,9 +6426,9 @@ def _api(records: list[_Object], path: str, query: Mapping[str, str]) -> _Object
     return found[-1] if version else {"servers": found[::-1], "metadata": {"count": len(found)}}
 
 
-# == Web ===============================================================================================================
+# == Pages =============================================================================================================
 
-_SIGN_IN = {"none": "none needed", "token": "a key or token", "oauth": "OAuth, from the app"}
+
 _POLICY = "default-src 'none'; style-src 'self' file:; script-src 'self' file:; img-src data:; base-uri 'none'"
 
 
@@ -6437,7 +6596,7 @@ if (form) {
 """
 
 
-def _each(template: str, values: Iterable[Any]) -> list[_Html]:
+def _html_each(template: str, values: Iterable[Any]) -> list[_Html]:
     return [_html(template.replace("{}", "{value}"), value=value) for value in values if value]
 
 
@@ -6456,22 +6615,9 @@ def _traits(entry: RegistryEntry) -> dict[str, list[str]]:
     return {"category": entry.categories, "transport": _unique(transports), "runtime": _unique(runtimes)}
 
 
-def _alerts(entry: RegistryEntry) -> list[str]:
-    return _those(deprecated=entry.deprecated, manual_install=not entry.config)
-
-
 def _tags(entry: RegistryEntry) -> list[_Html]:
-    tags = _each('<span class="tag">{}</span> ', (_runtime_of(entry), *entry.categories[:3]))
-    return tags + _each('<span class="tag warn">{}</span>', _alerts(entry))
-
-
-def _input_summary(item: Input) -> str:
-    traits = _those(required=item.required, optional=not item.required, secret=item.secret, repeatable=item.repeated)
-    if item.default:
-        traits.append(f"default {item.default}")
-    if item.choices:
-        traits.append(f"one of {', '.join(item.choices)}")
-    return f"{item.description} ({', '.join(traits)})".strip()
+    tags = _html_each('<span class="tag">{}</span> ', (_runtime_of(entry), *entry.categories[:3]))
+    return tags + _html_each('<span class="tag warn">{}</span>', _alerts(entry))
 
 
 class _Site:
@@ -6522,7 +6668,7 @@ class _Site:
             cards.append(_html(_CARD, page=page, more=more, tags=_tags(entry), **facts))
         for name in ("category", "transport", "runtime"):
             values = sorted({value for found in traits.values() for value in found[name]})
-            filters.append(_html(_FILTER, name=name, options=_each("<option>{}</option>", values)))
+            filters.append(_html(_FILTER, name=name, options=_html_each("<option>{}</option>", values)))
         servers, apps = _count(len(cards), "MCP server"), _count(len(self.apps), "app")
         return _html(_HOME, filters=filters, cards=cards, servers=servers, apps=apps)
 
@@ -6557,7 +6703,7 @@ class _Site:
             note = other.unavailable or other.deprecated or other.setup
             alternatives.append(_html(_ALTERNATIVE, via=other.via, command=command, note=note))
         install, support = self.install_section(entry) if way.config else ("", "")
-        parts = {"tags": _tags(entry), "facts": _definitions(facts), "notices": _each(_NOTICE, notices)}
+        parts = {"tags": _tags(entry), "facts": _definitions(facts), "notices": _html_each(_NOTICE, notices)}
         about = {"name": entry.name, "description": entry.description}
         return _html(_SERVER, install=install, support=support, alternatives=alternatives, **about, **parts)
 
@@ -6568,7 +6714,9 @@ class _Site:
             url = _install_link(app, way.id, server.transport, preview.entry)
             link = _html('<a class="button" href="{url}">Add to {name}</a>', url=url, name=app.name)
         has_blanks = any(f"<{item.name}>" in preview.snippet for item in way.inputs)
-        notes = _each('<p class="note">{}</p>', [*preview.notes, has_blanks and "Replace each <NAME> with your value."])
+        notes = _html_each(
+            '<p class="note">{}</p>', [*preview.notes, has_blanks and "Replace each <NAME> with your value."]
+        )
         return _html(_PANEL, id=app.id, name=app.name, paths=self.paths[app.id], code=code, notes=notes, link=link)
 
     def install_section(self, entry: RegistryEntry) -> tuple[_Html, _Html]:
@@ -6585,6 +6733,9 @@ class _Site:
         support = _definitions({label: ", ".join(names) for label, names in groups.items()})
         install = _html(_INSTALL, command=self.command(entry), inputs=needs, options=options, panels=panels)
         return install, _html("<h2>Runs in</h2><dl>{rows}</dl>", rows=support)
+
+
+# == Web ===============================================================================================================
 
 
 _JSON_TYPE = "application/json"
@@ -6617,7 +6768,7 @@ def _write_site(site: _Site, folder: str, progress: Callable[[str], None]) -> No
             raise GetmcpError(f"{path} was not written by getmcp, or was edited", "Choose another folder.")
     for number, name in enumerate(names):
         progress(f"Wrote {number} of {len(names)} files")
-        _store(os.path.join(folder, name), _signed(name, site.file(name) or b""), is_private=False)
+        _write_own_file(os.path.join(folder, name), _signed(name, site.file(name) or b""), is_private=False)
     for name in {"servers/" + os.path.basename(path) for path in _files_in(os.path.join(folder, "servers"))} - {*names}:
         if is_ours(name):
             _delete(os.path.join(folder, name))
@@ -6776,7 +6927,7 @@ def generate_all(app: str, servers: Mapping[str, _Config], host: Optional[Host] 
     row, parsed = _find_app(_all_apps(host)[0], app), {_check_name(k): _as_server(v) for k, v in servers.items()}
     entries = {name: _Writer(row, _Setting(host)).entry(name, server) for name, server in parsed.items()}
     inputs = {prompt.get("id"): prompt for server in parsed.values() for prompt in server.inputs}
-    return dict(_plain(_wrapped(row, entries, list(inputs.values()))))
+    return dict(_plain(_as_config(row, entries, list(inputs.values()))))
 
 
 def serialize(app: str, config: Mapping[str, Any], host: Optional[Host] = None) -> str:
@@ -6784,7 +6935,7 @@ def serialize(app: str, config: Mapping[str, Any], host: Optional[Host] = None) 
     return _serialized(dict(config), _find_app(_all_apps(host or Host.current())[0], app).format)
 
 
-def _chosen(host: Host, ids: Optional[Iterable[str]], scope: str) -> list[_App]:
+def _chosen_apps(host: Host, ids: Optional[Iterable[str]], scope: str) -> list[_App]:
     _validate({"scope": scope}, {"scope": "|".join(_SCOPES)})
     apps = _all_apps(host)[0]
     return _present_apps(host, apps, ()) if ids is None else _named_apps(apps, [ids] if isinstance(ids, str) else ids)
@@ -6797,7 +6948,7 @@ def _no_scope(app: _App, scope: str) -> GetmcpError:
 def _carry_out(plan: _Plan, label: str, dry_run: bool) -> list[Change]:
     plan.prepare()
     if not dry_run:
-        plan.apply(label)
+        _apply(plan, label)
     return [
         replace(change, notes=[_hide(note, plan.secrets) for note in change.notes + plan.warnings])
         for change in plan.changes
@@ -6816,7 +6967,7 @@ def install(
 ) -> list[Change]:
     """Add a server to these apps, or to every detected one. A failure in one app is a Change, not an exception."""
     plan, server = _Plan(host or Host.current(), force), _as_server(config)
-    for app in _chosen(plan.host, apps, scope):
+    for app in _chosen_apps(plan.host, apps, scope):
         if places := _places(plan.host, app, scope):
             plan.put(places, _check_name(name), server)
         else:
@@ -6834,7 +6985,7 @@ def uninstall(
 ) -> list[Change]:
     """Remove a server from these apps, or from every detected one."""
     plan = _Plan(host or Host.current())
-    items, failures = plan.survey(_all_places(plan.host, _chosen(plan.host, apps, scope), scope))
+    items, failures = plan.survey(_all_places(plan.host, _chosen_apps(plan.host, apps, scope), scope))
     for item in items:
         if item.name == name:
             plan.remove(item)
@@ -6912,7 +7063,7 @@ _COLOURS = {
     **dict.fromkeys(("unchanged", "dim", "@"), "2"),
     "bold": "1",
 }
-_KEYS = {
+_KEY_NAMES = {
     "\r": "enter", "\n": "enter", "\x7f": "erase", "\b": "erase", "\x15": "clear",
     "\x1b[A": "up", "\x1bOA": "up", "\xe0H": "up", "\0H": "up", "\x10": "up",
     "\x1b[B": "down", "\x1bOB": "down", "\xe0P": "down", "\0P": "down", "\x0e": "down",
@@ -7020,7 +7171,7 @@ class _Terminal:
 
     @contextlib.contextmanager
     def keys(self) -> Iterator[Iterator[str]]:
-        """Each key as it is pressed, not echoed: a character, or a name from _KEYS."""
+        """Each key as it is pressed, not echoed: a character, or a name from _KEY_NAMES."""
         assert self.device
         with contextlib.ExitStack() as stack:
             if sys.platform != "win32":
@@ -7036,7 +7187,7 @@ class _Terminal:
         with self.keys() as keys:
             self.draw(_printable(prompt) + " ")
             for key in itertools.takewhile(lambda key: key != "enter", keys):
-                old, answer = answer, _typed(answer, key)
+                old, answer = answer, _after_key(answer, key)
                 self.draw("" if is_hidden else answer[len(old) :] + "\b \b" * (len(old) - len(answer)))
         self.draw(_MASK + "\n" if is_hidden and answer else "\n")
         return answer.strip()
@@ -7060,7 +7211,7 @@ class _Terminal:
                 if (key := next(keys)) == "enter" and shown:
                     self.draw(f"\x1b[{drawn}A\x1b[J")
                     return shown[at]
-                query, at = _typed(query, key), {"up": at - 1, "down": at + 1}.get(key, 0)
+                query, at = _after_key(query, key), {"up": at - 1, "down": at + 1}.get(key, 0)
 
     def tick(self, title: str, rows: Sequence[str], all_ticked: bool = True) -> list[int]:
         """Choose any number of rows."""
@@ -7115,11 +7266,14 @@ def _read_key(keyboard: Any) -> str:
         key = raw.decode(errors="replace")
     if key in ("", "\x03", "\x04", "\x1b"):
         raise KeyboardInterrupt
-    return str(_KEYS.get(key, key))
+    return str(_KEY_NAMES.get(key, key))
 
 
-def _typed(text: str, key: str) -> str:
+def _after_key(text: str, key: str) -> str:
     return {"erase": text[:-1], "clear": ""}.get(key, text + key if len(key) == 1 and key.isprintable() else text)
+
+
+# == Diffs =============================================================================================================
 
 
 def _mask_source(text: str, known: Iterable[str]) -> str:
@@ -7171,30 +7325,11 @@ def _file_diff(file: _File, secrets: Iterable[str]) -> Iterator[str]:
     yield from _diff(old, new, known, after.count("\n", 0, start) + 1)
 
 
-def _launch_lines(config: _Object) -> list[str]:
-    """What a canonical config runs or contacts, in full."""
-    lines = [config.get("url") or _command_line(config["command"], *config.get("args", ()))]
-    lines += [f"{key}={value}" for key, value in config.get("env", {}).items()]
-    lines += [f"{key}: {value}" for key, value in config.get("headers", {}).items()]
-    lines += [f"in {config['cwd']}"] if "cwd" in config else []
-    lines += [f"VS Code runs {prompt['command']}" for prompt in config.get("inputs", ()) if "command" in prompt]
-    return lines + [f"for {app}: {json.dumps(keys)}" for app, keys in config.get("extras", {}).items()]
-
-
 # == Runs ==============================================================================================================
 # What the commands share: the options of one command line, the questions that it leads to, and its report.
 
-_UNSETTABLE = ("cwd", "timeout", "description", "allowTools", "denyTools")
 
-
-def _split(text: str, separator: str, form: str) -> tuple[str, str]:
-    key, found, value = text.partition(separator)
-    if not found or not key.strip():
-        raise _UsageError(f"expected {form}")  # without the text, which may be a secret
-    return key, value
-
-
-def _listed(options: Sequence[str]) -> list[str]:
+def _comma_separated(options: Sequence[str]) -> list[str]:
     return [word.strip() for words in options for word in words.split(",") if word.strip()]
 
 
@@ -7208,6 +7343,20 @@ class _Wish(NamedTuple):
     approves: bool = False  # and whether it switches off an app's questions before tool calls
 
 
+def _not_installed(name: str, known: Iterable[str]) -> GetmcpError:
+    hint = _suggestion(name, known, "`getmcp list --installed` shows what is.")
+    return GetmcpError(f"no server named {name!r} is installed", hint)
+
+
+def _read_stdin() -> bytes:
+    if globals().get("__file__", "<stdin>") == "<stdin>":
+        raise _UsageError("--from - cannot work here: standard input is the script itself", "Give a file, or the text.")
+    raw: bytes = sys.stdin.buffer.read(_MAX_REPLY + 1)
+    if len(raw) > _MAX_REPLY:
+        raise GetmcpError(f"standard input is larger than {_MAX_REPLY >> 20} MiB", "Name the file instead.")
+    return raw
+
+
 class _Run:
     """One command line: which apps and files it means, and whether the user agrees."""
 
@@ -7219,7 +7368,7 @@ class _Run:
         self.apps, self.descriptor_errors = _all_apps(self.host)
         for error in self.descriptor_errors:
             terminal.warn(f"{error.message}. That app descriptor is ignored. {error.hint}")
-        self.named = _named_apps(self.apps, _listed(args.app))
+        self.named = _named_apps(self.apps, _comma_separated(args.app))
         if (args.app and not self.named) or (args.config and len(self.named) != 1):
             raise _UsageError("--config needs exactly one --app" if args.config else "--app needs an app's id")
         self.config = args.config and _absolute(self.host, args.config)
@@ -7271,7 +7420,7 @@ class _Run:
         for name in names:
             if name not in known and not failures:
                 problem = _not_installed(name, known)
-                if self.args.command == "enable" and (shelf := self.plan.stray_shelf(name)):
+                if self.args.command == "enable" and (shelf := _stray_shelf(self.plan, name)):
                     problem.hint = f"One was disabled in another folder, or one since moved. Its entry is in {shelf}"
                 if self.args.command != "remove":
                     raise problem
@@ -7362,18 +7511,16 @@ class _Run:
         return chosen
 
 
-def _not_installed(name: str, known: Iterable[str]) -> GetmcpError:
-    hint = _suggestion(name, known, "`getmcp list --installed` shows what is.")
-    return GetmcpError(f"no server named {name!r} is installed", hint)
+# == Values ============================================================================================================
+
+_UNSETTABLE = ("cwd", "timeout", "description", "allowTools", "denyTools")
 
 
-def _read_stdin() -> bytes:
-    if globals().get("__file__", "<stdin>") == "<stdin>":
-        raise _UsageError("--from - cannot work here: standard input is the script itself", "Give a file, or the text.")
-    raw: bytes = sys.stdin.buffer.read(_MAX_REPLY + 1)
-    if len(raw) > _MAX_REPLY:
-        raise GetmcpError(f"standard input is larger than {_MAX_REPLY >> 20} MiB", "Name the file instead.")
-    return raw
+def _split_pair(text: str, separator: str, form: str) -> tuple[str, str]:
+    key, found, value = text.partition(separator)
+    if not found or not key.strip():
+        raise _UsageError(f"expected {form}")  # without the text, which may be a secret
+    return key, value
 
 
 class _Values:
@@ -7381,8 +7528,8 @@ class _Values:
 
     def __init__(self, run: _Run) -> None:
         self.run, self.args = run, run.args
-        self.settings = [_split(pair, "=", "--set INPUT=VALUE") for pair in run.args.set]
-        self.env = dict(_split(pair, "=", "-e KEY=VALUE") for pair in run.args.env)
+        self.settings = [_split_pair(pair, "=", "--set INPUT=VALUE") for pair in run.args.set]
+        self.env = dict(_split_pair(pair, "=", "-e KEY=VALUE") for pair in run.args.env)
         self.used: set[str] = set()  # the names given with --set, -e or --unset that have found their place
 
     def given(self, item: Input) -> list[str]:
@@ -7391,7 +7538,7 @@ class _Values:
         pairs = pairs or [pair for pair in self.settings if _variable_name(pair[0]).lower() == item.name.lower()]
         pairs = pairs or [pair for pair in self.env.items() if _variable_name(pair[0]) == item.name]
         self.used.update(key for key, _ in pairs)
-        return [_any_spelling(value) for _, value in pairs]
+        return [_canonical_references(value) for _, value in pairs]
 
     def check_all_used(self, ways: Iterable[RegistryEntry], env_too: bool = False) -> None:
         inputs = {item.name: self.given(item) for way in ways for item in way.inputs}
@@ -7470,15 +7617,17 @@ class _Values:
 
     def with_options(self, server: Server, takes_env: bool) -> Server:
         args, data = self.args, self.relaunched(server)
-        env = {key: _any_spelling(value) for key, value in self.env.items() if takes_env and key not in self.used}
+        env = {
+            key: _canonical_references(value) for key, value in self.env.items() if takes_env and key not in self.used
+        }
         if env and "url" in data:
             raise GetmcpError(
                 f"a remote server has no variable {next(iter(env))}", "Use -H 'NAME: VALUE' for a header."
             )
         env, headers = {**data.get("env", {}), **env}, data.get("headers", {})
         spelled = {key.lower(): key for key in headers}
-        for key, value in (_split(pair, ":", "-H 'NAME: VALUE'") for pair in args.header):
-            headers[spelled.get(key.strip().lower(), key.strip())] = _any_spelling(value.strip())
+        for key, value in (_split_pair(pair, ":", "-H 'NAME: VALUE'") for pair in args.header):
+            headers[spelled.get(key.strip().lower(), key.strip())] = _canonical_references(value.strip())
         for key in args.unset:
             holder = env if key in env else data if key in _UNSETTABLE else headers
             if holder.pop(spelled.get(key.lower(), key), None) is not None:
@@ -7486,8 +7635,10 @@ class _Values:
         for app, key, value in map(self.extra, args.extra):
             data["extras"] = _assign(data.get("extras"), (app, key), value)
         options = {"transport": args.transport, "timeout": args.timeout, "cwd": args.cwd and self.path(args.cwd)}
-        denied = _unique([*data.get("denyTools", ()), *_listed(args.deny_tool)])  # adding one never lifts another
-        options.update(allowTools=_listed(args.allow_tool), denyTools=denied)
+        denied = _unique(
+            [*data.get("denyTools", ()), *_comma_separated(args.deny_tool)]
+        )  # adding one never lifts another
+        options.update(allowTools=_comma_separated(args.allow_tool), denyTools=denied)
         data.update({key: value for key, value in options.items() if value})
         return Server.from_dict({**data, "env": env, "headers": headers})
 
@@ -7503,27 +7654,21 @@ class _Values:
             data = {key: value for key, value in data.items() if key not in (*_EVERYWHERE, "transport")}
         elif url and server.transport == _transport_of(server.url or ""):
             del data["transport"]  # it was inferred, so it is inferred again
-        launch = {"command": words[0], "args": words[1:]} if words else {"url": _any_spelling(url)} if url else {}
+        launch = (
+            {"command": words[0], "args": words[1:]} if words else {"url": _canonical_references(url)} if url else {}
+        )
         return {**data, **launch}
 
     def extra(self, text: str) -> tuple[str, str, Any]:
-        target, value = _split(text, "=", "--extra APP.KEY=JSON")
-        app, key = _split(target, ".", "--extra APP.KEY=JSON")
+        target, value = _split_pair(text, "=", "--extra APP.KEY=JSON")
+        app, key = _split_pair(target, ".", "--extra APP.KEY=JSON")
         parsed = _json_or_none(value)
         if parsed is None and value.startswith(("{", "[", '"', "null")):
             raise _UsageError(f"--extra {target} needs a JSON value other than null")
         return _find_app(self.run.apps, app).id, key, value if parsed is None else parsed
 
 
-def _finish(run: _Run, label: str, confirm: Callable[[], None] = lambda: None, shows_diff: bool = False) -> int:
-    """Check the plan, carry it out unless this is a preview, and report."""
-    run.plan.prepare()
-    if run.args.dry_run or shows_diff:
-        _show_diffs(run)
-    if not run.is_preview and any(not file.is_optional for file in run.plan.pending()):
-        confirm()
-        run.plan.apply(label)
-    return _report(run)
+# == Reports ===========================================================================================================
 
 
 def _show_diffs(run: _Run) -> None:
@@ -7548,6 +7693,17 @@ def _report(run: _Run) -> int:
     for line in ["This was a dry run: nothing was written."] if run.args.dry_run else _next_steps(run):
         terminal.say_or_tell(line)
     return int(any(change.status == "failed" for change in changes))
+
+
+def _finish(run: _Run, label: str, confirm: Callable[[], None] = lambda: None, shows_diff: bool = False) -> int:
+    """Check the plan, carry it out unless this is a preview, and report."""
+    run.plan.prepare()
+    if run.args.dry_run or shows_diff:
+        _show_diffs(run)
+    if not run.is_preview and any(not file.is_optional for file in run.plan.pending()):
+        confirm()
+        _apply(run.plan, label)
+    return _report(run)
 
 
 def _show_changes(run: _Run, write: Callable[[str, str, int], None]) -> None:
@@ -7592,11 +7748,55 @@ def _next_steps(run: _Run) -> list[str]:
     return _unique(steps)
 
 
-# == Commands ==========================================================================================================
+def _matrix(cells: dict[str, dict[str, tuple[bool, str]]], width: int) -> list[str]:
+    """Servers by apps; or, where that would be too wide, each server's apps on a line."""
+    marks = {name: dict[str, str]() for name in sorted(cells)}
+    for name, row in cells.items():
+        launches = [launch for _, launch in row.values()]
+        usual = max(launches, key=launches.count)
+        for column, (is_on, launch) in row.items():
+            marks[name][column] = ", ".join(_those(disabled=not is_on, differs=launch != usual))
+    columns = _unique(column for row in cells.values() for column in row)
+    rows = [(name, *(row.get(column, "-") or "yes" for column in columns)) for name, row in marks.items()]
+    if max(map(len, lines := _table([("", *columns), *rows]))) < (width or 160):
+        return lines
+    lists = {name: [column + (mark and f" ({mark})") for column, mark in row.items()] for name, row in marks.items()}
+    return _table([(name, ", ".join(apps)) for name, apps in lists.items()])
 
-_SERVER_OPTIONS = "set url transport env header cwd timeout allow_tool deny_tool extra absolute inline_secrets"
 
-# -- add
+def _presentable(finding: _Finding, secrets: set[str]) -> _Finding:
+    """Control characters go first and length last, or either could let part of a secret past the mask."""
+    text = _mask_source("\n".join(map(_printable, finding.message.split("\n"))), secrets)
+    fix = _mask(finding.fix, secrets)
+    if fix != finding.fix and fix.startswith("getmcp "):  # pasting it would write the mask
+        fix = _BY_HAND
+    return finding._replace(message="\n".join(_fit(line, 400) for line in text.split("\n")), fix=fix)
+
+
+def _show_findings(terminal: _Terminal, findings: Sequence[_Finding]) -> None:
+    for (level, server, message), group in _grouped(findings, lambda f: (f.level, f.server, f.message)).items():
+        first, *details = message.split("\n")
+        terminal.say(": ".join(filter(None, (level, server, first))), level, len(level) + 1)
+        for line in details:
+            terminal.say("    " + line)
+        for fix, alike in _grouped(group, lambda finding: finding.fix).items():
+            for finding in alike:
+                if finding.path and level != "ok":
+                    terminal.say(f"    in {terminal.short(finding.path)} ({finding.app})", "dim")
+            if fix:
+                terminal.say(f"    fix: {fix}")
+
+
+def _doctor_summary(findings: Sequence[_Finding], items: Sequence[_Installed]) -> str:
+    errors, warnings = (sum(finding.level == level for finding in findings) for level in _LEVELS[:2])
+    servers, apps = {item.name for item in items}, {item.place.app.id for item in items}
+    checked = f"{_count(len(servers), 'server')} in {_count(len(apps), 'app')}"
+    if errors or warnings:
+        return f"{_count(errors, 'error')} and {_count(warnings, 'warning')}; checked {checked}."
+    return f"All clear: {checked}." if items else "No MCP servers were found. `getmcp apps` shows where getmcp looked."
+
+
+# == Wishes ============================================================================================================
 
 
 def _known_entries(run: _Run, search: str = "", online: bool = False) -> list[RegistryEntry]:
@@ -7638,7 +7838,7 @@ def _entry_wish(run: _Run, values: _Values, entry: RegistryEntry, name: str, sco
     return _Wish(name, values.applied(name, server, takes_env=is_alone), way, reads, _approves(server))
 
 
-def _selected(run: _Run, source: _Source, names: Sequence[str]) -> dict[str, Union[Server, RegistryEntry]]:
+def _selected_servers(run: _Run, source: _Source, names: Sequence[str]) -> dict[str, Union[Server, RegistryEntry]]:
     """The servers of a source that are asked for, by the names that they get."""
     for note in source.notes:
         if not names or note.partition(":")[0] in (*names, "the server"):
@@ -7661,7 +7861,7 @@ def _selected(run: _Run, source: _Source, names: Sequence[str]) -> dict[str, Uni
 
 
 def _source_wishes(run: _Run, values: _Values, source: _Source, scope: str) -> list[_Wish]:
-    found, wishes = _selected(run, source, run.args.names), list[_Wish]()
+    found, wishes = _selected_servers(run, source, run.args.names), list[_Wish]()
     if run.args.name and len(found) > 1:
         raise _UsageError("--name needs exactly one server", f"Choose one of: {', '.join(found)}.")
     for name, item in found.items():
@@ -7678,7 +7878,7 @@ def _source_wishes(run: _Run, values: _Values, source: _Source, scope: str) -> l
 
 
 def _name_for_url(url: str) -> str:
-    hostname = _origin_of(url)[1]
+    hostname = _url_origin(url)[1]
     labels = [label for label in hostname.split(".") if label not in ("mcp", "api", "www")]
     return "local" if _is_loopback(hostname) else _local_name("/" + "".join(labels[-2:-1] or labels))
 
@@ -7690,7 +7890,9 @@ def _typed_wish(run: _Run, values: _Values, names: list[str]) -> _Wish:
         raise _UsageError("expected one name and a command or URL", "Like this: getmcp add NAME -- COMMAND [ARG...]")
     values.check_all_used([])
     try:
-        server = values.applied(name, Server(url=_any_spelling(args.url)) if args.url else Server(args.words[0]))
+        server = values.applied(
+            name, Server(url=_canonical_references(args.url)) if args.url else Server(args.words[0])
+        )
     except GetmcpError as error:
         raise _UsageError(error.message, error.hint) from None
     if ours := [word for word in server.args if word in ("--app", "--scope", "--dry-run")]:
@@ -7719,7 +7921,7 @@ def _wishes(run: _Run, values: _Values, scope: str) -> list[_Wish]:
     return [_entry_wish(run, values, entry, args.name or entry.id, scope, not names[1:]) for entry in entries]
 
 
-def _put(run: _Run, values: _Values, apps: Sequence[_App], scope: str, wishes: Sequence[_Wish]) -> None:
+def _put_wishes(run: _Run, values: _Values, apps: Sequence[_App], scope: str, wishes: Sequence[_Wish]) -> None:
     answered = dict[str, Server]()
 
     def without_prompts(wish: _Wish, place: _Place) -> Server:
@@ -7746,6 +7948,14 @@ def _put(run: _Run, values: _Values, apps: Sequence[_App], scope: str, wishes: S
                 run.plan.put(places, wish.name, server, wish.origin)
 
 
+# == Commands ==========================================================================================================
+
+_SERVER_OPTIONS = "set url transport env header cwd timeout allow_tool deny_tool extra absolute inline_secrets"
+
+
+# -- add, remove, update, enable, disable
+
+
 def _add(run: _Run) -> int:
     scope, values = run.scope(), _Values(run)
     wishes = [wish._replace(name=_check_name(wish.name)) for wish in _wishes(run, values, scope)]
@@ -7761,13 +7971,10 @@ def _add(run: _Run) -> int:
         run.plan.vault.reserve(name, server)
     if scope == "project":
         run.reserve_variables(run.plan.survey(place for app in apps for place in run.places(app, scope))[0])
-    _put(run, values, apps, scope, wishes)
+    _put_wishes(run, values, apps, scope, wishes)
     for wish in wishes if manifest else ():
         _mirror_in_manifest(run.plan, wish.name, functools.partial(_keeping_tuning, wish.server), asks=True)
     return _finish(run, "add " + " ".join(wish.name for wish in wishes))
-
-
-# -- remove, update, enable, disable
 
 
 def _remove(run: _Run) -> int:
@@ -7865,7 +8072,7 @@ def _update(run: _Run) -> int:
 def _switch(run: _Run) -> int:
     items, verb = run.installed(), run.args.command
     for item in items:
-        run.plan.switch(item, on=verb == "enable")
+        _set_enabled(run.plan, item, on=verb == "enable")
     apps = _unique((item.place.app for item in items), lambda app: app.id)
     question = f"{verb.title()} in {', '.join(app.name for app in apps)}?"
     confirm = (lambda: run.caution(apps)) if run.named else (lambda: run.consent(question, apps))
@@ -7915,7 +8122,7 @@ def _sync(run: _Run) -> int:
         raise GetmcpError(f"no AI app was detected to sync {source.label} to", hint)
     wishes = _source_wishes(run, values, source, scope)
     needs_yes = "" if args.check else run.review(wishes, is_unreviewed=bool(source.entries))
-    _put(run, values, apps, scope, wishes)
+    _put_wishes(run, values, apps, scope, wishes)
     for app in apps if args.prune else ():
         _prune(plan, run.places(app, scope), {*source.held_back, *(wish.name for wish in wishes)})
 
@@ -7938,7 +8145,7 @@ def _sync(run: _Run) -> int:
 def _list_history(run: _Run) -> int:
     history, rows = [], []
     for path in _history(run.host):
-        record, moment = _read_record(path), time.localtime(int(os.path.basename(path)[:20]) / 1e9)
+        record, moment = _read_history(path), time.localtime(int(os.path.basename(path)[:20]) / 1e9)
         command, changes = record["command"], record["changes"]
         history.append({"time": time.strftime("%Y-%m-%dT%H:%M:%S%z", moment), "command": command, "changes": changes})
         apps = ", ".join(_unique(_text_in(change, "app") for change in changes))
@@ -8016,22 +8223,6 @@ def _list_installed(run: _Run, search: str) -> int:
     return int(bool(errors))
 
 
-def _matrix(cells: dict[str, dict[str, tuple[bool, str]]], width: int) -> list[str]:
-    """Servers by apps; or, where that would be too wide, each server's apps on a line."""
-    marks = {name: dict[str, str]() for name in sorted(cells)}
-    for name, row in cells.items():
-        launches = [launch for _, launch in row.values()]
-        usual = max(launches, key=launches.count)
-        for column, (is_on, launch) in row.items():
-            marks[name][column] = ", ".join(_those(disabled=not is_on, differs=launch != usual))
-    columns = _unique(column for row in cells.values() for column in row)
-    rows = [(name, *(row.get(column, "-") or "yes" for column in columns)) for name, row in marks.items()]
-    if max(map(len, lines := _table([("", *columns), *rows]))) < (width or 160):
-        return lines
-    lists = {name: [column + (mark and f" ({mark})") for column, mark in row.items()] for name, row in marks.items()}
-    return _table([(name, ", ".join(apps)) for name, apps in lists.items()])
-
-
 def _show(run: _Run) -> int:
     entry, terminal = _find_entry(run.host, run.args.names[0], run.registries), run.terminal
     if run.named[1:]:
@@ -8053,34 +8244,10 @@ def _show(run: _Run) -> int:
     terminal.say(f"{entry.name} ({_full_name(entry)})", "bold")
     terminal.say(entry.description)
     terminal.say()
-    for label, values in _facts(entry, way, previews).items():
+    for label, values in _fact_sheet(entry, way, previews).items():
         for number, value in enumerate(filter(None, values)):
             terminal.say(f"{'' if number else label:14}{value}", "dim", 14)
     return 0
-
-
-def _facts(entry: RegistryEntry, way: RegistryEntry, previews: Mapping[str, _Preview]) -> dict[str, Sequence[Any]]:
-    def launch(way: RegistryEntry) -> list[str]:
-        return _launch_lines(_with_placeholders(way).to_dict()) if way.config else [f"by hand: {way.unavailable}"]
-
-    others = [other for other in _ways(entry) if other.via != (way.via or "default")]
-    apps = _grouped(previews, lambda id: previews[id].support)
-    return {
-        "Runs": launch(way),
-        "Deprecated": [way.deprecated],
-        "Set-up": [way.setup],
-        "Inputs": [f"{item.name}: {_input_summary(item)}" for item in way.inputs],
-        "Sign-in": [_SIGN_IN.get(way.auth or "")],
-        "Alternatives": [f"--via {o.via}: {launch(o)[0]}{' (deprecated)' if o.deprecated else ''}" for o in others],
-        "Author": [entry.author],
-        "Version": [way.version],
-        "Categories": [", ".join(entry.categories)],
-        "Links": [entry.repository, entry.homepage],
-        "Registry": [entry.registry and f"{entry.registry} (unreviewed)"],
-        "Runs in": [", ".join(apps.get("native", ()))],
-        "Bridged": [", ".join(apps.get("bridged", ()))],
-        "Not in": [", ".join(apps.get("no", ()))],
-    }
 
 
 def _apps(run: _Run) -> int:
@@ -8125,57 +8292,6 @@ def _connect(run: _Run, items: Sequence[_Installed]) -> list[_Finding]:
     return [*findings, *untried, *(probe.finding(item) for probe in (*probes, *again) for item in probe.items)]
 
 
-@contextlib.contextmanager
-def _one_interruption() -> Iterator[None]:
-    """A kill or a closed terminal gets the same clean-up as Ctrl-C, and a second signal cannot cut that short."""
-    import signal
-
-    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
-
-    def interrupt(*_: Any) -> None:
-        for number in numbers:
-            signal.signal(number, signal.SIG_IGN)
-        raise KeyboardInterrupt
-
-    with contextlib.ExitStack() as stack:
-        for number in numbers:
-            with contextlib.suppress(ValueError):  # not the main thread
-                stack.callback(signal.signal, number, signal.signal(number, interrupt))
-        yield
-
-
-def _presentable(finding: _Finding, secrets: set[str]) -> _Finding:
-    """Control characters go first and length last, or either could let part of a secret past the mask."""
-    text = _mask_source("\n".join(map(_printable, finding.message.split("\n"))), secrets)
-    fix = _mask(finding.fix, secrets)
-    if fix != finding.fix and fix.startswith("getmcp "):  # pasting it would write the mask
-        fix = _BY_HAND
-    return finding._replace(message="\n".join(_fit(line, 400) for line in text.split("\n")), fix=fix)
-
-
-def _show_findings(terminal: _Terminal, findings: Sequence[_Finding]) -> None:
-    for (level, server, message), group in _grouped(findings, lambda f: (f.level, f.server, f.message)).items():
-        first, *details = message.split("\n")
-        terminal.say(": ".join(filter(None, (level, server, first))), level, len(level) + 1)
-        for line in details:
-            terminal.say("    " + line)
-        for fix, alike in _grouped(group, lambda finding: finding.fix).items():
-            for finding in alike:
-                if finding.path and level != "ok":
-                    terminal.say(f"    in {terminal.short(finding.path)} ({finding.app})", "dim")
-            if fix:
-                terminal.say(f"    fix: {fix}")
-
-
-def _summary(findings: Sequence[_Finding], items: Sequence[_Installed]) -> str:
-    errors, warnings = (sum(finding.level == level for finding in findings) for level in _LEVELS[:2])
-    servers, apps = {item.name for item in items}, {item.place.app.id for item in items}
-    checked = f"{_count(len(servers), 'server')} in {_count(len(apps), 'app')}"
-    if errors or warnings:
-        return f"{_count(errors, 'error')} and {_count(warnings, 'warning')}; checked {checked}."
-    return f"All clear: {checked}." if items else "No MCP servers were found. `getmcp apps` shows where getmcp looked."
-
-
 def _doctor(run: _Run) -> int:
     names = run.args.names
     findings, items = _diagnose(run.plan, run.readable_places())
@@ -8193,7 +8309,7 @@ def _doctor(run: _Run) -> int:
         findings += _connect(run, [item for item in sound if item.is_enabled])
     findings = [_presentable(finding, run.secrets()) for finding in _unique(findings)]
     findings.sort(key=lambda finding: _LEVELS.index(finding.level))
-    all_clear = _Finding("ok", None, None, None, _summary(findings, items))
+    all_clear = _Finding("ok", None, None, None, _doctor_summary(findings, items))
     run.terminal.emit({"findings": [finding._asdict() for finding in findings or [all_clear]]})
     _show_findings(run.terminal, findings)
     run.terminal.say(all_clear.message)

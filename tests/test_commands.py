@@ -52,7 +52,7 @@ def test_piped_with_no_terminal_and_a_stray_module_in_the_folder(machine, pipe):
 
 def test_a_cut_off_download_changes_nothing_and_fails(machine):
     source, before = SCRIPT.read_bytes(), machine.snapshot()
-    whole_statements = [source.index(mark) for mark in (b"\n# == Host", b"\n# == Changes", b"\n# == Data")]
+    whole_statements = [source.index(mark) for mark in (b"\n# == Host", b"\n# == Plans", b"\n# == Data")]
     for cut in (*whole_statements, len(source) // 2, source.rindex(b"if __name__"), len(source) - 3):
         process = machine.spawn("add", "deepwiki", "-a", "cursor", program=[sys.executable, "-"], stdin=-1)
         errors = process.communicate(source[:cut])[1]
