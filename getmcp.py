@@ -494,6 +494,14 @@ def _transport_of(url: str) -> str:
     return "sse" if "sse" in url.partition("?")[0].partition("#")[0].split("/")[3:] else "http"
 
 
+def _keeping_tuning(new: Server, old: Optional[Server]) -> Server:
+    """What the user tuned in an app stays, unless the new server says otherwise."""
+    if old is None:
+        return new
+    tuned: _Object = {key: getattr(new, key) or getattr(old, key) for key in ("timeout", "description", "deny_tools")}
+    return replace(new, allow_tools=old.allow_tools if new.allow_tools is None else new.allow_tools, **tuned)
+
+
 def _check_name(name: str) -> str:
     if not (_is_text(name) and name.isprintable() and name.strip() == name and 0 < len(name) <= 200):
         raise GetmcpError(f"{name[:40]!r} cannot name a server", "Letters, digits, - and _ work in every app.")
@@ -1705,6 +1713,7 @@ _YAML_ESCAPES = dict(zip('0abt\tnvfre "/\\N_LP', '\0\a\b\t\t\n\v\f\r\x1b "/\\\x8
 _YAML_WORDS = {"": None, "~": None, "null": None, "true": True, "false": False, ".nan": float("nan")}
 _YAML_MARKER = r"(?a)(?<![^\n])(?:---|\.\.\.)(?!\S)"
 _YAML_DASH = r"(?a)-(?!\S)"
+_YAML_BLOCK_HEADER = r"[|>]([+-][1-9]?|[1-9][+-]?|)(?:[ \t]+(?:#[^\r\n]*)?)?(?![^\r\n])"
 _YAML_NAME = r"[^ \t\r\n,\[\]{}]"
 _YAML_PROPERTY = rf"&{_YAML_NAME}+|!<[^>\n]*>|!{_YAML_NAME}*"
 # The first line of a plain scalar and a later one, outside and inside brackets.
@@ -1929,9 +1938,7 @@ class _YamlEditor(_Editor):
 
     def read_literal(self, outer: int) -> _YamlNode:
         """A block scalar: | keeps its line breaks, > folds them."""
-        header = self.expect(
-            r"[|>]([+-][1-9]?|[1-9][+-]?|)(?:[ \t]+(?:#[^\r\n]*)?)?(?![^\r\n])", "a new line after | or >"
-        )
+        header = self.expect(_YAML_BLOCK_HEADER, "a new line after | or >")
         digit, keeps, end = header[1].strip("+-"), "+" in header[1], self.position
         leading = self.span(r"(?:\r?\n *)*", end).replace("\r", "").split("\n")
         indent = outer + int(digit) if digit else max(len(leading[-1]), outer + 1)
@@ -2228,10 +2235,9 @@ class _Document:
     def hunks(self, splices: list[_Splice]) -> list[_Hunk]:
         hunks, shift = [], 0
         for start, end, text in splices:
-            before, after = self.text[max(start - _CONTEXT, 0) : start], self.text[end : end + _CONTEXT]
-            hunks.append(
-                _Hunk(start - len(before) + shift, before + text + after, before + self.text[start:end] + after)
-            )
+            first = max(start - _CONTEXT, 0)
+            before, after = self.text[first:start], self.text[end : end + _CONTEXT]
+            hunks.append(_Hunk(first + shift, before + text + after, self.text[first : end + _CONTEXT]))
             shift += len(text) - (end - start)
         return hunks
 
@@ -2979,9 +2985,7 @@ def _unbridge(server: Server) -> tuple[Server, Optional[Server], list[str]]:
             return server, None, []
     with contextlib.suppress(GetmcpError, IndexError):
         if server.env.keys() <= used:
-            remote = replace(
-                server, command=None, args=[], env={}, url=server.args[at], headers=headers, transport=transport
-            )
+            remote = _keeping_tuning(Server(url=server.args[at], transport=transport, headers=headers), server)
             path = {"PATH": server.env["PATH"]} if "PATH" in server.env else {}
             return remote, Server(server.command, server.args[:at], path), options
     return server, None, []
@@ -3166,9 +3170,8 @@ def _with_extras(app: _App, entry: _Object, extras: _Object) -> _Object:
 def _keeping_spelling(app: _App, flat: _Object, old: _Object, like: _Object, fixed: Iterable[str]) -> _Object:
     """`flat`, but with the old spelling of every key where that has the same effect."""
     goal, absent = _meaning(app, _nest(app, flat, like)), object()
-    differing = [
-        key for key in {**old, **flat} if key not in fixed and not _same(old.get(key, absent), flat.get(key, absent))
-    ]
+    free = [key for key in {**old, **flat} if key not in fixed]
+    differing = [key for key in free if not _same(old.get(key, absent), flat.get(key, absent))]
     launch = [key for key in differing if _known_keys().get(key) in _EVERYWHERE or key == app.forward]
     # Some keys can only go back together, such as a bridge's arguments and its variables.
     for keys in (differing, launch, *([key] for key in differing)) if goal else ():
@@ -3654,8 +3657,13 @@ _DESCRIPTOR = {
     "nameKey": "word", "paths": "object", "detect": "words", "transports": "env", "typeKey": "word", "keys": "env",
     "timeout": "object", "switch": "object", "reference": "word", "defaults": "object", "desktop": "flag",
 }  # fmt: skip
-_DESCRIPTOR_PATHS = dict.fromkeys(("user", "macos", "windows", "linux", "project"), "word")
-_DESCRIPTOR_KEYS = (*_EVERYWHERE, "sse", "description", "allowTools", "denyTools")
+_DESCRIPTOR_PARTS = {  # key -> its own fields, and which of them are required
+    "paths": (dict.fromkeys(("user", "macos", "windows", "linux", "project"), "word"), ()),
+    "transports": (dict.fromkeys(_TRANSPORTS, "text"), ()),
+    "keys": (dict.fromkeys((*_EVERYWHERE, "sse", "description", "allowTools", "denyTools"), "word"), ()),
+    "timeout": ({"key": "word", "unit": "ms|s"}, ("key", "unit")),
+    "switch": ({"key": "word", "off": "flag"}, ("key", "off")),
+}
 
 
 def _validate_strictly(data: Mapping[str, Any], kinds: Mapping[str, str], required: Sequence[str] = ()) -> None:
@@ -3665,30 +3673,28 @@ def _validate_strictly(data: Mapping[str, Any], kinds: Mapping[str, str], requir
     _validate(data, kinds, required)
 
 
-def _described_app(data: _Object) -> _App:
+def _checked_descriptor(data: _Object) -> _Object:
+    """A descriptor with its shorthands spelled out, and without empty fields."""
     _check_version(data)
-    data = {
-        key: [value] if key in ("root", "detect") and isinstance(value, str) else value for key, value in data.items()
-    }
+    data = {**data, **{key: [data[key]] for key in ("root", "detect") if isinstance(data.get(key), str)}}
     if _list_of(_is_text)(data.get("transports")):
         data["transports"] = dict.fromkeys(data["transports"], "")
     _validate_strictly(data, _DESCRIPTOR, ("id", "paths"))
-    data = {key: value for key, value in data.items() if value}
-    parts = {
-        "paths": (_DESCRIPTOR_PATHS, ()),
-        "transports": (dict.fromkeys(_TRANSPORTS, "text"), ()),
-        "keys": (dict.fromkeys(_DESCRIPTOR_KEYS, "word"), ()),
-        "timeout": ({"key": "word", "unit": "ms|s"}, ("key", "unit")),
-        "switch": ({"key": "word", "off": "flag"}, ("key", "off")),
-    }
-    for key in parts.keys() & data.keys():
+    data = _compact(**data)
+    for key in _DESCRIPTOR_PARTS.keys() & data.keys():
         with _about(key):
-            _validate_strictly(data[key], *parts[key])
-    paths = {key: path for key, path in data.get("paths", {}).items() if path}
+            _validate_strictly(data[key], *_DESCRIPTOR_PARTS[key])
+    if not any(data.get("paths", {}).values()):
+        raise GetmcpError("paths is empty")
+    if data.get("reference", "NAME").count("NAME") != 1:
+        raise GetmcpError("reference must hold NAME once, as in ${env:NAME}")
+    return data
+
+
+def _described_app(data: _Object) -> _App:
+    paths = _compact(**data["paths"])
     user = [f"{system}: {paths[system]}" for system in ("macos", "windows", "linux") if system in paths]
     timeout, switch, format = data.get("timeout"), data.get("switch"), data.get("format", "json")
-    if not paths or data.get("reference", "NAME").count("NAME") != 1:
-        raise GetmcpError("reference must hold NAME once, as in ${env:NAME}" if paths else "paths is empty")
     return _App(
         id=data["id"],
         name=data.get("name") or data["id"],
@@ -3720,7 +3726,7 @@ def _all_apps(host: Host) -> tuple[list[_App], list[GetmcpError]]:
             if path.endswith((".json", ".yaml", ".yml")):
                 document = _read_document(path)[0]
                 with _about(path):
-                    app = _described_app(document.get((), dict) or {})
+                    app = _described_app(_checked_descriptor(document.get((), dict) or {}))
                     if any(app.id in (other.id, *other.aliases) for other in apps):
                         raise GetmcpError(f"id {app.id!r} is taken", "Choose another id.")
                 apps.append(app)
@@ -3821,9 +3827,8 @@ class _File:
         try:
             json.dumps([before, value], allow_nan=False)  # history must be able to hold it
         except (TypeError, ValueError):
-            raise GetmcpError(
-                f"{self.path}: {name!r} holds a value that getmcp cannot carry", "Edit it by hand."
-            ) from None
+            message = f"{self.path}: {name!r} holds a value that getmcp cannot carry"
+            raise GetmcpError(message, "Edit it by hand.") from None
         entries[name], self.edits[root, name] = value, _Edit(root, listed, name, before, value)
         if value is None:
             del entries[name]
@@ -3924,14 +3929,6 @@ class _Installed(NamedTuple):
 
     def server(self) -> Server:
         return _read_entry(self.place.app, self.entry).server
-
-
-def _keeping_tuning(new: Server, old: Optional[Server]) -> Server:
-    """What the user tuned in an app stays, unless the new server says otherwise."""
-    if old is None:
-        return new
-    tuned: _Object = {key: getattr(new, key) or getattr(old, key) for key in ("timeout", "description", "deny_tools")}
-    return replace(new, allow_tools=old.allow_tools if new.allow_tools is None else new.allow_tools, **tuned)
 
 
 @functools.cache
@@ -4121,10 +4118,8 @@ class _Plan:
                 change.status = "updated" if item else "added"
         if item and not item.is_enabled:
             change.notes.append(f"it is disabled; `getmcp enable {name}` turns it on")
-        if change.status in _WRITTEN:
-            change.notes += [
-                f"{found.text}. {fix}" for found, fix in _file_problems(app, file.document) if found.is_error
-            ]
+        for problem, fix in _file_problems(app, file.document) if change.status in _WRITTEN else ():
+            change.notes += [f"{problem.text}. {fix}"] if problem.is_error else []
         if change.status == "added" and (twin := _same_launch_as(app, name, entries)):
             change.notes.append(f"the same command or URL is already there as {twin!r}")
 
@@ -4254,9 +4249,8 @@ _DAMAGED = ("this history record is damaged", "Delete it to reach the ones befor
 
 def _history(host: Host) -> list[str]:
     """The paths of the records, newest first."""
-    return [path for path in _files_in(_own_path(host, "state", "history")) if os.path.basename(path)[0].isdigit()][
-        ::-1
-    ]
+    paths = _files_in(_own_path(host, "state", "history"))
+    return [path for path in reversed(paths) if os.path.basename(path)[0].isdigit()]
 
 
 def _prune_history(host: Host) -> None:
@@ -4408,9 +4402,7 @@ def _open_url(
         scheme, hostname, _port = _url_origin(url)
         is_local = _is_loopback(hostname) and _is_loopback(start[1])
         if scheme != "https" and (scheme != "http" or (is_download and not is_local)):
-            raise GetmcpError(
-                f"{scheme}://{hostname} is not HTTPS", "Use an https:// address; only loopback is exempt."
-            )
+            raise GetmcpError(f"{scheme}://{hostname} is not HTTPS", "Use https://; only loopback is exempt.")
         parts = urllib.parse.urlsplit(urllib.parse.quote(url, safe="%/:=&?~#+!$,;'@()*[]"))
         if "@" in parts.netloc:
             login = base64.b64encode(urllib.parse.unquote_to_bytes(parts.netloc.rpartition("@")[0])).decode()
@@ -4835,6 +4827,19 @@ def _latest(records: Iterable[_Object]) -> list[_Object]:
     return list({_document_of(record)["name"]: record for record in sorted(records, key=rank)}.values())
 
 
+def _own_format(data: Any, registry: str) -> list[RegistryEntry]:
+    """The entries of a file like registry.json."""
+    _check_version(data)
+    _validate(data if isinstance(data, dict) else {}, {"servers": "objects"}, ("servers",))
+    entries = dict[str, RegistryEntry]()
+    for number, item in enumerate(data["servers"]):
+        with _about(f"servers[{number}]"):
+            entry = RegistryEntry.from_dict({**item, "registry": registry, "registryName": None})
+            if entries.setdefault(entry.id, entry) is not entry:
+                raise GetmcpError(f"id {entry.id!r} appears twice")
+    return list(entries.values())
+
+
 class _Registry:
     """A source of servers that the user named: an API's base URL, or a file in our format or of records."""
 
@@ -4856,20 +4861,10 @@ class _Registry:
             if not raw:
                 raise GetmcpError("there is no registry here", "--registry takes a file or an API's base URL.")
             lines = [_json_or_none(line) for line in raw.splitlines() if line.strip()]
-            data: Any = (
-                lines if lines[1:] and all(map(_is_object, lines)) else _Document(_text_of(raw)[0], "json").get()
-            )
-            if records := _records_in(data):
-                return [], records
-            _check_version(data)
-            _validate(data if isinstance(data, dict) else {}, {"servers": "objects"}, ("servers",))
-            entries = dict[str, RegistryEntry]()
-            for number, item in enumerate(data["servers"]):
-                with _about(f"servers[{number}]"):
-                    entry = RegistryEntry.from_dict({**item, "registry": _mask(self.source), "registryName": None})
-                    if entries.setdefault(entry.id, entry) is not entry:
-                        raise GetmcpError(f"id {entry.id!r} appears twice")
-            return list(entries.values()), []
+            is_json_lines = len(lines) > 1 and all(map(_is_object, lines))
+            data = lines if is_json_lines else _Document(_text_of(raw)[0], "json").get()
+            records = _records_in(data)
+            return [] if records else _own_format(data, _mask(self.source)), records
 
     def get(self, path: str) -> Any:
         raw = _download(f"{self.source}/v0.1/servers{path}", token=self.token)
@@ -4891,9 +4886,8 @@ class _Registry:
                 raise GetmcpError(f"{_mask(self.source)} has no /v0.1/servers", "Give the registry's base URL.")
             records += _records_in(page)
             progress(f"{_url_origin(self.source)[1]}: {_count(len(records), 'server')} so far")
-            cursors.append(
-                _text_in(page.get("metadata"), "nextCursor") or _text_in(page.get("metadata"), "next_cursor")
-            )
+            metadata = page.get("metadata")
+            cursors.append(_text_in(metadata, "nextCursor") or _text_in(metadata, "next_cursor"))
             if not cursors[-1]:
                 return records
         raise GetmcpError(f"{_mask(self.source)} keeps sending more pages", "Narrow the search.")
@@ -4901,9 +4895,7 @@ class _Registry:
     def entries_of(self, records: Sequence[_Object]) -> list[RegistryEntry]:
         live = [record for record in _latest(records) if _status_of(record)["status"] != "deleted"]
         own = [] if self.is_api else [entry for entry in self.content[0] if entry.id not in _built_in()]
-        return own + sorted(
-            (_entry_of(record, self.source) for record in live), key=lambda entry: entry.registry_name or ""
-        )
+        return own + sorted((_entry_of(record, self.source) for record in live), key=_full_name)
 
     def find(self, word: str) -> Optional[RegistryEntry]:
         """The entry for an id, or for namespace/name[@version]. Never a near match."""
@@ -4929,13 +4921,9 @@ def _find_entry(host: Host, word: str, registries: Sequence[_Registry] = ()) -> 
             return entry
     if is_full_name:
         where = " or ".join(_mask(registry.source) for registry in asked)
-        raise GetmcpError(
-            f"{word} is not in {where}, or was deleted", "Search with `getmcp list --online --search WORD`."
-        )
-    local = (
-        entry for registry in registries if not registry.is_remote for entry in registry.entries_of(registry.records())
-    )
-    known = [*_built_in(), *(_full_name(entry) for entry in local)]
+        raise GetmcpError(f"{word} is not in {where}, or was deleted", "Try `getmcp list --online --search WORD`.")
+    files = [registry for registry in registries if not registry.is_remote]
+    known = [*_built_in(), *(_full_name(entry) for file in files for entry in file.entries_of(file.records()))]
     hint = "`getmcp list` shows the catalog. For a command of your own: getmcp add NAME -- COMMAND"
     raise GetmcpError(f"no server has the id {word!r}", _suggestion(word, known, hint))
 
@@ -4995,7 +4983,7 @@ class _Source:
         except _UsageError as error:  # the fault is the file's, not the command line's
             raise GetmcpError(f"{self.label}: apps: {error.message}", error.hint) from None
 
-    def take(self, app: _App, name: str, entry: _Object, prompts: Mapping[str, Any]) -> None:
+    def take(self, app: _App, entry: _Object, name: str, prompts: Mapping[str, Any]) -> None:
         """Add an app's entry. Of its other keys only those in `own` travel, so auto-approval never does."""
         server = _read_entry(app, entry).server
         extras = {key: entry[key] for key in app.own if key in entry}
@@ -5025,12 +5013,8 @@ def _canonical_references(text: str) -> str:
     return _regex(_FOREIGN_REFERENCE).sub(lambda found: _refer(found[1] or found[2]), text)
 
 
-def _with_canonical_references(entry: _Object) -> Any:
-    return _map_leaves(entry, lambda leaf: _canonical_references(leaf) if isinstance(leaf, str) else leaf)
-
-
-def _tolerant(app: _App, entry: _Object) -> _App:
-    """An app's dialect, widened to every key and reference that a README might use."""
+def _in_any_dialect(app: _App, entry: _Object) -> tuple[_App, _Object]:
+    """An app and an entry to read it by, widened to every key and reference that a README might use."""
     keys = {"type": "transport|transportType", "description": "description"}
     for name in (*_EVERYWHERE, "allowTools", "denyTools"):
         spellings = [name, *(key for key, meant in _known_keys().items() if meant == name)]
@@ -5038,7 +5022,7 @@ def _tolerant(app: _App, entry: _Object) -> _App:
     # Apps disagree on the unit of "timeout", but none means less than a second.
     is_small = _is_positive(entry.get("timeout")) and entry["timeout"] < 1000
     timeout = app.timeout if app.timeout and app.timeout.key in entry.keys() - {"timeout"} else None
-    return app._replace(
+    widened = app._replace(
         keys={**app.keys, **keys},
         types=_TAGGED,
         bare_url="http" if app.types.keys() == {"stdio", "http"} else "",
@@ -5053,6 +5037,7 @@ def _tolerant(app: _App, entry: _Object) -> _App:
         folders=_FOLDER_VARIABLES,
         prompts=True,
     )
+    return widened, _map_leaves(entry, lambda leaf: _canonical_references(leaf) if isinstance(leaf, str) else leaf)
 
 
 def _looks_like_server(value: Any) -> bool:
@@ -5099,9 +5084,7 @@ def _read_config(source: _Source, data: Any) -> None:
             with _about(str(name) or "the entry"):
                 if not isinstance(entry, dict):
                     raise GetmcpError("must be an object")
-                source.take(
-                    _tolerant(app, entry), name and _check_name(name), _with_canonical_references(entry), prompts
-                )
+                source.take(*_in_any_dialect(app, entry), name and _check_name(name), prompts)
         except GetmcpError:
             if not (name and source.wanted) or name in source.wanted:
                 raise
@@ -5144,7 +5127,7 @@ def _installed_source(plan: _Plan, label: str, places: Iterable[_Place]) -> _Sou
         app = item.place.app
         prompts = plan.open(item.place)[1].entries(app.inputs_root, "id") if app.prompts else {}
         try:
-            source.take(app, item.name, item.entry, prompts)
+            source.take(app, item.entry, item.name, prompts)
         except GetmcpError as error:
             source.notes.append(f"{item.name} was left out: {error.message}")
         if item.is_parked or item.name not in source.servers:
@@ -5402,7 +5385,7 @@ class _Finding(NamedTuple):
     fix: str = ""
 
 
-def _fix_command(item: _Installed, verb: str, *options: str) -> str:
+def _fix(item: _Installed, verb: str, *options: str) -> str:
     """A getmcp command for just this entry."""
     place = item.place
     where = ("--config", place.path) if place.role or place.is_named else ()
@@ -5412,11 +5395,11 @@ def _fix_command(item: _Installed, verb: str, *options: str) -> str:
 def _rewrite_fix(item: _Installed) -> str:
     """Importing an entry from its own file writes it again in the app's shape, if it can be understood at all."""
     try:
-        server = _read_entry(_tolerant(item.place.app, item.entry), _with_canonical_references(item.entry)).server
+        server = _read_entry(*_in_any_dialect(item.place.app, item.entry)).server
         _Writer(item.place.app, _Setting(Host("", "", "", {}), preview=True)).entry(item.name, server)
     except GetmcpError:
         return _BY_HAND
-    return _fix_command(item, "add", "--from", item.place.path, "--force")
+    return _fix(item, "add", "--from", item.place.path, "--force")
 
 
 def _finding(item: _Installed, is_error: bool, message: str, fix: str) -> _Finding:
@@ -5481,7 +5464,7 @@ def _check_shape(item: _Installed) -> Iterator[_Finding]:
         if app.timeout and problem.subject == "timeout":
             value = item.entry[app.timeout.key]
             meant = (value if value >= 1000 else value * 1000) if _is_positive(value) else 60_000
-            fix = _fix_command(item, "update", "--timeout", str(int(meant)))
+            fix = _fix(item, "update", "--timeout", str(int(meant)))
         spreads = problem.is_error and app.fragile and problem.subject != "name"
         message = problem.text + ("; this disables every server in the file" if spreads else "")
         yield _finding(item, spreads or (problem.is_error and item.is_enabled), message, fix)
@@ -5496,9 +5479,7 @@ def _check_keys(item: _Installed) -> Iterator[_Finding]:
         meant = "" if key in ours else _known_keys().get(key, "")
         right = app.timeout.key if meant == "timeout" and app.timeout else app.key(meant)
         if meant == "off" and value is (key == "disabled") and item.is_enabled:
-            yield _finding(
-                item, False, f"{app.name} ignores {key!r}, so the server is on", _fix_command(item, "disable")
-            )
+            yield _finding(item, False, f"{app.name} ignores {key!r}, so the server is on", _fix(item, "disable"))
         elif meant.endswith("Tools") and not isinstance(value, list):
             continue
         elif value and right and right not in flat and meant not in ("command", "url"):
@@ -5535,9 +5516,7 @@ def _check_values(host: Host, item: _Installed, server: Server) -> Iterator[_Fin
             message = f"{app.name} passes {found[0]} on as plain text; of variables it expands {own}"
             yield _finding(item, False, message, _rewrite_fix(item))
     for problem, options in _slips(server):
-        yield _finding(
-            item, False, problem, _fix_command(item, "update", *options) if options else "Put the real value there."
-        )
+        yield _finding(item, False, problem, _fix(item, "update", *options) if options else "Put the real value there.")
     if (way := _catalog_way(server)) and way.deprecated:
         yield _finding(item, False, _deprecation(way), f"getmcp show {way.id}")
 
@@ -5552,7 +5531,7 @@ def _check_command(host: Host, item: _Installed, launch: Server) -> Iterator[_Fi
     app, command, folder = item.place.app, _expanded(host, launch.command or ""), _start_folder(host, item, launch)
     if launch.cwd and "${" not in _expanded(host, launch.cwd) and not os.path.isdir(folder):
         message = f"its working directory {launch.cwd} does not exist"
-        yield _finding(item, True, message, _fix_command(item, "update", "--unset", "cwd"))
+        yield _finding(item, True, message, _fix(item, "update", "--unset", "cwd"))
     if not command.strip() or "${" in command:
         return
     here = host._replace(cwd=folder)
@@ -5564,7 +5543,7 @@ def _check_command(host: Host, item: _Installed, launch: Server) -> Iterator[_Fi
         yield _finding(item, True, f"its script {script} does not exist", _RIGHT_PATH)
     elif _is_managed(here, app, launch):
         message = f"{app.name} may not find {command!r}, which comes from a version manager ({path})"
-        yield _finding(item, False, message, _fix_command(item, "update", "--absolute"))
+        yield _finding(item, False, message, _fix(item, "update", "--absolute"))
 
 
 def _missing_script(host: Host, command: str, args: list[str]) -> str:
@@ -5579,9 +5558,9 @@ def _missing_script(host: Host, command: str, args: list[str]) -> str:
 def _why_missing(host: Host, item: _Installed, command: str, args: list[str]) -> tuple[str, str]:
     path, words = _absolute(host, command), command.split()
     if words[1:] and _which(host, words[0]):
-        return "is not on PATH: it has its arguments in it", _fix_command(item, "update", "--", *words, *args)
+        return "is not on PATH: it has its arguments in it", _fix(item, "update", "--", *words, *args)
     if command.startswith("~") and _which(host, path):
-        return "starts with ~, which only a shell expands", _fix_command(item, "update", "--", path, *args)
+        return "starts with ~, which only a shell expands", _fix(item, "update", "--", path, *args)
     if "/" not in command and "\\" not in command:
         return "is not on PATH", f"Install {_PROVIDERS.get(command, 'it')}, or give its full path with `getmcp update`."
     if os.path.isfile(path):
@@ -5598,9 +5577,7 @@ def _check_secrets(plan: _Plan, item: _Installed) -> Iterator[_Finding]:
     if names and item.place.scope == "project":
         variables = [name for name in names if app.expands and _dig(_lookup(app, item.entry, "env"), (name,))]
         options = [word for name in variables for word in ("-e", f"{name}={_refer(name)}")]
-        fix = (
-            _fix_command(item, "update", *options) if options else "Refer to a variable instead, or use the user scope."
-        )
+        fix = _fix(item, "update", *options) if options else "Refer to a variable instead, or use the user scope."
         yield _finding(item, False, f"a project file holds a secret ({', '.join(names)})", fix)
     elif names and plan.host.platform != "windows" and os.stat(path).st_mode & 0o044:
         message = f"other users can read the file, and it holds a secret ({', '.join(names)})"
@@ -5623,13 +5600,11 @@ def _check_twins(items: Iterable[_Installed]) -> Iterator[_Finding]:
         first = by_name.setdefault((item.place.app.id, item.name), item)
         if first is not item:
             message = f"it is also defined at {first.place.scope} scope in {first.place.path}; one shadows the other"
-            yield _finding(
-                item, False, message, _fix_command(first if item.place.scope == "project" else item, "remove")
-            )
+            yield _finding(item, False, message, _fix(first if item.place.scope == "project" else item, "remove"))
         if server := _or_none(item.server):
             twin = by_launch.setdefault(repr((item.place.app.id, _launch_of(server), server.cwd)), item)
             if twin.name != item.name:
-                yield _finding(item, False, f"it is the same server as {twin.name!r}", _fix_command(item, "remove"))
+                yield _finding(item, False, f"it is the same server as {twin.name!r}", _fix(item, "remove"))
 
 
 def _check_manifest(host: Host, apps: Sequence[_App], chosen: Sequence[_App]) -> Iterator[_Finding]:
@@ -5673,6 +5648,7 @@ def _diagnose(plan: _Plan, places: Sequence[_Place]) -> tuple[list[_Finding], li
 _MODERN = "2026-07-28"
 _LEGACY = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 _CLIENT = {"name": "getmcp", "version": __version__}
+_GREETING = {"protocolVersion": _LEGACY[0], "capabilities": {}, "clientInfo": _CLIENT}
 _META = "io.modelcontextprotocol/"
 _MAX_PAGES = 200
 _STDERR_KEPT = 1 << 14  # bytes
@@ -5739,9 +5715,7 @@ class _Channel:
     def greet(self) -> tuple[Any, Any]:
         """(server info, capabilities). Asking the old way first lets one deadline cover a cold download."""
         try:
-            result = self.request(
-                "initialize", {"protocolVersion": _LEGACY[0], "capabilities": {}, "clientInfo": _CLIENT}
-            )
+            result = self.request("initialize", _GREETING)
         except _Refused as refusal:
             if refusal.status in (401, 403) or refusal.status >= 500:
                 raise
@@ -5898,9 +5872,8 @@ class _HttpChannel(_Channel):
         if response.status >= 300:
             with response:
                 detail = _text_in(_dig(_json_or_none(response.read1(1 << 16)), ("error",)), "message")
-            raise _Refused(
-                f"HTTP {response.status} {response.reason}" + (detail and f" ({detail})"), "", response.status
-            )
+            summary = f"HTTP {response.status} {response.reason}" + (detail and f" ({detail})")
+            raise _Refused(summary, status=response.status)
         return response
 
     def exchange(self, message: _Object) -> Iterator[Any]:
@@ -6048,7 +6021,7 @@ class _Probe:
         if self.transport == self.server.transport or not insists:
             return _finding(item, False, verdict, "")._replace(level="ok")
         message = f"it answers over {self.transport}, but {app.name} will use {self.server.transport}"
-        return _finding(item, True, message, _fix_command(item, "update", "--transport", self.transport))
+        return _finding(item, True, message, _fix(item, "update", "--transport", self.transport))
 
     def failure(self, item: _Installed, error: GetmcpError) -> _Finding:
         app, server, status = item.place.app, self.server, error.status if isinstance(error, _Refused) else 0
@@ -6295,12 +6268,10 @@ def _record_package(way: RegistryEntry) -> Optional[_Object]:
     if not server or server.command not in kinds or {*server.args} & {*_PACKAGE_OPTIONS}:
         return None
     kind, words, takes_value = kinds[server.command], server.args, (*_VALUE_OPTIONS, "-e", "--env", "-v", "--mount")
-    bare = [
-        n for n, word in enumerate(words) if word[:1] != "-" and word != "run" and ["", *words][n] not in takes_value
-    ]
-    if not bare:
+    is_bare = [word[:1] != "-" and word != "run" and last not in takes_value for last, word in zip(["", *words], words)]
+    if not any(is_bare):
         return None
-    at, own = bare[0], {*_LAUNCHERS[kind].words, *(("-e", *server.env) if kind == "oci" else ())}
+    at, own = is_bare.index(True), {*_LAUNCHERS[kind].words, *(("-e", *server.env) if kind == "oci" else ())}
     name = words[at] if kind == "oci" else _package_name(words[at])
     return _compact(
         registryType=kind,
@@ -6484,6 +6455,7 @@ Where one lacks a transport, the <code>mcp-remote</code> bridge stands in.</p>
 _APP_ROW = """<tr><th>{name}<br><code>{id}</code></th><td>{http}</td><td>{sse}</td>
 <td><dl class="paths">{paths}</dl></td><td>{evidence}</td></tr>"""
 _NEEDS = "<h2>What it needs</h2><p>{setup}</p><dl>{rows}</dl>"
+_NOTE = '<p class="note">{}</p>'
 _NOTICE = '<p class="notice">{}</p>'
 _ALTERNATIVE = '<h3>{via}</h3>{command}<p class="note">{note}</p>'
 _SUPPORT = {"native": "Natively", "bridged": "Through mcp-remote", "no": "Not in"}
@@ -6714,9 +6686,7 @@ class _Site:
             url = _install_link(app, way.id, server.transport, preview.entry)
             link = _html('<a class="button" href="{url}">Add to {name}</a>', url=url, name=app.name)
         has_blanks = any(f"<{item.name}>" in preview.snippet for item in way.inputs)
-        notes = _html_each(
-            '<p class="note">{}</p>', [*preview.notes, has_blanks and "Replace each <NAME> with your value."]
-        )
+        notes = _html_each(_NOTE, [*preview.notes, has_blanks and "Replace each <NAME> with your value."])
         return _html(_PANEL, id=app.id, name=app.name, paths=self.paths[app.id], code=code, notes=notes, link=link)
 
     def install_section(self, entry: RegistryEntry) -> tuple[_Html, _Html]:
@@ -7088,6 +7058,11 @@ def _fit(text: str, width: int) -> str:
     return text if not width or len(text) < width else text[: max(width - 4, 0)] + "..."
 
 
+def _erasing(lines: int) -> str:
+    """What makes a terminal erase the lines above."""
+    return f"\x1b[{lines}A\x1b[J" if lines else ""
+
+
 def _table(rows: Sequence[Sequence[str]]) -> list[str]:
     rows = [[_printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows)]
@@ -7205,11 +7180,10 @@ class _Terminal:
             while True:
                 shown = matches(query)
                 at = min(max(at, 0), max(len(shown) - 1, 0))
-                drawn = self.menu(
-                    f"{title} (type to filter, arrows, Enter): {query}", [rows[n] for n in shown], at, drawn
-                )
+                heading = f"{title} (type to filter, arrows, Enter): {query}"
+                drawn = self.menu(heading, [rows[number] for number in shown], at, drawn)
                 if (key := next(keys)) == "enter" and shown:
-                    self.draw(f"\x1b[{drawn}A\x1b[J")
+                    self.draw(_erasing(drawn))
                     return shown[at]
                 query, at = _after_key(query, key), {"up": at - 1, "down": at + 1}.get(key, 0)
 
@@ -7233,9 +7207,7 @@ class _Terminal:
         lines = [title, *(f"{'>' if first + n == at else ' '} {row}" for n, row in enumerate(rows[first : first + 16]))]
         if not 0 < len(rows) <= 16:
             lines.append(f"  ({len(rows)} in all)" if rows else "  (nothing matches)")
-        self.draw(
-            (f"\x1b[{drawn}A\x1b[J" if drawn else "") + "".join(_fit(_printable(line), width) + "\n" for line in lines)
-        )
+        self.draw(_erasing(drawn) + "".join(_fit(_printable(line), width) + "\n" for line in lines))
         return len(lines)
 
 
@@ -7395,6 +7367,9 @@ class _Run:
         hint = _suggestion(word, (app.id for app in self.apps), hint)
         raise GetmcpError(f"{_mask(word)!r} is not an app, a file, a URL or a config", hint)
 
+    def way(self, entry: RegistryEntry) -> RegistryEntry:
+        return _way(entry, self.args.via or "", self.host.platform)
+
     def scope(self, default: str = "user") -> str:
         return str(self.args.scope or (_scope_of(self.host, self.named[0], self.config) if self.config else default))
 
@@ -7523,13 +7498,19 @@ def _split_pair(text: str, separator: str, form: str) -> tuple[str, str]:
     return key, value
 
 
+def _pairs(options: Sequence[str], separator: str, form: str) -> list[tuple[str, str]]:
+    """Names and values. References may be typed in any app's spelling."""
+    return [_split_pair(_canonical_references(option), separator, form) for option in options]
+
+
 class _Values:
     """What the user gives for a server: in options, through the environment, or at a prompt."""
 
     def __init__(self, run: _Run) -> None:
         self.run, self.args = run, run.args
-        self.settings = [_split_pair(pair, "=", "--set INPUT=VALUE") for pair in run.args.set]
-        self.env = dict(_split_pair(pair, "=", "-e KEY=VALUE") for pair in run.args.env)
+        self.settings = _pairs(run.args.set, "=", "--set INPUT=VALUE")
+        self.env = dict(_pairs(run.args.env, "=", "-e KEY=VALUE"))
+        self.headers = _pairs(run.args.header, ":", "-H 'NAME: VALUE'")
         self.used: set[str] = set()  # the names given with --set, -e or --unset that have found their place
 
     def given(self, item: Input) -> list[str]:
@@ -7538,7 +7519,7 @@ class _Values:
         pairs = pairs or [pair for pair in self.settings if _variable_name(pair[0]).lower() == item.name.lower()]
         pairs = pairs or [pair for pair in self.env.items() if _variable_name(pair[0]) == item.name]
         self.used.update(key for key, _ in pairs)
-        return [_canonical_references(value) for _, value in pairs]
+        return [value for _, value in pairs]
 
     def check_all_used(self, ways: Iterable[RegistryEntry], env_too: bool = False) -> None:
         inputs = {item.name: self.given(item) for way in ways for item in way.inputs}
@@ -7602,9 +7583,8 @@ class _Values:
             given = self.given(item)
             values = self.checked(item, given) if given else known.get(item.name)
             answers[item.name] = values = self.obtain(way, item, scope, read) if values is None else values
-            self.run.plan.vault.flagged.update(
-                {text: item.name for text in values if item.secret and _is_literal(text)}
-            )
+            if item.secret:
+                self.run.plan.vault.flagged.update(dict.fromkeys(filter(_is_literal, values), item.name))
         return answers, read
 
     def applied(self, name: str, server: Server, takes_env: bool = True) -> Server:
@@ -7617,29 +7597,22 @@ class _Values:
 
     def with_options(self, server: Server, takes_env: bool) -> Server:
         args, data = self.args, self.relaunched(server)
-        env = {
-            key: _canonical_references(value) for key, value in self.env.items() if takes_env and key not in self.used
-        }
+        env = {key: value for key, value in self.env.items() if takes_env and key not in self.used}
         if env and "url" in data:
-            raise GetmcpError(
-                f"a remote server has no variable {next(iter(env))}", "Use -H 'NAME: VALUE' for a header."
-            )
+            raise GetmcpError(f"a remote server has no variable {min(env)}", "Use -H 'NAME: VALUE' for a header.")
         env, headers = {**data.get("env", {}), **env}, data.get("headers", {})
         spelled = {key.lower(): key for key in headers}
-        for key, value in (_split_pair(pair, ":", "-H 'NAME: VALUE'") for pair in args.header):
-            headers[spelled.get(key.strip().lower(), key.strip())] = _canonical_references(value.strip())
+        for key, value in self.headers:
+            headers[spelled.get(key.strip().lower(), key.strip())] = value.strip()
         for key in args.unset:
             holder = env if key in env else data if key in _UNSETTABLE else headers
             if holder.pop(spelled.get(key.lower(), key), None) is not None:
                 self.used.add(key)
         for app, key, value in map(self.extra, args.extra):
             data["extras"] = _assign(data.get("extras"), (app, key), value)
-        options = {"transport": args.transport, "timeout": args.timeout, "cwd": args.cwd and self.path(args.cwd)}
-        denied = _unique(
-            [*data.get("denyTools", ()), *_comma_separated(args.deny_tool)]
-        )  # adding one never lifts another
-        options.update(allowTools=_comma_separated(args.allow_tool), denyTools=denied)
-        data.update({key: value for key, value in options.items() if value})
+        denied = _unique([*data.get("denyTools", ()), *_comma_separated(args.deny_tool)])  # one never lifts another
+        data.update(_compact(transport=args.transport, timeout=args.timeout, cwd=args.cwd and self.path(args.cwd)))
+        data.update(_compact(allowTools=_comma_separated(args.allow_tool), denyTools=denied))
         return Server.from_dict({**data, "env": env, "headers": headers})
 
     def relaunched(self, server: Server) -> _Object:
@@ -7654,10 +7627,7 @@ class _Values:
             data = {key: value for key, value in data.items() if key not in (*_EVERYWHERE, "transport")}
         elif url and server.transport == _transport_of(server.url or ""):
             del data["transport"]  # it was inferred, so it is inferred again
-        launch = (
-            {"command": words[0], "args": words[1:]} if words else {"url": _canonical_references(url)} if url else {}
-        )
-        return {**data, **launch}
+        return {**data, **({"command": words[0], "args": words[1:]} if words else _compact(url=url))}
 
     def extra(self, text: str) -> tuple[str, str, Any]:
         target, value = _split_pair(text, "=", "--extra APP.KEY=JSON")
@@ -7823,7 +7793,7 @@ def _pick_entry(run: _Run) -> RegistryEntry:
 
 
 def _entry_wish(run: _Run, values: _Values, entry: RegistryEntry, name: str, scope: str, is_alone: bool) -> _Wish:
-    way = _way(entry, run.args.via or "", run.host.platform)
+    way = run.way(entry)
     if way.deprecated:
         run.terminal.warn(_deprecation(way))
     if way.setup:
@@ -7890,9 +7860,7 @@ def _typed_wish(run: _Run, values: _Values, names: list[str]) -> _Wish:
         raise _UsageError("expected one name and a command or URL", "Like this: getmcp add NAME -- COMMAND [ARG...]")
     values.check_all_used([])
     try:
-        server = values.applied(
-            name, Server(url=_canonical_references(args.url)) if args.url else Server(args.words[0])
-        )
+        server = values.applied(name, Server(url=args.url) if args.url else Server(args.words[0]))
     except GetmcpError as error:
         raise _UsageError(error.message, error.hint) from None
     if ours := [word for word in server.args if word in ("--app", "--scope", "--dry-run")]:
@@ -7905,7 +7873,7 @@ def _typed_wish(run: _Run, values: _Values, names: list[str]) -> _Wish:
 def _wishes(run: _Run, values: _Values, scope: str) -> list[_Wish]:
     args, names = run.args, list(run.args.names)
     if names and "://" in names[-1] and not args.url:
-        args.url = names.pop()
+        args.url = _canonical_references(names.pop())
     if sum(map(bool, (args.words is not None, args.url, args.source))) > 1:
         raise _UsageError("give only one of -- COMMAND, a URL and --from")
     if args.source:
@@ -7915,9 +7883,7 @@ def _wishes(run: _Run, values: _Values, scope: str) -> list[_Wish]:
     if args.name and names[1:]:
         raise _UsageError("--name needs exactly one server")
     entries = [_find_entry(run.host, word, run.registries) for word in names] or [_pick_entry(run)]
-    values.check_all_used(
-        (_way(entry, args.via or "", run.host.platform) for entry in entries), env_too=bool(names[1:])
-    )
+    values.check_all_used(map(run.way, entries), env_too=bool(names[1:]))
     return [_entry_wish(run, values, entry, args.name or entry.id, scope, not names[1:]) for entry in entries]
 
 
@@ -8227,7 +8193,7 @@ def _show(run: _Run) -> int:
     entry, terminal = _find_entry(run.host, run.args.names[0], run.registries), run.terminal
     if run.named[1:]:
         raise _UsageError("show takes one --app")
-    way = _way(entry, run.args.via or "", run.host.platform) if entry.config or run.named or run.args.via else entry
+    way = run.way(entry) if entry.config or run.named or run.args.via else entry
     apps = (run.named or run.apps) if way.config else []
     previews = {app.id: _preview(run.host, app, way, _with_placeholders(way)) for app in apps}
     chosen = previews[run.named[0].id] if run.named else None
@@ -8495,7 +8461,7 @@ def _parse(name: str, words: list[str]) -> Any:
     if tail and "url" not in _COMMANDS[name].options:
         raise _UsageError(f"{name} takes no command after --")
     args.command, args.names = name, _unique(getattr(args, "names", None) or ())
-    args.words = tail if cut < len(words) else None
+    args.words, args.url = tail if cut < len(words) else None, args.url and _canonical_references(args.url)
     return args
 
 
