@@ -2961,9 +2961,14 @@ def _read_timeout(app: _App, flat: _Object, data: _Object) -> Optional[float]:
     return round(value * app.timeout.unit) or None if value and _is_positive(value) else None
 
 
+def _bridge_position(args: Sequence[str]) -> int:
+    """How many arguments there are up to and with mcp-remote; 0 if it is not among them."""
+    return next((number + 1 for number, word in enumerate(args) if word.partition("@")[0] == "mcp-remote"), 0)
+
+
 def _unbridge(server: Server) -> tuple[Server, Optional[Server], list[str]]:
     """The remote server behind an mcp-remote command, that command, and its options. Anything unfamiliar stays."""
-    at = next((n + 1 for n, word in enumerate(server.args[:2]) if word.partition("@")[0] == "mcp-remote"), 0)
+    at = _bridge_position(server.args[:2])
     if not at or server.cwd or not _regex(r"(?:^|[/\\])npx(?:\.cmd)?$").search(server.command or ""):
         return server, None, []
     words, used, options, headers, transport = iter(server.args[at + 1 :]), {"PATH"}, list[str](), {}, ""
@@ -4493,10 +4498,6 @@ def _package_name(word: str) -> str:
     return _regex(r"(?<=.)(?:@|==|\[).*|:[^/]*$").sub("", word).removeprefix("docker.io/")
 
 
-def _runs_bridge(server: Server) -> bool:
-    return "mcp-remote" in map(_package_name, server.args)
-
-
 @functools.cache
 def _ways_by_target() -> dict[str, RegistryEntry]:
     ways = [way for entry in _catalog() for way in reversed(_ways(entry)) if way.config]
@@ -5363,14 +5364,14 @@ _LEVELS = ("error", "warning", "ok")
 _SHELLS = ("sh", "bash", "zsh", "fish", "cmd", "powershell", "pwsh", "env", "wsl")
 _PROVIDERS = {"npx": "Node.js", "node": "Node.js", "uvx": "uv", "uv": "uv", "docker": "Docker", "dnx": "the .NET SDK"}
 _ANY_REFERENCE = rf"{_FOREIGN_REFERENCE}|\$\{{(?:input:[^{{}}]+|{_VARIABLE}(?::-[^{{}}]*)?)\}}"
-_LEFT_IN = (
-    r"(?i)<[a-z][\w -]*>|\byour[_ -][\w-]*(?:key|token|secret|password|id|here)\b|[/\\]path[/\\]to[/\\]"
-    r"|\b(?:replace|change)[_-]?me\b|\bplaceholder\b|(?<![a-z])x{5,}\b"
-)
-_SLIPS = {
-    _LEFT_IN: "still holds a placeholder",
-    r"^(?:\w+ +|[\w-]+=)?\$[A-Z][A-Z0-9_]+(?:$|/)": "has $NAME, which stays plain text; a variable is written ${NAME}",
-    r"^Bearer *$": "has no token after Bearer",
+_LEFT_IN = {  # a placeholder's mark -> its pattern. Every add looks for these, and the mark spares compiling them
+    "<": r"<[a-z][\w -]*>",
+    "your": r"\byour[_ -][\w-]*(?:key|token|secret|password|id|here)\b",
+    "path": r"[/\\]path[/\\]to[/\\]",
+    "replace": r"\breplace[_-]?me\b",
+    "change": r"\bchange[_-]?me\b",
+    "placeholder": r"\bplaceholder\b",
+    "xxxxx": r"(?<![a-z])x{5,}\b",
 }
 _BY_HAND = "Correct the entry by hand."
 _RIGHT_PATH = "Give the right path with `getmcp update NAME -- COMMAND`."
@@ -5490,7 +5491,7 @@ def _check_keys(item: _Installed) -> Iterator[_Finding]:
 def _literals(server: Server) -> Iterator[tuple[str, str, tuple[str, ...]]]:
     """(what to call a value, its text with references blanked, the options of `update` that would replace it)."""
     program = os.path.basename(server.command or "").removesuffix(".exe")
-    args = [] if program in _SHELLS or _runs_bridge(server) else server.args  # these expand their own
+    args = [] if program in _SHELLS or _bridge_position(server.args) else server.args  # these expand their own
     values: list[tuple[str, str, tuple[str, ...]]] = [
         *(("a value", text, ()) for text in (server.command, *args, server.cwd, server.url) if text),
         *((key, text, ("-e", f"{key}=<VALUE>")) for key, text in server.env.items()),
@@ -5499,10 +5500,19 @@ def _literals(server: Server) -> Iterator[tuple[str, str, tuple[str, ...]]]:
     return ((label, _unescape(_substitute(text, lambda found: "_")), options) for label, text, options in values)
 
 
+def _is_placeholder(text: str) -> bool:
+    return any(mark in text.lower() and _regex(pattern).search(text.lower()) for mark, pattern in _LEFT_IN.items())
+
+
 def _slips(server: Server) -> Iterator[tuple[str, tuple[str, ...]]]:
-    for (label, text, options), pattern in itertools.product(_literals(server), _SLIPS):
-        if _regex(pattern).search(text):
-            yield f"{label} {_SLIPS[pattern]}", options
+    """What was probably meant as something else, and the options of `update` that would replace it."""
+    for label, text, options in _literals(server):
+        if _is_placeholder(text):
+            yield f"{label} still holds a placeholder", options
+        elif "$" in text and _regex(r"(?:\w+ +|[\w-]+=)?\$[A-Z][A-Z0-9_]+(?:$|/)").match(text):
+            yield f"{label} has $NAME, which stays plain text; a variable is written ${{NAME}}", options
+        elif text.strip() == "Bearer":
+            yield f"{label} has no token after Bearer", options
 
 
 def _check_values(host: Host, item: _Installed, server: Server) -> Iterator[_Finding]:
@@ -5573,7 +5583,7 @@ def _check_secrets(plan: _Plan, item: _Installed) -> Iterator[_Finding]:
     found = {secret: name for name, secret in _find_secrets({**item.entry, app.header_variables: None})}
     found = {**found, **plan.flagged_secrets(item)}
     plan.secrets.update(found)
-    names = sorted({name or "an argument" for secret, name in found.items() if not _regex(_LEFT_IN).search(secret)})
+    names = sorted({name or "an argument" for secret, name in found.items() if not _is_placeholder(secret)})
     if names and item.place.scope == "project":
         variables = [name for name in names if app.expands and _dig(_lookup(app, item.entry, "env"), (name,))]
         options = [word for name in variables for word in ("-e", f"{name}={_refer(name)}")]
@@ -7619,7 +7629,7 @@ class _Values:
         """A server's data with the new command or URL, less what belonged to the old one."""
         data, url, words = server.to_dict(), self.args.url, self.args.words
         bridged = [word for word in server.args if "://" in word]
-        if url and bridged and _runs_bridge(server):  # a bridge with options of the user's own
+        if url and bridged and _bridge_position(server.args):  # a bridge with options of the user's own
             return {**data, "args": [url if word == bridged[0] else word for word in server.args]}
         if (url and server.command) or (words and server.url):
             if lost := [*server.env, *server.headers]:
