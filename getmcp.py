@@ -5313,7 +5313,7 @@ def _shareable(plan: _Plan, name: str, server: Server) -> _Object:
     """A server as a manifest holds it: safe to commit."""
     data = plan.vault.extract(name, server).to_dict()
     if any(_extra_secrets(server.extras)):
-        raise GetmcpError(f"an extra of {name!r} holds a secret, which cannot go into {_MANIFEST}")
+        raise GetmcpError(f"an extra of {name!r} holds a secret, which cannot go into {_MANIFEST}", "Remove it.")
     return {key: value for key, value in data.items() if (key, value) != ("transport", "stdio")}
 
 

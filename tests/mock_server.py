@@ -172,6 +172,7 @@ def main(habit, folder=None):
         sys.stdout.write("x" * 65535 + ("\n" if habit == "flood" else "x"))
     if habit == "stubborn-parent":
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        os.mkdir(folder + "-ready")
         sys.stdin.read()
         os.mkdir(folder + "-closing")
         time.sleep(60)

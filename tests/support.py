@@ -25,6 +25,7 @@ DATA = Path(os.environ.get("GETMCP_TEST_DATA") or ROOT.parent / "shared/data")
 TOOLS = Path(os.environ.get("GETMCP_CLIENTS") or Path(tempfile.gettempdir(), "getmcp-clients"))
 # As the installed command runs it, which spares each process the compiling.
 INSTALLED = [sys.executable, "-c", f"import sys; sys.path[0] = {str(ROOT)!r}; import getmcp; sys.exit(getmcp.main())"]
+CURSOR, CODEX = "~/.cursor/mcp.json", "~/.codex/config.toml"
 
 
 class Result(NamedTuple):
@@ -73,6 +74,9 @@ class Machine:
 
     def json(self, name):
         return json.loads(self.read(name))
+
+    def servers(self, name=CURSOR):
+        return self.json(name)["mcpServers"]
 
     def mkdir(self, *names):
         for name in names:

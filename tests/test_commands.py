@@ -5,17 +5,13 @@ import shlex
 import sys
 
 import pytest
-from support import SCRIPT, Terminal, serving
+from support import CURSOR, SCRIPT, Terminal, serving
 
 import getmcp
 
-CURSOR, TOKEN = "~/.cursor/mcp.json", "ghp_notarealtoken"
+TOKEN = "ghp_notarealtoken"
 GITHUB = {"url": "https://api.githubcopilot.com/mcp/", "headers": {"Authorization": f"Bearer {TOKEN}"}}
 FETCH = "import sys, urllib.request as r; sys.stdout.buffer.write(r.urlopen(sys.argv[1]).read())"
-
-
-def servers(machine):
-    return machine.json(CURSOR)["mcpServers"]
 
 
 @pytest.fixture
@@ -33,7 +29,7 @@ def test_piped_under_a_terminal(machine, pipe):
     terminal.answer("Claude Desktop can overwrite", "")
     terminal.answer("[x] Codex           ~/.codex/config.toml", "\x1b[A \r")
     assert terminal.finish() == 0 and TOKEN not in terminal.text
-    assert "Restart Claude Desktop, Cursor to" in terminal.text and servers(machine) == {"github": GITHUB}
+    assert "Restart Claude Desktop, Cursor to" in terminal.text and machine.servers() == {"github": GITHUB}
     assert sorted(machine.installed()) == [("claude-desktop", "github"), ("cursor", "github")]
 
 
@@ -46,7 +42,7 @@ def test_piped_with_no_terminal_and_a_stray_module_in_the_folder(machine, pipe):
         b"--yes" in machine.spawn("add", "github", program=pipe).communicate()[1] and not machine.path(CURSOR).exists()
     )
     assert b"Using GITHUB_PERSONAL_ACCESS_TOKEN" in machine.spawn("add", "github", "-y", program=pipe).communicate()[1]
-    assert servers(machine) == {"github": GITHUB} and not machine.path("ran").exists()
+    assert machine.servers() == {"github": GITHUB} and not machine.path("ran").exists()
     assert b"the script itself" in machine.spawn("add", "--from", "-", "-y", program=pipe).communicate()[1]
 
 
@@ -69,7 +65,7 @@ def test_picking_by_typing_and_answering_a_repeated_input(machine):
     terminal.answer("another", "\r")
     terminal.answer("No app was detected", "jjjjj \r")
     assert terminal.finish() == 0
-    assert servers(machine)["filesystem"]["args"][2:] == [
+    assert machine.servers()["filesystem"]["args"][2:] == [
         str(machine.home / "caf\u00e9"),
         str(machine.project / "docs"),
     ]
@@ -86,9 +82,9 @@ def test_a_different_server_needs_a_yes_or_force(machine):
     for key, code, command in (("\r", 1, "old"), ("y\r", 0, "new")):
         terminal = Terminal(machine, "add", "s", "-a", "cursor", "--", "new")
         terminal.answer("Replace it?", key)
-        assert (terminal.finish(), servers(machine)["s"]["command"]) == (code, command)
+        assert (terminal.finish(), machine.servers()["s"]["command"]) == (code, command)
     machine.ok("add", "s", "-a", "cursor", "--force", "--url", "https://example.com")
-    assert servers(machine) == {"s": {"url": "https://example.com"}}
+    assert machine.servers() == {"s": {"url": "https://example.com"}}
 
 
 def test_remove_lets_the_user_choose_and_confirms(machine):
@@ -120,7 +116,7 @@ def test_colour_only_on_a_terminal_and_without_no_color(machine):
 def test_remove_takes_exact_names_only(machine):
     machine.write(CURSOR, {"mcpServers": {name: {"command": name} for name in ("git", "github", "gitlab")}})
     machine.ok("remove", "git", "-y")
-    assert "Did you mean" in machine.ok("remove", "git", "-y").err and list(servers(machine)) == ["github", "gitlab"]
+    assert "Did you mean" in machine.ok("remove", "git", "-y").err and list(machine.servers()) == ["github", "gitlab"]
 
 
 def test_the_same_server_under_another_name_gets_a_note(machine):
@@ -152,7 +148,7 @@ def test_the_same_server_under_another_name_gets_a_note(machine):
 )
 def test_add(machine, words, expected):
     machine.ok("add", *words.split(), "-a", "cursor")
-    assert {name: entry.get("args", entry) for name, entry in servers(machine).items()} == expected
+    assert {name: entry.get("args", entry) for name, entry in machine.servers().items()} == expected
 
 
 def test_an_archived_package_names_its_successor(machine):

@@ -202,6 +202,9 @@ def test_a_faulty_entry_is_found_and_its_fix_cures_it(machine, app, entry, level
     "app, entry, level, phrase",
     [
         ("cursor", {"args": ["x"]}, "error", "command"),
+        ("cursor", "cat", "warning", "not an object"),
+        ("cursor", {"command": "/etc/passwd"}, "error", "not executable"),
+        ("goose", "type: stdio, cmd: cat", "error", "'args'"),
         ("cursor", {"command": "cat", "args": "-u"}, "error", "args"),
         ("cursor", {"command": "no-such-program"}, "error", "not on PATH"),
         ("cursor", {"command": "/no/such/program"}, "error", "/no/such/program"),

@@ -1,5 +1,7 @@
 """The three editors, by exact text."""
 
+from datetime import datetime, time, timezone
+
 import pytest
 from support import document, edit, load
 
@@ -72,6 +74,7 @@ def test_nothing_and_null_are_empty(format, before, after):
     [
         ("json", '{"s": {\n // on a\n "a": 1,\n // on b\n "b": 2\n}}', '{"s": {\n // on a\n // on b\n "b": 2\n}}'),
         ("json", '{"s": {"b": 2, // on b\n "a": 1 }}', '{"s": {"b": 2 // on b\n  }}'),
+        ("json", '{"s": {"a": 1 /* on a */, "b": 2}}', '{"s": {/* on a */ "b": 2}}'),
         ("json", '{"s": {"a": 1, "b": 2}}', '{"s": {"b": 2}}'),
         ("json", '{"s": {\n  "b": 2\n, "a": 1\n}}', '{"s": {\n  "b": 2\n\n}}'),
         ("toml", "[s.a]\nk = 1\n\n# on s\n[s]\nb = 2\n\n[s.a.env]\nK = 1\n", "# on s\n[s]\nb = 2\n"),
@@ -148,6 +151,11 @@ def test_yaml_anchors_and_tags_on_the_way_are_refused(text):
 
 def test_toml_1_1_is_edited():
     assert edit("t = {\n  a = 1,\n}\n", "toml", ("s",), NEW) == 't = {\n  a = 1,\n}\n\n[s]\nc = "x"\n'
+
+
+def test_toml_times():
+    times = load("a = 1979-05-27T07:32:00.5Z\nb = 07:32", "toml")
+    assert times == {"a": datetime(1979, 5, 27, 7, 32, 0, 500_000, timezone.utc), "b": time(7, 32)}
 
 
 @pytest.mark.parametrize("encoding, mark", [("utf-16-le", b"\xff\xfe"), ("utf-16-be", b"\xfe\xff")])

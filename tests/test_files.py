@@ -8,13 +8,14 @@ import stat
 import sys
 import threading
 import time
+from unittest import mock
 
 import pytest
-from support import INSTALLED, eventually
+from support import CURSOR, INSTALLED, eventually
 
 import getmcp
 
-CURSOR, CLINE = "~/.cursor/mcp.json", "~/.cline/data/settings/cline_mcp_settings.json"
+CLINE = "~/.cline/data/settings/cline_mcp_settings.json"
 OLD = '{\n  "mcpServers": {\n    "old": {"command": "x"}\n  }\n}\n'
 ADD = ("add", "new", "-a", "cursor", "--", "demo")
 
@@ -71,6 +72,16 @@ def test_links_mode_and_owner_stay(machine):
     machine.ok(*ADD)
     assert machine.path(CURSOR).is_symlink() and names(machine, "~/dotfiles/mcp.json") == ["old", "new"]
     assert (stat.S_IMODE(target.stat().st_mode), target.stat()[4:6]) == (0o640, owner)
+
+
+def test_extended_attributes_stay(machine):
+    path = machine.write(CURSOR, OLD)
+    try:
+        os.setxattr(path, "user.note", b"mine")
+    except (AttributeError, OSError):
+        pytest.skip("this file system has none")
+    machine.ok(*ADD)
+    assert os.getxattr(path, "user.note") == b"mine"
 
 
 def test_a_hard_link_that_is_left_behind_is_mentioned(machine):
@@ -133,6 +144,31 @@ def test_if_the_app_saves_meanwhile_both_changes_survive(machine, monkeypatch):
 def test_if_the_app_adds_the_same_name_meanwhile_its_entry_stays(machine, monkeypatch):
     rewritten_meanwhile(machine, monkeypatch, {"new": {"command": "theirs"}})
     assert machine.run(*ADD).code == 1 and machine.json(CURSOR)["mcpServers"] == {"new": {"command": "theirs"}}
+
+
+def test_if_the_app_changes_the_same_value_meanwhile_its_value_stays(machine, monkeypatch):
+    rewritten_meanwhile(machine, monkeypatch, {"old": {"command": "theirs"}})
+    assert "at the same time" in machine.run("update", "old", "-a", "cursor", "--", "ours").err
+    assert machine.servers() == {"old": {"command": "theirs"}}
+
+
+def test_the_library_does_not_write_over_a_save_either(machine, monkeypatch):
+    rewritten_meanwhile(machine, monkeypatch, {})
+    with pytest.raises(getmcp.GetmcpError, match="at the same time"):
+        getmcp.write_config_file(machine.path(CURSOR), {})
+    assert machine.json(CURSOR)["saved"]
+
+
+def test_what_a_killed_run_left_is_cleared_away(machine):
+    machine.write("~/.cursor/.mcp.json.getmcp-1", "half")
+    machine.ok(*ADD)
+    assert os.listdir(machine.path("~/.cursor")) == ["mcp.json"]
+
+
+def test_a_drive_without_locks_is_still_written(machine, monkeypatch):
+    monkeypatch.setattr("fcntl.flock", mock.Mock(side_effect=OSError(errno.ENOLCK, "No locks available")))
+    machine.ok(*ADD)
+    assert names(machine) == ["new"]
 
 
 def test_clines_lock_is_waited_for_and_a_stale_one_is_taken(machine):

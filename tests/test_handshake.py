@@ -14,10 +14,10 @@ from pathlib import Path
 import mock_server
 import pytest
 from mock_server import Web
-from support import Terminal, eventually, serving
+from support import CURSOR, Terminal, eventually, serving
 
 SECRET = "q7Zr-83kdPw-Lm20x"
-CURSOR, CLAUDE = "~/.cursor/mcp.json", "~/.claude.json"
+CLAUDE = "~/.claude.json"
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 
@@ -254,7 +254,8 @@ def test_a_server_that_dies_and_leaves_children_holding_its_pipes(machine, start
 def test_no_process_outlives_an_interruption(machine, started, numbers):
     install(machine, demo=local("stubborn-parent", started))
     process = machine.spawn("doctor", "--connect")
-    eventually(lambda: len(os.listdir(started)) == 3)
+    eventually(lambda: os.path.exists(f"{started}-ready"))
+    assert len(alive(started)) == 3
     for number in numbers:
         process.send_signal(number)
         eventually(lambda: os.path.exists(f"{started}-closing"))
@@ -389,3 +390,13 @@ def test_eight_at_a_time(machine):
         install(machine, **{f"server{number}": remote(f"{url}/{number}") for number in range(16)})
         assert machine.ok("doctor", "--connect").out.count("sign in from the app") == 16
     assert max(counts) == 8
+
+
+def test_a_server_that_lacks_a_value_is_not_started(machine, started):
+    install(machine, demo=local("plain", started, env={"A": "${UNSET}"}))
+    assert "not tried: it needs a value for UNSET" in machine.ok("doctor", "--connect").out and not os.listdir(started)
+
+
+def test_a_page_that_is_no_event_stream(machine):
+    with serving(lambda request: (200, {"Content-Type": "text/html"}, b"<p>Hello</p>")) as url:
+        check(connect(machine, remote(url, "sse")), "error", "not an MCP event stream")

@@ -64,6 +64,10 @@ def test_an_entry_with_required_variables_and_a_platform_override():
     assert entry.resolve({"KEY": "v"}, platform="windows") == Server("demo.exe", ["a"], {"KEY": "v"})
     with pytest.raises(GetmcpError, match="needs KEY"):
         entry.resolve()
+    with pytest.raises(GetmcpError, match="no input named 'KYE'"):
+        entry.resolve({"KYE": "v"})
+    with pytest.raises(GetmcpError, match="config is required"):
+        RegistryEntry.from_dict({**data, "config": None})
 
 
 def test_the_registry_functions():
@@ -152,6 +156,12 @@ def test_install_and_uninstall(machine):
         getmcp.install("s", getmcp.get_server("git"))
     assert [change.status for change in getmcp.uninstall("s")] == ["removed"]
     assert machine.json("~/.cursor/mcp.json") == {"mcpServers": {}}
+
+
+def test_a_missing_scope_and_a_broken_file_are_changes_and_not_exceptions(machine):
+    machine.write("~/.cursor/mcp.json", "{")
+    assert [change.status for change in getmcp.install("s", DEMO, ["goose"], scope="project")] == ["skipped"]
+    assert [change.status for change in getmcp.uninstall("s", ["cursor"])] == ["failed"]
 
 
 def test_vendored_under_another_name_inside_a_package(machine):

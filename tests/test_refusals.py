@@ -4,12 +4,13 @@ import json
 import shlex
 
 import pytest
-from support import Terminal, edit, load
+from support import CURSOR, Terminal, edit, load
 
 import getmcp
 
-CURSOR = "~/.cursor/mcp.json"
 TWO = shlex.quote(json.dumps({"mcpServers": {"a": {"command": "x"}, "b": {"command": "y"}}}))
+
+ACME, DESCRIBED = "~/.config/getmcp/apps/acme.json", {"id": "acme", "paths": {"user": "~/acme.json"}}
 
 
 def canonical(**server):
@@ -40,10 +41,18 @@ def canonical(**server):
         ({".getmcp.json": '{"mcpServers": {}}'}, "sync -y", "no AI app"),
         ({".getmcp.json": '{"version": "1", "mcpServers": {}}'}, "sync -y", "version must be 1"),
         ({"~/.codex/config.toml": "[mcp_servers.s]\ncommand = 'x'\nat = 2001-01-01"}, "remove s -y", "cannot carry"),
+        ({}, "add s -a zed --url https://example.com -H 'X: ${LINES}'", "cannot be written"),
+        ({}, "add s -a claude-desktop --scope local --config f.json -- x", "no local file"),
+        ({ACME: {**DESCRIBED, "transports": ["http"]}}, "add s -a acme -- x", "cannot run a local command"),
+        ({ACME: {**DESCRIBED, "paths": {"user": None}}}, "add s -a acme -- x", "paths is empty"),
+        ({}, """add -a cursor --from '{"mcpServers": {"a": {"command": "x"}, "s": 1}}'""", "s: must be an object"),
+        ({".getmcp.json": {"mcpServers": {"s": []}}}, "sync -a cursor", "mcpServers.s: must be an object"),
+        ({CURSOR: {"mcpServers": {"s": {"args": []}}}}, "list --installed", "s: the entry has no 'command'"),
         ({"~/.continue/config.yaml": "mcpServers:\n- {name: s}\n- {name: s}\n"}, "remove s -y", "two entries"),
     ],
 )
 def test_commands(machine, files, line, said):
+    machine.env["LINES"] = "a\nb"
     for name, content in files.items():
         machine.write(name, content)
     before, result = machine.snapshot(), machine.run(*shlex.split(line))
@@ -67,6 +76,48 @@ def test_readers(format, text, said):
         load(text, format)
 
 
+@pytest.mark.parametrize(
+    "files, line, said",
+    [
+        ({}, "update s -y --unset PORT", "no PORT to unset"),
+        ({}, "update s -y --url https://example.com", "do not carry over between a command and a URL: K"),
+        ({".getmcp.json": '{"mcpServers": {}}'}, "sync -y", "nothing to sync"),
+        ({".cursor/mcp.json": {"mcpServers": {"t": {}}}}, "add --from cursor -a zed", "t was left out"),
+    ],
+)
+def test_what_is_passed_over_is_said(machine, files, line, said):
+    machine.ok("add", "s", "-a", "cursor", "-e", "K=v", "--", "x")
+    for name, content in files.items():
+        machine.write(name, content)
+    assert said in machine.ok(*shlex.split(line)).text
+
+
+def test_a_project_add_in_the_home_folder_is_warned_of(machine):
+    machine.cwd = machine.home
+    assert "your home folder" in machine.ok("add", "s", "-a", "cursor", "--scope", "project", "--", "x").err
+
+
+def test_standard_input_has_a_limit(machine):
+    assert "16 MiB" in machine.run("add", "--from", "-", "-a", "cursor", stdin=" " * ((16 << 20) + 1)).err
+
+
+def test_a_manifest_that_cannot_be_written_fails_init(machine):
+    machine.write(".getmcp.json", "{}").chmod(0o444)
+    result = machine.run("init")
+    assert result.code == 1 and "read-only" in result.err
+
+
+def test_a_toml_table_cannot_become_a_value():
+    with pytest.raises(getmcp.GetmcpError, match="cannot become a plain value"):
+        edit("[s]\na = 1\n", "toml", ("s",), 1)
+
+
+def test_an_edit_that_tomllib_reads_otherwise_is_refused(monkeypatch):
+    monkeypatch.setattr(pytest.importorskip("tomllib"), "loads", lambda text: {})
+    with pytest.raises(getmcp.GetmcpError, match="without changing something else"):
+        edit("", "toml", ("s",), {"a": 1})
+
+
 def test_an_edit_that_would_change_a_neighbour_is_refused():
     with pytest.raises(getmcp.GetmcpError, match="without changing something else"):
         edit("s:\n  a:\n    k: &k 1\nt: *k\n", "yaml", ("s",), {})
@@ -84,6 +135,13 @@ def test_saying_no_at_a_prompt(machine, words, prompt, keys, said):
     before, terminal = machine.snapshot(), Terminal(machine, *words)
     terminal.answer(prompt, keys)
     assert terminal.finish() == 1 and said in terminal.text and machine.snapshot() == before
+
+
+@pytest.mark.parametrize("key", ["\x1b", "\x04"])
+def test_escape_or_end_of_input_interrupts_a_prompt(machine, key):
+    terminal = Terminal(machine, "add")
+    terminal.answer("type to filter", key)
+    assert terminal.finish() == 130 and "Interrupted" in terminal.text
 
 
 def test_a_lock_that_is_never_given_up(machine, monkeypatch):

@@ -7,7 +7,7 @@ import time
 from urllib.parse import parse_qsl, unquote
 
 import pytest
-from support import Terminal, serving
+from support import CURSOR, Terminal, serving
 
 OFFICIAL = "io.modelcontextprotocol.registry/official"
 CARD = "application/mcp-server-card+json"
@@ -52,14 +52,8 @@ class Registry:
         for item in live:
             versions = [item["server"]["version"], *["latest"] * item["_meta"][OFFICIAL]["isLatest"]]
             for version in versions:
-                if list(map(unquote, path.split("/"))) == [
-                    "",
-                    "v0.1",
-                    "servers",
-                    item["server"]["name"],
-                    "versions",
-                    version,
-                ]:
+                route = ["", "v0.1", "servers", item["server"]["name"], "versions", version]
+                if list(map(unquote, path.split("/"))) == route:
                     return 200, {}, item
         return 404, {}, {"title": "Not Found", "status": 404, "detail": "Server not found"}
 
@@ -130,10 +124,6 @@ def add(machine, api):
     return lambda word=NAME, *words: machine.run("add", word, "--app", "cursor", "--registry", api.url, *words)
 
 
-def servers(machine):
-    return machine.json("~/.cursor/mcp.json")["mcpServers"] if machine.path("~/.cursor/mcp.json").exists() else {}
-
-
 def listed(machine, *words):
     return [entry.get("registryName", entry["id"]) for entry in machine.ok("list", "--json", *words).json["servers"]]
 
@@ -149,7 +139,7 @@ def test_lookup_encodes_name_and_version(machine, api, add, suffix, asked, versi
     api.records = [record(version="1.0.0+b1", isLatest=False), record(version="2.0.0")]
     assert add(NAME + suffix).code == 0
     assert api.paths == [ROUTE + asked]
-    assert servers(machine)["demo"]["args"] == ["-y", f"demo@{version}"]
+    assert machine.servers()["demo"]["args"] == ["-y", f"demo@{version}"]
 
 
 @pytest.mark.parametrize(
@@ -169,7 +159,7 @@ def test_registries_are_asked_in_order(machine, api, other):
 @pytest.mark.parametrize("word", ["demo", "com.example/dem", NAME + "@3"])
 def test_a_near_match_is_never_installed(machine, add, word):
     result = add(word, "--yes")
-    assert result.code == 1 and word in result.err and not servers(machine)
+    assert result.code == 1 and word in result.err and not machine.path(CURSOR).exists()
 
 
 @pytest.mark.parametrize(
@@ -177,7 +167,7 @@ def test_a_near_match_is_never_installed(machine, add, word):
 )
 def test_a_record_that_was_not_asked_for_is_not_installed(machine, api, add, word, sent):
     api.faults = [(200, {}, sent)]
-    assert add(word).code == 1 and not servers(machine)
+    assert add(word).code == 1 and not machine.path(CURSOR).exists()
 
 
 def test_deprecated_warns(machine, api, add):
@@ -192,7 +182,7 @@ def test_deleted_is_refused(machine, api, add, is_hidden):
     api.records = [record(status="deleted")]
     api.files = {} if is_hidden else {ROUTE + "latest": api.records[0], "/v0.1/servers": {"servers": api.records}}
     result = add()
-    assert result.code == 1 and "deleted" in result.err and not servers(machine)
+    assert result.code == 1 and "deleted" in result.err and not machine.path(CURSOR).exists()
     assert NAME not in listed(machine, "--online", "--registry", api.url)
 
 
@@ -395,7 +385,7 @@ def test_a_file_of_records(machine, content):
     machine.write("team.json", content)
     assert {NAME, "github"} <= set(listed(machine, "--registry", "team.json"))
     machine.ok("add", NAME, "-a", "cursor", "--registry", "team.json")
-    assert servers(machine)["demo"]["args"] == ["-y", "demo@1.0.0"]
+    assert machine.servers()["demo"]["args"] == ["-y", "demo@1.0.0"]
 
 
 @pytest.mark.parametrize("suffix, version", [("", "1.10.0"), ("@1.9.0", "1.9.0")])
@@ -410,7 +400,7 @@ def test_a_file_in_our_format_adds_and_never_shadows(machine, api, is_remote):
     machine.env["GETMCP_REGISTRY"] = api.url + "/team.json" if is_remote else str(machine.write("team.json", data))
     assert [name for name in listed(machine) if name in ("memory", "team-tool")] == ["memory", "team-tool"]
     machine.ok("add", "team-tool", "memory", "-a", "cursor")
-    assert {name: entry["command"] for name, entry in servers(machine).items()} == {
+    assert {name: entry["command"] for name, entry in machine.servers().items()} == {
         "team-tool": "tool",
         "memory": "npx",
     }
@@ -440,6 +430,7 @@ def catalog(*entries):
     return {"/.well-known/ai-catalog.json": {"specVersion": "1.0", "entries": [{"type": CARD, **e} for e in entries]}}
 
 
+DRAFT = {"serverInfo": {"name": "demo"}, "transport": {"type": "streamable-http", "endpoint": URL}}
 PUBLISHED = {
     "server.json": ("/server.json", {"/server.json": card()}),
     "beside the endpoint": ("/mcp", {"/mcp/server-card": card()}),
@@ -447,6 +438,7 @@ PUBLISHED = {
     "catalog, linked": ("/", {**catalog({"url": "/cards/1"}), "/cards/1": card(), "/": b"<!doctype html>"}),
     "catalog, a dead link": ("", catalog({"url": "/gone"}, {"data": card()})),
     "an earlier draft": ("", {"/.well-known/mcp/server-card.json": card()}),
+    "the first draft": ("", {"/.well-known/mcp/server-card.json": DRAFT}),
 }
 
 
@@ -454,7 +446,7 @@ PUBLISHED = {
 def test_add_from_a_url(machine, api, path, files):
     api.files = files
     assert "unreviewed" in machine.ok("add", "--from", api.url + path, "-a", "cursor").err
-    assert {name: entry["url"] for name, entry in servers(machine).items()} == {"demo": URL}
+    assert {name: entry["url"] for name, entry in machine.servers().items()} == {"demo": URL}
     assert CARD in api.requests[-1].headers["Accept"]
 
 
@@ -469,9 +461,21 @@ def test_a_site_without_a_card(machine, api):
     assert result.code == 1 and "server card" in result.err and "--url" in result.err
 
 
+def test_a_document_that_is_no_config_is_named_with_its_fault(machine, api):
+    api.files["/mcp.json"] = b'{"mcpServers": '
+    assert "no server card (line 1" in machine.run("add", "--from", api.url + "/mcp.json", "-a", "cursor").err
+
+
+def test_an_address_that_has_no_api(machine, api):
+    assert "has no /v0.1/servers" in machine.run("list", "--online", "--registry", api.url + "/elsewhere").err
+
+
 def test_add_from_heeds_a_records_status(machine):
     machine.write("record.json", record(status="deleted"))
-    assert "deleted" in machine.run("add", "--from", "record.json", "-a", "cursor").err and not servers(machine)
+    assert (
+        "deleted" in machine.run("add", "--from", "record.json", "-a", "cursor").err
+        and not machine.path(CURSOR).exists()
+    )
 
 
 # -- Origins and updates
@@ -507,8 +511,8 @@ def test_latest_keeps_answers_and_asks_only_for_new_inputs(machine, api, update)
     assert result.code == 1 and "--set ZONE=" in result.err and "--set LOGIN" not in result.err
     result = update("--latest", "--set", "ZONE=eu")
     assert result.code == 0 and "unreviewed" in result.err and SECRET not in result.text
-    assert servers(machine)["demo"]["args"] == ["-y", "demo@2.0.0", "/a", "/b"]
-    assert servers(machine)["demo"]["env"] == {"LOGIN": SECRET, "MINE": "1", "ZONE": "eu"}
+    assert machine.servers()["demo"]["args"] == ["-y", "demo@2.0.0", "/a", "/b"]
+    assert machine.servers()["demo"]["env"] == {"LOGIN": SECRET, "MINE": "1", "ZONE": "eu"}
     assert update("--latest", "--json").statuses == {"cursor": "unchanged"}
 
 
@@ -518,12 +522,22 @@ def test_latest_leaves_a_withdrawn_server_alone(machine, api, update, records):
     assert update("--latest").code == 1 and machine.snapshot() == before
 
 
+def test_latest_says_when_the_new_version_is_deprecated(api, update):
+    api.records = [record(version="2.0.0", status="deprecated", statusMessage="Use another.")]
+    assert "Use another." in update("--latest").err
+
+
+def test_latest_cannot_read_pasted_text_again(machine):
+    machine.ok("add", "--from", json.dumps(record()), "-a", "cursor")
+    assert "--registry" in machine.run("update", "demo", "--latest", "-y").err
+
+
 def test_latest_keeps_the_alternative(machine, api, add):
     api.records = [{**record(), "server": {**card(), **record()["server"]}}]
     assert add(NAME, "--via", "npm").code == 0
     api.records = [{**record(), "server": {**card(), **record(version="2.0.0")["server"]}}]
     machine.ok("update", "demo", "--latest", "-y")
-    assert servers(machine)["demo"]["args"] == ["-y", "demo@2.0.0"]
+    assert machine.servers()["demo"]["args"] == ["-y", "demo@2.0.0"]
 
 
 def test_latest_logs_in_as_add_did(machine, api):
@@ -536,7 +550,7 @@ def test_latest_logs_in_as_add_did(machine, api):
 def test_latest_takes_a_registry_that_has_moved(machine, other, update):
     other.records = [record(version="2.0.0", variables=[LOGIN])]
     assert update("--latest", "--registry", other.url).code == 0
-    assert servers(machine)["demo"]["args"] == ["-y", "demo@2.0.0"]
+    assert machine.servers()["demo"]["args"] == ["-y", "demo@2.0.0"]
 
 
 @pytest.mark.parametrize("path", ["server.json", "/server.json", "/cards/1"])
@@ -548,7 +562,7 @@ def test_latest_rereads_the_source_of_add_from(machine, api, path):
         api.files[path] = record(version=version)["server"]
         machine.write("server.json", api.files[path])
         machine.ok(*words, "-a", "cursor")
-        assert servers(machine)["demo"]["args"] == ["-y", f"demo@{version}"]
+        assert machine.servers()["demo"]["args"] == ["-y", f"demo@{version}"]
 
 
 @pytest.mark.parametrize(
@@ -562,8 +576,8 @@ def test_latest_rereads_the_source_of_add_from(machine, api, path):
 def test_set_changes_one_answer_offline(machine, api, update, setting, args, login):
     result = update("--set", setting)
     assert result.code == 0 and login not in result.text and SECRET not in result.text and len(api.paths) == 1
-    assert servers(machine)["demo"]["args"] == ["-y", "demo@1.0.0", *args]
-    assert servers(machine)["demo"]["env"] == {"LOGIN": login, "MINE": "1"}
+    assert machine.servers()["demo"]["args"] == ["-y", "demo@1.0.0", *args]
+    assert machine.servers()["demo"]["env"] == {"LOGIN": login, "MINE": "1"}
 
 
 def test_set_of_an_unknown_input_is_bad_usage(update):

@@ -302,6 +302,9 @@ REFUSED = {
     "shell syntax in the identifier": (package(identifier="demo; id"), "not a valid"),
     "a range": (package(version="^1.0"), "version"),
     "another source as version": (package(version="npm:other@1"), "version"),
+    "an option in the index": (package(registryBaseUrl="https://x/ --call=id"), "registryBaseUrl"),
+    "an unknown transport": (remote(type="websocket"), "websocket"),
+    "an old header": (header("X-Key", is_secret=True), "snake_case"),
     "a file URL": (remote("file:///mcp"), "http"),
     "2025-07-09": ({"registry_type": "npm", "identifier": "demo", "version": "1"}, "snake_case"),
     "pre-launch": ({"registry_name": "npm", "name": "demo"}, "snake_case"),
@@ -383,3 +386,8 @@ def test_a_field_of_the_wrong_type_is_no_crash(add, junk):
     part = package(environmentVariables=[{"name": "A", **spec}], packageArguments=junk, transport=junk, version=junk)
     data = document(part, remote(headers=junk, variables=junk), title=junk, repository=junk, _meta=junk, status=junk)
     assert add(data).code in (0, 1)
+
+
+@pytest.mark.parametrize("answer, words", [("true", " --verbose"), ("false", "")])
+def test_a_boolean_option_is_a_flag_that_is_there_or_not(entry, answer, words):
+    assert launch(entry(argument(named("--verbose", format="boolean")), f"verbose={answer}")) == NPX + words

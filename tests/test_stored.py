@@ -3,11 +3,9 @@
 import zlib
 
 import pytest
-from support import ROOT
+from support import CURSOR, ROOT
 
 import getmcp
-
-CURSOR = "~/.cursor/mcp.json"
 
 
 @pytest.fixture(autouse=True)

@@ -1,0 +1,72 @@
+"""disable and enable, by the app's own switch or by parking the entry."""
+
+import pytest
+from support import CODEX, CURSOR
+
+import getmcp
+
+
+@pytest.mark.parametrize(
+    "app, name, text, emptied",
+    [
+        (
+            "vscode",
+            ".vscode/mcp.json",
+            '{"servers": {\n  "s": {\n    "command": "x" // why\n  },\n  "t": {"command": "y"}\n}}',
+            "{}",
+        ),
+        (
+            "continue",
+            "~/.continue/config.yaml",
+            "mcpServers:\n- name: s # why\n  command: x\n- name: t\n  command: y\n",
+            "a: 1\n",
+        ),
+    ],
+)
+def test_a_parked_entry_comes_back_exactly_or_at_least_with_its_comments(machine, app, name, text, emptied):
+    machine.write(name, text)
+    machine.ok("disable", "s", "-a", app)
+    (shelf,) = machine.path("~/.config/getmcp/disabled").iterdir()
+    assert "why" not in machine.read(name) and shelf.stat().st_mode & 0o77 == 0
+    assert "disabled" in machine.ok("add", "s", "-a", app, "--config", machine.path(name), "--", "x").err
+    machine.ok("enable", "s", "-a", app)
+    assert machine.read(name) == text
+    machine.ok("disable", "s", "t", "-a", app)
+    machine.write(name, emptied)
+    machine.ok("enable", "s", "-a", app)
+    assert "why" in machine.read(name) and getmcp.list_servers_in_config(machine.path(name)) == ["s"]
+    machine.ok("remove", "t", "-a", app)
+    assert list(machine.installed("-a", app)) == [(app, "s")]
+
+
+def test_an_entry_that_cannot_be_parked_stays(machine):
+    machine.ok("add", "s", "-a", "cursor", "--", "x")
+    machine.write("~/.config/getmcp", "a file, not a folder")
+    assert machine.run("disable", "s", "-y").code == 1 and list(machine.servers()) == ["s"]
+
+
+def test_a_switch_that_was_there_is_flipped_in_place(machine):
+    text = '[mcp_servers.s]\nenabled = true # mine\nurl = "https://example.com/sse"\n[mcp_servers.s.tools.x]\na = 1\n'
+    machine.write(CODEX, text)
+    assert machine.ok("disable", "s", "-y").out.startswith("disabled") and "false # mine" in machine.read(CODEX)
+    machine.ok("enable", "s", "-y")
+    machine.ok("sync", "--from", machine.path(CODEX), "-a", "codex", "--check")
+    assert machine.read(CODEX) == text
+
+
+def test_a_parked_entry_is_not_overwritten_by_another_of_its_name(machine):
+    machine.ok("add", "s", "-a", "cursor", "--", "one")
+    machine.ok("disable", "s", "-y")
+    machine.write(CURSOR, {"mcpServers": {"s": {"command": "two"}}})
+    assert "already disabled" in machine.run("disable", "s", "-y").err
+    machine.ok("remove", "s", "-y")
+    machine.ok("enable", "s", "-y")
+    assert machine.servers() == {"s": {"command": "one"}}
+
+
+def test_the_entry_parked_by_a_project_that_has_moved_is_pointed_to(machine):
+    machine.ok("add", "s", "-a", "cursor", "--scope", "project", "--", "x")
+    assert "whoever shares this file" in machine.ok("disable", "s", "-y").err
+    machine.cwd = machine.project.rename(machine.home / "moved")
+    (shelf,) = machine.path("~/.config/getmcp/disabled").iterdir()
+    assert str(shelf) in machine.run("enable", "s", "-y").err

@@ -1,0 +1,88 @@
+"""update changes what it is told to, in every app, and nothing else."""
+
+import pytest
+from support import CODEX, CURSOR
+
+import getmcp
+
+
+def test_update_touches_nothing_else(machine):
+    text = (
+        '[mcp_servers.s] # mine\ncommand = "x"\nenabled = false\nrequired = true\n\n'
+        '[mcp_servers.s.env]\nTOKEN = "old" # rotate\nB = "1"\n'
+    )
+    machine.write(CODEX, text)
+    said = machine.ok("update", "s", "-y", "-e", "TOKEN=hunter22", "--unset", "B").out
+    assert machine.read(CODEX) == text.replace("old", "hunter22").replace('B = "1"\n', "")
+    assert '+TOKEN = "********" # rotate' in said and "hunter22" not in said
+
+
+@pytest.mark.parametrize("keeps_state", [True, False])
+def test_rotating_a_token_is_one_command(machine, keeps_state):
+    machine.ok(
+        "add",
+        "github",
+        "-a",
+        "cursor,codex,claude-desktop,goose",
+        "--set",
+        "GITHUB_PERSONAL_ACCESS_TOKEN=first",
+        "-H",
+        "X-Mine: 1",
+    )
+    machine.ok("disable", "github", "-a", "cursor")
+    before = machine.snapshot()
+    if not keeps_state:
+        machine.path("~/.local/state/getmcp/origins.json").unlink()
+    machine.ok("update", "github", "-y", "--set", "GITHUB_PERSONAL_ACCESS_TOKEN=second")
+    machine.ok("enable", "github", "-y")
+    assert machine.servers()["github"]["headers"] == {"Authorization": "Bearer second", "X-Mine": "1"}
+    for name in (CODEX, "~/.config/goose/config.yaml", "~/.config/Claude/claude_desktop_config.json"):
+        assert machine.read(name) == before[str(machine.path(name))].decode().replace("first", "second")
+
+
+@pytest.mark.parametrize(
+    "words, entry",
+    [
+        ("--set FOLDER=/c", {"command": "npx", "args": ["-y", "@modelcontextprotocol/server-filesystem", "/c"]}),
+        (
+            "--cwd /srv --timeout 1500 -- other a",
+            {"command": "other", "args": ["a"], "cwd": "/srv", "tool_timeout_sec": 1.5},
+        ),
+        ("--url https://example.com/mcp -H X:1", {"url": "https://example.com/mcp", "http_headers": {"X": "1"}}),
+    ],
+)
+def test_update(machine, words, entry):
+    machine.ok("add", "filesystem", "-a", "codex", "--set", "FOLDER=/a", "--set", "FOLDER=/b")
+    machine.ok("update", "filesystem", "-y", *words.split())
+    assert getmcp.read_config_file(machine.path(CODEX)) == {"mcp_servers": {"filesystem": entry}}
+
+
+@pytest.mark.parametrize("at", [1, 2, 4])
+def test_update_finds_an_input_among_the_users_own_arguments(machine, at):
+    machine.ok("add", "filesystem", "-a", "cursor", "--set", "FOLDER=/a", "--set", "FOLDER=/b")
+    entry = machine.servers()["filesystem"]
+    entry["args"].insert(at, "--mine")
+    machine.write(CURSOR, {"mcpServers": {"filesystem": entry}})
+    result = machine.run("update", "filesystem", "-y", "--set", "FOLDER=/c")
+    changed = [word.replace("/a", "/c") for word in entry["args"] if word != "/b"]
+    assert machine.servers()["filesystem"]["args"] == (entry["args"] if result.code else changed)
+    assert result.code == 0 or (at == 2 and "edited" in result.err)
+
+
+@pytest.mark.parametrize("options", [[], ["--debug"], ["--transport", "sse-first"]])
+def test_update_keeps_a_bridge_as_the_user_tuned_it(machine, options):
+    args = ["-y", "mcp-remote@0.1.16", "https://old.example/sse", "--header", "X:${MCP_X}", *options]
+    machine.write(CURSOR, {"mcpServers": {"s": {"command": "npx", "args": args, "env": {"MCP_X": "1"}}}})
+    machine.ok("update", "s", "-y", *(["-e", "MCP_X=2"] if "--debug" in options else ["-H", "X: 2"]))
+    assert machine.servers()["s"] == {"command": "npx", "args": args, "env": {"MCP_X": "2"}}
+    machine.ok("update", "s", "-y", "--url", "https://new.example/mcp")
+    assert machine.servers()["s"]["args"][:5] == [*args[:2], "https://new.example/mcp", *args[3:5]]
+
+
+def test_update_keeps_null_values_and_only_adds_to_a_deny_list(machine):
+    text = "extensions:\n  s:\n    type: stdio\n    cmd: x\n    args: []\n    enabled: true\n    timeout: null\n"
+    machine.write("~/.config/goose/config.yaml", text)
+    machine.write(CODEX, '[mcp_servers.s]\ncommand = "x"\ndisabled_tools = ["rm"]\n')
+    machine.ok("update", "s", "-y", "--deny-tool", "mv", "--", "z")
+    assert machine.read("~/.config/goose/config.yaml") == text.replace("cmd: x", "cmd: z")
+    assert machine.read(CODEX) == '[mcp_servers.s]\ncommand = "z"\ndisabled_tools = ["rm", "mv"]\n'
