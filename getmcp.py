@@ -5513,6 +5513,8 @@ def _slips(server: Server) -> Iterator[tuple[str, tuple[str, ...]]]:
             yield f"{label} has $NAME, which stays plain text; a variable is written ${{NAME}}", options
         elif text.strip() == "Bearer":
             yield f"{label} has no token after Bearer", options
+        elif "-H" in options and not text.isascii():  # clients in JavaScript send Latin-1 or fail; others send UTF-8
+            yield f"{label} is not ASCII, so apps send it in different encodings, or cannot connect", options
 
 
 def _check_values(host: Host, item: _Installed, server: Server) -> Iterator[_Finding]:

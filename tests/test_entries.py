@@ -125,6 +125,7 @@ def test_refusals(machine, app, words, reason):
     [
         (("--url", URL, "-H", "Authorization: Bearer "), "Authorization has no token"),
         (("--url", URL, "-H", "Authorization: Bearer $TOKEN"), "Authorization has $NAME"),
+        (("--url", URL, "-H", "X-Team: caf\u00e9"), "X-Team is not ASCII"),
         (("-e", "API_KEY=your_api_key_here", "--", "x"), "API_KEY still holds a placeholder"),
         (("--", "npx -y x"), "the command has spaces"),
         (("--from", '{"command": "npx -y x"}'), "the command has spaces"),

@@ -64,6 +64,17 @@ def test_each_transport_connects_with_exact_values_and_a_disabled_server_does_no
     assert "Invalid configuration" not in run.text
 
 
+@pytest.mark.parametrize("app", APPS)
+def test_a_header_that_is_not_ascii_arrives_in_the_clients_own_encoding_as_the_warning_says(machine, app):
+    client, sends_utf_8 = Client(machine, app), app in ("codex", "copilot-cli", "goose")
+    assert "not ASCII" in add_remote(machine, "latin", "mcp", "--app", app, "-H", "X-Word: café").err
+    add_remote(machine, "wide", "mcp", "--app", app, "-H", "X-Word: 日本")
+    run = client.connect({})
+    sent = run.request("latin")["headers"]["x-word"].encode("latin-1")
+    assert sent == "café".encode("utf-8" if sends_utf_8 else "latin-1")
+    assert ("wide" in run.connected) == sends_utf_8
+
+
 def test_three_clients_share_one_project_file(machine):
     where = ("--app", "claude-code,copilot-cli", "--scope", "project")
     add_each_transport(machine, *where)
