@@ -65,7 +65,7 @@ Sections, each under a "# == " banner and using only those above it (and the cat
 For an audit, these are the only places that touch the world:
 
     write or delete files    the Files section
-    start a process          _StdioChannel (doctor --connect); never through a shell
+    start or end a process   _StdioChannel (doctor --connect); never through a shell
     open a connection        _open_url (registries, --from URL, doctor --connect)
     listen on a port         _web_server (web)
 """
@@ -120,7 +120,6 @@ __all__ = [
 
 
 # == Basics ============================================================================================================
-
 
 _Object = dict[str, Any]
 _KeyPath = tuple[str, ...]
@@ -3656,7 +3655,6 @@ def _read_document(path: str, format: str = "") -> tuple[_Document, Optional[_St
 
 # == Descriptors =======================================================================================================
 
-
 _DESCRIPTOR = {
     "version": "number", "id": "id", "name": "word", "format": "json|jsonc|toml|yaml", "root": "words",
     "nameKey": "word", "paths": "object", "detect": "words", "transports": "env", "typeKey": "word", "keys": "env",
@@ -4517,7 +4515,6 @@ def _deprecation(way: RegistryEntry) -> str:
 
 # == Records ===========================================================================================================
 
-
 _OFFICIAL_REGISTRY = "https://registry.modelcontextprotocol.io"
 _STATUS_KEY = "io.modelcontextprotocol.registry/official"
 _ENTRY_KEY = "local.getmcp/entry"  # in a record's _meta, which is the registry's to fill and not the publisher's
@@ -4953,7 +4950,6 @@ def _cards_at(url: str) -> list[RegistryEntry]:
 
 
 # == Sources ===========================================================================================================
-
 
 _FOREIGN_REFERENCE = rf"\$?\{{env:({_VARIABLE})\}}|\$\{{\{{ *secrets\.({_VARIABLE}) *\}}\}}"
 
@@ -6116,8 +6112,6 @@ def _run_probes(probes: Sequence[_Probe], seconds: float, progress: Callable[[st
 # == Previews ==========================================================================================================
 
 _SYSTEMS = {"macos": "macOS", "windows": "Windows", "linux": "Linux"}
-
-
 _SIGN_IN = {"none": "none needed", "token": "a key or token", "oauth": "OAuth, from the app"}
 
 
@@ -6410,7 +6404,6 @@ def _api(records: list[_Object], path: str, query: Mapping[str, str]) -> _Object
 
 
 # == Pages =============================================================================================================
-
 
 _POLICY = "default-src 'none'; style-src 'self' file:; script-src 'self' file:; img-src data:; base-uri 'none'"
 
@@ -6718,7 +6711,6 @@ class _Site:
 
 
 # == Web ===============================================================================================================
-
 
 _JSON_TYPE = "application/json"
 _CONTENT_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
@@ -7310,7 +7302,6 @@ def _file_diff(file: _File, secrets: Iterable[str]) -> Iterator[str]:
 
 
 # == Runs ==============================================================================================================
-# What the commands share: the options of one command line, the questions that it leads to, and its report.
 
 
 def _comma_separated(options: Sequence[str]) -> list[str]:
