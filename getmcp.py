@@ -3290,6 +3290,12 @@ class _Writer:
             self.add_timeout(entry, server.timeout, app.key("env" if server.command else "headers"))
         return _with_defaults(entry, required)
 
+    def follows(self, found: "re.Match[str]") -> str:
+        """A variable's name, for a place that takes no default. An empty one is not worth losing the variable for."""
+        if found["default"] is not None:
+            self.note(f"{self.app.name} takes no default there, so {found['name']} needs to be set")
+        return found["name"]
+
     def optional(self, server: Server) -> Iterator[tuple[str, Any]]:
         """The fields that only some apps have."""
         app, allow, deny = self.app, server.allow_tools, server.deny_tools
@@ -3326,7 +3332,7 @@ class _Writer:
             if key.upper() in app.ignored_env and ("env", value) not in (self.before.spelled if self.before else ()):
                 self.note(f"{app.name} ignores the variable {key}, so it was dropped")
             elif app.forward and value in (_refer(key), _refer(key + ":-")) and (key.isupper() or not app.declares):
-                self.declared.append(key)
+                self.declared.append(self.follows(_references(value)[0]))
             else:
                 written[key] = self.text("env", value)
         return written
@@ -3337,12 +3343,12 @@ class _Writer:
         for header, value in headers.items():
             found = _references(value) if "headers" not in app.expands else []
             is_plain = len(found) == 1 and found[0]["name"].isidentifier() and not found[0]["default"]
-            variable, shape = (found[0]["name"], value.replace(found[0][0], "{token}")) if is_plain else ("", value)
+            shape = value.replace(found[0][0], "{token}") if is_plain else ""
             is_bearer = (header.lower(), shape) == ("authorization", "Bearer {token}")
-            if shape != value and app.bearer and app.bearer[0] not in entry and (is_bearer or app.bearer[1:]):
-                entry.update(zip(app.bearer, [variable] if is_bearer else [variable, header, shape]))
-            elif shape != value and shape == "{token}" and app.header_variables:
-                entry.setdefault(app.header_variables, {})[header] = variable
+            if shape and app.bearer and app.bearer[0] not in entry and (is_bearer or app.bearer[1:]):
+                entry.update(zip(app.bearer, [self.follows(found[0]), *(() if is_bearer else (header, shape))]))
+            elif shape == "{token}" and app.header_variables:
+                entry.setdefault(app.header_variables, {})[header] = self.follows(found[0])
             else:
                 entry[app.key("headers")][header] = self.text("headers", value)
         return entry
@@ -3392,7 +3398,7 @@ class _Writer:
             if app.raw_text and _regex(r'["\\\n]').search(value or ""):
                 raise GetmcpError(f"{name} holds a quote, backslash or line break, which would break {app.name}'s file")
             if name.isupper() or not app.declares:
-                return None if app.fallbacks else _refer(name)  # an empty default is not worth losing the variable for
+                return None if app.fallbacks else _refer(self.follows(found))
         if self.setting.preview:
             return fallback or f"<{name.removeprefix('input:')}>"
         if value and (_is_secret_name(name) or name in stored):
@@ -5361,7 +5367,7 @@ _SHELLS = ("sh", "bash", "zsh", "fish", "cmd", "powershell", "pwsh", "env", "wsl
 _PROVIDERS = {"npx": "Node.js", "node": "Node.js", "uvx": "uv", "uv": "uv", "docker": "Docker", "dnx": "the .NET SDK"}
 _ANY_REFERENCE = rf"{_FOREIGN_REFERENCE}|\$\{{(?:input:[^{{}}]+|{_VARIABLE}(?::-[^{{}}]*)?)\}}"
 _LEFT_IN = {  # a placeholder's mark -> its pattern. Every add looks for these, and the mark spares compiling them
-    "<": r"<[a-z][\w -]*>",
+    "<": r"<[a-z][\w -]*(?<! )>",
     "your": r"\byour[_ -][\w-]*(?:key|token|secret|password|id|here)\b",
     "path": r"[/\\]path[/\\]to[/\\]",
     "replace": r"\breplace[_-]?me\b",
@@ -5486,14 +5492,18 @@ def _check_keys(item: _Installed) -> Iterator[_Finding]:
 
 def _literals(server: Server) -> Iterator[tuple[str, str, tuple[str, ...]]]:
     """(what to call a value, its text with references blanked, the options of `update` that would replace it)."""
-    program = os.path.basename(server.command or "").removesuffix(".exe")
-    args = [] if program in _SHELLS or _bridge_position(server.args) else server.args  # these expand their own
     values: list[tuple[str, str, tuple[str, ...]]] = [
-        *(("a value", text, ()) for text in (server.command, *args, server.cwd, server.url) if text),
+        *(("a value", text, ()) for text in (server.command, *server.args, server.cwd, server.url) if text),
         *((key, text, ("-e", f"{key}=<VALUE>")) for key, text in server.env.items()),
         *((key, text, ("-H", f"{key}: <VALUE>")) for key, text in server.headers.items()),
     ]
     return ((label, _unescape(_substitute(text, lambda found: "_")), options) for label, text, options in values)
+
+
+def _taken_as_is(server: Server) -> Server:
+    """A server without its arguments, if a shell or mcp-remote will expand the variables in them."""
+    programs = {os.path.basename(word).removesuffix(".exe") for word in (server.command or "", *server.args)}
+    return replace(server, args=[]) if programs & {*_SHELLS} or _bridge_position(server.args) else server
 
 
 def _is_placeholder(text: str) -> bool:
@@ -5505,12 +5515,13 @@ def _slips(server: Server) -> Iterator[tuple[str, tuple[str, ...]]]:
     for label, text, options in _literals(server):
         if _is_placeholder(text):
             yield f"{label} still holds a placeholder", options
-        elif "$" in text and _regex(r"(?:\w+ +|[\w-]+=)?\$[A-Z][A-Z0-9_]+(?:$|/)").match(text):
-            yield f"{label} has $NAME, which stays plain text; a variable is written ${{NAME}}", options
-        elif text.strip() == "Bearer":
+        elif "-H" in options and text.strip() == "Bearer":
             yield f"{label} has no token after Bearer", options
         elif "-H" in options and not text.isascii():  # clients in JavaScript send Latin-1 or fail; others send UTF-8
             yield f"{label} is not ASCII, so apps send it in different encodings, or cannot connect", options
+    for label, text, options in _literals(_taken_as_is(server)):
+        if "$" in text and _regex(r"(?:\w+ +|[\w-]+=)?\$[A-Z][A-Z0-9_]+(?:$|/)").match(text):
+            yield f"{label} has $NAME, which stays plain text; a variable is written ${{NAME}}", options
 
 
 def _check_values(host: Host, item: _Installed, server: Server) -> Iterator[_Finding]:
@@ -5518,7 +5529,7 @@ def _check_values(host: Host, item: _Installed, server: Server) -> Iterator[_Fin
     for name in filter(str.isidentifier, _unresolved(host, server)):
         is_vital = _refer(name) in (server.command or server.url or "") or name in map(item.entry.get, app.bearer)
         yield _finding(item, is_vital or app.needs_values, f"the variable {name} is not set", f"export {name}=...")
-    for _, text, _ in _literals(server):
+    for _, text, _ in _literals(_taken_as_is(server)):
         if found := _regex(_ANY_REFERENCE).search(text):
             own = f"only {app.reference.replace('%s', 'NAME')}, in {', '.join(app.expands)}" if app.expands else "none"
             message = f"{app.name} passes {found[0]} on as plain text; of variables it expands {own}"
@@ -6989,40 +7000,45 @@ def write_config_file(path: _Path, config: Mapping[str, Any]) -> None:
                 raise GetmcpError("another program changed it at the same time", "Try again.")
 
 
-def _rooted_servers(data: Mapping[str, Any]) -> Iterator[tuple[_App, str, Any]]:
-    """(an app that keeps servers there, name, entry) for every server in a config."""
-    for (root, listed), app in _server_roots(_all_apps(Host.current())[0]).items():
-        for name, entry in _servers_under(data, root, listed).items():
-            if _is_server(app, entry):
-                yield app, name, entry
+def _rooted_servers(data: _Object, host: Optional[Host]) -> Iterator[tuple[_App, str]]:
+    """(an app that keeps servers there, name) for every server in a config."""
+    for (root, listed), app in _server_roots(_all_apps(host or Host.current())[0]).items():
+        yield from ((app, name) for name, entry in _servers_under(data, root, listed).items() if _is_server(app, entry))
 
 
-def list_servers_in_config(path: _Path) -> list[str]:
+def list_servers_in_config(path: _Path, host: Optional[Host] = None) -> list[str]:
     """The names of the servers in a file of any app's shape."""
-    return _unique(name for _, name, _ in _rooted_servers(read_config_file(path)))
+    return _unique(name for _, name in _rooted_servers(read_config_file(path), host))
 
 
-def merge_server_into_config(path: _Path, generated: Mapping[str, Any]) -> _Object:
+def _merged_config(old: Any, new: Any, path: _KeyPath, roots: Mapping[_KeyPath, str]) -> Any:
+    """Maps are joined all the way down to a root, and lists by their items' names. The file's plain values stay."""
+    if old is None or not isinstance(new, (dict, list)):
+        return new if old is None else old
+    if _shape_of(old) != _shape_of(new):
+        raise GetmcpError(f"{'.'.join(path)!r} holds {_shape_of(old)}, where {_shape_of(new)} belongs")
+    if isinstance(new, list):
+        listed = "id" if path[-1] == "inputs" else roots.get(path) or "name"
+        return _with_entries(old, listed, {_text_in(item, listed): item for item in new})
+    deeper = [key for key in new if not path or any(root[: len(path) + 1] == (*path, key) for root in roots)]
+    return {**old, **new, **{key: _merged_config(old.get(key), new[key], (*path, key), roots) for key in deeper}}
+
+
+def merge_server_into_config(path: _Path, generated: Mapping[str, Any], host: Optional[Host] = None) -> _Object:
     """The file's data with what generate gave merged in. Pass it to write_config_file to save it."""
-    document, generated = _read_document(os.fspath(path))[0], dict(generated)
-    if not (servers := list(_rooted_servers(generated))):
-        raise GetmcpError("there is no server to merge", "Pass what generate gave.")
+    data, new, apps = read_config_file(path), dict(generated), _all_apps(host or Host.current())[0]
+    for app in apps:
+        form = _in_nested_form(app, _servers_under(data, app.root, ""))
+        if form.root != app.root and _dig(new, app.root):
+            new = _assign(_assign(new, app.root, {}), form.root, _dig(new, app.root))
     with _about(os.fspath(path)):
-        data = document.get((), dict) or {}
-        for app, name, entry in servers:
-            app = _in_nested_form(app, _servers_under(data, app.root, app.listed))
-            prompts = _servers_under(generated, app.inputs_root, "id")
-            for root, listed, changes in ((app.root, app.listed, {name: entry}), (app.inputs_root, "id", prompts)):
-                if changes:
-                    document.get(root, list if listed else dict)  # refuses any other shape
-                    data = _assign(data, root, _with_entries(_dig(data, root), listed, changes))
-    return {**{key: value for key, value in generated.items() if not isinstance(value, (dict, list))}, **data}
+        return dict(_merged_config(data, new, (), dict(_server_roots(apps).keys())))
 
 
-def remove_server_from_config(path: _Path, name: str) -> Optional[_Object]:
+def remove_server_from_config(path: _Path, name: str, host: Optional[Host] = None) -> Optional[_Object]:
     """The file's data without that server, or None if it has none. Pass it to write_config_file to save it."""
     data = read_config_file(path)
-    holders = [app for app, found, _ in _rooted_servers(data) if found == name]
+    holders = [app for app, found in _rooted_servers(data, host) if found == name]
     for app in holders:
         data = _assign(data, app.root, _with_entries(_dig(data, app.root), app.listed, {name: None}))
     return data if holders else None
@@ -7515,6 +7531,7 @@ class _Values:
         self.env = dict(_pairs(run.args.env, "=", "-e KEY=VALUE"))
         self.headers = _pairs(run.args.header, ":", "-H 'NAME: VALUE'")
         self.used: set[str] = set()  # the names given with --set, -e or --unset that have found their place
+        self.warned: set[str] = set()
 
     def given(self, item: Input) -> list[str]:
         """The options' values for an input. With --set, case and punctuation do not matter in its name."""
@@ -7592,11 +7609,18 @@ class _Values:
 
     def applied(self, name: str, server: Server, takes_env: bool = True) -> Server:
         """A server with the command line's options applied, and a warning for whatever looks like a slip."""
-        server, warnings = self.with_options(server, takes_env), self.run.plan.warnings
-        warnings += [f"{name}: {problem}. `getmcp update` changes it." for problem, _ in _slips(server)]
+        server = self.with_options(server, takes_env)
+        for problem, _ in _slips(server):
+            self.warn(f"{name}: {problem}")
         if " " in (server.command or "") and not _which(self.run.host, server.command or ""):
-            warnings.append(f"{name}: the command has spaces and is not a program. Give each argument as its own word.")
+            self.warn(f"{name}: the command has spaces and is not a program. Give each argument as its own word.")
         return server
+
+    def warn(self, text: str) -> None:
+        """Before any consent, and once however many apps have the server."""
+        if text not in self.warned:
+            self.warned.add(text)
+            self.run.terminal.warn(text)
 
     def with_options(self, server: Server, takes_env: bool) -> Server:
         args, data = self.args, self.relaunched(server)
@@ -7626,7 +7650,7 @@ class _Values:
             return {**data, "args": [url if word == bridged[0] else word for word in server.args]}
         if (url and server.command) or (words and server.url):
             if lost := [*server.env, *server.headers]:
-                self.run.plan.warnings.append(f"these do not carry over between a command and a URL: {', '.join(lost)}")
+                self.warn(f"these do not carry over between a command and a URL: {', '.join(lost)}")
             data = {key: value for key, value in data.items() if key not in (*_EVERYWHERE, "transport")}
         elif url and server.transport == _transport_of(server.url or ""):
             del data["transport"]  # it was inferred, so it is inferred again
@@ -8175,7 +8199,8 @@ def _list_installed(run: _Run, search: str) -> int:
         try:
             server = item.server()
         except GetmcpError as error:
-            failures.append((place, GetmcpError(f"{place.path}: {item.name}: {error.message}")))
+            if place.role != "retired":
+                failures.append((place, GetmcpError(f"{place.path}: {item.name}: {error.message}")))
             continue
         where = {"name": item.name, "app": place.app.id, "scope": place.scope, "path": place.path}
         config = _mask(server.to_dict(), run.plan.flagged_secrets(item))

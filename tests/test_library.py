@@ -132,13 +132,11 @@ def test_merging_follows_the_files_layout_and_joins_prompts_by_id(machine):
     assert merged["inputs"] == [{"id": "a"}, {"id": "b", "default": "2"}]
 
 
-@pytest.mark.parametrize(
-    "old, generated, cause",
-    [({"mcpServers": []}, {"mcpServers": {"s": DEMO}}, "holds a list"), ({}, DEMO, "no server to merge")],
-)
-def test_what_cannot_be_merged_is_refused(machine, old, generated, cause):
-    with pytest.raises(GetmcpError, match=cause):
-        getmcp.merge_server_into_config(machine.write("f.json", old), generated)
+def test_merging_needs_no_known_root_but_the_right_shape(machine):
+    path = machine.write("f.json", {"tools": {"a": 1}, "mcpServers": []})
+    assert getmcp.merge_server_into_config(path, {"tools": {"b": {"exe": "x"}}})["tools"] == {"a": 1, "b": {"exe": "x"}}
+    with pytest.raises(GetmcpError, match="'mcpServers' holds a list"):
+        getmcp.merge_server_into_config(path, getmcp.generate_all("cursor", {}))
 
 
 def test_a_missing_file_is_empty_and_a_broken_one_is_never_overwritten(machine):

@@ -223,3 +223,8 @@ def test_a_secret_in_an_extra_keeps_that_server_out_of_the_manifest(machine):
     shared = {"a": {"command": "x"}, "b": {"command": "x", "extras": {"cursor": {"token": "hunter22"}}}}
     result = machine.run("init", "--from", json.dumps({"version": 1, "mcpServers": shared}))
     assert result.code == 1 and "holds a secret" in result.err and list(machine.servers(".getmcp.json")) == ["a"]
+
+
+def test_a_bad_entry_in_a_file_that_the_app_has_retired_is_no_error(machine):
+    machine.write("~/.config/Code/User/settings.json", {"mcp": {"servers": {"bad": {"type": "stdio"}}}})
+    assert machine.ok("list", "--installed", "--json").json == {"servers": [], "errors": []}
