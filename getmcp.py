@@ -2117,7 +2117,7 @@ def _format_of(path: str) -> str:
 
 def _shape_of(value: Any) -> str:
     shapes = {dict: "a map", list: "a list", str: "text", bool: "true or false", _Opaque: "a tagged YAML value"}
-    return shapes.get(type(value), "a number")
+    return next((shape for kind, shape in shapes.items() if isinstance(value, kind)), "a number")
 
 
 def _text_of(raw: bytes) -> tuple[str, bytes]:
@@ -7970,23 +7970,33 @@ def _add(run: _Run) -> int:
     return _finish(run, "add " + " ".join(wish.name for wish in wishes))
 
 
+def _tick_removals(run: _Run, items: list[_Installed], listed: list[str]) -> tuple[list[_Installed], list[str]]:
+    """Let the user choose among the apps' entries and the names in the manifest."""
+    terminal, manifest = run.terminal, _manifest_place(_project_folder(run.host))
+    shown = [*items, *(_Installed(manifest, name, {}) for name in listed)]
+    rows = _table([(i.name, i.place.app.name, i.place.scope, terminal.short(i.place.path)) for i in shown])
+    if len(rows) == 1:
+        terminal.tell(rows[0])
+        return items, listed
+    ticked = [shown[number] for number in terminal.tick("Remove from", rows)]
+    if not ticked:
+        raise GetmcpError("no entry was chosen; nothing was changed")
+    return [item for item in items if item in ticked], [item.name for item in ticked if item.place is manifest]
+
+
 def _remove(run: _Run) -> int:
     terminal, listed = run.terminal, list[str]()  # in the manifest, whether or not an app has them yet
     if not run.named and run.scope("project") == "project":
         manifest = _or_none(_read_manifest, run.plan)  # a broken one fails its own change
         listed = [name for name in run.args.names if manifest and name in manifest.servers]
-    items = run.installed(elsewhere=listed)
-    if items and run.can_ask and not run.is_preview:
-        rows = _table([(i.name, i.place.app.name, i.place.scope, terminal.short(i.place.path)) for i in items])
-        if items[1:]:
-            items = [items[number] for number in terminal.tick("Remove from", rows)]
-        else:
-            terminal.tell(rows[0])
-    if count := len(items or listed):
+    items, offered = run.installed(elsewhere=listed), listed
+    if (items or listed) and run.can_ask and not run.is_preview:
+        items, listed = _tick_removals(run, items, listed)
+    if count := len(items) + len(listed):
         run.consent(f"Remove {count} {'entries' if count > 1 else 'entry'}?", (item.place.app for item in items))
     for item in items:
         run.plan.remove(item)
-    shared = _unique([*listed, *(item.name for item in items if item.place.scope == "project")])
+    shared = _unique([*listed, *(i.name for i in items if i.place.scope == "project" and i.name not in offered)])
     for name in shared if _nearest(run.host, _MANIFEST) else ():
         if holders := run.plan.holders(_all_places(run.host, run.apps, "project"), name):
             terminal.warn(f"{name} stays in {_MANIFEST}, as {holders[0].app.name} still has it here", "note")

@@ -92,8 +92,6 @@ def measure(folder, pairs):
     bare = [folder / "bin/python", "-c", "import argparse, dataclasses, json"], {}
     compare("importing argparse, dataclasses, json / add-mcp", bare, add_mcp, pairs)
     compare("one add, as a script / add-mcp", add("cursor", program=script), add_mcp, pairs)
-    module = (folder / "bin/python", "-m", "getmcp")
-    compare("one add, with python -m / add-mcp", add("cursor", program=module), add_mcp, pairs)
     compare("20 MB .claude.json / install-mcp", add("claude-code", big), (install_mcp, big), pairs // 3)
     compare(f"one add to {len(apps)} apps / to one", add(",".join(apps)), add("cursor"), pairs)
     toml = '[mcp_servers.sN]\ncommand = "npx"\nargs = ["-y", "sN"]\n\n[mcp_servers.sN.env]\nK = "v"\n\n'

@@ -135,6 +135,7 @@ def test_merging_follows_the_files_layout_and_joins_prompts_by_id(machine):
 def test_merging_needs_no_known_root_but_the_right_shape(machine):
     path = machine.write("f.json", {"tools": {"a": 1}, "mcpServers": []})
     assert getmcp.merge_server_into_config(path, {"tools": {"b": {"exe": "x"}}})["tools"] == {"a": 1, "b": {"exe": "x"}}
+    assert getmcp.merge_server_into_config(path, {"tools": collections.OrderedDict(b=2)})["tools"] == {"a": 1, "b": 2}
     with pytest.raises(GetmcpError, match="'mcpServers' holds a list"):
         getmcp.merge_server_into_config(path, getmcp.generate_all("cursor", {}))
 

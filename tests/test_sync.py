@@ -228,3 +228,19 @@ def test_a_secret_in_an_extra_keeps_that_server_out_of_the_manifest(machine):
 def test_a_bad_entry_in_a_file_that_the_app_has_retired_is_no_error(machine):
     machine.write("~/.config/Code/User/settings.json", {"mcp": {"servers": {"bad": {"type": "stdio"}}}})
     assert machine.ok("list", "--installed", "--json").json == {"servers": [], "errors": []}
+
+
+@pytest.mark.parametrize(
+    "keys, in_app, in_manifest",
+    [("\r", [], []), ("j \r", [], ["s"]), ("a\r", ["s"], ["s"])],
+    ids=["both", "the manifest unticked", "nothing ticked"],
+)
+def test_remove_offers_the_manifest_as_a_row_and_heeds_the_choice(machine, keys, in_app, in_manifest):
+    machine.ok("init")
+    machine.ok("add", "s", "-a", "cursor", "--scope", "project", "--", "x")
+    terminal = Terminal(machine, "remove", "s")
+    terminal.answer("./.getmcp.json", keys)
+    if not in_app:
+        terminal.answer("[Y/n]", "\r")
+    assert terminal.finish() == len(in_app)
+    assert [list(machine.servers(name)) for name in (".cursor/mcp.json", ".getmcp.json")] == [in_app, in_manifest]
