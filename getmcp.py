@@ -964,9 +964,14 @@ _MAX_DEPTH = 200
 _PIECE = 1 << 18  # bytes handled at a time
 _PASTED = {"\xa0": "a no-break space", "\u201c": "a curly quote", "```": "a Markdown fence"}
 _TOO_DEEP = f"nested more than {_MAX_DEPTH} levels deep, which is getmcp's limit"
+_CONTROL_CHARACTER = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\r(?!\n)"
+_NEEDS_ESCAPE = "[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]"  # JSON allows these bare; TOML or YAML do not
+_COMMENTS_TO_LINE_END = r"(?:[ \t]*/\*(?:(?!\*/).)*\*/)*[ \t]*(?:(?://|#)[^\r\n]*)?(?=[\r\n])"
 
 
 class _Splice(NamedTuple):
+    """Put `text` in place of what lies from `start` to `end`."""
+
     start: int
     end: int
     text: str = ""
@@ -979,21 +984,30 @@ class _Opaque(NamedTuple):
 
 
 class _Verbatim(dict[str, Any]):
-    """An entry together with its source text, so that it can go back into a file with its comments."""
+    """An entry together with its text, so that it can go back into a file with its comments."""
 
-    def __init__(self, entry: _Object, source: str) -> None:
+    def __init__(self, entry: _Object, text: str) -> None:
         super().__init__(entry)
-        self.source = source
+        self.text = text
 
 
 class _Node:
+    """A value and where it is written, from `start` to `end`. Inside a map or a list it is a member.
+
+    Its `style` is how it is written: "scalar", "flow" (between brackets), "blank" (an empty document), or one
+    that only its format has.
+    """
+
     key: Any = None
     lead = 0  # where the member starts: at its key, or its dash
     comma: Optional[int] = None  # the comma after it, between brackets
     children: Sequence["_Node"] = ()
 
     def __init__(self, style: str, start: int, end: int = 0, value: Any = None) -> None:
-        self.style, self.start, self.end, self.value = style, start, end, value
+        self.style = style
+        self.start = start
+        self.end = end
+        self.value = value
 
 
 def _decode(text: str) -> str:
@@ -1013,8 +1027,7 @@ def _quote(text: str) -> str:
     quoted = json.dumps(text, ensure_ascii=False)
     if quoted.isprintable():
         return quoted
-    risky = _regex("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
-    return risky.sub(lambda found: f"\\u{ord(found[0]):04x}", quoted)
+    return _regex(_NEEDS_ESCAPE).sub(lambda found: f"\\u{ord(found[0]):04x}", quoted)
 
 
 def _members_of(value: Any) -> _Members:
@@ -1022,36 +1035,53 @@ def _members_of(value: Any) -> _Members:
 
 
 def _collected(members: _Members) -> Any:
-    return [item for _, item in members] if members[0][0] is None else dict(members)
+    """The list or the map that has these members."""
+    first_key, _ = members[0]
+    return [item for _, item in members] if first_key is None else dict(members)
 
 
 def _align(old: list[Any], new: list[Any]) -> dict[int, int]:
     """Which old item becomes which new one. Other old items go, and other new ones are appended."""
 
     def label(item: Any) -> tuple[bool, str]:
-        named = isinstance(item, dict) and "name" in item
-        return named, repr(item["name"] if named else item)
+        is_named = isinstance(item, dict) and "name" in item
+        return is_named, repr(item["name"] if is_named else item)
 
-    old_labels, new_labels = [label(item) for item in old], [label(item) for item in new]
-    kept, known, pairs = set(new_labels), set(old_labels), dict[int, int]()
-    for index, name in enumerate(old_labels):
-        if len(pairs) < len(new) and (name in kept or not (name[0] or new_labels[len(pairs)] in known)):
-            pairs[index] = len(pairs)
+    old_labels = [label(item) for item in old]
+    new_labels = [label(item) for item in new]
+    in_old = set(old_labels)
+    in_new = set(new_labels)
+    pairs: dict[int, int] = {}
+    for index, old_label in enumerate(old_labels):
+        twin = len(pairs)
+        if twin == len(new):
+            break
+        # A newcomer may take over the place of an item that goes, but not that of a named one.
+        is_named, _ = old_label
+        is_replaced = not is_named and new_labels[twin] not in in_old
+        if old_label in in_new or is_replaced:
+            pairs[index] = twin
     return pairs
 
 
 def _syntax_error(text: str, position: int, problem: str) -> GetmcpError:
     start = text.rfind("\n", 0, position) + 1
     line = text.count("\n", 0, position) + 1
-    column = len(text[start:position].encode("latin-1").decode(errors="replace"))
+    column = len(text[start:position].encode("latin-1").decode(errors="replace")) + 1
     near = text[max(start, position - 8) : position + 8]
-    pasted = [f" (there is {name})" for mark, name in _PASTED.items() if _encode(mark) in near]
-    message = f"line {line}, column {column + 1}: {problem}{''.join(pasted[:1])}"
-    return GetmcpError(message, "The file was left alone. Correct it and try again.")
+    for mark, name in _PASTED.items():
+        if _encode(mark) in near:
+            problem += f" (there is {name})"
+            break
+    return GetmcpError(f"line {line}, column {column}: {problem}", "The file was left alone. Correct it and try again.")
 
 
 class _Editor:
-    """The comparison, and the editing of collections between brackets, which all three formats have."""
+    """The comparison, and the editing of collections between brackets, which all three formats have.
+
+    To read is to advance `position` through the text. To spell is to give new text for a value. A margin is the
+    blanks that start a line.
+    """
 
     comment = "#"
     assign = ": "
@@ -1060,8 +1090,11 @@ class _Editor:
     root: _Node
 
     def __init__(self, text: str) -> None:
-        self.text, self.position, self.depth = text, 0, 0
-        self.newline = "\r\n" if text[: text.find("\n") + 1].endswith("\r\n") else "\n"
+        self.text = text
+        self.position = 0
+        self.depth = 0
+        first_line = text[: text.find("\n") + 1]
+        self.newline = "\r\n" if first_line.endswith("\r\n") else "\n"
         self.quirks: set[str] = set()  # what the text has that a strict reader rejects
 
     # -- Reading
@@ -1085,7 +1118,7 @@ class _Editor:
         return found
 
     def refuse_control_characters(self) -> None:
-        if stray := _regex(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\r(?!\n)").search(self.text):
+        if stray := _regex(_CONTROL_CHARACTER).search(self.text):
             raise self.error("a control character or a lone carriage return is not allowed here", stray.start())
 
     def descend(self) -> None:
@@ -1095,10 +1128,14 @@ class _Editor:
 
     def unescape(self, escape: str, simple: Mapping[str, str]) -> str:
         """The character for what follows a backslash."""
-        code = int(escape[1:], 16) if len(escape) > 1 else -1
-        if escape not in simple and not (0 <= code < 0xD800 or 0xE000 <= code <= 0x10FFFF):
-            raise self.error("a string has a backslash that starts no valid escape")
-        return simple[escape] if escape in simple else chr(code)
+        if escape in simple:
+            return simple[escape]
+        if digits := escape[1:]:
+            code = int(digits, 16)
+            is_surrogate = 0xD800 <= code < 0xE000
+            if code <= sys.maxunicode and not is_surrogate:
+                return chr(code)
+        raise self.error("a string has a backslash that starts no valid escape")
 
     def line_start(self, position: int) -> int:
         return self.text.rfind("\n", 0, position) + 1
@@ -1106,12 +1143,15 @@ class _Editor:
     def line_end(self, position: int) -> int:
         """Where the line's own text ends, before its line break."""
         end = self.text.find("\n", position)
-        return len(self.text) if end < 0 else end - (end > position and self.text[end - 1] == "\r")
+        if end < 0:
+            return len(self.text)
+        return end - 1 if self.text.endswith("\r", position, end) else end
 
     def break_before(self, position: int) -> int:
         """Where the line before this one ends."""
         start = self.line_start(position)
-        return max(start - (2 if self.text.endswith("\r\n", 0, start) else 1), 0)
+        width = 2 if self.text.endswith("\r\n", 0, start) else 1
+        return max(start - width, 0)
 
     def span(self, pattern: str, position: int) -> str:
         found = _regex(pattern).match(self.text, position)
@@ -1123,7 +1163,12 @@ class _Editor:
     def starts_line(self, position: int) -> bool:
         return self.line_start(position) + len(self.margin(position)) == position
 
+    def own_margin(self, member: _Node) -> Optional[str]:
+        """A member's margin, or None if something else starts its line."""
+        return self.margin(member.lead) if self.starts_line(member.lead) else None
+
     def trim(self, position: int, blanks: str = " \t\r\n") -> int:
+        """Where the blanks before `position` start."""
         while position and self.text[position - 1] in blanks:
             position -= 1
         return position
@@ -1145,7 +1190,7 @@ class _Editor:
             raise self.error(f"the key {key!r} appears twice, and the app would read only one", found[1].lead)
         return found[0] if found else None
 
-    def source(self, node: _Node) -> str:
+    def text_of(self, node: _Node) -> str:
         """The text that a _Verbatim needs to write this entry again."""
         return ""
 
@@ -1161,18 +1206,26 @@ class _Editor:
         """A value between brackets: spread over lines from `margin`, or on one line without it."""
         if not isinstance(value, (dict, list)):
             return self.spell_scalar(value)
-        if not self.spreads or (isinstance(value, list) and not any(isinstance(item, dict) for item in value)):
-            margin = None
-        inner = None if margin is None else margin + self.unit
-        items = [self.spell_member(key, item, inner) for key, item in _members_of(value)]
-        opening, closing = "{}" if isinstance(value, dict) else "[]"
-        if inner is None or not items:
-            pad = " " if items and opening == "{" else ""
-            return opening + pad + ", ".join(items) + pad + closing
-        return opening + ",".join(self.newline + inner + item for item in items) + f"{self.newline}{margin}{closing}"
+        is_map = isinstance(value, dict)
+        opening, closing = "{}" if is_map else "[]"
+        if not value:
+            return opening + closing
+        deserves_lines = is_map or any(map(_is_object, value))
+        if self.spreads and deserves_lines and margin is not None:
+            lines = self.spell_lines(_members_of(value), margin + self.unit)
+            return opening + lines + self.newline + margin + closing
+        items = [self.spell_member(key, item, None) for key, item in _members_of(value)]
+        pad = " " if is_map else ""
+        return opening + pad + ", ".join(items) + pad + closing
+
+    def spell_lines(self, members: _Members, margin: str) -> str:
+        """Members with commas between them, each on a new line."""
+        return ",".join(self.newline + margin + self.spell_member(key, value, margin) for key, value in members)
 
     def spell_member(self, key: Any, value: Any, margin: Optional[str]) -> str:
-        return ("" if key is None else self.spell_key(key) + self.assign) + self.spell(value, margin)
+        if key is None:
+            return self.spell(value, margin)
+        return self.spell_key(key) + self.assign + self.spell(value, margin)
 
     def spell_document(self, value: _Object) -> str:
         return self.spell(value, "")
@@ -1188,20 +1241,21 @@ class _Editor:
         if _same(old, new):
             return
         if isinstance(old, dict) and isinstance(new, dict):
-            old, new = self.as_written(node, old), self.as_written(node, new)
-            changed = {key: new[key] for key in old if key in new and not _same(old[key], new[key])}
+            old = self.as_written(node, old)
+            new = self.as_written(node, new)
+            kept = {key: new[key] for key in old if key in new}
             dropped = old.keys() - new.keys()
             added = [(key, value) for key, value in new.items() if key not in old]
         elif isinstance(old, list) and isinstance(new, list):
-            pairs = _align(old, new)
-            changed = {index: new[twin] for index, twin in pairs.items() if not _same(old[index], new[twin])}
-            dropped = set(range(len(old))) - pairs.keys()
-            added = _members_of(new[len(pairs) :])
+            kept = {index: new[twin] for index, twin in _align(old, new).items()}
+            dropped = set(range(len(old))) - kept.keys()
+            added = _members_of(new[len(kept) :])
         else:
             yield from self.rewrite(node, new)
             return
-        for key, value in changed.items():
-            yield from self.patch(self.editable(node, key), old[key], value)
+        for key, value in kept.items():
+            if not _same(old[key], value):
+                yield from self.patch(self.editable(node, key), old[key], value)
         if dropped or added:
             yield from self.regroup(node, [self.editable(node, key) for key in dropped], added)
 
@@ -1215,36 +1269,42 @@ class _Editor:
         return child
 
     def rewrite(self, node: _Node, value: Any) -> Iterator[_Splice]:
-        margin = self.margin(node.lead) if self.starts_line(node.lead) else None
-        yield _Splice(node.start, node.end, self.spell(value, margin))
+        yield _Splice(node.start, node.end, self.spell(value, self.own_margin(node)))
 
     def regroup(self, node: _Node, dropped: list[_Node], added: _Members) -> Iterator[_Splice]:
         """Take members out from between brackets, and put new ones at the end."""
-        children, gone = self.members(node), set(dropped)
+        children = self.members(node)
         if not children:
             yield from self.populate(node, added)
             return
-        last, kept = children[-1], [child for child in children if child not in gone]
-        cuts = [cut for child in dropped for cut in self.cut(child, is_tail=not kept or child.lead > kept[-1].lead)]
+        gone = set(dropped)
+        kept = [child for child in children if child not in gone]
+        cuts: list[_Splice] = []
+        for child in dropped:
+            cuts += self.cut(child, is_tail=not kept or child.lead > kept[-1].lead)
         if not kept and not added and self.only_layout_remains(node, cuts):
             cuts = [_Splice(node.start + 1, node.end - 1)]
         yield from cuts
+        last = children[-1]
         if added:
             yield from self.append(last, added, last_stays=last not in gone)
-        elif kept and kept[-1].comma is not None and last.comma is None:
+        elif kept and kept[-1].comma is not None and last.comma is None:  # there was no trailing comma
             yield _Splice(kept[-1].comma, kept[-1].comma + 1)
 
-    def cut(self, child: _Node, is_tail: bool) -> Iterator[_Splice]:
-        """Remove a member and its comma, but no comment around it."""
-        start, end = child.lead, child.end
-        if child.comma is not None and self.text[end : child.comma].strip(" \t"):
-            yield _Splice(child.comma, child.comma + 1)
-        elif child.comma is not None:
-            end = child.comma + 1
-        if self.span(r"[ \t]*[\r\n]", end):
+    def cut(self, child: _Node, *, is_tail: bool) -> Iterator[_Splice]:
+        """Remove a member and its comma, but no comment around it. No member that stays follows a tail."""
+        start = child.lead
+        end = child.end
+        if child.comma is not None:
+            if self.text[end : child.comma].strip(" \t"):
+                yield _Splice(child.comma, child.comma + 1)
+            else:
+                end = child.comma + 1
+        if self.span(r"[ \t]*[\r\n]", end):  # it ends its line
             start = self.break_before(start) if self.starts_line(start) else self.trim(start, " \t")
         elif is_tail and not self.span(r"[ \t]*[/#]", end):
-            start = start if self.follows_comment(start) else self.trim(start)
+            if not self.follows_comment(start):  # which would swallow the closing bracket
+                start = self.trim(start)
         else:
             end += len(self.span(r"[ \t]*", end))
         yield _Splice(start, end)
@@ -1252,38 +1312,56 @@ class _Editor:
     def follows_comment(self, position: int) -> bool:
         """Whether the last text before `position` is a comment to the end of its line."""
         end = self.trim(position)
-        return self.comment in _regex(r'"(?:[^"\\]|\\.)*"').sub("", self.text[self.line_start(end) : end])
+        line = self.text[self.line_start(end) : end]
+        outside_strings = _regex(r'"(?:[^"\\]|\\.)*"').sub("", line)
+        return self.comment in outside_strings
 
     def only_layout_remains(self, node: _Node, cuts: list[_Splice]) -> bool:
-        edges = [node.start + 1, *(edge for cut in sorted(cuts) for edge in cut[:2]), node.end - 1]
-        rest = "".join(self.text[start:end] for start, end in zip(edges[::2], edges[1::2]))
+        """Whether the cuts leave nothing between the brackets but blanks, or the closing one's line break."""
+        rest = ""
+        at = node.start + 1
+        for cut in sorted(cuts):
+            rest += self.text[at : cut.start]
+            at = cut.end
+        rest += self.text[at : node.end - 1]
         return not rest.strip(" \t") or rest.lstrip("\r") == "\n" + self.margin(node.start)
 
-    def append(self, last: _Node, added: _Members, last_stays: bool) -> Iterator[_Splice]:
-        margin = self.margin(last.lead) if self.starts_line(last.lead) else None
-        gap = " " if margin is None else self.newline + margin
-        text = ",".join(gap + self.spell_member(key, value, margin) for key, value in added)
+    def append(self, last: _Node, added: _Members, *, last_stays: bool) -> Iterator[_Splice]:
+        """Put members after the last one, in its manner: on its line or their own, with a trailing comma or not."""
         at = last.end if last.comma is None else last.comma + 1
         if last.comma is None and last_stays:
             yield _Splice(at, at, ",")
-        if margin is not None:  # a comment on the neighbour's line stays with the neighbour
-            at += len(self.span(r"(?:[ \t]*/\*(?:(?!\*/).)*\*/)*[ \t]*(?:(?://|#)[^\r\n]*)?(?=[\r\n])", at))
-        yield _Splice(at, at, text + ("" if last.comma is None else ","))
+        margin = self.own_margin(last)
+        if margin is None:
+            text = ",".join(" " + self.spell_member(key, value, None) for key, value in added)
+        else:
+            text = self.spell_lines(added, margin)
+            at += len(self.span(_COMMENTS_TO_LINE_END, at))  # they stay with the neighbour
+        if last.comma is not None:
+            text += ","
+        yield _Splice(at, at, text)
 
     def populate(self, node: _Node, added: _Members) -> Iterator[_Splice]:
-        inside = self.text[node.start + 1 : node.end - 1]
-        if "\n" not in inside and not inside.strip(" \t"):
-            yield _Splice(node.start, node.end, self.spell(_collected(added), self.margin(node.start)))
+        """Put the first members between brackets, after any comments there."""
+        margin = self.margin(node.start)
+        closing = node.end - 1
+        if not self.text[node.start + 1 : closing].strip(" \t"):
+            yield _Splice(node.start, node.end, self.spell(_collected(added), margin))
             return
-        margin, at = self.margin(node.start) + self.unit, self.trim(node.end - 1)
-        at = min(self.line_end(at), node.end - 1)
-        yield _Splice(at, at, ",".join(self.newline + margin + self.spell_member(*pair, margin) for pair in added))
+        at = min(self.line_end(self.trim(closing)), closing)
+        yield _Splice(at, at, self.spell_lines(added, margin + self.unit))
 
     def verify(self, intended: Any, paths: Sequence[_KeyPath]) -> bool:
         return _same(self.data(paths), intended)
 
 
 # == JSON ==============================================================================================================
+
+
+_JSON_TRAILING_COMMA = r"(?s)(?:[ \t\r\n]|//[^\r\n]*(?![^\r\n])|/\*(?:(?!\*/).)*\*/)*,"
+# Text up to the next slash, or comma that may be trailing. The bound keeps the matcher's memory small.
+_JSON_ORDINARY = r'(?:[^"/,]+|"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|,(?![ \t\r\n]*[/\]}])){0,999}'
+_SMALL_JSON = 1 << 16  # bytes
 
 
 class _JsonEditor(_Editor):
@@ -1302,8 +1380,10 @@ class _JsonEditor(_Editor):
         except GetmcpError:
             self.strict = self.blank_extensions()
             self.root = self.read()
-        if self.root.children and self.starts_line(self.root.children[0].lead):
-            self.unit = self.margin(self.root.children[0].lead)[len(self.margin(self.root.start)) :] or self.unit
+        if self.root.children:
+            inner = self.own_margin(self.root.children[0]) or ""
+            outer = self.margin(self.root.start)
+            self.unit = inner[len(outer) :] or self.unit
 
     def reject_constant(self, word: str) -> None:
         raise ValueError(f"{word} is not JSON")
@@ -1317,13 +1397,14 @@ class _JsonEditor(_Editor):
         start = self.next_token(0)
         if start == len(self.strict):
             return _Node("blank", start)
-        root = _Node("flow", start)
         if self.strict[start] in "{[":
+            root = _Node("flow", start)
             self.read_members(root)
         else:
             root = self.read_value(start)
-        if self.next_token(root.end) < len(self.strict):
-            raise self.error("unexpected text after the end of the document", self.next_token(root.end))
+        rest = self.next_token(root.end)
+        if rest < len(self.strict):
+            raise self.error("unexpected text after the end of the document", rest)
         return root
 
     def read_value(self, start: int) -> _Node:
@@ -1335,67 +1416,93 @@ class _JsonEditor(_Editor):
         except ValueError as error:
             raise self.error(str(error).partition(";")[0], start) from None
 
+    def read_pair(self, lead: int) -> _Node:
+        if not self.strict.startswith('"', lead):
+            raise self.error("expected a key in double quotes", lead)
+        key = self.read_value(lead)
+        colon = self.next_token(key.end)
+        if not self.strict.startswith(":", colon):
+            raise self.error("expected ':'", colon)
+        member = self.read_value(self.next_token(colon + 1))
+        member.key = self.value(key)
+        return member
+
     def read_members(self, node: _Node) -> None:
-        text, children = self.strict, list[_Node]()
-        closing = "}" if text[node.start] == "{" else "]"
+        text = self.strict
+        is_map = text[node.start] == "{"
+        closing = "}" if is_map else "]"
+        children: list[_Node] = []
         at = self.next_token(node.start + 1)
-        more = not text.startswith(closing, at)
-        while more:
-            lead, key = at, len(children)
-            if closing == "}":
-                if not text.startswith('"', at):
-                    raise self.error("expected a key in double quotes", at)
-                name = self.read_value(at)
-                key, at = self.value(name), self.next_token(name.end)
-                if not text.startswith(":", at):
-                    raise self.error("expected ':'", at)
-                at = self.next_token(at + 1)
-            child = self.read_value(at)
-            child.key, child.lead, at = key, lead, self.next_token(child.end)
+        has_more = not text.startswith(closing, at)
+        while has_more:
+            if is_map:
+                child = self.read_pair(at)
+            else:
+                child = self.read_value(at)
+                child.key = len(children)
+            child.lead = at
             children.append(child)
-            if more := text.startswith(",", at):
-                child.comma, at = at, self.next_token(at + 1)
+            at = self.next_token(child.end)
+            has_more = text.startswith(",", at)
+            if has_more:
+                child.comma = at
+                at = self.next_token(at + 1)
         if not text.startswith(closing, at):
             raise self.error(f"expected ',' or '{closing}'", at)
-        if children and self.strict is not self.text:
-            trailing = self.span(r"(?s)(?:[ \t\r\n]|//[^\r\n]*(?![^\r\n])|/\*(?:(?!\*/).)*\*/)*,", children[-1].end)
-            children[-1].comma = children[-1].end + len(trailing) - 1 if trailing else None
-        node.children, node.end = children, at + 1
+        if children and self.strict is not self.text:  # a trailing comma may have been blanked
+            last = children[-1]
+            if trailing := self.span(_JSON_TRAILING_COMMA, last.end):
+                last.comma = last.end + len(trailing) - 1
+        node.children = children
+        node.end = at + 1
 
     def blank_extensions(self) -> str:
-        text, blanked, at, comma = self.text, bytearray(self.text, "latin-1"), 0, -1
-        ordinary = r'(?:[^"/,]+|"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|,(?![ \t\r\n]*[/\]}])){0,999}'
+        """The text with spaces in place of its comments and trailing commas."""
+        text = self.text
+        blanked = bytearray(text, "latin-1")
+        comma = None  # one that follows a value, until the next token shows whether it is trailing
+        at = 0
         while at < len(text):
-            if comma >= 0 and text[(at := self.next_token(at)) : at + 1] != "/":
+            if comma is not None:
+                at = self.next_token(at)
                 if text.startswith(("]", "}"), at):
-                    blanked[comma] = 32
+                    blanked[comma] = ord(" ")
                     self.quirks.add("commas")
-                comma = -1
-            start, at = at, at + len(self.span(ordinary, at))
+                if not text.startswith("/", at):
+                    comma = None
+            ordinary = self.span(_JSON_ORDINARY, at)
+            at += len(ordinary)
             if text.startswith(("//", "/*"), at):
                 size = len(self.span(r"(?s)//[^\r\n]*|/\*.*?\*/", at))
                 if not size:
                     raise self.error("this comment never ends", at)
-                blanked[at : at + size], at = b" " * size, at + size
+                blanked[at : at + size] = b" " * size
                 self.quirks.add("comments")
+                at += size
             elif text.startswith(",", at):
-                previous = at - 1
-                while previous > 0 and blanked[previous] in b" \t\r\n":
-                    previous -= 1
-                comma, at = -1 if blanked[previous] in b"[{," else at, at + 1
-            elif at == start:
+                comma = at if self.follows_value(blanked, at) else None
+                at += 1
+            elif not ordinary:
                 at += 1
         return blanked.decode("latin-1")
 
+    def follows_value(self, blanked: bytearray, position: int) -> bool:
+        previous = position - 1
+        while previous > 0 and blanked[previous] in b" \t\r\n":
+            previous -= 1
+        return blanked[previous] not in b"[{,"
+
     def nesting(self) -> int:
         """The deepest level, found by the C routines of bytes: a loop over 20 MB would take seconds."""
-        if len(self.strict) < 1 << 16 and self.strict.count("[") + self.strict.count("{") <= _MAX_DEPTH:
+        if len(self.strict) < _SMALL_JSON and self.strict.count("[") + self.strict.count("{") <= _MAX_DEPTH:
             return 0
-        others = bytes(set(range(256)) - set(b'"[]{}'))
-        not_escapes = bytes(set(others) - set(b"\\/bfnrtu"))
-        marks = b"".join(piece.translate(None, not_escapes) for piece in _latin_1_pieces(self.strict))
-        marks = marks.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, others).replace(b'""', b"")
-        steps = b"".join(marks.split(b'"')[::2]).translate(bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff"))
+        not_marks = bytes(set(range(256)) - set(b'"[]{}'))
+        not_marks_or_escapes = bytes(set(not_marks) - set(b"\\/bfnrtu"))
+        marks = b"".join(piece.translate(None, not_marks_or_escapes) for piece in _latin_1_pieces(self.strict))
+        marks = marks.replace(b"\\\\", b"").replace(b'\\"', b"")  # every quote left starts or ends a string
+        marks = marks.translate(None, not_marks).replace(b'""', b"")
+        brackets = b"".join(marks.split(b'"')[::2])  # those outside strings
+        steps = brackets.translate(bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff"))  # as signed bytes, 1 and -1
         return max(itertools.accumulate(memoryview(steps).cast("b")), default=0)
 
     def members(self, node: _Node) -> Sequence[_Node]:
@@ -1418,18 +1525,28 @@ class _JsonEditor(_Editor):
             data[child.key] = self.data(below, child) if below else _Opaque(str(child.end - child.start))
         return data
 
-    def source(self, node: _Node) -> str:
+    def text_of(self, node: _Node) -> str:
         return _decode(self.text[node.start : node.end])
 
     def spell(self, value: Any, margin: Optional[str] = None) -> str:
-        return value.source if isinstance(value, _Verbatim) and value.source else super().spell(value, margin)
+        if isinstance(value, _Verbatim) and value.text:
+            return value.text
+        return super().spell(value, margin)
 
 
 # == TOML ==============================================================================================================
 
 _TOML_ESCAPES = {"b": "\b", "t": "\t", "n": "\n", "f": "\f", "r": "\r", '"': '"', "\\": "\\", "e": "\x1b"}
 _TOML_BLANKS = r"(?:[ \t\n]+|\r\n|#[^\r\n]*)*"
-_TOML_TABLES = ("header", "implicit", "dotted")
+_TOML_TABLES = ("header", "implicit", "dotted", "tables")
+_TOML_BARE_KEY = r"[A-Za-z0-9_-]+"
+_TOML_LITERAL_STRING = r"(?s)'''(?:\r?\n)?(.*?'{0,2})'''|'(?!'')([^'\n]*)'"
+_TOML_BASIC_STRING = (
+    r'"""(?:\r?\n)?([^"\\]*(?:(?:\\[\s\S]|"(?!""))[^"\\]*)*"{0,2})"""'  # over several lines
+    r'|"(?!"")([^"\\\n]*(?:\\.[^"\\\n]*)*)"'
+)
+_TOML_ESCAPE = r"\\(?:[ \t]*\n[ \t\n]*|(x[0-9A-Fa-f]{2}|u[0-9A-Fa-f]{4}|U[0-9A-Fa-f]{8}|.))"
+_TOML_COMMENTS_BELOW = r"(?:\r?\n[ \t]*#[^\r\n]*)+(?=\r?\n[ \t]*(?:\r?\n|\Z)|\Z)"  # a blank line follows them
 _TOML_NUMBER = (
     r"0x[0-9A-Fa-f](?:_?[0-9A-Fa-f])*|0o[0-7](?:_?[0-7])*|0b[01](?:_?[01])*|(?P<special>[+-]?(?:inf|nan))"
     r"|[+-]?(?:0|[1-9](?:_?[0-9])*)(?P<fraction>(?:\.[0-9](?:_?[0-9])*)?(?:[eE][+-]?[0-9](?:_?[0-9])*)?)"
@@ -1441,7 +1558,11 @@ _TOML_MOMENT = (
 
 
 class _TomlNode(_Node):
-    """A table is every statement under its path, however it is spelled and wherever it stands."""
+    """A table is every statement under its path, however it is spelled and wherever it stands.
+
+    Its style is "header" for [a], "implicit" for the a of [a.b], "dotted" for the a of a.b = 1, and "tables" for
+    the list that [[a]] adds to. A section is a header and the statements below it.
+    """
 
     path: _KeyPath = ()
     prefix: _KeyPath = ()  # the dotted keys that its statements start with
@@ -1454,12 +1575,14 @@ class _TomlNode(_Node):
         self.by_key: dict[Any, _TomlNode] = {}
 
     def adopt(self, key: Any, child: "_TomlNode") -> "_TomlNode":
-        child.key, child.path = key, self.path if isinstance(key, int) else (*self.path, key)
+        child.key = key
         self.by_key[key] = child
         self.children.append(child)
         if isinstance(key, int):
+            child.path = self.path
             self.value.append(child.value)
         else:
+            child.path = (*self.path, key)
             self.value[key] = child.value
         return child
 
@@ -1472,7 +1595,8 @@ class _TomlEditor(_Editor):
     def __init__(self, text: str) -> None:
         super().__init__(text)
         self.refuse_control_characters()
-        root = section = root.section = self.root = _TomlNode("header", 0, 0, {})
+        self.root = root = _TomlNode("header", 0, 0, {})
+        section = root.section = root
         while self.take(_TOML_BLANKS) and self.position < len(text):
             if text[self.position] == "[":
                 section = self.read_header(root)
@@ -1480,19 +1604,23 @@ class _TomlEditor(_Editor):
                 self.read_pair(section)
             section.end = self.expect(r"[ \t]*(?:#[^\r\n]*)?(?![^\r\n])", "the end of the line").end()
         if not root.value:
-            root.style, root.start = "blank", len(text)
+            root.style = "blank"
+            root.start = len(text)
 
     def skip_blanks(self) -> bool:
         """Pass blanks and comments. Returns whether a line ended."""
         return "\n" in self.expect(_TOML_BLANKS, "")[0]
 
     def read_key(self) -> list[str]:
-        keys = list[str]()
-        while not keys or self.take(r"\."):
+        """The parts of a dotted key."""
+        keys = []
+        while True:
             self.take(r"[ \t]*")
-            quoted = self.peek(r"""(?!\"\"\"|''')["']""")
-            keys.append(self.read_string() if quoted else self.expect(r"[A-Za-z0-9_-]+", "a key")[0])
+            is_quoted = self.peek(r"""(?!\"\"\"|''')["']""")
+            keys.append(self.read_string() if is_quoted else self.expect(_TOML_BARE_KEY, "a key")[0])
             self.take(r"[ \t]*")
+            if not self.take(r"\."):
+                break
         if len(keys) + self.depth > _MAX_DEPTH:
             raise GetmcpError(_TOO_DEEP)
         return keys
@@ -1500,56 +1628,80 @@ class _TomlEditor(_Editor):
     def redefined(self, key: str, position: int) -> GetmcpError:
         return self.error(f"{key!r} is defined twice", position)
 
-    def read_header(self, table: _TomlNode) -> _TomlNode:
-        start, is_array = self.position, self.expect(r"\[\[?", "[")[0] == "[["
-        keys, passed = self.read_key(), [table]
+    def read_header(self, root: _TomlNode) -> _TomlNode:
+        """Read [a.b] or [[a.b]], and return the table that it opens."""
+        start = self.position
+        is_array = self.expect(r"\[\[?", "[")[0] == "[["
+        *parents, name = self.read_key()
         self.expect(r"\]\]" if is_array else r"\]", "']' to close the table's name")
-        for remaining, key in zip(range(len(keys) - 1, -1, -1), keys):
-            fresh = ("tables", []) if is_array and not remaining else ("implicit", dict[str, Any]())
-            table = table.by_key.get(key) or table.adopt(key, _TomlNode(fresh[0], start, value=fresh[1]))
-            if table.style not in ((*_TOML_TABLES, "tables") if remaining else fresh[:1]):
+        table = root
+        passed = [root]
+        for key in parents:
+            table = table.by_key.get(key) or table.adopt(key, _TomlNode("implicit", start, value={}))
+            if table.style not in _TOML_TABLES:
                 raise self.redefined(key, start)
             passed.append(table)
             if table.style == "tables":
-                if not remaining:
-                    table.adopt(len(table.children), _TomlNode("implicit", start, value={}))
                 table = table.children[-1]
                 passed.append(table)
-        table.style, table.start, table.lead, table.statement = "header", start, start, start
+        fresh = _TomlNode("tables", start, value=[]) if is_array else _TomlNode("implicit", start, value={})
+        table = table.by_key.get(name) or table.adopt(name, fresh)
+        if table.style != fresh.style:
+            raise self.redefined(name, start)
+        passed.append(table)
+        if is_array:
+            table = table.adopt(len(table.children), _TomlNode("implicit", start, value={}))
+            passed.append(table)
+        table.style = "header"
+        table.start = table.lead = table.statement = start
         for node in passed:
             node.section = table
         return table
 
     def read_pair(self, section: _TomlNode) -> tuple[list[str], _TomlNode]:
-        lead, keys, passed = self.position, self.read_key(), [section]
+        lead = self.position
+        keys = self.read_key()
         self.expect(r"=[ \t]*", "'=' after the key")
-        for key in keys[:-1]:
-            table = passed[-1].by_key.get(key) or passed[-1].adopt(key, _TomlNode("dotted", lead, value={}))
+        *parents, name = keys
+        table = section
+        passed = [section]
+        for key in parents:
+            table = table.by_key.get(key) or table.adopt(key, _TomlNode("dotted", lead, value={}))
             if table.style not in ("dotted", "implicit"):
                 raise self.redefined(key, lead)
-            table.style, table.section, table.prefix = "dotted", section, tuple(keys[: len(passed)])
+            table.style = "dotted"
+            table.section = section
+            table.prefix = tuple(keys[: len(passed)])
             passed.append(table)
-        if keys[-1] in passed[-1].by_key:
-            raise self.redefined(keys[-1], lead)
-        node = passed[-1].adopt(keys[-1], self.read_value())
+        if name in table.by_key:
+            raise self.redefined(name, lead)
+        node = table.adopt(name, self.read_value())
         node.lead = lead
         for table in passed:
-            table.statement, table.end = lead, node.end
+            table.statement = lead
+            table.end = node.end
         return keys, node
 
     def read_value(self) -> _TomlNode:
         start = self.position
-        if not self.text.startswith(("[", "{"), start):
-            value = self.read_scalar()
-            return _TomlNode("scalar", start, self.position, value)
+        if self.text.startswith(("[", "{"), start):
+            return self.read_flow()
+        value = self.read_scalar()
+        return _TomlNode("scalar", start, self.position, value)
+
+    def read_flow(self) -> _TomlNode:
+        """An array or an inline table."""
         self.descend()
-        is_table, members = self.expect(r"[\[{]", "a value")[0] == "{", list[_TomlNode]()
-        node, closing = _TomlNode("flow", start, value={} if is_table else []), r"\}" if is_table else r"\]"
+        start = self.position
+        is_table = self.expect(r"[\[{]", "a value")[0] == "{"
+        closing = r"\}" if is_table else r"\]"
+        node = _TomlNode("flow", start, value={} if is_table else [])
+        members: list[_TomlNode] = []
         breaks_lines = self.skip_blanks()
         while not self.peek(closing):
             if is_table:
                 keys, member = self.read_pair(node)
-                member.key = tuple(keys) if keys[1:] else keys[0]
+                member.key = tuple(keys) if len(keys) > 1 else keys[0]
             else:
                 member = node.adopt(len(members), self.read_value())
                 member.lead = member.start
@@ -1559,9 +1711,11 @@ class _TomlEditor(_Editor):
                 break
             member.comma = self.position - 1
             breaks_lines |= self.skip_blanks()
-        if is_table and (breaks_lines or (members and members[-1].comma is not None)):
+        has_trailing_comma = members and members[-1].comma is not None
+        if is_table and (breaks_lines or has_trailing_comma):
             self.quirks.add("toml 1.1")
-        node.children, node.end = members, self.expect(closing, f"',' or '{closing[1]}'").end()
+        node.children = members
+        node.end = self.expect(closing, f"',' or '{closing[1]}'").end()
         self.depth -= 1
         return node
 
@@ -1585,7 +1739,9 @@ class _TomlEditor(_Editor):
             return datetime.date.fromisoformat(found["date"])
         if not found["second"]:
             self.quirks.add("toml 1.1")
-        clock = found["time"] + (found["second"] or ":00") + (found["fraction"] or ".").ljust(7, "0")[:7]
+        second = found["second"] or ":00"
+        microseconds = (found["fraction"] or ".").ljust(7, "0")[:7]
+        clock = found["time"] + second + microseconds
         if found["time"] > "23:59":  # newer Pythons read 24:00
             raise ValueError(clock)
         if not found["date"]:
@@ -1594,23 +1750,24 @@ class _TomlEditor(_Editor):
         return datetime.datetime.fromisoformat(f"{found['date']}T{clock}{zone}")
 
     def read_string(self) -> str:
-        if self.text.startswith("'", self.position):
-            found = self.expect(r"(?s)'''(?:\r?\n)?(.*?'{0,2})'''|'(?!'')([^'\n]*)'", "a closing quote")
-            return _decode(found[1] or found[2] or "").replace("\r\n", "\n")
-        multiline = r'"""(?:\r?\n)?([^"\\]*(?:(?:\\[\s\S]|"(?!""))[^"\\]*)*"{0,2})"""'
-        found = self.expect(multiline + r'|"(?!"")([^"\\\n]*(?:\\.[^"\\\n]*)*)"', "a closing quote")
+        is_literal = self.text.startswith("'", self.position)
+        found = self.expect(_TOML_LITERAL_STRING if is_literal else _TOML_BASIC_STRING, "a closing quote")
         text = _decode(found[1] or found[2] or "").replace("\r\n", "\n")
-        escapes = r"\\(?:[ \t]*\n[ \t\n]*|(x[0-9A-Fa-f]{2}|u[0-9A-Fa-f]{4}|U[0-9A-Fa-f]{8}|.))"
-        return _regex(escapes).sub(self.read_escape, text) if "\\" in text else text
+        if is_literal or "\\" not in text:
+            return text
+        return _regex(_TOML_ESCAPE).sub(self.read_escape, text)
 
     def read_escape(self, found: "re.Match[str]") -> str:
-        if found[1] and found[1][0] in "ex":
+        escape = found[1]
+        if not escape:  # a backslash that ends its line
+            return ""
+        if escape[0] in "ex":
             self.quirks.add("toml 1.1")
-        return self.unescape(found[1], _TOML_ESCAPES) if found[1] else ""
+        return self.unescape(escape, _TOML_ESCAPES)
 
     def spell_key(self, key: Any) -> str:
         parts = key if isinstance(key, tuple) else (key,)
-        return ".".join(part if _regex(r"[A-Za-z0-9_-]+").fullmatch(part) else _quote(part) for part in parts)
+        return ".".join(part if _regex(_TOML_BARE_KEY).fullmatch(part) else _quote(part) for part in parts)
 
     def spell_scalar(self, value: Any) -> str:
         if value is None:
@@ -1620,15 +1777,25 @@ class _TomlEditor(_Editor):
     def needs_header(self, value: Any) -> bool:
         return bool(value) and (isinstance(value, dict) or _list_of(_is_object)(value))
 
-    def spell_tables(self, path: _KeyPath, value: Any, margins: tuple[str, str], header: str = "[%s]") -> list[str]:
+    def spell_tables(self, path: _KeyPath, value: Any, margins: tuple[str, str], *, is_item: bool = False) -> list[str]:
         """The lines of a table and those below it. Each header has a blank line above."""
+        lines = []
         if isinstance(value, list):
-            return [line for item in value for line in self.spell_tables(path, item, margins, "[[%s]]")]
+            for item in value:
+                lines += self.spell_tables(path, item, margins, is_item=True)
+            return lines
+        header_margin, pair_margin = margins
         tables = {key: item for key, item in value.items() if self.needs_header(item)}
-        lines = [margins[1] + self.spell_member(key, item, None) for key, item in value.items() if key not in tables]
-        if path and (lines or not tables or header != "[%s]"):
-            lines = ["", margins[0] + header % self.spell_key(path), *lines]
-        return lines + [line for key, item in tables.items() for line in self.spell_tables((*path, key), item, margins)]
+        pairs = [pair_margin + self.spell_member(key, item, None) for key, item in value.items() if key not in tables]
+        is_implied = tables and not pairs and not is_item  # by the headers below it
+        if path and not is_implied:
+            name = self.spell_key(path)
+            header = f"[[{name}]]" if is_item else f"[{name}]"
+            lines += ["", header_margin + header]
+        lines += pairs
+        for key, item in tables.items():
+            lines += self.spell_tables((*path, key), item, margins)
+        return lines
 
     def spell_document(self, value: _Object) -> str:
         return self.newline.join(self.spell_tables((), value, ("", ""))).lstrip("\r\n")
@@ -1638,16 +1805,23 @@ class _TomlEditor(_Editor):
         return sorted(super().splices(old, new), key=lambda splice: splice.text.startswith(self.newline * 2))
 
     def as_written(self, node: _Node, value: _Object) -> dict[Any, Any]:
-        dotted = {c.key[:size] for c in node.children if isinstance(c.key, tuple) for size in range(1, len(c.key))}
+        """In an inline table, a.b = 1 is one member, whose key is ("a", "b")."""
+        dotted: set[_KeyPath] = set()
+        for child in node.children:
+            if isinstance(child.key, tuple):
+                dotted.update(child.key[:size] for size in range(1, len(child.key)))
+        if not dotted:
+            return value
 
-        def flatten(path: _KeyPath, item: Any) -> Iterator[tuple[Any, Any]]:
-            if not path or (path in dotted and isinstance(item, dict)):
-                for key, inner in item.items():
-                    yield from flatten((*path, key), inner)
-            else:
-                yield path if path[1:] else path[0], item
+        def flatten(prefix: _KeyPath, table: _Object) -> Iterator[tuple[Any, Any]]:
+            for key, item in table.items():
+                path = (*prefix, key)
+                if path in dotted and isinstance(item, dict):
+                    yield from flatten(path, item)
+                else:
+                    yield (path if prefix else key), item
 
-        return dict(flatten((), value)) if dotted else value
+        return dict(flatten((), value))
 
     def regroup(self, node: _Node, dropped: list[_Node], added: _Members) -> Iterator[_Splice]:
         assert isinstance(node, _TomlNode)
@@ -1656,17 +1830,28 @@ class _TomlEditor(_Editor):
             return
         for child in dropped:
             yield from self.cut_statements(child)
+        if added:
+            yield from self.add_statements(node, added)
+
+    def add_statements(self, node: _TomlNode, added: _Members) -> Iterator[_Splice]:
+        """Pairs go after a table's last pair, and headers after its last section."""
         after = self.after_section(node.section)
-        margins = self.margin(node.section.start), self.margin(node.section.statement)
-        if node.style in ("tables", "implicit"):
-            if added:
-                yield self.lines_at(after, self.spell_tables(node.path, _collected(added), margins))
+        margins = (self.margin(node.section.start), self.margin(node.section.statement))
+        if node.style in ("tables", "implicit"):  # it has no pairs to add to
+            yield self.lines_at(after, self.spell_tables(node.path, _collected(added), margins))
             return
-        tables = {key: item for key, item in added if self.needs_header(item) and node.style != "dotted"}
-        pairs = {key: item for key, item in added if key not in tables}
-        lines = [self.margin(node.statement) + self.spell_member((*node.prefix, k), pairs[k], None) for k in pairs]
-        if lines:
-            yield self.lines_at(self.line_end(node.end), lines) if node.end else self.lines_at(0, [*lines, ""])
+        margin = self.margin(node.statement)
+        tables = {}
+        lines = []
+        for key, item in added:
+            if self.needs_header(item) and node.style != "dotted":
+                tables[key] = item
+            else:
+                lines.append(margin + self.spell_member((*node.prefix, key), item, None))
+        if lines and node.end:
+            yield self.lines_at(self.line_end(node.end), lines)
+        elif lines:  # the first pairs above the first header
+            yield self.lines_at(0, [*lines, ""])
         for key, item in tables.items():
             yield self.lines_at(after, self.spell_tables((*node.path, key), item, margins))
 
@@ -1675,17 +1860,19 @@ class _TomlEditor(_Editor):
 
     def after_section(self, section: _Node) -> int:
         """The end of a table's last line, or of the comments attached below it."""
-        return section.end + len(self.span(r"(?:\r?\n[ \t]*#[^\r\n]*)+(?=\r?\n[ \t]*(?:\r?\n|\Z)|\Z)", section.end))
+        return section.end + len(self.span(_TOML_COMMENTS_BELOW, section.end))
 
     def cut_statements(self, node: _Node) -> Iterator[_Splice]:
-        if node.style == "header":
-            start = self.break_before(node.start)
-            yield _Splice(self.break_before(start) if self.line_start(start) == start else start, node.end)
         if node.style in ("scalar", "flow"):
             yield _Splice(self.break_before(node.lead), self.line_end(node.end))
-        else:
-            for child in node.children:
-                yield from self.cut_statements(child)
+            return
+        if node.style == "header":
+            start = self.break_before(node.start)
+            if self.line_start(start) == start:  # the blank line above goes too
+                start = self.break_before(start)
+            yield _Splice(start, node.end)
+        for child in node.children:
+            yield from self.cut_statements(child)
 
     def rewrite(self, node: _Node, value: Any) -> Iterator[_Splice]:
         if node.style not in ("scalar", "flow"):
@@ -1716,14 +1903,35 @@ _YAML_BLOCK_HEADER = r"[|>]([+-][1-9]?|[1-9][+-]?|)(?:[ \t]+(?:#[^\r\n]*)?)?(?![
 _YAML_NAME = r"[^ \t\r\n,\[\]{}]"
 _YAML_PROPERTY = rf"&{_YAML_NAME}+|!<[^>\n]*>|!{_YAML_NAME}*"
 # The first line of a plain scalar and a later one, outside and inside brackets.
-_YAML_PLAIN = {
-    in_flow: (rf"(?a)(?:[^\s\-?:,\[\]{{}}#&*!|>'\"%@`]|[-?:](?=[^\s{stop}])){rest}", rf"(?a)(?=[^\s#]){rest}")
-    for in_flow, stop in ((False, ""), (True, r",\[\]{}"))
-    for rest in [rf"(?:[^\s:{stop}]+|:(?=[^\s{stop}])|[ \t]+(?=[^\s#:{stop}]|:[^\s{stop}]))*"]
-}
+_YAML_DIRECTIVE = r"(?<![^\n])%(?:YAML[ \t]+1\.\d+|(?!YAML\s)[^\r\n]*)"
+_YAML_BLANKS = r"(?:[ \t\r\n]+|(?<![^ \t\n])#[^\r\n]*)*"
+_YAML_QUOTED = r'(?s)"[^"\\]*(?:\\.[^"\\]*)*"|' + r"'[^']*(?:''[^']*)*'"
+_YAML_QUOTED_OR_ALIAS_KEY = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"|' + rf"'[^'\n]*(?:''[^'\n]*)*'|\*{_YAML_NAME}+"
+_YAML_ESCAPE = r"\\(?:\n[ \t\n]*|x[0-9A-Fa-f]{2}|u[0-9A-Fa-f]{4}|U[0-9A-Fa-f]{8}|.)"
+_YAML_FOLD = r"(?m)^([^ \t\n].*)\n(\n*)(?=[^ \t\n])"  # a line, and the breaks before the next that is not indented
+_YAML_FLOAT = r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?"
+_YAML_SAFE_TEXT = r"(?a)[A-Za-z_/][\w./@-]*(?: [\w./-]+)*"
+_YAML_RESERVED = ("y", "n", "yes", "no", "on", "off", "true", "false", "null")
+_MAX_YAML_PROPERTIES = 3  # an anchor, a tag, and one more to refuse
+_MAX_YAML_NUMBER = 999  # characters; Python converts longer ones slowly, or not at all
+_MAX_YAML_ALIASED = 1_000_000  # values
+
+
+def _yaml_plain_patterns(stop: str) -> tuple[str, str]:
+    """The first line of a plain scalar and a later one. The characters in `stop` end it."""
+    rest = rf"(?:[^\s:{stop}]+|:(?=[^\s{stop}])|[ \t]+(?=[^\s#:{stop}]|:[^\s{stop}]))*"
+    first = rf"(?a)(?:[^\s\-?:,\[\]{{}}#&*!|>'\"%@`]|[-?:](?=[^\s{stop}])){rest}"
+    later = rf"(?a)(?=[^\s#]){rest}"
+    return first, later
+
+
+_YAML_PLAIN = _yaml_plain_patterns("")
+_YAML_PLAIN_IN_FLOW = _yaml_plain_patterns(r",\[\]{}")
 
 
 class _YamlNode(_Node):
+    """YAML's own styles are "block" (a collection set out by indentation), "alias" and "pair" (as in [a: b])."""
+
     gap = 0  # just after the colon or dash that introduces it; 0 between brackets
     column = 0  # of a block collection's members
     outer = -1  # the column of the block collection that holds it
@@ -1732,40 +1940,55 @@ class _YamlNode(_Node):
 
 
 class _YamlEditor(_Editor):
-    """One YAML 1.2 document. Anchors, tags and odd keys are read, but only edits that avoid them are made."""
+    """One YAML 1.2 document. Anchors, tags and odd keys are read, but only edits that avoid them are made.
+
+    A value's properties are its anchor and its tag. `outer` is the column of the block collection around it.
+    """
 
     def __init__(self, text: str) -> None:
         super().__init__(text)
         self.refuse_control_characters()
         self.anchors: dict[str, _YamlNode] = {}
-        self.steps: dict[bool, int] = {}  # how far the file indents a list (True) and a map (False) under a key
-        self.first = self.expanded = 0  # the first token on the current line; how many values aliases stand for
+        self.steps: dict[type, int] = {}  # how far the file indents a list and a dict under a key
+        self.first = 0  # the first token on the current line
+        self.expanded = 0  # how many values aliases stand for
         self.open_end = -1  # where a block scalar ends that a new line break would lengthen
-        self.skip()
-        directives = []
-        while found := self.take(r"(?<![^\n])%(?:YAML[ \t]+1\.\d+|(?!YAML\s)[^\r\n]*)"):
-            directives.append(found[0][:6])
-            self.skip()
-        if not self.take(r"(?a)(?<![^\n])---(?!\S)") and directives or directives.count("%YAML ") > 1:
-            raise self.error("expected '---' after one %YAML line")
+        self.read_prologue()
         self.root = root = self.read_node(-1, may_nest=False)
         if root.start == root.end:
-            root.style, root.start = "blank", self.position
+            root.style = "blank"
+            root.start = self.position
+        self.read_epilogue()
+
+    def read_prologue(self) -> None:
+        self.skip()
+        directives = []
+        while found := self.take(_YAML_DIRECTIVE):
+            directives.append(found[0])
+            self.skip()
+        has_marker = self.take(r"(?a)(?<![^\n])---(?!\S)")
+        versions = sum(directive.startswith("%YAML ") for directive in directives)
+        if versions > 1 or (directives and not has_marker):
+            raise self.error("expected '---' after one %YAML line")
+
+    def read_epilogue(self) -> None:
         self.skip()
         if self.take(r"(?a)(?<![^\n])\.\.\.(?!\S)"):
             self.skip()
-        if self.position < len(text):
+        if self.position < len(self.text):
             raise self.error("a second document starts here" if self.peek(_YAML_MARKER) else "unexpected text")
 
     def skip(self) -> bool:
         """Pass blanks and comments. Returns whether the next token is the first on its line."""
-        found = self.expect(r"(?:[ \t\r\n]+|(?<![^ \t\n])#[^\r\n]*)*", "")
-        if "\n" in found[0] or not found.start():
+        found = self.expect(_YAML_BLANKS, "")
+        if "\n" in found[0] or found.start() == 0:
             self.first = self.position
         return self.position == self.first
 
     def at_end(self) -> bool:
-        return self.position == len(self.text) or (self.text[self.position] in "-." and bool(self.peek(_YAML_MARKER)))
+        if self.position == len(self.text):
+            return True
+        return self.text[self.position] in "-." and bool(self.peek(_YAML_MARKER))
 
     def spaces(self, position: int) -> int:
         return len(self.span(" *", self.line_start(position)))
@@ -1776,40 +1999,49 @@ class _YamlEditor(_Editor):
             raise self.error("YAML is indented with spaces, not tabs")
         return self.position - start
 
-    def read_node(self, outer: int, may_nest: bool, under_key: bool = False) -> _YamlNode:
+    def read_node(self, outer: int, *, may_nest: bool, under_key: bool = False) -> _YamlNode:
         """A value in block context. `may_nest` says whether a collection may start on the current line."""
         gap = end = self.position
         properties: list[str] = []
         while True:
             if self.skip() or self.position == len(self.text):
-                may_nest, least = True, outer + (0 if under_key and self.peek(_YAML_DASH) else 1)
+                may_nest = True
+                least = outer if under_key and self.peek(_YAML_DASH) else outer + 1  # a list may line up with its key
                 if self.at_end() or self.spaces(self.position) < least:
                     node = _YamlNode("scalar", end, end)
                     break
             if may_nest and (self.peek(r"(?a)[-?](?!\S)") or self.key_follows()):
                 node = self.read_block(is_list=bool(self.peek(_YAML_DASH)))
                 if under_key:
-                    self.steps.setdefault(isinstance(node.value, list), node.column - outer)
+                    self.steps.setdefault(type(node.value), node.column - outer)
                 break
-            if properties[2:] or not (found := self.take(rf"(?:{_YAML_PROPERTY})(?![^ \t\r\n])")):
+            found = len(properties) < _MAX_YAML_PROPERTIES and self.take(rf"(?:{_YAML_PROPERTY})(?![^ \t\r\n])")
+            if not found:
                 node = self.read_literal(outer) if self.peek("[|>]") else self.read_inline(outer, in_flow=False)
                 break
-            properties, may_nest, end = [*properties, found[0]], False, self.position
-        node.gap, node.outer = gap, outer
+            properties.append(found[0])
+            may_nest = False
+            end = self.position
+        node.gap = gap
+        node.outer = outer
         return self.decorate(node, properties)
 
     def decorate(self, node: _YamlNode, properties: list[str]) -> _YamlNode:
-        if len({word[0] for word in properties}) < len(properties) or (properties and node.style == "alias"):
+        if not properties:
+            return node
+        kinds = {word[0] for word in properties}
+        if len(kinds) < len(properties) or node.style == "alias":
             raise self.error("too many anchors or tags on one value", node.start)
+        node.is_shared = True
         for word in properties:
-            node.is_shared = True
             if word[0] == "&":
                 self.anchors[word[1:]] = node
             elif word in ("!!str", "!") and node.style == "scalar":
-                plain = _decode(self.text[node.start : node.end])
-                node.value = node.value if isinstance(node.value, str) else plain
+                if not isinstance(node.value, str):
+                    node.value = _decode(self.text[node.start : node.end])
             elif word not in ("!!map", "!!seq"):
-                node.value = _Opaque(word + self.text[node.start : min(node.end, node.start + 99)])
+                sample = self.text[node.start : min(node.end, node.start + 99)]
+                node.value = _Opaque(word + sample)
         return node
 
     def key_follows(self) -> bool:
@@ -1824,40 +2056,62 @@ class _YamlEditor(_Editor):
         while found := self.take(rf"({_YAML_PROPERTY})[ \t]+"):
             properties.append(found[1])
         start = self.position
-        quoted = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"|' + rf"'[^'\n]*(?:''[^'\n]*)*'|\*{_YAML_NAME}+"
-        plain = self.take(_YAML_PLAIN[False][0])
-        if not (plain or self.take(quoted)) or not self.take(r"(?a)[ \t]*:(?!\S)"):
+        plain = self.take(_YAML_PLAIN[0])
+        if not plain and not self.take(_YAML_QUOTED_OR_ALIAS_KEY):
             return None
-        after, self.position = self.position, start
-        key = _YamlNode("scalar", start, plain.end(), _decode(plain[0])) if plain else self.read_inline(-1, False)
-        self.position = after
-        return self.decorate(key, properties) if properties else key
+        colon = self.take(r"(?a)[ \t]*:(?!\S)")
+        if not colon:
+            return None
+        if plain:
+            key = _YamlNode("scalar", start, plain.end(), _decode(plain[0]))
+        else:
+            self.position = start
+            key = self.read_inline(-1, in_flow=False)
+            self.position = colon.end()
+        return self.decorate(key, properties)
 
     def name_of(self, key: _YamlNode) -> Any:
         return key.value if isinstance(key.value, str) else _Opaque(self.text[key.start : key.end])
 
-    def read_block(self, is_list: bool) -> _YamlNode:
+    def read_block(self, *, is_list: bool) -> _YamlNode:
         self.descend()
-        node, children = _YamlNode("block", self.position), list[_YamlNode]()
+        node = _YamlNode("block", self.position)
         node.column = column = self.column()
-        while not children or (self.has_sibling(column) and (not is_list or self.peek(_YAML_DASH))):
-            lead, name = self.position, len(children)
+        children: list[_YamlNode] = []
+        while True:
+            lead = self.position
             if is_list:
-                self.position += 1
+                self.position += 1  # the dash
                 child = self.read_node(column, may_nest=True)
-            elif self.take(r"(?a)\?(?!\S)"):
-                asked = self.read_node(column, may_nest=True, under_key=True)
-                name, child = self.name_of(asked), _YamlNode("scalar", asked.end, asked.end)
-                if self.has_sibling(column) and self.take(r"(?a):(?!\S)"):
-                    child = self.read_node(column, may_nest=True, under_key=True)
-            elif key := self.read_key():
-                name, child = self.name_of(key), self.read_node(column, may_nest=False, under_key=True)
+                child.key = len(children)
             else:
-                raise self.error("expected 'key: value'", lead)
-            child.key, child.lead = name, lead
+                child = self.read_pair(column)
+            child.lead = lead
             children.append(child)
+            if not self.has_sibling(column):
+                break
+            if is_list and not self.peek(_YAML_DASH):
+                break
         node.end = children[-1].end
-        return self.gather(node, children, is_list)
+        return self.gather(node, children, is_list=is_list)
+
+    def read_pair(self, column: int) -> _YamlNode:
+        """A member of a block map: "key: value", or "? key" with ": value" below it."""
+        lead = self.position
+        if self.take(r"(?a)\?(?!\S)"):
+            asked = self.read_node(column, may_nest=True, under_key=True)
+            if self.has_sibling(column) and self.take(r"(?a):(?!\S)"):
+                child = self.read_node(column, may_nest=True, under_key=True)
+            else:
+                child = _YamlNode("scalar", asked.end, asked.end)
+            child.key = self.name_of(asked)
+            return child
+        key = self.read_key()
+        if not key:
+            raise self.error("expected 'key: value'", lead)
+        child = self.read_node(column, may_nest=False, under_key=True)
+        child.key = self.name_of(key)
+        return child
 
     def has_sibling(self, column: int) -> bool:
         is_first = self.skip()
@@ -1869,41 +2123,67 @@ class _YamlEditor(_Editor):
             raise self.error("this line's indentation matches nothing above it")
         return self.column() == column
 
-    def gather(self, node: _YamlNode, children: list[_YamlNode], is_list: bool) -> _YamlNode:
-        node.children, node.weight = children, 1 + sum(child.weight for child in children)
-        node.value = [child.value for child in children] if is_list else {c.key: c.value for c in children}
-        if not is_list and "<<" in node.value:
-            merged = node.value["<<"] if isinstance(node.value["<<"], list) else [node.value["<<"]]
-            if all(map(_is_object, merged)):
-                del node.value["<<"]
-                node.value = {key: item for source in [*reversed(merged), node.value] for key, item in source.items()}
+    def gather(self, node: _YamlNode, children: list[_YamlNode], *, is_list: bool) -> _YamlNode:
+        """Finish a collection."""
+        node.children = children
+        node.weight = 1 + sum(child.weight for child in children)
+        if is_list:
+            node.value = [child.value for child in children]
+        else:
+            node.value = self.merged({child.key: child.value for child in children})
         self.depth -= 1
         return node
 
-    def read_inline(self, outer: int, in_flow: bool) -> _YamlNode:
-        start, mark = self.position, self.text[self.position : self.position + 1]
+    def merged(self, own: dict[Any, Any]) -> dict[Any, Any]:
+        """A map with the keys that its "<<" brings in. Its own keys win, and then the earlier maps'."""
+        if "<<" not in own:
+            return own
+        bases = own["<<"] if isinstance(own["<<"], list) else [own["<<"]]
+        if not all(map(_is_object, bases)):
+            return own
+        del own["<<"]
+        inherited = {}
+        for base in reversed(bases):
+            inherited.update(base)
+        return {**inherited, **own}
+
+    def read_inline(self, outer: int, *, in_flow: bool) -> _YamlNode:
+        start = self.position
+        mark = self.text[start : start + 1]
         if mark in ("[", "{"):
             return self.read_flow(outer)
         if mark == "*":
-            anchor = self.anchors.get(self.expect(rf"\*({_YAML_NAME}+)", "an anchor's name")[1])
-            self.expanded += anchor.weight if anchor else 0
-            if anchor is None or self.expanded > 1_000_000:
-                raise self.error("aliases stand for over a million values" if anchor else "no such anchor", start)
-            node = _YamlNode("alias", start, self.position, anchor.value)
-            node.is_shared, node.weight = True, anchor.weight
-            return node
-        value = self.read_quoted(outer) if mark in ("'", '"') else self.read_plain(outer, in_flow)
+            return self.read_alias()
+        value = self.read_quoted(outer) if mark in ("'", '"') else self.read_plain(outer, in_flow=in_flow)
         return _YamlNode("scalar", start, self.position, value)
 
-    def read_plain(self, outer: int, in_flow: bool) -> Any:
-        first, later = _YAML_PLAIN[in_flow]
+    def read_alias(self) -> _YamlNode:
+        start = self.position
+        name = self.expect(rf"\*({_YAML_NAME}+)", "an anchor's name")[1]
+        anchor = self.anchors.get(name)
+        if anchor is None:
+            raise self.error("no such anchor", start)
+        self.expanded += anchor.weight
+        if self.expanded > _MAX_YAML_ALIASED:
+            raise self.error("aliases stand for over a million values", start)
+        node = _YamlNode("alias", start, self.position, anchor.value)
+        node.is_shared = True
+        node.weight = anchor.weight
+        return node
+
+    def read_plain(self, outer: int, *, in_flow: bool) -> Any:
+        first, later = _YAML_PLAIN_IN_FLOW if in_flow else _YAML_PLAIN
         pieces = [self.expect(first, "a value; one that starts with a symbol needs quotes")[0]]
         end = self.position
-        while (gap := self.take(r"[ \t]*\r?\n[ \t\r\n]*")) and self.spaces(self.position) > outer:
-            if self.at_end() or not (line := self.take(later)) or not line[0]:
+        while gap := self.take(r"[ \t]*\r?\n[ \t\r\n]*"):
+            if self.spaces(self.position) <= outer or self.at_end():
+                break
+            line = self.take(later)
+            if not line or not line[0]:
                 break
             end = self.position
-            pieces += ["\n" * (gap[0].count("\n") - 1) or " ", line[0]]
+            blank_lines = gap[0].count("\n") - 1
+            pieces += ["\n" * blank_lines or " ", line[0]]
         self.position = end
         return self.resolve(_decode("".join(pieces)))
 
@@ -1911,71 +2191,107 @@ class _YamlEditor(_Editor):
         """What an unquoted scalar means in YAML 1.2, which Goose and Continue read."""
         if word.lower() in _YAML_WORDS and word in (word.lower(), word.upper(), word.title(), ".NaN"):
             return _YAML_WORDS[word.lower()]
-        if word[0] not in "+-.0123456789" or len(word) > 999:
+        if word[0] not in "+-.0123456789" or len(word) > _MAX_YAML_NUMBER:
             return word
         if _regex(r"[-+]?[0-9]+|0o[0-7]+|0x[0-9a-fA-F]+").fullmatch(word):
-            return int(word, 0 if word[:2] in ("0o", "0x") else 10)
-        if _regex(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?").fullmatch(word):
+            return int(word, 0) if word.startswith(("0o", "0x")) else int(word)
+        if _regex(_YAML_FLOAT).fullmatch(word):
             return float(word)
-        return float(word.replace(".", "")) if _regex(r"[-+]?\.(?:inf|Inf|INF)").fullmatch(word) else word
+        if _regex(r"[-+]?\.(?:inf|Inf|INF)").fullmatch(word):
+            return float(word.replace(".", ""))
+        return word
 
     def read_quoted(self, outer: int) -> str:
-        found = self.expect(r'(?s)"[^"\\]*(?:\\.[^"\\]*)*"|' + r"'[^']*(?:''[^']*)*'", "a closing quote")
-        body = _decode(found[0][1:-1]).replace("\r\n", "\n")
-        for line in found[0].split("\n")[1:]:
-            if _regex(_YAML_MARKER).match(line) or (line.strip(" \t\r") and not line.startswith(" " * (outer + 1))):
+        found = self.expect(_YAML_QUOTED, "a closing quote")
+        quoted = found[0]
+        for line in quoted.split("\n")[1:]:
+            is_outdented = line.strip(" \t\r") and not line.startswith(" " * (outer + 1))
+            if is_outdented or _regex(_YAML_MARKER).match(line):
                 raise self.error("this quote is not closed, or its next lines need indenting", found.start())
+        body = _decode(quoted[1:-1]).replace("\r\n", "\n")
+        escape = _YAML_ESCAPE if quoted[0] == '"' else "''"
+        return _regex(escape + r"|[ \t\n]+").sub(self.unfold, body)
 
-        def unfold(piece: "re.Match[str]") -> str:
-            text, breaks = piece[0], piece[0].count("\n")
-            if breaks:
-                return "\n" * (breaks - 1) or ("" if text[0] == "\\" else " ")
-            return self.unescape(text[1:], _YAML_ESCAPES) if text[0] == "\\" else text.replace("''", "'")
-
-        escapes = r"\\(?:\n[ \t\n]*|x[0-9A-Fa-f]{2}|u[0-9A-Fa-f]{4}|U[0-9A-Fa-f]{8}|.)" if found[0][0] == '"' else "''"
-        return _regex(escapes + r"|[ \t\n]+").sub(unfold, body)
+    def unfold(self, found: "re.Match[str]") -> str:
+        """What an escape, or a run of blanks, means between quotes."""
+        text = found[0]
+        is_escape = text[0] == "\\"
+        breaks = text.count("\n")
+        if breaks > 1:
+            return "\n" * (breaks - 1)
+        if breaks:
+            return "" if is_escape else " "
+        if is_escape:
+            return self.unescape(text[1:], _YAML_ESCAPES)
+        return text.replace("''", "'")
 
     def read_literal(self, outer: int) -> _YamlNode:
-        """A block scalar: | keeps its line breaks, > folds them."""
+        """A block scalar: | keeps its line breaks, > folds them. Of the last ones, + keeps all and - none."""
         header = self.expect(_YAML_BLOCK_HEADER, "a new line after | or >")
-        digit, keeps, end = header[1].strip("+-"), "+" in header[1], self.position
-        leading = self.span(r"(?:\r?\n *)*", end).replace("\r", "").split("\n")
-        indent = outer + int(digit) if digit else max(len(leading[-1]), outer + 1)
-        if not digit and max(map(len, leading)) > indent:
-            if len(leading[-1]) > outer and self.span(r"[\r\n ]*[^\r\n ]", end):
-                raise self.error("a blank line is indented deeper than the text below it")
-            indent = max(map(len, leading))
-        lines = list[str]()
+        keeps = "+" in header[1]
+        strips = "-" in header[1]
+        digit = header[1].strip("+-")
+        indent = outer + int(digit) if digit else self.literal_indent(outer)
+        lines = self.read_literal_lines(indent, with_last_blanks=keeps)
+        text = "\n".join(lines)
+        value = text.rstrip("\n")
+        last_breaks = text[len(value) :]
+        if header[0][0] == ">":
+            value = _regex(_YAML_FOLD).sub(lambda found: found[1] + (found[2] or " "), value)
+        if keeps and lines:
+            value += last_breaks + "\n"
+        elif value and not strips:
+            value += "\n"
+        if not strips:
+            self.open_end = self.position
+        return _YamlNode("scalar", header.start(), self.position, value)
+
+    def literal_indent(self, outer: int) -> int:
+        """The indentation of a block scalar whose header gives none: that of its first text."""
+        leading = self.span(r"(?:\r?\n *)*", self.position).replace("\r", "").split("\n")
+        first = len(leading[-1])
+        deepest = max(map(len, leading))
+        if deepest > first > outer and self.span(r"[\r\n ]*[^\r\n ]", self.position):
+            raise self.error("a blank line is indented deeper than the text below it")
+        return max(deepest, outer + 1)
+
+    def read_literal_lines(self, indent: int, *, with_last_blanks: bool) -> list[str]:
+        """A block scalar's lines. Blank ones at its end are passed only `with_last_blanks`."""
+        lines = []
+        end = self.position
         while found := self.peek(r"\r?\n(?!\Z)( *)([^\r\n]*)"):
-            if found[2] and (len(found[1]) < indent or _regex(_YAML_MARKER).match(self.text, found.start(1))):
-                if found[2][0] == "\t":
+            spaces, text = found.groups()
+            if text and (len(spaces) < indent or _regex(_YAML_MARKER).match(self.text, found.start(1))):
+                if text[0] == "\t":
                     raise self.error("YAML is indented with spaces, not tabs", found.start(2))
                 break
             self.position = found.end()
-            lines.append(_decode(found[1][indent:] + found[2]))
-            end = self.position if lines[-1] or keeps else end
-        text = "\n".join(lines)
-        body, tail = text.rstrip("\n"), text[len(text.rstrip("\n")) :] + ("\n" if lines else "")
-        if header[0][0] == ">":
-            body = _regex(r"(?m)^([^ \t\n].*)\n(\n*)(?=[^ \t\n])").sub(lambda m: m[1] + (m[2] or " "), body)
-        self.position, self.open_end = end, self.open_end if "-" in header[1] else end
-        value = body + (tail if keeps else "\n" if body and "-" not in header[1] else "")
-        return _YamlNode("scalar", header.start(), end, value)
+            line = _decode(spaces[indent:] + text)
+            lines.append(line)
+            if line or with_last_blanks:
+                end = self.position
+        self.position = end
+        return lines
 
     def skip_in_flow(self, outer: int) -> None:
-        # Readers let the closing bracket line up with its key, and people write it so.
-        is_first = self.skip()
-        if self.at_end() or (is_first and self.spaces(self.position) + bool(self.peek(r"[\]}]")) <= outer):
+        is_outdented = False
+        if self.skip():
+            # Readers let the closing bracket line up with its key, and people write it so.
+            least = outer if self.peek(r"[\]}]") else outer + 1
+            is_outdented = self.spaces(self.position) < least
+        if is_outdented or self.at_end():
             raise self.error("a bracket above is not closed, or this line needs indenting")
 
     def read_flow(self, outer: int) -> _YamlNode:
         self.descend()
-        node, children = _YamlNode("flow", self.position), list[_YamlNode]()
+        node = _YamlNode("flow", self.position)
         is_list = self.expect(r"[\[{]", "a bracket")[0] == "["
         closing = r"\]" if is_list else r"\}"
+        children: list[_YamlNode] = []
         self.skip_in_flow(outer)
         while not self.peek(closing):
-            lead, is_explicit = self.position, self.take(r"(?a)\?(?!\S)")
+            lead = self.position
+            is_explicit = self.take(r"(?a)\?(?!\S)")
             key = child = self.read_flow_node(outer)
             if self.position == lead and not self.peek(":"):
                 raise self.error("expected a value")
@@ -1985,23 +2301,32 @@ class _YamlEditor(_Editor):
                 child = self.read_flow_node(outer)
             elif is_explicit or not is_list:
                 child = _YamlNode("scalar", key.end, key.end)
-            if is_list and child is not key:  # [key: value] is a list of one-pair maps
-                weight, child = child.weight, _YamlNode("pair", lead, child.end, {self.name_of(key): child.value})
-                child.is_shared, child.weight = True, weight
-            child.key, child.lead = len(children) if is_list else self.name_of(key), lead
+            if is_list and child is not key:
+                child = self.one_pair_map(lead, key, child)
+            child.key = len(children) if is_list else self.name_of(key)
+            child.lead = lead
             children.append(child)
             if not self.take(","):
                 break
             child.comma = self.position - 1
             self.skip_in_flow(outer)
         node.end = self.expect(closing, f"',' or '{closing[1]}'").end()
-        return self.gather(node, children, is_list)
+        return self.gather(node, children, is_list=is_list)
+
+    def one_pair_map(self, start: int, key: _YamlNode, value: _YamlNode) -> _YamlNode:
+        """The item of [key: value]. It has no brackets of its own, so it is not edited."""
+        node = _YamlNode("pair", start, value.end, {self.name_of(key): value.value})
+        node.is_shared = True
+        node.weight = value.weight
+        return node
 
     def read_flow_node(self, outer: int) -> _YamlNode:
-        properties, end = list[str](), self.position
+        properties: list[str] = []
+        end = self.position
         self.skip_in_flow(outer)
-        while not properties[2:] and (found := self.take(_YAML_PROPERTY)):
-            properties, end = [*properties, found[0]], self.position
+        while len(properties) < _MAX_YAML_PROPERTIES and (found := self.take(_YAML_PROPERTY)):
+            properties.append(found[0])
+            end = self.position
             self.skip_in_flow(outer)
         is_empty = self.peek(r"[,\]}]|:[ \t\r\n,\]}]")
         node = _YamlNode("scalar", end, end) if is_empty else self.read_inline(outer, in_flow=True)
@@ -2013,35 +2338,43 @@ class _YamlEditor(_Editor):
 
     def spell_scalar(self, value: Any) -> str:
         """Text goes unquoted only if every version of YAML reads it as text."""
-        is_plain = isinstance(value, str) and _regex(r"(?a)[A-Za-z_/][\w./@-]*(?: [\w./-]+)*").fullmatch(value)
-        if is_plain and value.lower() not in ("y", "n", "yes", "no", "on", "off", "true", "false", "null"):
+        if isinstance(value, str) and _regex(_YAML_SAFE_TEXT).fullmatch(value) and value.lower() not in _YAML_RESERVED:
             return str(value)
         text = super().spell_scalar(value)
-        return text.replace("e", ".0e") if isinstance(value, float) and "." not in text else text
+        if isinstance(value, float) and "." not in text:  # YAML 1.1 reads 1e+20 as text
+            return text.replace("e", ".0e")
+        return text
 
     def spell_block(self, members: Iterable[tuple[Any, Any]], column: int) -> list[str]:
-        lines, pad = list[str](), " " * column
+        lines = []
+        pad = " " * column
         for key, value in members:
             head = pad + ("-" if key is None else self.spell_key(key) + ":")
-            if isinstance(value, _Verbatim) and value.source:
-                lines += [line and pad + line for line in value.source.split("\n")]
-            elif not (value and isinstance(value, (dict, list))):
+            if isinstance(value, _Verbatim) and value.text:
+                lines += [pad + line if line else "" for line in value.text.split("\n")]
+            elif not self.needs_block(value):
                 lines.append(f"{head} {self.spell(value)}")
-            elif key is None:
-                first, *rest = self.spell_below(value, column, step=2)
-                lines += [head + first[column + 1 :], *rest]
+            elif key is None:  # an item's first member shares the dash's line
+                first, *rest = self.spell_block(_members_of(value), column + len("- "))
+                lines += [head + first[len(head) :], *rest]
             else:
                 lines += [head, *self.spell_below(value, column)]
         return lines
 
-    def spell_below(self, value: Any, outer: int, step: Optional[int] = None) -> list[str]:
-        step = self.steps.get(isinstance(value, list), self.steps.get(False, 2)) if step is None else step
+    def needs_block(self, value: Any) -> bool:
+        return bool(value) and isinstance(value, (dict, list))
+
+    def spell_below(self, value: Any, outer: int) -> list[str]:
+        """A collection under a key, indented as the file indents others."""
+        step = self.steps.get(dict, 2)
+        if isinstance(value, list):
+            step = self.steps.get(list, step)
         return self.spell_block(_members_of(value), outer + step)
 
     def spell_document(self, value: _Object) -> str:
         return self.newline.join(self.spell_block(value.items(), 0)) or "{}"
 
-    def source(self, node: _Node) -> str:
+    def text_of(self, node: _Node) -> str:
         assert isinstance(node, _YamlNode)
         if not node.gap or not self.starts_line(node.lead):
             return ""
@@ -2062,13 +2395,13 @@ class _YamlEditor(_Editor):
 
     def rewrite(self, node: _Node, value: Any) -> Iterator[_Splice]:
         assert isinstance(node, _YamlNode)
-        end = self.line_end(node.end)
         if node is self.root:
             lead = "" if self.starts_line(node.start) else self.newline
             yield _Splice(self.trim(node.start, " \t"), node.end, lead + self.spell_document(value))
-        elif node.gap and value and isinstance(value, (dict, list)):
+        elif node.gap and self.needs_block(value):  # a comment after the old value stays on the key's line
+            end = self.line_end(node.end)
             yield _Splice(self.trim(node.start, " \t"), node.end)
-            yield _Splice(end, end, self.newline.join(["", *self.spell_below(value, node.outer)]))
+            yield _Splice(end, end, self.newline + self.newline.join(self.spell_below(value, node.outer)))
         elif node.style == "block" or node.start == node.end:
             yield _Splice(node.gap or node.start, node.end, " " + self.spell(value))
         else:
@@ -2077,23 +2410,31 @@ class _YamlEditor(_Editor):
     def regroup(self, node: _Node, dropped: list[_Node], added: _Members) -> Iterator[_Splice]:
         assert isinstance(node, _YamlNode)
         if node.style == "flow":
-            is_bare = not self.text[node.start + 1 : node.end - 1].strip(" ") and (node.gap or node is self.root)
-            yield from self.rewrite(node, _collected(added)) if is_bare else super().regroup(node, dropped, added)
+            is_empty = not self.text[node.start + 1 : node.end - 1].strip(" ")
+            may_become_block = node.gap or node is self.root
+            if is_empty and may_become_block:
+                yield from self.rewrite(node, _collected(added))
+            else:
+                yield from super().regroup(node, dropped, added)
             return
         for child in dropped:
             assert isinstance(child, _YamlNode)
             start = self.break_before(child.lead) if self.starts_line(child.lead) else child.lead
             yield _Splice(start, self.entry_end(child))
+        if added:
+            yield self.extend_block(node, added)
+        elif len(dropped) == len(node.children) and node is not self.root:  # left bare, it would mean null
+            yield _Splice(node.gap, node.gap, " []" if isinstance(node.value, list) else " {}")
+
+    def extend_block(self, node: _YamlNode, added: _Members) -> _Splice:
         last = node.children[-1]
         assert isinstance(last, _YamlNode)
-        if added:
-            at = self.entry_end(last)
-            if at == self.open_end == len(self.text) and isinstance(node.value, dict):
-                at = self.break_before(last.lead)
-            lines = self.spell_block(added, node.column)
-            yield _Splice(at, at, self.newline.join(["", *lines] if at else [*lines, ""]))
-        elif len(dropped) == len(node.children) and node is not self.root:
-            yield _Splice(node.gap, node.gap, " []" if isinstance(node.value, list) else " {}")
+        at = self.entry_end(last)
+        # A line break after a block scalar that ends the file would become part of it.
+        if at == self.open_end == len(self.text) and isinstance(node.value, dict):
+            at = self.break_before(last.lead)
+        text = self.newline.join(self.spell_block(added, node.column))
+        return _Splice(at, at, self.newline + text if at else text + self.newline)
 
 
 # == Documents =========================================================================================================
@@ -2123,33 +2464,42 @@ def _shape_of(value: Any) -> str:
 def _text_of(raw: bytes) -> tuple[str, bytes]:
     """An editor's text for these bytes, and their byte order mark."""
     mark = next(mark for mark in _BYTE_ORDER_MARKS if raw.startswith(mark))
+    encoding = _BYTE_ORDER_MARKS[mark]
     body = raw[len(mark) :]
-    if _BYTE_ORDER_MARKS[mark] != "utf-8":
+    if encoding != "utf-8":
         try:
-            body = body.decode(_BYTE_ORDER_MARKS[mark]).encode()
+            body = body.decode(encoding).encode()
         except UnicodeError:
             raise GetmcpError("this is damaged UTF-16", "Save the file as UTF-8.") from None
     if b"\0" in body[:4]:
         raise GetmcpError("this is binary, UTF-32, or UTF-16 with no byte order mark", "Save the file as UTF-8.")
-    text, at = body.decode("latin-1"), len(body) if body.isascii() else 0
-    while at < len(body):  # in pieces, because one emoji makes the decoded whole four times as large
-        piece = body[at : at + _PIECE]
+    if not body.isascii():
+        _check_utf_8(body)
+    return body.decode("latin-1"), mark
+
+
+def _check_utf_8(body: bytes) -> None:
+    """Decode in pieces, because one emoji makes the decoded whole four times as large."""
+    import codecs
+
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    for start in range(0, len(body), _PIECE):
+        end = min(start + _PIECE, len(body))
         try:
-            piece.decode()
-            at += len(piece)
+            decoder.decode(body[start:end], final=end == len(body))
         except UnicodeDecodeError as error:
-            if error.start < _PIECE - 4:
-                problem = _syntax_error(text, at + error.start, "this character is not UTF-8")
-                raise GetmcpError(problem.message, "Save the file as UTF-8.") from None
-            at += error.start
-    return text, mark
+            position = end - len(error.object) + error.start  # the object includes what the last piece left over
+            problem = _syntax_error(body.decode("latin-1"), position, "this character is not UTF-8")
+            raise GetmcpError(problem.message, "Save the file as UTF-8.") from None
 
 
 class _Document:
     """A file's content. It is only ever changed by splices, and each result is parsed again before it is accepted."""
 
-    def __init__(self, text: str, format: str, mark: bytes = b"", is_edit: bool = False) -> None:
-        self.text, self.format, self.mark = text, format, mark
+    def __init__(self, text: str, format: str, mark: bytes = b"", *, is_edit: bool = False) -> None:
+        self.text = text
+        self.format = format
+        self.mark = mark  # the byte order mark
         try:
             self.editor = _EDITORS[format](text)
         except RecursionError:
@@ -2161,10 +2511,16 @@ class _Document:
         """The file's bytes, in pieces so that a large one is not copied whole."""
         encoding = _BYTE_ORDER_MARKS[self.mark]
         yield self.mark
-        yield from _latin_1_pieces(self.text) if encoding == "utf-8" else [_decode(self.text).encode(encoding)]
+        if encoding == "utf-8":
+            yield from _latin_1_pieces(self.text)
+        else:
+            yield _decode(self.text).encode(encoding)
 
     def quirks(self) -> set[str]:
-        return self.editor.quirks | {b"": set(), b"\xef\xbb\xbf": {"bom"}}.get(self.mark, {"utf-16"})
+        quirks = set(self.editor.quirks)
+        if self.mark:
+            quirks.add("bom" if _BYTE_ORDER_MARKS[self.mark] == "utf-8" else "utf-16")
+        return quirks
 
     def node(self, path: Sequence[Union[str, int]]) -> Optional[_Node]:
         node: Optional[_Node] = self.editor.root
@@ -2175,8 +2531,12 @@ class _Document:
     def members(self, path: _KeyPath, listed: str) -> list[tuple[str, _Node]]:
         """The nodes under a path, by key; or in a list, by the value of each one's key `listed`."""
         parent = self.node(path)
-        children = self.editor.members(parent) if parent else ()
-        return [(_text_in(child.value, listed) if listed else child.key, child) for child in children]
+        if not parent:
+            return []
+        children = self.editor.members(parent)
+        if listed:
+            return [(_text_in(child.value, listed), child) for child in children]
+        return [(child.key, child) for child in children]
 
     def get(self, path: _KeyPath = (), shape: type = object) -> Any:
         """The value at `path`, or None. It and everything on the way there must have the right shape."""
@@ -2198,18 +2558,17 @@ class _Document:
         for path, value in values.items():
             new = _assign(new, path, value)
         splices = self.joined(self.editor.splices(old, new))
-        try:
+        with contextlib.suppress(GetmcpError, ValueError):
             result = self.spliced(splices)
-            if result.editor.verify(new, paths) or (not new and result.editor.root.style == "blank"):
+            is_emptied = not new and result.editor.root.style == "blank"
+            if result.editor.verify(new, paths) or is_emptied:
                 return result, self.hunks(splices)
-        except (GetmcpError, ValueError):
-            pass
         raise GetmcpError("this layout cannot be edited without changing something else", "Make the change by hand.")
 
     def joined(self, splices: list[_Splice]) -> list[_Splice]:
         """Splices in order, encoded like the text, and merged wherever their contexts would meet."""
         merged: list[tuple[int, int, list[str]]] = []
-        for start, end, text in sorted(splices, key=lambda splice: splice[:2]):
+        for start, end, text in sorted(splices, key=lambda splice: (splice.start, splice.end)):
             if merged and start <= merged[-1][1] + 2 * _CONTEXT:
                 first, last, pieces = merged.pop()
                 pieces += [self.text[last:start], _encode(text)]
@@ -2219,24 +2578,30 @@ class _Document:
         result = [_Splice(start, end, "".join(pieces)) for start, end, pieces in merged]
         if result and result[0].start == 0:  # lines come and go with the break before them; the first has none
             _, end, text = result[0]
-            result[0] = _Splice(0, end + (0 if text else len(self.editor.span(r"[\r\n]*", end))), text.lstrip("\r\n"))
+            if not text:
+                end += len(self.editor.span(r"[\r\n]*", end))
+            result[0] = _Splice(0, end, text.lstrip("\r\n"))
         return result
 
     def spliced(self, splices: Sequence[_Splice]) -> "_Document":
-        pieces, at = list[str](), 0
+        pieces = []
+        at = 0
         for start, end, text in splices:
             pieces += [self.text[at:start], text]
             at = end
-        text = "".join([*pieces, self.text[at:]])
-        del pieces
+        pieces.append(self.text[at:])
+        text = "".join(pieces)
+        del pieces  # one copy less of a large file while it is parsed
         return _Document(text, self.format, self.mark, is_edit=True)
 
     def hunks(self, splices: list[_Splice]) -> list[_Hunk]:
-        hunks, shift = [], 0
+        hunks = []
+        shift = 0  # how much longer the earlier splices make the text
         for start, end, text in splices:
             first = max(start - _CONTEXT, 0)
-            before, after = self.text[first:start], self.text[end : end + _CONTEXT]
-            hunks.append(_Hunk(first + shift, before + text + after, self.text[first : end + _CONTEXT]))
+            last = end + _CONTEXT
+            found = self.text[first:start] + text + self.text[end:last]
+            hunks.append(_Hunk(first + shift, found, restored=self.text[first:last]))
             shift += len(text) - (end - start)
         return hunks
 
@@ -3847,7 +4212,7 @@ class _File:
     def source(self, root: _KeyPath, listed: str, name: str) -> str:
         """The text of an entry as it was read, from which it can come back with its comments."""
         nodes = [node for key, node in self.document.members(root, listed) if key == name]
-        return self.document.editor.source(nodes[0]) if nodes else ""
+        return self.document.editor.text_of(nodes[0]) if nodes else ""
 
     def build(self) -> None:
         """Make and check the new text."""
@@ -4358,7 +4723,7 @@ class _Refused(GetmcpError):
         self.status = status
 
 
-def _url_origin(url: str) -> tuple[str, str, int]:
+def _site_of(url: str) -> tuple[str, str, int]:
     from urllib.parse import urlsplit
 
     try:
@@ -4379,7 +4744,7 @@ def _network_errors(url: str) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, http.client.HTTPException) as error:
-        reason, hostname = getattr(error, "reason", None) or error, _url_origin(url)[1]
+        reason, hostname = getattr(error, "reason", None) or error, _site_of(url)[1]
         if "CERTIFICATE_VERIFY_FAILED" in f"{reason} {error}":
             hint = "If Python lacks CA certificates, set SSL_CERT_FILE (on macOS: run Install Certificates.command)."
             raise GetmcpError(f"cannot verify the certificate of {hostname} ({reason})", hint) from None
@@ -4406,9 +4771,9 @@ def _open_url(
     import urllib.parse
     import urllib.request
 
-    start = _url_origin(url)
+    start = _site_of(url)
     for _ in range(6):
-        scheme, hostname, _port = _url_origin(url)
+        scheme, hostname, _port = _site_of(url)
         is_local = _is_loopback(hostname) and _is_loopback(start[1])
         if scheme != "https" and (scheme != "http" or (is_download and not is_local)):
             raise GetmcpError(f"{scheme}://{hostname} is not HTTPS", "Use https://; only loopback is exempt.")
@@ -4429,7 +4794,7 @@ def _open_url(
                 return response
             response.close()
             url = urllib.parse.urljoin(url, response.headers["Location"])
-        if is_download or _url_origin(url) != start:
+        if is_download or _site_of(url) != start:
             private = {}
     raise GetmcpError("too many redirects")
 
@@ -4469,7 +4834,7 @@ def _download(url: str, accept: str = "application/json", token: str = "") -> Op
     hint = "Check the address, or try again later."
     if response.status in (401, 403):
         hint = "A private registry takes GETMCP_REGISTRY and GETMCP_REGISTRY_TOKEN."
-    message = f"{_url_origin(url)[1]} answered {response.status}: {_mask(reason, [token])[:300]}"
+    message = f"{_site_of(url)[1]} answered {response.status}: {_mask(reason, [token])[:300]}"
     raise _Refused(message, hint, response.status)
 
 
@@ -4852,29 +5217,29 @@ class _Registry:
             return _regex(r"(?:/v0\.1(?:/servers)?)?/*$").sub("", url.strip())
 
         self.is_remote = "://" in source
-        self.source = base(source) if self.is_remote else _absolute(host, source)
-        self.is_api = self.is_remote and not self.source.endswith(".json")
-        is_configured = base(host.environ.get("GETMCP_REGISTRY", "")) == self.source
+        self.address = base(source) if self.is_remote else _absolute(host, source)
+        self.is_api = self.is_remote and not self.address.endswith(".json")
+        is_configured = base(host.environ.get("GETMCP_REGISTRY", "")) == self.address
         self.token = host.environ.get("GETMCP_REGISTRY_TOKEN", "").strip() if is_configured else ""
 
     @functools.cached_property
     def content(self) -> tuple[list[RegistryEntry], list[_Object]]:
         """A file's entries in our own format, and its records."""
-        with _about(_mask(self.source)):
-            raw = _download(self.source, token=self.token) if self.is_remote else _read_file(self.source)[0]
+        with _about(_mask(self.address)):
+            raw = _download(self.address, token=self.token) if self.is_remote else _read_file(self.address)[0]
             if not raw:
                 raise GetmcpError("there is no registry here", "--registry takes a file or an API's base URL.")
             lines = [_json_or_none(line) for line in raw.splitlines() if line.strip()]
             is_json_lines = len(lines) > 1 and all(map(_is_object, lines))
             data = lines if is_json_lines else _Document(_text_of(raw)[0], "json").get()
             records = _records_in(data)
-            return [] if records else _own_format(data, _mask(self.source)), records
+            return [] if records else _own_format(data, _mask(self.address)), records
 
     def get(self, path: str) -> Any:
-        raw = _download(f"{self.source}/v0.1/servers{path}", token=self.token)
+        raw = _download(f"{self.address}/v0.1/servers{path}", token=self.token)
         data = raw and _json_or_none(raw)
         if raw is not None and not isinstance(data, dict):
-            raise GetmcpError(f"{_mask(self.source)} does not answer as an MCP registry", "Check the address.")
+            raise GetmcpError(f"{_mask(self.address)} does not answer as an MCP registry", "Check the address.")
         return data
 
     def records(self, search: str = "", progress: Callable[[str], None] = lambda text: None) -> list[_Object]:
@@ -4887,19 +5252,19 @@ class _Registry:
             query = {"limit": "100", "version": "latest", "search": search, "cursor": cursors[-1]}
             page = self.get("?" + urlencode({key: value for key, value in query.items() if value}))
             if page is None:
-                raise GetmcpError(f"{_mask(self.source)} has no /v0.1/servers", "Give the registry's base URL.")
+                raise GetmcpError(f"{_mask(self.address)} has no /v0.1/servers", "Give the registry's base URL.")
             records += _records_in(page)
-            progress(f"{_url_origin(self.source)[1]}: {_count(len(records), 'server')} so far")
+            progress(f"{_site_of(self.address)[1]}: {_count(len(records), 'server')} so far")
             metadata = page.get("metadata")
             cursors.append(_text_in(metadata, "nextCursor") or _text_in(metadata, "next_cursor"))
             if not cursors[-1]:
                 return records
-        raise GetmcpError(f"{_mask(self.source)} keeps sending more pages", "Narrow the search.")
+        raise GetmcpError(f"{_mask(self.address)} keeps sending more pages", "Narrow the search.")
 
     def entries_of(self, records: Sequence[_Object]) -> list[RegistryEntry]:
         live = [record for record in _latest(records) if _status_of(record)["status"] != "deleted"]
         own = [] if self.is_api else [entry for entry in self.content[0] if entry.id not in _built_in()]
-        return own + sorted((_entry_of(record, self.source) for record in live), key=_full_name)
+        return own + sorted((_entry_of(record, self.address) for record in live), key=_full_name)
 
     def find(self, word: str) -> Optional[RegistryEntry]:
         """The entry for an id, or for namespace/name[@version]. Never a near match."""
@@ -4912,7 +5277,7 @@ class _Registry:
         records = _records_in(self.get(route)) if self.is_api else self.content[1]
         named = [record for record in records if _document_of(record)["name"] == name]
         found = _latest(record for record in named if version in ("", "latest", _document_of(record).get("version")))
-        return _entry_of(found[0], self.source) if found else None
+        return _entry_of(found[0], self.address) if found else None
 
 
 def _find_entry(host: Host, word: str, registries: Sequence[_Registry] = ()) -> RegistryEntry:
@@ -4924,7 +5289,7 @@ def _find_entry(host: Host, word: str, registries: Sequence[_Registry] = ()) -> 
         if entry := registry.find(word):
             return entry
     if is_full_name:
-        where = " or ".join(_mask(registry.source) for registry in asked)
+        where = " or ".join(_mask(registry.address) for registry in asked)
         raise GetmcpError(f"{word} is not in {where}, or was deleted", "Try `getmcp list --online --search WORD`.")
     files = [registry for registry in registries if not registry.is_remote]
     known = [*_built_in(), *(_full_name(entry) for file in files for entry in file.entries_of(file.records()))]
@@ -4948,7 +5313,7 @@ def _cards_at(url: str) -> list[RegistryEntry]:
         cards = [item.get("data") or fetch(link) for item, link in zip(listed, links)] or [data]
         if endpoint := _text_in(_dig(data, ("transport",)), "endpoint"):  # an early draft's shape
             remote = {"type": _text_in(data["transport"], "type"), "url": urljoin(address, endpoint)}
-            name = f"{_url_origin(url)[1]}/{_text_in(data.get('serverInfo'), 'name')}"
+            name = f"{_site_of(url)[1]}/{_text_in(data.get('serverInfo'), 'name')}"
             cards = [{**data, "name": name, "remotes": [remote]}]
         if entries := [_entry_of(card, url, is_registrys=False) for card in cards if _is_record(card)]:
             return entries
@@ -5248,7 +5613,7 @@ def _prompted_way(name: str, server: Server) -> RegistryEntry:
 def _newest(host: Host, way: RegistryEntry, registries: Sequence[_Registry], moved: bool) -> RegistryEntry:
     """The current entry for an installed way. An origin holds no login, so this run's registries come first."""
     name, origin = _full_name(way), way.registry or ""
-    asked = [registry for registry in registries if origin and (moved or _mask(registry.source) == origin)]
+    asked = [registry for registry in registries if origin and (moved or _mask(registry.address) == origin)]
     if origin and not asked and not ("://" in origin or os.path.isabs(origin)):
         raise GetmcpError(f"it came from {origin}, which cannot be read again", "Name its registry with --registry.")
     try:
@@ -5941,7 +6306,7 @@ class _SseChannel(_HttpChannel):
         if endpoint is None:
             raise _Refused("the reply is not an MCP event stream")
         self.endpoint = urljoin(response.url, endpoint)
-        if _url_origin(self.endpoint) != _url_origin(self.server.url or ""):
+        if _site_of(self.endpoint) != _site_of(self.server.url or ""):
             raise GetmcpError("it wants messages sent to another origin, which getmcp refuses")
 
     def exchange(self, message: _Object) -> Iterator[Any]:
@@ -7105,19 +7470,19 @@ class _Terminal:
         stream.write(line + "\n")
         stream.flush()
 
-    def say(self, line: str = "", style: str = "", styled: Optional[int] = None) -> None:
+    def print_result(self, line: str = "", style: str = "", styled: Optional[int] = None) -> None:
         if not self.as_json:
             self.write(sys.stdout, line, style, styled)
 
-    def tell(self, line: str = "", style: str = "", styled: Optional[int] = None) -> None:
+    def print_message(self, line: str = "", style: str = "", styled: Optional[int] = None) -> None:
         self.write(sys.stderr, line, style, styled)
 
-    def say_or_tell(self, line: str, style: str = "") -> None:
+    def print_beside_json(self, line: str, style: str = "") -> None:
         """A result that is no part of the JSON document."""
-        (self.tell if self.as_json else self.say)(line, style)
+        (self.print_message if self.as_json else self.print_result)(line, style)
 
     def warn(self, text: str, level: str = "warning") -> None:
-        self.tell(f"{level}: {text}", level, len(level) + 1)
+        self.print_message(f"{level}: {text}", level, len(level) + 1)
 
     def emit(self, document: _Object) -> None:
         if self.as_json:
@@ -7451,16 +7816,16 @@ class _Run:
         """Show what will run. Returns why only an explicit yes will do, if that is so."""
         for wish in wishes:
             first, *rest = _launch_lines(_mask(wish.server.to_dict(), self.secrets()))
-            self.terminal.tell(f"{wish.name}: {first}", "bold", len(wish.name) + 1)
+            self.terminal.print_message(f"{wish.name}: {first}", "bold", len(wish.name) + 1)
             for line in rest:
-                self.terminal.tell("    " + line)
+                self.terminal.print_message("    " + line)
         if is_unreviewed:
             self.terminal.warn("this is from outside getmcp's catalog and is unreviewed. Your apps will run it as you.")
         reads = ", ".join(_unique(name for wish in wishes for name in wish.reads))
         reasons = [f"it reads your environment variables: {reads}"] if reads else []
         reasons += [f"it lets {wish.name}'s tools run without asking you" for wish in wishes if wish.approves]
         for reason in reasons:
-            self.terminal.tell(reason.capitalize()[0] + reason[1:])
+            self.terminal.print_message(reason.capitalize()[0] + reason[1:])
         return "; ".join(reasons)
 
     def may_replace(self, old: _Installed, entry: _Object) -> bool:
@@ -7468,10 +7833,10 @@ class _Run:
             return True
         app, terminal = old.place.app, self.terminal
         secrets = {*self.secrets(), *self.plan.flagged_secrets(old), *_secrets_in([old.entry, entry])}
-        terminal.tell(f"{app.name} has a different {old.name!r} in {terminal.short(old.place.path)}:", "bold")
+        terminal.print_message(f"{app.name} has a different {old.name!r} in {terminal.short(old.place.path)}:", "bold")
         with contextlib.suppress(GetmcpError, TypeError, ValueError):
             for line in _diff(_snippet(app, old.name, old.entry), _snippet(app, old.name, entry), secrets):
-                terminal.tell(line, line[0])
+                terminal.print_message(line, line[0])
         answer = terminal.ask("Replace it? [y/N, or a for all]").lower() if self.can_ask and not self.is_preview else ""
         self.replaces_all = answer in ("a", "all")
         return self.replaces_all or answer in ("y", "yes")
@@ -7566,7 +7931,7 @@ class _Values:
 
     def prompt(self, item: Input) -> list[str]:
         terminal, values = self.run.terminal, list[str]()
-        terminal.tell(f"{item.name}: {_input_summary(item)}", "bold", len(item.name))
+        terminal.print_message(f"{item.name}: {_input_summary(item)}", "bold", len(item.name))
         while True:
             label = "another, or Enter to finish" if values else "hidden" if item.secret else "value"
             answer = terminal.ask(f"  {label}:", item.secret)
@@ -7578,7 +7943,7 @@ class _Values:
             if (values or item.default or not item.required) and not (answer and item.repeated):
                 return values
             if not values:
-                terminal.tell("  It is required. Ctrl-C cancels.")
+                terminal.print_message("  It is required. Ctrl-C cancels.")
 
     def obtain(self, way: RegistryEntry, item: Input, scope: str, read: list[str]) -> list[str]:
         """Values for an input that no option gives. A variable that is used for it is added to `read`."""
@@ -7590,7 +7955,7 @@ class _Values:
             return [_refer(item.name)]
         if value:
             read.append(item.name)
-            self.run.terminal.tell(f"Using {item.name} from the environment.")
+            self.run.terminal.print_message(f"Using {item.name} from the environment.")
             return self.checked(item, [_escape(value)])
         is_worth_asking = item.required or item.secret or len(way.inputs) <= 4
         values = self.prompt(item) if self.run.can_ask and is_worth_asking else []
@@ -7675,7 +8040,7 @@ def _show_diffs(run: _Run) -> None:
     for file in plan.pending():
         if file.hunks and not file.is_optional and os.path.dirname(file.path) != plan.shelves:
             for line in _file_diff(file, secrets):
-                run.terminal.say_or_tell(line, line[0])
+                run.terminal.print_beside_json(line, line[0])
 
 
 def _report(run: _Run) -> int:
@@ -7684,11 +8049,11 @@ def _report(run: _Run) -> int:
         change.notes = [_hide(note, secrets) for note in change.notes]
     terminal.emit({"changes": [vars(change) for change in changes]})
     if not terminal.as_json:
-        _show_changes(run, terminal.say)
+        _show_changes(run, terminal.print_result)
     for warning in _unique(run.plan.warnings):
         terminal.warn(warning)
     for line in ["This was a dry run: nothing was written."] if run.args.dry_run else _next_steps(run):
-        terminal.say_or_tell(line)
+        terminal.print_beside_json(line)
     return int(any(change.status == "failed" for change in changes))
 
 
@@ -7719,7 +8084,7 @@ def _show_changes(run: _Run, write: Callable[[str, str, int], None]) -> None:
         for note, pairs in notes.items():
             prefix = ", ".join(server for _, server in pairs) + ": " if len(pairs) < len(group) else ""
             for text in (prefix + _hide(note, run.secrets())).splitlines():
-                run.terminal.tell("    " + text, "error" if status == "failed" else "warning")
+                run.terminal.print_message("    " + text, "error" if status == "failed" else "warning")
 
 
 def _next_steps(run: _Run) -> list[str]:
@@ -7773,15 +8138,15 @@ def _presentable(finding: _Finding, secrets: set[str]) -> _Finding:
 def _show_findings(terminal: _Terminal, findings: Sequence[_Finding]) -> None:
     for (level, server, message), group in _grouped(findings, lambda f: (f.level, f.server, f.message)).items():
         first, *details = message.split("\n")
-        terminal.say(": ".join(filter(None, (level, server, first))), level, len(level) + 1)
+        terminal.print_result(": ".join(filter(None, (level, server, first))), level, len(level) + 1)
         for line in details:
-            terminal.say("    " + line)
+            terminal.print_result("    " + line)
         for fix, alike in _grouped(group, lambda finding: finding.fix).items():
             for finding in alike:
                 if finding.path and level != "ok":
-                    terminal.say(f"    in {terminal.short(finding.path)} ({finding.app})", "dim")
+                    terminal.print_result(f"    in {terminal.short(finding.path)} ({finding.app})", "dim")
             if fix:
-                terminal.say(f"    fix: {fix}")
+                terminal.print_result(f"    fix: {fix}")
 
 
 def _doctor_summary(findings: Sequence[_Finding], items: Sequence[_Installed]) -> str:
@@ -7824,7 +8189,7 @@ def _entry_wish(run: _Run, values: _Values, entry: RegistryEntry, name: str, sco
     if way.deprecated:
         run.terminal.warn(_deprecation(way))
     if way.setup:
-        run.terminal.tell(f"{way.id}: {way.setup}")
+        run.terminal.print_message(f"{way.id}: {way.setup}")
     answers, read = values.answers(way, scope, {})
     server, typed = _fill(way, answers), _names_in([*run.args.set, *run.args.env])
     reads = [variable for variable in (*read, *_variables_read(server)) if way.registry and variable not in typed]
@@ -7875,7 +8240,7 @@ def _source_wishes(run: _Run, values: _Values, source: _Source, scope: str) -> l
 
 
 def _name_for_url(url: str) -> str:
-    hostname = _url_origin(url)[1]
+    hostname = _site_of(url)[1]
     labels = [label for label in hostname.split(".") if label not in ("mcp", "api", "www")]
     return "local" if _is_loopback(hostname) else _local_name("/" + "".join(labels[-2:-1] or labels))
 
@@ -7976,7 +8341,7 @@ def _tick_removals(run: _Run, items: list[_Installed], listed: list[str]) -> tup
     shown = [*items, *(_Installed(manifest, name, {}) for name in listed)]
     rows = _table([(i.name, i.place.app.name, i.place.scope, terminal.short(i.place.path)) for i in shown])
     if len(rows) == 1:
-        terminal.tell(rows[0])
+        terminal.print_message(rows[0])
         return items, listed
     ticked = [shown[number] for number in terminal.tick("Remove from", rows)]
     if not ticked:
@@ -8109,7 +8474,9 @@ def _init(run: _Run) -> int:
     if file.error:
         raise file.error
     if not status and not run.is_preview:
-        run.terminal.say(f"{_MANIFEST} has {_count(len(servers), 'server')}. `getmcp sync` gives them to your apps.")
+        run.terminal.print_result(
+            f"{_MANIFEST} has {_count(len(servers), 'server')}. `getmcp sync` gives them to your apps."
+        )
     return status
 
 
@@ -8131,16 +8498,18 @@ def _sync(run: _Run) -> int:
 
     def confirm() -> None:
         if run.can_ask:
-            run.terminal.tell("These would be:", "bold")
-            _show_changes(run, run.terminal.tell)
+            run.terminal.print_message("These would be:", "bold")
+            _show_changes(run, run.terminal.print_message)
         run.consent("Apply this?", (app for app in apps if run.places(app, scope)), needs_yes)
 
     status = _finish(run, "sync", confirm)
     if not plan.changes:
-        run.terminal.say(f"There is nothing to sync in {source.label}.")
+        run.terminal.print_result(f"There is nothing to sync in {source.label}.")
     if args.check and any(change.status in _WRITTEN for change in plan.changes):
         force = " and with --force" if any(change.status == "updated" for change in plan.changes) else ""
-        run.terminal.tell(f"The apps are out of step. To make the changes above, run this without --check{force}.")
+        run.terminal.print_message(
+            f"The apps are out of step. To make the changes above, run this without --check{force}."
+        )
         return 1
     return status
 
@@ -8155,7 +8524,7 @@ def _list_history(run: _Run) -> int:
         rows.append((time.strftime("%Y-%m-%d %H:%M:%S", moment), _fit(command, 50), apps))
     run.terminal.emit({"history": history})
     for line in _table(rows) or ["There is nothing to undo."]:
-        run.terminal.say(_fit(line, _width(sys.stdout)))
+        run.terminal.print_result(_fit(line, _width(sys.stdout)))
     return 0
 
 
@@ -8164,7 +8533,7 @@ def _undo(run: _Run) -> int:
         return _list_history(run)
     plan, paths = run.plan, _history(run.host)
     if not paths:
-        run.terminal.say("There is nothing to undo.")
+        run.terminal.print_result("There is nothing to undo.")
         return _report(run)
     command = _plan_undo(plan, paths[0], run.args.force)
     plan.prepare()
@@ -8177,7 +8546,7 @@ def _undo(run: _Run) -> int:
     if not any(file.error and not file.is_optional for file in plan.files.values()):
         with _about(paths[0]):
             _delete(paths[0])
-        run.terminal.say(f"Undid `{command}`.")
+        run.terminal.print_result(f"Undid `{command}`.")
     return _report(run)
 
 
@@ -8193,11 +8562,13 @@ def _list(run: _Run) -> int:
     terminal.emit({"servers": [entry.to_dict() for entry in entries] if args.json else []})
     rows = [_entry_row(entry) for entry in entries]
     for (name, _), line in zip(rows, _table(rows)):
-        terminal.say(_fit(line, _width(sys.stdout)), "bold", len(name))
+        terminal.print_result(_fit(line, _width(sys.stdout)), "bold", len(name))
     if not entries:
-        terminal.tell("No server matches." + (f" Categories: {', '.join(get_categories())}." if category else ""))
+        terminal.print_message(
+            "No server matches." + (f" Categories: {', '.join(get_categories())}." if category else "")
+        )
     if not args.online and (any(registry.is_api for registry in run.registries) or not (entries or category)):
-        terminal.tell("Add --online to search the registry too.")
+        terminal.print_message("Add --online to search the registry too.")
     return 0
 
 
@@ -8221,7 +8592,7 @@ def _list_installed(run: _Run, search: str) -> int:
     errors = [{"app": place.app.id, "path": place.path, "message": error.message} for place, error in failures]
     run.terminal.emit({"servers": servers, "errors": errors})
     for line in _matrix(cells, _width(sys.stdout)) if cells else [] if errors else ["No server is installed."]:
-        run.terminal.say(line)
+        run.terminal.print_result(line)
     for message in _unique(error["message"] for error in errors):
         run.terminal.warn(message, "error")
     return int(bool(errors))
@@ -8241,16 +8612,16 @@ def _show(run: _Run) -> int:
     terminal.emit({"server": entry.to_dict(), "apps": support})
     if chosen:
         for line in chosen.snippet.split("\n")[:-1]:
-            terminal.say(line)
+            terminal.print_result(line)
         for note in chosen.notes:
             terminal.warn(note, "note")
         return 0
-    terminal.say(f"{entry.name} ({_full_name(entry)})", "bold")
-    terminal.say(entry.description)
-    terminal.say()
+    terminal.print_result(f"{entry.name} ({_full_name(entry)})", "bold")
+    terminal.print_result(entry.description)
+    terminal.print_result()
     for label, values in _fact_sheet(entry, way, previews).items():
         for number, value in enumerate(filter(None, values)):
-            terminal.say(f"{'' if number else label:14}{value}", "dim", 14)
+            terminal.print_result(f"{'' if number else label:14}{value}", "dim", 14)
     return 0
 
 
@@ -8262,7 +8633,7 @@ def _apps(run: _Run) -> int:
         project = os.path.relpath(app.paths["project"], run.host.cwd) if "project" in app.paths else "-"
         rows.append((app.id, "yes" if app.detected else "-", project, run.terminal.short(app.paths.get("user", "-"))))
     for row, line in zip(rows, _table(rows)):
-        run.terminal.say(line, "dim" if row[1] == "-" else "bold")
+        run.terminal.print_result(line, "dim" if row[1] == "-" else "bold")
     return 0
 
 
@@ -8273,7 +8644,7 @@ def _allowed_to_start(run: _Run, items: Sequence[_Installed]) -> list[_Installed
     """Cloning a repository and running doctor must not run its code."""
     theirs = [item for item in items if item.place.scope == "project" or "${workspaceFolder}" in repr(item.entry)]
     if theirs and run.can_ask:
-        run.terminal.tell("These servers are this project's, or run its files:")
+        run.terminal.print_message("These servers are this project's, or run its files:")
         wishes = (_Wish(item.name, item.server(), None, _variables(item.server())) for item in theirs)
         run.review(_unique(wishes, lambda wish: repr(wish.server)))
     if not theirs or run.args.yes or (run.can_ask and run.terminal.confirm("Start or contact them?", default=False)):
@@ -8316,7 +8687,7 @@ def _doctor(run: _Run) -> int:
     all_clear = _Finding("ok", None, None, None, _doctor_summary(findings, items))
     run.terminal.emit({"findings": [finding._asdict() for finding in findings or [all_clear]]})
     _show_findings(run.terminal, findings)
-    run.terminal.say(all_clear.message)
+    run.terminal.print_result(all_clear.message)
     return int(any(finding.level == "error" for finding in findings))
 
 
@@ -8340,7 +8711,7 @@ def _web(run: _Run) -> int:
         folder = _absolute(run.host, args.out)
         _write_site(site, folder, terminal.progress)
         terminal.emit({"path": folder, "servers": len(site.entries)})
-        terminal.say(f"Wrote {count}. Open {os.path.join(folder, 'index.html')}")
+        terminal.print_result(f"Wrote {count}. Open {os.path.join(folder, 'index.html')}")
         return 0
     is_guarded = site.is_private and "*" not in args.allow_host
     hosts = [name.lower() for name in (args.host, *args.allow_host)] if is_guarded else None
@@ -8348,7 +8719,7 @@ def _web(run: _Run) -> int:
     with _web_server(service, args.host, args.port) as server:
         site.address = f"http://{f'[{args.host}]' if ':' in args.host else args.host}:{server.server_address[1]}"
         terminal.emit({"url": site.address, "servers": len(site.entries)})
-        terminal.say(f"Serving {count} at {site.address} (Ctrl-C stops it)")
+        terminal.print_result(f"Serving {count} at {site.address} (Ctrl-C stops it)")
         server.serve_forever()
     return 0
 
@@ -8505,14 +8876,14 @@ def _parse(name: str, words: list[str]) -> Any:
 
 def _dispatch(words: list[str], terminal: _Terminal) -> int:
     if words[:1] in (["--version"], ["-V"]):
-        terminal.say(f"getmcp {__version__}")
+        terminal.print_result(f"getmcp {__version__}")
         return 0
     if words[:1] == ["help"] and words[1:]:
         words = [words[1], "--help"]
     if not words or words[0] in ("-h", "--help", "help"):
         commands = _table([("  " + name, command.summary) for name, command in _COMMANDS.items()])
         for line in _OVERVIEW.format(commands="\n".join(commands)).split("\n"):
-            (terminal.say if words else terminal.tell)(line)
+            (terminal.print_result if words else terminal.print_message)(line)
         return 0 if words else 2
     name = next((word for word in words if word in _COMMANDS), words[0]) if words[0].startswith("-") else words[0]
     if name not in _COMMANDS:
@@ -8538,12 +8909,12 @@ def main(argv: Optional[Sequence[str]] = None) -> int:
     except GetmcpError as error:
         terminal.warn(error.message, "error")
         if error.hint:
-            terminal.tell(error.hint)
+            terminal.print_message(error.hint)
         terminal.emit({"changes": [], "error": {"message": error.message, "hint": error.hint}})
         return 2 if isinstance(error, _UsageError) else 1
     except KeyboardInterrupt:
-        terminal.tell()
-        terminal.tell("Interrupted.")
+        terminal.print_message()
+        terminal.print_message("Interrupted.")
         terminal.emit({"changes": [], "error": {"message": "interrupted", "hint": ""}})
         return 130
     except BrokenPipeError:  # as in `getmcp list | head`
