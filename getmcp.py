@@ -3802,6 +3802,8 @@ def _snippet(app: _App, name: str, entry: _Object, inputs: Sequence[_Object] = (
 _MAX_FILE = 256 << 20
 _LOCK_WAIT = 30  # seconds
 _CLINE_LOCK_STALE = 10  # seconds, as in Cline itself
+_BUSY_WAIT = 3  # seconds
+_FRESH = 3  # seconds in which a second change may leave a file's times as they are
 
 
 class _Stamp(NamedTuple):
@@ -3813,12 +3815,13 @@ class _Stamp(NamedTuple):
 
 
 def _identity(status: os.stat_result) -> tuple[int, ...]:
-    return status.st_ino, status.st_size, status.st_mtime_ns, 0 if sys.platform == "win32" else status.st_ctime_ns
+    changed = 0 if sys.platform == "win32" else status.st_ctime_ns  # there, it is the time of creation
+    return status.st_ino, status.st_size, status.st_mtime_ns, changed
 
 
 def _patiently(action: Callable[[], _Item]) -> _Item:
     """On Windows a file that another program has open can be neither read nor replaced, usually only for a moment."""
-    deadline = time.monotonic() + 3
+    deadline = time.monotonic() + _BUSY_WAIT
     while True:
         try:
             return action()
@@ -3842,16 +3845,20 @@ def _read_file(path: str) -> tuple[bytes, Optional[_Stamp]]:
         raise GetmcpError(f"larger than {_MAX_FILE >> 20} MiB, which is getmcp's limit", "Edit it by hand.")
     with _patiently(lambda: open(path, "rb")) as file:
         raw = file.read()
-    return raw, _Stamp(_identity(status), hash(raw) if time.time() - status.st_mtime < 3 else None, status.st_nlink)
+    is_fresh = time.time() - status.st_mtime < _FRESH
+    return raw, _Stamp(_identity(status), hash(raw) if is_fresh else None, status.st_nlink)
 
 
 def _is_unchanged(path: str, stamp: Optional[_Stamp]) -> bool:
-    if stamp and stamp.digest is not None and hash(_read_file(path)[0]) != stamp.digest:
-        return False
+    if stamp and stamp.digest is not None:
+        raw, _ = _read_file(path)
+        if hash(raw) != stamp.digest:
+            return False
     try:
-        return _identity(os.stat(path)) == (stamp and stamp.identity)
+        status = os.stat(path)
     except FileNotFoundError:
         return stamp is None
+    return stamp is not None and _identity(status) == stamp.identity
 
 
 def _files_in(folder: str) -> list[str]:
@@ -3864,13 +3871,17 @@ def _files_in(folder: str) -> list[str]:
 def _missing_folders(path: str) -> list[str]:
     """The folders that a file needs and that are not there, outermost first."""
     folder = os.path.dirname(path)
-    return [] if folder == path or os.path.lexists(folder) else [*_missing_folders(folder), folder]
+    if folder == path or os.path.lexists(folder):
+        return []
+    return [*_missing_folders(folder), folder]
 
 
 def _adopt(path: str, like: os.stat_result) -> None:
     """Give a new file or folder the owner of another, so that sudo leaves nothing to root."""
-    if sys.platform != "win32" and os.stat(path)[4:6] != like[4:6]:
-        os.chown(path, like.st_uid, like.st_gid)
+    if sys.platform != "win32":
+        status = os.stat(path)
+        if (status.st_uid, status.st_gid) != (like.st_uid, like.st_gid):
+            os.chown(path, like.st_uid, like.st_gid)
 
 
 def _make_folders(path: str, is_private: bool) -> None:
@@ -3884,26 +3895,27 @@ def _replace_file(path: str, data: Iterable[bytes], is_private: bool, may_replac
     """Swap in new content all at once, if `may_replace` still agrees at the last moment. Mode and owner stay."""
     folder, name = os.path.split(path)
     old = os.stat(path) if os.path.exists(path) else None
-    if old and not (old.st_mode & 0o222 and os.access(path, os.W_OK)):
+    if old and not (old.st_mode & 0o222 and os.access(path, os.W_OK)):  # access() alone lets root write anything
         raise GetmcpError("the file is read-only", "Make it writable, or change whatever generates it.")
     temporary = os.path.join(folder, f".{name}.getmcp-{os.getpid()}")
+
+    def swap() -> bool:
+        if not may_replace():
+            return False
+        os.replace(temporary, path)
+        return True
+
     try:
-        with open(temporary, "xb", opener=lambda target, flags: os.open(target, flags, 0o600)) as file:
-            file.writelines(data)
-            file.flush()
-            os.fsync(file.fileno())
+        _create_private_file(temporary, data)
         if old:
             _adopt(temporary, old)
+            mode = stat.S_IMODE(old.st_mode)
+            attributes = _extended_attributes(path)
         else:
             with contextlib.suppress(PermissionError):
                 _adopt(temporary, os.stat(folder))
-        attributes = _extended_attributes(path) if old else {}
-
-        def swap() -> bool:
-            if agreed := may_replace():
-                os.replace(temporary, path)
-            return agreed
-
+            mode = 0o600 if is_private else 0o644
+            attributes = {}
         if not _patiently(swap):
             return False
     finally:
@@ -3911,10 +3923,18 @@ def _replace_file(path: str, data: Iterable[bytes], is_private: bool, may_replac
             os.unlink(temporary)
     # Only now may others read it. The content is in place, so a file system without modes is no failure.
     with contextlib.suppress(OSError):
-        os.chmod(path, stat.S_IMODE(old.st_mode) if old else 0o600 if is_private else 0o644)
-        for key, value in attributes.items():
-            getattr(os, "setxattr")(path, key, value)  # noqa: B009
+        os.chmod(path, mode)
+        if sys.platform == "linux":
+            for key, value in attributes.items():
+                os.setxattr(path, key, value)
     return True
+
+
+def _create_private_file(path: str, data: Iterable[bytes]) -> None:
+    with open(path, "xb", opener=lambda target, flags: os.open(target, flags, 0o600)) as file:
+        file.writelines(data)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def _extended_attributes(path: str) -> dict[str, bytes]:
@@ -3967,27 +3987,30 @@ def _locked(host: Host, path: str) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         with contextlib.suppress(OSError):  # with no lock, the check just before the swap still guards the file
             if sys.platform == "win32":  # which cannot lock a folder
-                _make_folders(_own_path(host, "state", "lock"), is_private=True)
-                handle = os.open(_own_path(host, "state", "lock"), os.O_RDWR | os.O_CREAT)
+                lock = _own_path(host, "state", "lock")
+                _make_folders(lock, is_private=True)
+                handle = os.open(lock, os.O_RDWR | os.O_CREAT)
             else:
                 handle = os.open(folder, os.O_RDONLY)
             stack.callback(os.close, handle)
             _wait_for(lambda: _try_lock(handle), "another getmcp")
-            for left_by_a_kill in os.listdir(folder):
-                if left_by_a_kill.startswith(f".{name}.getmcp-"):
-                    os.unlink(os.path.join(folder, left_by_a_kill))
+            for neighbour in os.listdir(folder):
+                if neighbour.startswith(f".{name}.getmcp-"):  # left by a getmcp that was killed
+                    os.unlink(os.path.join(folder, neighbour))
         yield
 
 
 @contextlib.contextmanager
 def _folder_lock(path: str) -> Iterator[None]:
     """Cline's lock: a folder FILE.lock that holds its owner's name, and that is renamed into place."""
-    lock, staged, owner = f"{path}.lock", f"{path}.lock.tmp.{os.getpid()}", f"owner.{os.getpid()}"
+    lock = f"{path}.lock"
+    staged = f"{lock}.tmp.{os.getpid()}"
+    owner = f"owner.{os.getpid()}"
 
     def acquire() -> bool:
         with contextlib.suppress(OSError):
             if not os.path.exists(lock):
-                os.utime(staged)
+                os.utime(staged)  # or after a long wait it would look stale
                 os.rename(staged, lock)
                 return True
             if time.time() - os.stat(lock).st_mtime > _CLINE_LOCK_STALE:
@@ -3996,17 +4019,18 @@ def _folder_lock(path: str) -> Iterator[None]:
                 os.rmdir(lock)
         return False
 
+    ours = staged
     try:
         os.makedirs(staged, 0o700, exist_ok=True)
         os.close(os.open(os.path.join(staged, owner), os.O_WRONLY | os.O_CREAT, 0o600))
         _wait_for(acquire, "the app")
-        staged = lock
+        ours = lock
         yield
     finally:
-        _delete(os.path.join(staged, owner), [staged])
+        _delete(os.path.join(ours, owner), [ours])
 
 
-def _write_own_file(path: str, data: bytes, is_private: bool = True) -> None:
+def _write_own_file(path: str, data: bytes, *, is_private: bool = True) -> None:
     """Write a file that only getmcp writes."""
     with _about(path):
         _make_folders(path, is_private)
@@ -4712,7 +4736,12 @@ def _reverse(file: _File, edit: _Object, command: str, force: bool) -> None:
 # == Network ===========================================================================================================
 
 _MAX_REPLY = 16 << 20
+_READ_SIZE = 1 << 16
 _REDIRECTS = (301, 302, 303, 307, 308)
+_MAX_REDIRECTS = 5
+_RETRY_PAUSES = (0.5, 1.0, 2.0)  # seconds
+_MAX_RETRY_AFTER = 10  # seconds
+_URL_PUNCTUATION = "%/:=&?~#+!$,;'@()*[]"
 
 
 class _Refused(GetmcpError):
@@ -4724,13 +4753,19 @@ class _Refused(GetmcpError):
 
 
 def _site_of(url: str) -> tuple[str, str, int]:
+    """(scheme, host, port)."""
     from urllib.parse import urlsplit
 
     try:
         parts = urlsplit(url)
-        return parts.scheme, parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 80)
+        usual_port = 443 if parts.scheme == "https" else 80
+        return parts.scheme, parts.hostname or "", parts.port or usual_port
     except ValueError:
         raise GetmcpError("this is not a valid URL") from None
+
+
+def _hostname_of(url: str) -> str:
+    return _site_of(url)[1]
 
 
 def _is_loopback(hostname: str) -> bool:
@@ -4744,7 +4779,8 @@ def _network_errors(url: str) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, http.client.HTTPException) as error:
-        reason, hostname = getattr(error, "reason", None) or error, _site_of(url)[1]
+        reason = getattr(error, "reason", None) or error
+        hostname = _hostname_of(url)
         if "CERTIFICATE_VERIFY_FAILED" in f"{reason} {error}":
             hint = "If Python lacks CA certificates, set SSL_CERT_FILE (on macOS: run Install Certificates.command)."
             raise GetmcpError(f"cannot verify the certificate of {hostname} ({reason})", hint) from None
@@ -4754,6 +4790,19 @@ def _network_errors(url: str) -> Iterator[None]:
         raise GetmcpError(f"cannot reach {hostname}: {getattr(reason, 'strerror', None) or reason}", hint) from None
 
 
+def _split_login(url: str) -> tuple[str, dict[str, str]]:
+    """A URL, quoted and without its user:password@, and the header that carries those instead."""
+    import base64
+    from urllib.parse import quote, unquote_to_bytes, urlsplit
+
+    parts = urlsplit(quote(url, safe=_URL_PUNCTUATION))
+    login, at_sign, place = parts.netloc.rpartition("@")
+    url = parts._replace(netloc=place).geturl()
+    if not at_sign:
+        return url, {}
+    return url, {"Authorization": "Basic " + base64.b64encode(unquote_to_bytes(login)).decode()}
+
+
 def _open_url(
     url: str,
     headers: Mapping[str, str],
@@ -4761,32 +4810,31 @@ def _open_url(
     timeout: float,
     method: str = "GET",
     body: Optional[bytes] = None,
+    *,
     is_download: bool = False,
 ) -> Any:
-    """One request, whatever its status. `private` headers never follow a redirect to another origin.
+    """One request, whatever its status. `private` headers never follow a redirect to another site.
 
     A download, which decides what gets installed, is also HTTPS-only and loses them at any redirect.
     """
-    import base64
     import urllib.parse
     import urllib.request
 
-    start = _site_of(url)
-    for _ in range(6):
+    first_site = _site_of(url)
+    started_locally = _is_loopback(_hostname_of(url))
+    for _ in range(1 + _MAX_REDIRECTS):
         scheme, hostname, _port = _site_of(url)
-        is_local = _is_loopback(hostname) and _is_loopback(start[1])
-        if scheme != "https" and (scheme != "http" or (is_download and not is_local)):
+        is_local = _is_loopback(hostname)
+        may_be_plain = not is_download or (is_local and started_locally)
+        if scheme != "https" and not (scheme == "http" and may_be_plain):
             raise GetmcpError(f"{scheme}://{hostname} is not HTTPS", "Use https://; only loopback is exempt.")
-        parts = urllib.parse.urlsplit(urllib.parse.quote(url, safe="%/:=&?~#+!$,;'@()*[]"))
-        if "@" in parts.netloc:
-            login = base64.b64encode(urllib.parse.unquote_to_bytes(parts.netloc.rpartition("@")[0])).decode()
-            private = {"Authorization": f"Basic {login}", **private}
-        url = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+        url, login = _split_login(url)
+        private = {**login, **private}
         request = urllib.request.Request(url, body, method=method)
         for name, value in {"User-Agent": f"getmcp/{__version__}", **private, **headers}.items():
             request.add_header(name, _encode(value))
         opener = urllib.request.OpenerDirector()  # with no handler for redirects, errors or file: URLs
-        opener.add_handler(urllib.request.ProxyHandler({} if _is_loopback(hostname) else None))
+        opener.add_handler(urllib.request.ProxyHandler({} if is_local else None))
         opener.add_handler(urllib.request.HTTPSHandler() if scheme == "https" else urllib.request.HTTPHandler())
         with _network_errors(url):
             response = opener.open(request, timeout=timeout)
@@ -4794,16 +4842,17 @@ def _open_url(
                 return response
             response.close()
             url = urllib.parse.urljoin(url, response.headers["Location"])
-        if is_download or _site_of(url) != start:
+        if is_download or _site_of(url) != first_site:
             private = {}
     raise GetmcpError("too many redirects")
 
 
 def _chunks(response: Any, seconds: float) -> Iterator[bytes]:
     """A reply's body as it arrives, within the cap and an overall deadline."""
-    size, deadline = 0, time.monotonic() + seconds
+    size = 0
+    deadline = time.monotonic() + seconds
     with response, _network_errors(response.url):
-        while chunk := response.read1(1 << 16):
+        while chunk := response.read1(_READ_SIZE):
             size += len(chunk)
             if size > _MAX_REPLY:
                 raise GetmcpError(f"the reply is larger than {_MAX_REPLY >> 20} MiB, which is getmcp's limit")
@@ -4817,7 +4866,8 @@ def _chunks(response: Any, seconds: float) -> Iterator[bytes]:
 def _download(url: str, accept: str = "application/json", token: str = "") -> Optional[bytes]:
     """A document, or None if there is none at that address. A busy server is asked four times in all."""
     private = {"Authorization": f"Bearer {token}"} if token else {}
-    for pause in (0.5, 1.0, 2.0, None):
+    pauses = list(_RETRY_PAUSES)
+    while True:
         response = _open_url(url, {"Accept": accept}, private, timeout=20, is_download=True)
         if response.status in (404, 410) or "event-stream" in response.headers.get("Content-Type", ""):
             response.close()
@@ -4825,17 +4875,24 @@ def _download(url: str, accept: str = "application/json", token: str = "") -> Op
         body = b"".join(_chunks(response, seconds=60))
         if response.status == 200:
             return body
-        if pause is None or not (response.status == 429 or response.status >= 500):
-            break
+        is_busy = response.status == 429 or response.status >= 500
+        if not is_busy or not pauses:
+            raise _download_refusal(url, response, body, token)
+        pause = pauses.pop(0)
         asked = response.headers.get("Retry-After", "")
-        time.sleep(min(int(asked), 10) if asked.isdecimal() else pause)
-    reasons = (_dig(_json_or_none(body), (key,)) for key in ("detail", "error", "title"))
+        time.sleep(min(int(asked), _MAX_RETRY_AFTER) if asked.isdecimal() else pause)
+
+
+def _download_refusal(url: str, response: Any, body: bytes, token: str) -> _Refused:
+    """The error for a status, in the server's own words if it gives any."""
+    problem = _json_or_none(body)
+    reasons = (_dig(problem, (key,)) for key in ("detail", "error", "title"))
     reason = next((text for text in reasons if text and isinstance(text, str)), response.reason)
     hint = "Check the address, or try again later."
     if response.status in (401, 403):
         hint = "A private registry takes GETMCP_REGISTRY and GETMCP_REGISTRY_TOKEN."
-    message = f"{_site_of(url)[1]} answered {response.status}: {_mask(reason, [token])[:300]}"
-    raise _Refused(message, hint, response.status)
+    message = f"{_hostname_of(url)} answered {response.status}: {_mask(reason, [token])[:300]}"
+    return _Refused(message, hint, response.status)
 
 
 # == Catalog ===========================================================================================================
@@ -4852,14 +4909,18 @@ def _catalog() -> list[RegistryEntry]:
 
 def _search(entries: Iterable[RegistryEntry], query: str) -> list[RegistryEntry]:
     """The entries that have every word of the query, an exact id first."""
-    query, ranked = query.lower().strip(), []
-    for entry in entries:
-        names = [entry.id, entry.name.lower(), (entry.registry_name or "").lower()]
-        text = " ".join([*names, entry.description, entry.author or "", *entry.categories]).lower()
-        if all(word in text for word in query.split()):
-            signs = (query in names[::2], query in entry.id, query in names[1], query in entry.categories)
-            ranked.append(([not sign for sign in signs], entry))
-    return [entry for _, entry in sorted(ranked, key=lambda pair: pair[0])]
+    query = query.lower().strip()
+
+    def has_every_word(entry: RegistryEntry) -> bool:
+        fields = [entry.id, entry.name, entry.registry_name, entry.description, entry.author, *entry.categories]
+        text = " ".join(filter(None, fields)).lower()
+        return all(word in text for word in query.split())
+
+    def closeness(entry: RegistryEntry) -> tuple[bool, ...]:
+        is_exact = query in (entry.id, (entry.registry_name or "").lower())
+        return is_exact, query in entry.id, query in entry.name.lower(), query in entry.categories
+
+    return sorted(filter(has_every_word, entries), key=closeness, reverse=True)
 
 
 def _package_name(word: str) -> str:
@@ -4868,20 +4929,31 @@ def _package_name(word: str) -> str:
 
 
 @functools.cache
-def _ways_by_target() -> dict[str, RegistryEntry]:
-    ways = [way for entry in _catalog() for way in reversed(_ways(entry)) if way.config]
-    targets = {(way.config and way.config.url or way.package or "").partition("?")[0]: way for way in ways}
-    return {target: way for target, way in targets.items() if target}
+def _alternatives_by_target() -> dict[str, RegistryEntry]:
+    """The built-in alternatives, by the URL or the package that each one runs."""
+    found = {}
+    for entry in _catalog():
+        for alternative in reversed(_ways(entry)):  # so that the default wins
+            if not alternative.config:
+                continue
+            target = alternative.config.url or alternative.package or ""
+            if target := target.partition("?")[0]:
+                found[target] = alternative
+    return found
 
 
 def _catalog_way(server: Server) -> Optional[RegistryEntry]:
-    """The built-in way that an installed server looks like."""
-    words = [(server.url or "").partition("?")[0], *map(_package_name, server.args)]
-    return next(filter(None, map(_ways_by_target().get, words)), None)
+    """The built-in alternative that an installed server looks like."""
+    known = _alternatives_by_target()
+    url = (server.url or "").partition("?")[0]
+    for target in (url, *map(_package_name, server.args)):
+        if target in known:
+            return known[target]
+    return None
 
 
-def _deprecation(way: RegistryEntry) -> str:
-    return f"{way.package or _full_name(way)} is deprecated. {way.deprecated}"
+def _deprecation(alternative: RegistryEntry) -> str:
+    return f"{alternative.package or _full_name(alternative)} is deprecated. {alternative.deprecated}"
 
 
 # == Records ===========================================================================================================
@@ -4892,10 +4964,14 @@ _ENTRY_KEY = "local.getmcp/entry"  # in a record's _meta, which is the registry'
 _SNAKE_CASE = {"version_detail", "registry_type", "registry_name", "transport_type", "is_required", "is_secret"}
 _TOO_OLD = "its record has the snake_case shape from before 2025-09-16; ask its publisher for a current one"
 _PLACEHOLDER = r"\$?\{\{?([A-Za-z_][\w.:-]*)\}\}?"
+_LEADING_HOME = r"^(?:~|\$\{HOME\}|\$HOME)(?=/|$)"
+_INPUT_FORMATS = {"filepath": "path", "number": "number", "boolean": "boolean"}
 _PREFERENCE = ("http", "npm", "pypi", "oci", "nuget", "sse")
 
 
 class _Launcher(NamedTuple):
+    """The command that fetches and runs one kind of package."""
+
     runtime: str
     words: tuple[str, ...]  # the command, and the options that always come first
     identifier: str  # what a package's name looks like
@@ -4915,135 +4991,199 @@ _VALUE_OPTIONS = (*_PACKAGE_OPTIONS, "--with", "--python", "--registry", "--inde
 _DOCKER_SWITCHES = ("--init", "-t", "--tty", "-d", "--privileged", "--read-only", "-q")  # the others take values
 
 
+def _default_in(spec: Any) -> Optional[str]:
+    """The default that a record gives, unless it is itself a blank to fill in."""
+    default = _text_in(spec, "default")
+    rest = _regex(_LEADING_HOME).sub("", default)
+    if not default or _regex(_PLACEHOLDER).search(rest):
+        return None
+    return default if rest == default else "${userHome}" + rest
+
+
+def _input_from(label: str, spec: Any) -> Input:
+    kind = _text_in(spec, "format")
+    choices = _dig(spec, ("choices",))
+    looks_secret = _is_secret_name(label) and kind in ("", "string")
+    return Input(
+        _variable_name(label),
+        description=_text_in(spec, "description"),
+        secret=_dig(spec, ("isSecret",)) is True or looks_secret,
+        required=_dig(spec, ("isRequired",)) is True,
+        default=_default_in(spec),
+        repeated=_dig(spec, ("isRepeated",)) is True,
+        format=_INPUT_FORMATS.get(kind),
+        choices=choices if _list_of(_is_text)(choices) else [],
+    )
+
+
 class _Questions:
-    """Collects the inputs of one package or remote while its config is put together."""
+    """Collects the inputs of one package or remote while its config is put together.
+
+    A spec is server.json's description of a variable, a header or an argument. `settled` holds fields of Input
+    that follow from where the spec stands. Specs of one name share an input, unless one `is_new`.
+    """
 
     def __init__(self) -> None:
         self.inputs: dict[str, Input] = {}
         self.warnings: list[str] = []
 
-    def ask(self, label: str, spec: Any, is_new: bool = False, **settled: Any) -> str:
-        name = _variable_name(label)
-        default, kind = _text_in(spec, "default"), _text_in(spec, "format")
-        default = _regex(r"^(?:~|\$\{HOME\}|\$HOME)(?=/|$)").sub("\0", default)
-        choices = _dig(spec, ("choices",))
-        known: _Object = {
-            "description": _text_in(spec, "description"),
-            "secret": _dig(spec, ("isSecret",)) is True or (_is_secret_name(label) and kind in ("", "string")),
-            "required": _dig(spec, ("isRequired",)) is True,
-            "default": None if _regex(_PLACEHOLDER).search(default) else default.replace("\0", "${userHome}") or None,
-            "repeated": _dig(spec, ("isRepeated",)) is True,
-            "format": {"filepath": "path", "number": "number", "boolean": "boolean"}.get(kind),
-            "choices": choices if _list_of(_is_text)(choices) else [],
-        }
-        while name in _FOLDER_VARIABLES or (
-            name in self.inputs and (is_new or known["default"] not in (None, self.inputs[name].default))
-        ):
-            name += "_2"
-        item = self.inputs.setdefault(name, Input(name, **known))
+    def is_taken(self, item: Input, *, is_new: bool) -> bool:
+        """Whether an input's name already means something else."""
+        if item.name in _FOLDER_VARIABLES:
+            return True
+        if item.name not in self.inputs:
+            return False
+        return is_new or item.default not in (None, self.inputs[item.name].default)
+
+    def ask(self, label: str, spec: Any, *, is_new: bool = False, **settled: Any) -> str:
+        """A reference to the input for a spec."""
+        item = _input_from(label, spec)
+        while self.is_taken(item, is_new=is_new):
+            item.name += "_2"
+        item = self.inputs.setdefault(item.name, item)
         for key, value in settled.items():
             setattr(item, key, getattr(item, key) or value)
-        return _refer(name)
+        return _refer(item.name)
 
     def template(self, text: str, spec: Any, **settled: Any) -> str:
         """Text whose every {placeholder}, declared or not, is an input. Nothing else in it is a reference."""
-        pieces = _regex(_PLACEHOLDER).split(text)
-        for index, piece in enumerate(pieces):
-            variable = _dig(spec, ("variables", piece)) or {"description": _text_in(spec, "description")}
-            pieces[index] = self.ask(piece, variable, **settled) if index % 2 else _escape(piece)
-        return "".join(pieces)
+        undeclared = {"description": _text_in(spec, "description")}
+        first, *pieces = _regex(_PLACEHOLDER).split(text)
+        result = _escape(first)
+        for name, literal in zip(pieces[::2], pieces[1::2]):
+            variable = _dig(spec, ("variables", name)) or undeclared
+            result += self.ask(name, variable, **settled) + _escape(literal)
+        return result
 
-    def value(self, label: str, spec: _Object, is_new: bool = False, **settled: Any) -> str:
-        if not _text_in(spec, "value"):
-            return self.ask(label, spec, is_new, **settled)
-        secret = spec.get("isSecret") is True or _is_secret_name(label)
-        inherited = {"required": spec.get("isRequired") is True, "repeated": spec.get("isRepeated") is True}
-        return self.template(_text_in(spec, "value"), spec, **{**inherited, "secret": secret, **settled})
+    def value(self, label: str, spec: _Object, *, is_new: bool = False, **settled: Any) -> str:
+        text = _text_in(spec, "value")
+        if not text:
+            return self.ask(label, spec, is_new=is_new, **settled)
+        return self.template(
+            text,
+            spec,
+            required=spec.get("isRequired") is True,
+            repeated=spec.get("isRepeated") is True,
+            secret=spec.get("isSecret") is True or _is_secret_name(label),
+            **settled,
+        )
 
-    def pairs(self, specs: list[_Object], valid: str) -> dict[str, str]:
+    def pairs(self, specs: list[_Object], valid_name: str) -> dict[str, str]:
+        """Variables or headers."""
         pairs = {}
         for spec in specs:
-            if not _regex(valid).fullmatch(name := _text_in(spec, "name")):
+            name = _text_in(spec, "name")
+            text = _text_in(spec, "value")
+            if not _regex(valid_name).fullmatch(name):
                 self.warnings.append(f"The publisher's variable or header {name!r} has no valid name and is left out.")
                 continue
-            if name.lower() == "authorization" and not _text_in(spec, "value"):
+            if name.lower() == "authorization" and not text:
                 whole = " (the whole header; it usually starts with 'Bearer ')"
                 spec = {**spec, "description": (_text_in(spec, "description") + whole).strip()}
             # A header's undeclared {placeholder} is nearly always a key.
-            is_guess = valid == _HEADER_NAME and "{" in _text_in(spec, "value") and not spec.get("variables")
-            pairs[name] = self.value(name, {**spec, "isSecret": True} if is_guess else spec)
+            if valid_name == _HEADER_NAME and "{" in text and not spec.get("variables"):
+                spec = {**spec, "isSecret": True}
+            pairs[name] = self.value(name, spec)
         return pairs
 
-    def argument(self, spec: _Object, of_launcher: bool) -> list[str]:
-        flag = _text_in(spec, "name") if spec.get("type") != "positional" else ""
-        if not flag:
-            return [self.value(_text_in(spec, "valueHint") or _text_in(spec, "name") or "argument", spec, is_new=True)]
-        if not flag.startswith("-"):
-            self.warnings.append(f"The publisher's option {flag!r} has no dashes; it is passed on as written.")
-        elif of_launcher and not any(_text_in(spec, key) for key in ("value", "default", "valueHint")):
-            return [_escape(flag)]
-        return [_escape(flag), self.value(flag, spec, is_new=True, flag=_escape(flag))]
+    def argument(self, spec: _Object, *, of_launcher: bool) -> list[str]:
+        name = _text_in(spec, "name")
+        if not name or spec.get("type") == "positional":
+            label = _text_in(spec, "valueHint") or name or "argument"
+            return [self.value(label, spec, is_new=True)]
+        flag = _escape(name)
+        takes_value = any(_text_in(spec, key) for key in ("value", "default", "valueHint"))
+        if not name.startswith("-"):
+            self.warnings.append(f"The publisher's option {name!r} has no dashes; it is passed on as written.")
+        elif of_launcher and not takes_value:
+            return [flag]
+        return [flag, self.value(name, spec, is_new=True, flag=flag)]
 
-    def way(self, config: Server, **fields: Any) -> _Object:
+    def alternative(self, config: Server, **fields: Any) -> _Object:
         used = _variables(config)
         inputs = [item.to_dict() for item in self.inputs.values() if item.name in used]
         return {"config": config.to_dict(), "inputs": inputs, "setup": " ".join(self.warnings) or None, **fields}
 
 
-def _remote_way(remote: _Object) -> _Object:
-    questions, transport = _Questions(), _text_in(remote, "type")
+def _remote_alternative(remote: _Object) -> _Object:
+    transport = _text_in(remote, "type")
     if transport not in ("streamable-http", "sse", "http"):
         raise GetmcpError(f"its transport {transport!r} is unknown")
+    questions = _Questions()
     url = questions.template(_text_in(remote, "url"), remote, required=True)
     headers = questions.pairs(_objects_in(remote, "headers"), _HEADER_NAME)
-    return questions.way(Server(url=url, transport=transport, headers=headers))
+    return questions.alternative(Server(url=url, transport=transport, headers=headers))
 
 
 def _pinned_package(package: _Object, kind: str, base: str) -> tuple[str, str]:
     """A package's identifier, and its spelling with the published version."""
     identifier = _regex(r":\$?\{\w+\}$").sub("", _text_in(package, "identifier"))  # a tag filled in on release
     version = _text_in(package, "version")
-    version = "" if version == "latest" or _regex(_PLACEHOLDER).search(version) else version
+    if version == "latest" or _regex(_PLACEHOLDER).search(version):
+        version = ""
     if not _regex("(?a)" + _LAUNCHERS[kind].identifier).fullmatch(identifier):
         raise GetmcpError(f"{identifier!r} is not a valid {kind} name")
-    if not _regex(r"(?a)(?:\w[\w.+!-]*)?").fullmatch(version):
+    if version and not _regex(r"(?a)\w[\w.+!-]*").fullmatch(version):
         raise GetmcpError(f"{version!r} is not an exact version")
-    if kind != "oci":
-        return identifier, identifier + (version and "@" + version)
+    if kind == "oci":
+        return _pinned_image(identifier, version, base)
+    return identifier, f"{identifier}@{version}" if version else identifier
+
+
+def _pinned_image(image: str, version: str, base: str) -> tuple[str, str]:
+    folders, _, name = image.rpartition("/")
+    names_its_site = "." in folders.partition("/")[0]
     site = base.partition("://")[2].strip("/")
-    if site and "." not in identifier.rpartition("/")[0].partition("/")[0]:
-        identifier = f"{site}/{identifier}"
-    return identifier, identifier + ("" if ":" in identifier.rpartition("/")[2] else version and ":" + version)
+    if site and not names_its_site:
+        image = f"{site}/{image}"
+    has_tag = ":" in name
+    return image, f"{image}:{version}" if version and not has_tag else image
 
 
 def _split_launch(launcher: _Launcher, groups: list[list[str]], identifier: str) -> tuple[list[str], list[str]]:
     """Runtime arguments, split into the launcher's own and what belongs after the package.
 
     A bare word among the former would be taken for the package, and so run a different one.
+    A group is one argument of the record: a word, or an option with its value.
     """
 
     def is_package(group: list[str]) -> bool:
         return _package_name(group[0]) == _package_name(identifier)
 
-    ours, rest = list[str](), [list(group) for group in groups]
+    def is_value_of(option: str, rest: list[list[str]]) -> bool:
+        """Whether the next group is the value of an option that was given without one."""
+        if not rest or "=" in option or rest[0][0].startswith("-"):
+            return False
+        if option in _VALUE_OPTIONS:
+            return True
+        if is_package(rest[0]):
+            return False
+        if launcher.runtime == "docker":
+            return option not in _DOCKER_SWITCHES
+        return any(map(is_package, rest))
+
+    ours: list[str] = []
+    rest = list(groups)
     while rest:
         group = rest.pop(0)
-        option, comes_later = group[0], any(map(is_package, rest))
-        if is_package(group) or not (option.startswith("-") or option in launcher.words or comes_later):
-            return ours, [*(group[1:] if is_package(group) else group), *itertools.chain(*rest)]
-        if option in (*launcher.words, *launcher.switches) or not option.startswith("-"):
+        word = group[0]
+        if is_package(group):
+            return ours, list(itertools.chain(group[1:], *rest))
+        if word in launcher.words or word in launcher.switches:
             continue
-        may_take_value = option not in _DOCKER_SWITCHES if launcher.runtime == "docker" else comes_later
-        if rest and not group[1:] and "=" not in option and not rest[0][0].startswith("-"):
-            if option in _VALUE_OPTIONS or (may_take_value and not is_package(rest[0])):
-                group += rest.pop(0)
-        if option != "-m" or launcher.runtime != "python":  # "python -m module" means nothing to uvx
-            ours += group
+        if not word.startswith("-"):
+            if any(map(is_package, rest)):
+                continue
+            return ours, list(itertools.chain(group, *rest))
+        if len(group) == 1 and is_value_of(word, rest):
+            group = group + rest.pop(0)
+        if word == "-m" and launcher.runtime == "python":  # "python -m module" means nothing to uvx
+            continue
+        ours += group
     return ours, []
 
 
-def _check_package(package: _Object) -> None:
-    kind, base = _text_in(package, "registryType"), _text_in(package, "registryBaseUrl")
+def _check_package(package: _Object, kind: str, base: str) -> None:
     if kind not in _LAUNCHERS:
         reason = "an mcpb bundle has to be downloaded and unpacked" if kind == "mcpb" else f"{kind!r} has no launcher"
         raise GetmcpError(f"{reason}; install it as its publisher describes, then use `getmcp add NAME -- COMMAND`")
@@ -5054,49 +5194,89 @@ def _check_package(package: _Object) -> None:
 
 
 def _index_options(kind: str, base: str) -> list[str]:
-    if kind == "pypi" and base and "/" not in base.partition("://")[2].strip("/"):
+    option = _LAUNCHERS[kind].index_option
+    if not base or not option:
+        return []
+    has_path = "/" in base.partition("://")[2].strip("/")
+    if kind == "pypi" and not has_path:
         base = base.rstrip("/") + "/simple"  # publishers give the site, and uv wants the index
-    return [_LAUNCHERS[kind].index_option, base] if base and _LAUNCHERS[kind].index_option else []
+    return [option, base]
 
 
-def _package_way(package: _Object, is_official: bool) -> _Object:
-    _check_package(package)
-    kind, base, questions = _text_in(package, "registryType"), _text_in(package, "registryBaseUrl"), _Questions()
-    launcher, (identifier, program) = _LAUNCHERS[kind], _pinned_package(package, kind, base)
+def _package_position(options: list[str]) -> Optional[int]:
+    """Where the value of --from or --package is."""
+    for at, word in enumerate(options[:-1]):
+        if word in _PACKAGE_OPTIONS:
+            return at + 1
+    return None
+
+
+def _pinned_option(value: str, kind: str, identifier: str, pinned: str) -> str:
+    """The value of --from or --package, with the version if it names the package and has none."""
+    has_extras = value.startswith(identifier + "[") and value.endswith("]")
+    if value != identifier and not has_extras:
+        return value
+    version = pinned.removeprefix(identifier)
+    return value + (version.replace("@", "==") if kind == "pypi" else version)
+
+
+def _package_alternative(package: _Object, *, is_official: bool) -> _Object:
+    kind = _text_in(package, "registryType")
+    base = _text_in(package, "registryBaseUrl")
+    _check_package(package, kind, base)
+    launcher = _LAUNCHERS[kind]
+    identifier, program = _pinned_package(package, kind, base)
+
+    questions = _Questions()
     env = questions.pairs(_objects_in(package, "environmentVariables"), r"(?a)[A-Za-z_][\w.-]*")
     groups = [questions.argument(spec, of_launcher=True) for spec in _objects_in(package, "runtimeArguments")]
     before, after = _split_launch(launcher, groups, identifier)
     if kind == "oci":
         before = _docker_options(questions, before, env)
-    elif at := next((at + 1 for at, word in enumerate(before[:-1]) if word in _PACKAGE_OPTIONS), None):
-        if before[at] == identifier or (before[at].startswith(identifier + "[") and before[at].endswith("]")):
-            before[at] += program[len(identifier) :].replace("@", "==" if kind == "pypi" else "@")
-        program = after.pop(0) if after and after[0][:1] != "-" else _package_name(identifier).split("/")[-1]
-    after += [word for spec in _objects_in(package, "packageArguments") for word in questions.argument(spec, False)]
-    index = _index_options(kind, "" if is_official else base)
+    elif at := _package_position(before):
+        before[at] = _pinned_option(before[at], kind, identifier, program)
+        if after and not after[0].startswith("-"):
+            program = after.pop(0)
+        else:
+            program = _package_name(identifier).split("/")[-1]
+    for spec in _objects_in(package, "packageArguments"):
+        after += questions.argument(spec, of_launcher=False)
+
+    command, *args = launcher.words
+    index = [] if is_official else _index_options(kind, base)
     if launcher.after:
-        words = [*before, program, *launcher.after, *index, *(["--", *after] if after else [])]
+        args += before + [program, *launcher.after] + index
+        if after:
+            args.append("--")
     else:
-        words = [*before, *index, program, *after]
-    config = Server(launcher.words[0], [*launcher.words[1:], *words], env)
-    return questions.way(config, package=identifier, runtime=launcher.runtime)
+        args += before + index + [program]
+    config = Server(command, args + after, env)
+    return questions.alternative(config, package=identifier, runtime=launcher.runtime)
 
 
 def _docker_options(questions: _Questions, options: list[str], env: dict[str, str]) -> list[str]:
-    """Pass each variable into the container by name, so that no secret is in an argument."""
-    options = list(options)
-    for at, word in enumerate(options):
+    """Pass each variable into the container by name, so that no secret is in an argument. Secrets move to `env`."""
+    secrets = {item.name for item in questions.inputs.values() if item.secret}
+    result: list[str] = []
+    for word in options:
         name, _, value = word.partition("=")
-        inputs = map(questions.inputs.get, _names_in([value]))
-        if at and options[at - 1] in ("-e", "--env") and any(item and item.secret for item in inputs):
-            options[at], env[name] = name, value
-    return options + [word for name in env if name not in options for word in ("-e", name)]
+        sets_variable = result and result[-1] in ("-e", "--env")
+        if sets_variable and secrets.intersection(_names_in([value])):
+            env[name] = value
+            result.append(name)
+        else:
+            result.append(word)
+    for name in env:
+        if name not in result:
+            result += ["-e", name]
+    return result
 
 
 def _local_name(full_name: str) -> str:
     """A short name that says which server it is: io.github.acme/mcp-server becomes acme."""
     namespace, _, short = full_name.lower().rpartition("/")
-    for candidate in (short, *reversed(namespace.split(".")[1:] or [namespace])):
+    owners = namespace.split(".")[1:] or [namespace]  # without the io or com
+    for candidate in (short, *reversed(owners)):
         words = [word for word in _regex(r"[a-z0-9]+").findall(candidate) if word not in ("mcp", "server", "mcpserver")]
         if words:
             return "-".join(words)[:60].strip("-")
@@ -5111,67 +5291,112 @@ def _document_of(record: Any) -> _Object:
 
 
 def _status_of(record: _Object) -> _Object:
-    status = _dig(record, ("_meta", _STATUS_KEY))
-    return {"status": _text_in(record, "status") or "active", **(status if isinstance(status, dict) else {})}
+    status = {"status": _text_in(record, "status") or "active"}
+    official = _dig(record, ("_meta", _STATUS_KEY))
+    if isinstance(official, dict):
+        status.update(official)
+    return status
 
 
-def _way_of(part: _Object, is_remote: bool, is_official: bool) -> tuple[str, _Object]:
-    """A remote or a package as an alternative, and its kind."""
-    kind = ("sse" if part.get("type") == "sse" else "http") if is_remote else _text_in(part, "registryType")
+def _is_deleted(record: _Object) -> bool:
+    return bool(_status_of(record)["status"] == "deleted")
+
+
+def _alternative_of(part: _Object, *, is_remote: bool, is_official: bool) -> tuple[str, _Object]:
+    """The kind of a remote or a package, and it as an alternative."""
+    if is_remote:
+        kind = "sse" if part.get("type") == "sse" else "http"
+    else:
+        kind = _text_in(part, "registryType")
     try:
         if any(header.keys() & _SNAKE_CASE for header in _objects_in(part, "headers")):  # current records have a few
             raise GetmcpError(_TOO_OLD)
-        return kind, _remote_way(part) if is_remote else _package_way(part, is_official)
+        if is_remote:
+            return kind, _remote_alternative(part)
+        return kind, _package_alternative(part, is_official=is_official)
     except GetmcpError as error:
         return _variable_name(kind or "package").lower(), {"unavailable": error.message}
 
 
-def _ways_of(document: _Object, is_official: bool) -> dict[str, _Object]:
+def _alternatives_of(document: _Object, *, is_official: bool) -> dict[str, _Object]:
     """Each package and remote as an alternative, the preferred one first."""
-    remotes, packages = _objects_in(document, "remotes"), _objects_in(document, "packages")
-    if any(part.keys() & _SNAKE_CASE for part in (document, *remotes, *packages)):
+    remotes = _objects_in(document, "remotes")
+    packages = _objects_in(document, "packages")
+    parts = [document, *remotes, *packages]
+    if any(part.keys() & _SNAKE_CASE for part in parts):
         return {"default": {"unavailable": _TOO_OLD}}
-    found = [_way_of(part, True, is_official) for part in remotes]
-    found += [_way_of(part, False, is_official) for part in packages]
-    found.sort(key=lambda pair: ("unavailable" in pair[1], (*_PREFERENCE, pair[0]).index(pair[0])))
-    ways, counts = dict[str, _Object](), dict[str, int]()
-    for kind, way in found:
+    if not remotes and not packages:
+        return {"default": {"unavailable": "its record lists no package and no remote; see its repository"}}
+
+    def rank(pair: tuple[str, _Object]) -> tuple[bool, int]:
+        kind, alternative = pair
+        preference = _PREFERENCE.index(kind) if kind in _PREFERENCE else len(_PREFERENCE)
+        return "unavailable" in alternative, preference
+
+    found = [_alternative_of(part, is_remote=True, is_official=is_official) for part in remotes]
+    found += [_alternative_of(part, is_remote=False, is_official=is_official) for part in packages]
+    alternatives = {}
+    counts: dict[str, int] = {}
+    for kind, alternative in sorted(found, key=rank):
         counts[kind] = counts.get(kind, 0) + 1
-        ways[kind if counts[kind] == 1 else f"{kind}-{counts[kind]}"] = way
-    return ways or {"default": {"unavailable": "its record lists no package and no remote; see its repository"}}
+        via = kind if counts[kind] == 1 else f"{kind}-{counts[kind]}"
+        alternatives[via] = alternative
+    return alternatives
 
 
-def _entry_of(record: _Object, registry: str, is_registrys: bool = True) -> RegistryEntry:
+def _facts_of(document: _Object) -> _Object:
+    """The fields of an entry that say what the server is."""
+    name = _text_in(document, "name")
+    author, _, short = name.rpartition("/")
+    facts = {
+        "id": _local_name(name),
+        "name": _text_in(document, "title").strip() or short.strip() or "-",
+        "description": _text_in(document, "description").strip() or "(no description)",
+        "author": author,
+    }
+    links = {"repository": _text_in(document.get("repository"), "url"), "homepage": _text_in(document, "websiteUrl")}
+    facts.update({key: link for key, link in links.items() if _is_link(link)})
+    return facts
+
+
+def _entry_of(record: _Object, registry: str, *, is_registrys: bool = True) -> RegistryEntry:
     """A registry's record, or a publisher's own server.json or card, as an entry."""
-    document, status = _document_of(record), _status_of(record)
-    name, reason = _text_in(document, "name"), _text_in(status, "statusMessage")
-    source = {"registry": _mask(registry), "registryName": name}
-    ours = _dig(record, ("_meta", _ENTRY_KEY)) if is_registrys and "server" in record else None
-    if isinstance(ours, dict) and status["status"] != "deleted":
-        if entry := _or_none(RegistryEntry.from_dict, {**ours, **source}):
-            return entry
-    ways = _ways_of(document, is_official=registry == _OFFICIAL_REGISTRY)
+    document = _document_of(record)
+    status = _status_of(record)
+    reason = _text_in(status, "statusMessage")
+    listing = {"registry": _mask(registry), "registryName": _text_in(document, "name")}
     if status["status"] == "deleted":
-        ways = {"default": {"unavailable": "it was deleted from the registry" + (reason and f" ({reason})")}}
+        because = f" ({reason})" if reason else ""
+        alternatives = {"default": {"unavailable": f"it was deleted from the registry{because}"}}
+    else:
+        ours = _dig(record, ("_meta", _ENTRY_KEY))
+        if is_registrys and "server" in record and isinstance(ours, dict):
+            with contextlib.suppress(GetmcpError):
+                return RegistryEntry.from_dict({**ours, **listing})
+        alternatives = _alternatives_of(document, is_official=registry == _OFFICIAL_REGISTRY)
+
     shared = {"version": _text_in(document, "version") or None}
     if status["status"] == "deprecated":
         shared["deprecated"] = reason or "Its publisher has deprecated this version."
-    (via, default), *others = ((via, {**way, **shared}) for via, way in ways.items())
-    links = {"repository": _text_in(document.get("repository"), "url"), "homepage": _text_in(document, "websiteUrl")}
-    facts = {
-        "id": _local_name(name),
-        "name": _text_in(document, "title").strip() or name.rpartition("/")[2].strip() or "-",
-        "description": _text_in(document, "description").strip() or "(no description)",
-        "author": name.rpartition("/")[0],
-        **{key: link for key, link in links.items() if _is_link(link)},
-    }
-    return RegistryEntry.from_dict({**facts, **source, **default, "via": via, "alternatives": dict(others)})
+    others = {via: {**alternative, **shared} for via, alternative in alternatives.items()}
+    via = next(iter(others))
+    default = others.pop(via)
+    return RegistryEntry.from_dict({**_facts_of(document), **listing, **default, "via": via, "alternatives": others})
 
 
 # == Registries ========================================================================================================
 
 _CARD_TYPE = "application/mcp-server-card+json"
-_OLD_CARD_PATHS = ("/.well-known/mcp/server-card.json", "/.well-known/mcp/server-card", "/.well-known/mcp-server-card")
+_WELL_KNOWN_CARD_PATHS = (
+    "/.well-known/ai-catalog.json",
+    # Those of earlier drafts:
+    "/.well-known/mcp/server-card.json",
+    "/.well-known/mcp/server-card",
+    "/.well-known/mcp-server-card",
+)
+_MAX_CARDS = 50
+_MAX_REGISTRY_PAGES = 1000
+_FULL_NAME = r"[A-Za-z0-9][A-Za-z0-9.-]*/[A-Za-z0-9._-]+(?:@\S+)?"  # namespace/name[@version]
 
 
 def _is_record(data: Any) -> bool:
@@ -5181,45 +5406,53 @@ def _is_record(data: Any) -> bool:
 
 def _records_in(data: Any) -> list[_Object]:
     """The records in a document: one, a list, or a page of the API."""
-    items = data if isinstance(data, list) else _objects_in(data, "servers") or [data]
-    return [item for item in items if _is_record(item)]
+    if not isinstance(data, list):
+        data = _objects_in(data, "servers") or [data]
+    return [item for item in data if _is_record(item)]
 
 
 def _latest(records: Iterable[_Object]) -> list[_Object]:
     """One record for each name: the one marked latest, or else the highest version."""
 
     def rank(record: _Object) -> tuple[Any, ...]:
-        release, _, label = _text_in(_document_of(record), "version").partition("-")
+        release, _, prerelease = _text_in(_document_of(record), "version").partition("-")
         numbers = [int(number) for number in _regex(r"[0-9]{1,20}").findall(release)]
-        return _status_of(record)["status"] != "deleted", _status_of(record).get("isLatest") is True, numbers, not label
+        is_marked = _status_of(record).get("isLatest") is True
+        return not _is_deleted(record), is_marked, numbers, not prerelease
 
-    return list({_document_of(record)["name"]: record for record in sorted(records, key=rank)}.values())
+    best = {_document_of(record)["name"]: record for record in sorted(records, key=rank)}
+    return list(best.values())
 
 
 def _own_format(data: Any, registry: str) -> list[RegistryEntry]:
     """The entries of a file like registry.json."""
     _check_version(data)
-    _validate(data if isinstance(data, dict) else {}, {"servers": "objects"}, ("servers",))
-    entries = dict[str, RegistryEntry]()
+    _validate(data if isinstance(data, dict) else {}, {"servers": "objects"}, required=("servers",))
+    entries: dict[str, RegistryEntry] = {}
     for number, item in enumerate(data["servers"]):
         with _about(f"servers[{number}]"):
             entry = RegistryEntry.from_dict({**item, "registry": registry, "registryName": None})
-            if entries.setdefault(entry.id, entry) is not entry:
+            if entry.id in entries:
                 raise GetmcpError(f"id {entry.id!r} appears twice")
+            entries[entry.id] = entry
     return list(entries.values())
 
 
+def _api_base(url: str) -> str:
+    return _regex(r"(?:/v0\.1(?:/servers)?)?/*$").sub("", url.strip())
+
+
 class _Registry:
-    """A source of servers that the user named: an API's base URL, or a file in our format or of records."""
+    """A list of servers that the user named. Its address is an API's base URL, or the path or URL of a file.
 
-    def __init__(self, host: Host, source: str) -> None:
-        def base(url: str) -> str:
-            return _regex(r"(?:/v0\.1(?:/servers)?)?/*$").sub("", url.strip())
+    An API holds records. A file holds either records, or entries in getmcp's own format.
+    """
 
-        self.is_remote = "://" in source
-        self.address = base(source) if self.is_remote else _absolute(host, source)
+    def __init__(self, host: Host, address: str) -> None:
+        self.is_remote = "://" in address
+        self.address = _api_base(address) if self.is_remote else _absolute(host, address)
         self.is_api = self.is_remote and not self.address.endswith(".json")
-        is_configured = base(host.environ.get("GETMCP_REGISTRY", "")) == self.address
+        is_configured = _api_base(host.environ.get("GETMCP_REGISTRY", "")) == self.address
         self.token = host.environ.get("GETMCP_REGISTRY_TOKEN", "").strip() if is_configured else ""
 
     @functools.cached_property
@@ -5232,13 +5465,19 @@ class _Registry:
             lines = [_json_or_none(line) for line in raw.splitlines() if line.strip()]
             is_json_lines = len(lines) > 1 and all(map(_is_object, lines))
             data = lines if is_json_lines else _Document(_text_of(raw)[0], "json").get()
-            records = _records_in(data)
-            return [] if records else _own_format(data, _mask(self.address)), records
+            if records := _records_in(data):
+                return [], records
+            return _own_format(data, _mask(self.address)), []
+
+    def own_entries(self) -> list[RegistryEntry]:
+        return [] if self.is_api else self.content[0]
 
     def get(self, path: str) -> Any:
         raw = _download(f"{self.address}/v0.1/servers{path}", token=self.token)
-        data = raw and _json_or_none(raw)
-        if raw is not None and not isinstance(data, dict):
+        if raw is None:
+            return None
+        data = _json_or_none(raw)
+        if not isinstance(data, dict):
             raise GetmcpError(f"{_mask(self.address)} does not answer as an MCP registry", "Check the address.")
         return data
 
@@ -5247,23 +5486,25 @@ class _Registry:
             return self.content[1]
         from urllib.parse import urlencode
 
-        records, cursors = list[_Object](), [""]
-        while len(cursors) == len(set(cursors)) and len(cursors) <= 1000:
-            query = {"limit": "100", "version": "latest", "search": search, "cursor": cursors[-1]}
-            page = self.get("?" + urlencode({key: value for key, value in query.items() if value}))
+        records: list[_Object] = []
+        cursor = ""
+        seen: set[str] = set()
+        while cursor not in seen and len(seen) < _MAX_REGISTRY_PAGES:
+            seen.add(cursor)
+            page = self.get("?" + urlencode(_compact(limit="100", version="latest", search=search, cursor=cursor)))
             if page is None:
                 raise GetmcpError(f"{_mask(self.address)} has no /v0.1/servers", "Give the registry's base URL.")
             records += _records_in(page)
-            progress(f"{_site_of(self.address)[1]}: {_count(len(records), 'server')} so far")
+            progress(f"{_hostname_of(self.address)}: {_count(len(records), 'server')} so far")
             metadata = page.get("metadata")
-            cursors.append(_text_in(metadata, "nextCursor") or _text_in(metadata, "next_cursor"))
-            if not cursors[-1]:
+            cursor = _text_in(metadata, "nextCursor") or _text_in(metadata, "next_cursor")
+            if not cursor:
                 return records
         raise GetmcpError(f"{_mask(self.address)} keeps sending more pages", "Narrow the search.")
 
     def entries_of(self, records: Sequence[_Object]) -> list[RegistryEntry]:
-        live = [record for record in _latest(records) if _status_of(record)["status"] != "deleted"]
-        own = [] if self.is_api else [entry for entry in self.content[0] if entry.id not in _built_in()]
+        live = [record for record in _latest(records) if not _is_deleted(record)]
+        own = [entry for entry in self.own_entries() if entry.id not in _built_in()]
         return own + sorted((_entry_of(record, self.address) for record in live), key=_full_name)
 
     def find(self, word: str) -> Optional[RegistryEntry]:
@@ -5272,51 +5513,69 @@ class _Registry:
 
         name, _, version = word.partition("@")
         if "/" not in name:
-            return None if self.is_api else next((entry for entry in self.content[0] if entry.id == word), None)
-        route = f"/{quote(name, safe='')}/versions/{quote(version or 'latest', safe='')}"
-        records = _records_in(self.get(route)) if self.is_api else self.content[1]
-        named = [record for record in records if _document_of(record)["name"] == name]
-        found = _latest(record for record in named if version in ("", "latest", _document_of(record).get("version")))
-        return _entry_of(found[0], self.address) if found else None
+            return next((entry for entry in self.own_entries() if entry.id == word), None)
+        version = version or "latest"
+        if self.is_api:
+            records = _records_in(self.get(f"/{quote(name, safe='')}/versions/{quote(version, safe='')}"))
+        else:
+            records = self.records()
+        records = [record for record in records if _document_of(record)["name"] == name]
+        if version != "latest":
+            records = [record for record in records if _document_of(record).get("version") == version]
+        return _entry_of(_latest(records)[0], self.address) if records else None
 
 
 def _find_entry(host: Host, word: str, registries: Sequence[_Registry] = ()) -> RegistryEntry:
+    """The entry that a word names. Only a full name is looked up in the official registry."""
     if word in _built_in():
         return RegistryEntry.from_dict(_built_in()[word])
-    is_full_name = _regex(r"[A-Za-z0-9][A-Za-z0-9.-]*/[A-Za-z0-9._-]+(?:@\S+)?").fullmatch(word)
-    asked = registries or ([_Registry(host, _OFFICIAL_REGISTRY)] if is_full_name else [])
-    for registry in asked if is_full_name or "/" not in word else ():
-        if entry := registry.find(word):
-            return entry
+    is_full_name = _regex(_FULL_NAME).fullmatch(word)
+    if is_full_name and not registries:
+        registries = [_Registry(host, _OFFICIAL_REGISTRY)]
+    if is_full_name or "/" not in word:
+        for registry in registries:
+            if entry := registry.find(word):
+                return entry
     if is_full_name:
-        where = " or ".join(_mask(registry.address) for registry in asked)
+        where = " or ".join(_mask(registry.address) for registry in registries)
         raise GetmcpError(f"{word} is not in {where}, or was deleted", "Try `getmcp list --online --search WORD`.")
-    files = [registry for registry in registries if not registry.is_remote]
-    known = [*_built_in(), *(_full_name(entry) for file in files for entry in file.entries_of(file.records()))]
+    known = list(_built_in())
+    for registry in registries:
+        if not registry.is_remote:
+            known += map(_full_name, registry.entries_of(registry.records()))
     hint = "`getmcp list` shows the catalog. For a command of your own: getmcp add NAME -- COMMAND"
     raise GetmcpError(f"no server has the id {word!r}", _suggestion(word, known, hint))
+
+
+def _fetch_card(address: str) -> Any:
+    with contextlib.suppress(_Refused):
+        return _json_or_none(_download(address, f"{_CARD_TYPE}, application/ai-catalog+json") or "")
+
+
+def _cards_in(address: str) -> list[Any]:
+    """What may be cards at one address: the document itself, or those that it lists."""
+    from urllib.parse import urljoin
+
+    data = _fetch_card(address)
+    if endpoint := _text_in(_dig(data, ("transport",)), "endpoint"):  # an early draft's shape
+        remote = {"type": _text_in(data["transport"], "type"), "url": urljoin(address, endpoint)}
+        name = f"{_hostname_of(address)}/{_text_in(data.get('serverInfo'), 'name')}"
+        return [{**data, "name": name, "remotes": [remote]}]
+    listed = [item for item in _objects_in(data, "entries") if item.get("type") == _CARD_TYPE]
+    if not listed:
+        return [data]
+    return [item.get("data") or _fetch_card(urljoin(address, _text_in(item, "url"))) for item in listed[:_MAX_CARDS]]
 
 
 def _cards_at(url: str) -> list[RegistryEntry]:
     """The server cards that a site or an MCP endpoint publishes."""
     from urllib.parse import urljoin
 
-    def fetch(address: str) -> Any:
-        with contextlib.suppress(_Refused):
-            return _json_or_none(_download(address, f"{_CARD_TYPE}, application/ai-catalog+json") or "")
-
     beside = url.partition("?")[0].rstrip("/") + "/server-card"
-    for address in (beside, *(urljoin(url, path) for path in ("/.well-known/ai-catalog.json", *_OLD_CARD_PATHS))):
-        data = fetch(address)
-        listed = [item for item in _objects_in(data, "entries") if item.get("type") == _CARD_TYPE][:50]
-        links = [urljoin(address, _text_in(item, "url")) for item in listed]
-        cards = [item.get("data") or fetch(link) for item, link in zip(listed, links)] or [data]
-        if endpoint := _text_in(_dig(data, ("transport",)), "endpoint"):  # an early draft's shape
-            remote = {"type": _text_in(data["transport"], "type"), "url": urljoin(address, endpoint)}
-            name = f"{_site_of(url)[1]}/{_text_in(data.get('serverInfo'), 'name')}"
-            cards = [{**data, "name": name, "remotes": [remote]}]
-        if entries := [_entry_of(card, url, is_registrys=False) for card in cards if _is_record(card)]:
-            return entries
+    well_known = [urljoin(url, path) for path in _WELL_KNOWN_CARD_PATHS]
+    for address in (beside, *well_known):
+        if cards := _records_in(_cards_in(address)):
+            return [_entry_of(card, url, is_registrys=False) for card in cards]
     return []
 
 
@@ -6036,31 +6295,54 @@ _GREETING = {"protocolVersion": _LEGACY[0], "capabilities": {}, "clientInfo": _C
 _META = "io.modelcontextprotocol/"
 _MAX_PAGES = 200
 _STDERR_KEPT = 1 << 14  # bytes
+_STDERR_SHOWN = 6  # lines
+_LINE_COST = 64  # bytes counted for each line, so that a flood of short ones ends soon too
+_MAX_STREAMS = 20  # for one reply: a server may close its stream early, for the client to resume
+_METHOD_NOT_FOUND = {"code": -32601, "message": "Method not found"}
+_CREATE_SUSPENDED = 4  # Windows
+_SIGTERM = 15
+_SIGKILL = 9
+
+
+def _stream_lines(chunks: Iterator[bytes]) -> Iterator[str]:
+    """The complete lines of a stream. A line, or its CR LF, may be split between chunks."""
+    pieces: list[bytes] = []
+    after_return = False
+    for chunk in chunks:
+        if after_return:
+            chunk = chunk.removeprefix(b"\n")
+        after_return = chunk.endswith(b"\r")
+        *ends, rest = re.split(rb"\r\n|\r|\n", chunk)
+        for end in ends:
+            yield b"".join([*pieces, end]).decode(errors="replace")
+            pieces = []
+        pieces.append(rest)
 
 
 def _events(chunks: Iterator[bytes]) -> Iterator[dict[str, str]]:
     """The events of a text/event-stream, each as its fields."""
-    pieces, event, after_return = list[bytes](), dict[str, str](), False
-    for chunk in chunks:
-        *lines, rest = _regex(r"\r\n|\r|\n").split(chunk.decode("latin-1").removeprefix("\n" if after_return else ""))
-        after_return = chunk.endswith(b"\r")
-        for line in lines:
-            line, pieces = b"".join([*pieces, line.encode("latin-1")]).decode(errors="replace"), []
-            name, _, value = line.partition(":")
-            if not line and event:
-                yield event
-                event = {}
-            elif name:
-                event[name] = (event[name] + "\n" if name == "data" and name in event else "") + value.removeprefix(" ")
-        pieces.append(rest.encode("latin-1"))
+    event: dict[str, str] = {}
+    for line in _stream_lines(chunks):
+        name, _, value = line.partition(":")
+        value = value.removeprefix(" ")
+        if not line and event:
+            yield event
+            event = {}
+        elif name == "data" and name in event:
+            event[name] += "\n" + value
+        elif name:
+            event[name] = value
 
 
 class _Channel:
     """A conversation with one server. Calls block; whoever holds the deadline ends them by closing it."""
 
     def __init__(self, server: Server, seconds: float) -> None:
-        self.server, self.seconds = server, seconds
-        self.step, self.version, self.last_id = "connecting", "", 0
+        self.server = server
+        self.seconds = seconds
+        self.step = "connecting"  # what it is doing, for the report of a failure
+        self.version = ""  # the protocol revision
+        self.last_id = 0
 
     def open(self) -> None:
         pass
@@ -6072,29 +6354,39 @@ class _Channel:
     def has_failed(self) -> bool:
         return False
 
-    def close(self, is_late: bool = False) -> None:
+    def close(self, *, is_late: bool = False) -> None:
         pass
 
     def evidence(self) -> list[str]:
         return []
 
     def request(self, method: str, params: _Object) -> _Object:
-        self.step, self.last_id = method, self.last_id + 1
+        self.step = method
+        self.last_id += 1
         if self.version == _MODERN:
             meta = {"protocolVersion": _MODERN, "clientCapabilities": {}, "clientInfo": _CLIENT}
             params = {**params, "_meta": {_META + key: value for key, value in meta.items()}}
-        for batch in self.exchange({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}):
-            for message in filter(_is_object, batch if isinstance(batch, list) else [batch]):
-                if "method" in message and "id" in message and self.version != _MODERN:
-                    unknown: _Object = {"error": {"code": -32601, "message": "Method not found"}}
-                    answer = {"result": {}} if message["method"] == "ping" else unknown
-                    self.exchange({"jsonrpc": "2.0", "id": message["id"], **answer})
-                elif "error" in message and "method" not in message and message.get("id") in (self.last_id, None):
-                    code, text = _text_in(message["error"], "code"), _text_in(message["error"], "message")
-                    raise _Refused(f"error {code}: {text}")
-                elif isinstance(message.get("result"), dict) and message.get("id") == self.last_id:
-                    return dict(message["result"])
+        for arrival in self.exchange({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}):
+            batch = arrival if isinstance(arrival, list) else [arrival]
+            for message in filter(_is_object, batch):
+                result = self.receive(message)
+                if result is not None:
+                    return result
         raise GetmcpError("the server ended without an answer")
+
+    def receive(self, message: _Object) -> Optional[_Object]:
+        """Act on one message. Returns the result of the last request, if this is it."""
+        is_request = "method" in message and "id" in message
+        is_error = "error" in message and "method" not in message
+        if is_request and self.version != _MODERN:
+            answer: _Object = {"result": {}} if message["method"] == "ping" else {"error": _METHOD_NOT_FOUND}
+            self.exchange({"jsonrpc": "2.0", "id": message["id"], **answer})
+        elif is_error and message.get("id") in (self.last_id, None):
+            error = message["error"]
+            raise _Refused(f"error {_text_in(error, 'code')}: {_text_in(error, 'message')}")
+        elif isinstance(message.get("result"), dict) and message.get("id") == self.last_id:
+            return dict(message["result"])
+        return None
 
     def greet(self) -> tuple[Any, Any]:
         """(server info, capabilities). Asking the old way first lets one deadline cover a cold download."""
@@ -6103,26 +6395,33 @@ class _Channel:
         except _Refused as refusal:
             if refusal.status in (401, 403) or refusal.status >= 500:
                 raise
-            self.version = _MODERN
-            try:
-                result = self.request("server/discover", {})
-            except GetmcpError:
-                self.step = "initialize"
-                raise refusal from None
-            if _MODERN not in str(result.get("supportedVersions")):
-                raise GetmcpError("it speaks no protocol revision that getmcp knows") from None
-            return _dig(result, ("_meta", _META + "serverInfo")), result.get("capabilities")
+            return self.discover(refusal)
         self.version = _text_in(result, "protocolVersion")
         if self.version not in _LEGACY:
             raise GetmcpError(f"it speaks protocol revision {self.version[:40]!r}, which getmcp does not know")
         self.exchange({"jsonrpc": "2.0", "method": "notifications/initialized"})
         return result.get("serverInfo"), result.get("capabilities")
 
+    def discover(self, refusal: _Refused) -> tuple[Any, Any]:
+        """The modern greeting. If it fails too, the refusal of the old one is what gets reported."""
+        self.version = _MODERN
+        try:
+            result = self.request("server/discover", {})
+        except GetmcpError:
+            self.step = "initialize"
+            raise refusal from None
+        if _MODERN not in str(result.get("supportedVersions")):
+            raise GetmcpError("it speaks no protocol revision that getmcp knows") from None
+        return _dig(result, ("_meta", _META + "serverInfo")), result.get("capabilities")
+
     def count_tools(self) -> int:
-        count, cursors, params = 0, set[str](), dict[str, Any]()
+        count = 0
+        cursors: set[str] = set()
+        params: _Object = {}
         while len(cursors) < _MAX_PAGES:
             page = self.request("tools/list", params)
-            count, cursor = count + len(_objects_in(page, "tools")), page.get("nextCursor")
+            count += len(_objects_in(page, "tools"))
+            cursor = page.get("nextCursor")
             if cursor is None or (cursor == "" and self.version != _MODERN):
                 return count
             if repr(cursor) in cursors:
@@ -6139,37 +6438,51 @@ class _StdioChannel(_Channel):
         import threading
 
         super().__init__(server, seconds)
-        self.program, self.environ, self.step = program, environ, "starting"
+        self.program = program
+        self.environ = environ
+        self.step = "starting"
         self.process: Any = None
-        self.job, self.size, self.stderr, self.noise, self.status = 0, 0, b"", b"", None
-        self.guard, self.is_closed = threading.Lock(), False  # so that nothing starts after a close
+        self.job = 0  # on Windows, the handle of the job that holds the process
+        self.status: Optional[int] = None  # its exit status, if it ended by itself
+        self.size = 0  # of stdout so far
+        self.noise = b""  # the first line of stdout that is not JSON
+        self.stderr = b""  # only the end of it
+        self.guard = threading.Lock()  # so that nothing starts after a close
+        self.is_closed = False
         self.drainer = threading.Thread(target=self.drain, daemon=True)
 
     def open(self) -> None:
         import io
-        import subprocess
 
         words = [self.program, *self.server.args]
-        if self.program.lower().endswith((".cmd", ".bat")) and any(_regex(_CMD_SYNTAX).search(word) for word in words):
+        is_batch_file = self.program.lower().endswith((".cmd", ".bat"))
+        if is_batch_file and any(_regex(_CMD_SYNTAX).search(word) for word in words):
             raise GetmcpError("Windows runs this command through cmd.exe, which would act on its arguments")
         with self.guard, _about(self.program):
             if self.is_closed:
                 raise GetmcpError("interrupted")
-            # Its own process group, or on Windows a job that it joins while still suspended, holds its children too.
-            apart: _Object = {"creationflags": 4} if sys.platform == "win32" else {"start_new_session": True}
-            pipes: _Object = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-            self.process = subprocess.Popen(words, bufsize=0, cwd=self.server.cwd, env=self.environ, **pipes, **apart)
-            if sys.platform == "win32":
-                import ctypes
-
-                self.job = ctypes.windll.kernel32.CreateJobObjectW(None, None)
-                ctypes.windll.kernel32.AssignProcessToJobObject(self.job, int(self.process._handle))
-                ctypes.windll.ntdll.NtResumeProcess(int(self.process._handle))
+            self.start(words)
             self.stdout = io.BufferedReader(self.process.stdout)
             self.drainer.start()
 
+    def start(self, words: list[str]) -> None:
+        """Its own process group, or on Windows a job that it joins while still suspended, holds its children too."""
+        import subprocess
+
+        options: _Object = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        options.update(bufsize=0, cwd=self.server.cwd, env=self.environ)
+        if sys.platform == "win32":
+            import ctypes
+
+            self.process = subprocess.Popen(words, creationflags=_CREATE_SUSPENDED, **options)
+            self.job = ctypes.windll.kernel32.CreateJobObjectW(None, None)
+            ctypes.windll.kernel32.AssignProcessToJobObject(self.job, int(self.process._handle))
+            ctypes.windll.ntdll.NtResumeProcess(int(self.process._handle))
+        else:
+            self.process = subprocess.Popen(words, start_new_session=True, **options)
+
     def drain(self) -> None:
-        while chunk := self.process.stderr.read(1 << 16):
+        while chunk := self.process.stderr.read(_READ_SIZE):
             self.stderr = (self.stderr + chunk)[-_STDERR_KEPT:]
 
     def exchange(self, message: _Object) -> Iterator[Any]:
@@ -6179,28 +6492,30 @@ class _StdioChannel(_Channel):
 
     def messages(self) -> Iterator[Any]:
         while line := self.stdout.readline(_MAX_REPLY):
-            self.size += len(line) + 64  # so that a flood of short lines ends soon too
+            self.size += len(line) + _LINE_COST
             if self.size >= _MAX_REPLY:
                 raise GetmcpError(f"it floods stdout; getmcp reads at most {_MAX_REPLY >> 20} MiB")
             message = _json_or_none(line) if line.lstrip().startswith((b"{", b"[")) else None
-            self.noise = self.noise or (line if message is None and line.strip() else b"")
+            if message is None and not self.noise and line.strip():
+                self.noise = line
             yield message
 
     def has_failed(self) -> bool:
         return bool(self.process and self.process.poll())
 
-    def close(self, is_late: bool = False) -> None:
-        """Close stdin, then ask, then insist."""
+    def close(self, *, is_late: bool = False) -> None:
+        """Close stdin, then ask, then insist. A server that is late gets no time to end by itself."""
         with self.guard:
             if self.process and not self.is_closed:
                 pipes = {f"pipe:[{os.fstat(pipe.fileno()).st_ino}]" for pipe in (self.stdout, self.process.stderr)}
-                family, self.status = _family(self.process.pid, pipes), self.process.poll()
+                family = _family(self.process.pid, pipes)
+                self.status = self.process.poll()
                 self.process.stdin.close()
                 if not is_late:
                     self.status = self.wait(0.5)
-                self.signal(family, 15)
+                self.signal(family, _SIGTERM)
                 self.wait(0.5)
-                self.signal(family, 9)
+                self.signal(family, _SIGKILL)
                 self.wait(2)
                 self.drainer.join(0.5)
             self.is_closed = True
@@ -6223,42 +6538,58 @@ class _StdioChannel(_Channel):
                     os.kill(target, number)
 
     def evidence(self) -> list[str]:
-        lines = self.stderr.decode(errors="replace").splitlines()
-        lines = [line for line in lines[1 if len(self.stderr) == _STDERR_KEPT else 0 :] if line.strip()]
-        parts = [] if self.status is None else [f"exit status {self.status}"]
+        parts = []
+        if self.status is not None:
+            parts.append(f"exit status {self.status}")
         if self.noise:
             parts.append(f"stdout had text that is not MCP: {self.noise.decode(errors='replace').strip()}")
-        return parts + [f"stderr: {line}" for line in lines[-6:]]
+        lines = self.stderr.decode(errors="replace").splitlines()
+        if len(self.stderr) == _STDERR_KEPT:  # the first has lost its start
+            lines = lines[1:]
+        shown = [f"stderr: {line}" for line in lines if line.strip()]
+        return parts + shown[-_STDERR_SHOWN:]
 
 
 def _family(pid: int, pipes: set[str]) -> list[int]:
     """On Linux, the processes below one or still on its pipes, including any that left its process group."""
-    children, family = dict[int, list[int]](), [pid]
-    for name in filter(str.isdecimal, os.listdir("/proc")) if os.path.isdir("/proc/self/fd") else ():
-        with contextlib.suppress(OSError, ValueError, IndexError), open(f"/proc/{name}/stat", "rb") as file:
-            children.setdefault(int(file.read().rpartition(b")")[2].split()[1]), []).append(int(name))
-            if int(name) not in (pid, os.getpid()) and any(os.readlink(f"/proc/{name}/fd/{n}") in pipes for n in "12"):
-                family.append(int(name))
-    for member in family:
+    if not os.path.isdir("/proc/self/fd"):
+        return []
+    children: dict[int, list[int]] = {}
+    family = [pid]
+    for other in map(int, filter(str.isdecimal, os.listdir("/proc"))):
+        with contextlib.suppress(OSError, ValueError, IndexError):
+            with open(f"/proc/{other}/stat", "rb") as file:
+                fields = file.read().rpartition(b")")[2].split()  # those after its name: state, parent and more
+            children.setdefault(int(fields[1]), []).append(other)
+            outputs = (os.readlink(f"/proc/{other}/fd/{number}") for number in (1, 2))
+            if other not in (pid, os.getpid()) and not pipes.isdisjoint(outputs):
+                family.append(other)
+    for member in family:  # which grows meanwhile
         family += children.pop(member, [])
     return family[1:]
 
 
 class _HttpChannel(_Channel):
+    """Streamable HTTP: each message is a POST, answered by JSON or by a stream of events."""
+
     session = ""
 
     def call(self, method: str, headers: dict[str, str], message: Optional[_Object] = None, url: str = "") -> Any:
+        """One HTTP request. Headers with no value are left out."""
         body = json.dumps(message).encode() if message else None
         headers = {"Content-Type": "application/json" if body else "", "MCP-Protocol-Version": self.version, **headers}
-        private = {**self.server.headers, **({"Mcp-Session-Id": self.session} if self.session else {})}
-        headers = {key: value for key, value in headers.items() if value}
-        response = _open_url(url or self.server.url or "", headers, private, self.seconds, method, body)
-        if response.status >= 300:
-            with response:
-                detail = _text_in(_dig(_json_or_none(response.read1(1 << 16)), ("error",)), "message")
-            summary = f"HTTP {response.status} {response.reason}" + (detail and f" ({detail})")
-            raise _Refused(summary, status=response.status)
-        return response
+        private = dict(self.server.headers)
+        if self.session:
+            private["Mcp-Session-Id"] = self.session
+        response = _open_url(url or self.server.url or "", _compact(**headers), private, self.seconds, method, body)
+        if response.status < 300:
+            return response
+        with response:
+            reply = _json_or_none(response.read1(_READ_SIZE))
+        summary = f"HTTP {response.status} {response.reason}"
+        if detail := _text_in(_dig(reply, ("error",)), "message"):
+            summary += f" ({detail})"
+        raise _Refused(summary, status=response.status)
 
     def exchange(self, message: _Object) -> Iterator[Any]:
         method = message.get("method", "") if self.version == _MODERN else ""
@@ -6270,21 +6601,25 @@ class _HttpChannel(_Channel):
         return self.messages(response)
 
     def messages(self, response: Any) -> Iterator[Any]:
-        if "event-stream" not in response.headers.get("Content-Type", ""):
-            message = _json_or_none(b"".join(_chunks(response, self.seconds)))
-            if message is None:
-                raise _Refused(f"HTTP {response.status}, but the reply is not MCP")
-            yield message
+        if "event-stream" in response.headers.get("Content-Type", ""):
+            yield from self.streamed_messages(response)
             return
-        seen = dict[str, str]()
-        for _ in range(20):  # a server may close the stream early, for the client to resume
+        message = _json_or_none(b"".join(_chunks(response, self.seconds)))
+        if message is None:
+            raise _Refused(f"HTTP {response.status}, but the reply is not MCP")
+        yield message
+
+    def streamed_messages(self, response: Any) -> Iterator[Any]:
+        latest: dict[str, str] = {}  # of each field
+        for _ in range(_MAX_STREAMS):
             for event in _events(_chunks(response, self.seconds)):
-                seen.update(event)
+                latest.update(event)
                 yield _json_or_none(event.get("data", ""))
-            if not seen.get("id") or self.version == _MODERN:
+            if not latest.get("id") or self.version == _MODERN:
                 return
-            time.sleep(min(int(seen["retry"]) / 1000, 5) if seen.get("retry", "").isdecimal() else 0.2)
-            response = self.call("GET", {"Accept": "text/event-stream", "Last-Event-ID": seen["id"]})
+            milliseconds = latest.get("retry", "")
+            time.sleep(min(int(milliseconds) / 1000, 5) if milliseconds.isdecimal() else 0.2)
+            response = self.call("GET", {"Accept": "text/event-stream", "Last-Event-ID": latest["id"]})
 
     def count_tools(self) -> int:
         try:
@@ -6297,6 +6632,8 @@ class _HttpChannel(_Channel):
 
 
 class _SseChannel(_HttpChannel):
+    """The older HTTP transport: one stream brings every answer, and first names the endpoint for messages."""
+
     def open(self) -> None:
         from urllib.parse import urljoin
 
@@ -6608,88 +6945,139 @@ def _fact_sheet(entry: RegistryEntry, way: RegistryEntry, previews: Mapping[str,
 # Entries as registry records, and the API that serves them.
 
 _RECORD_SCHEMA = "https://static.modelcontextprotocol.io/schemas/2025-12-11/server.schema.json"
+_MAX_RECORD_TEXT = 100  # characters in a title or a description
+# The offset, and the search in hex: VS Code neither encodes a cursor nor repeats the search with it.
+_API_CURSOR = r"([0-9]{1,9})-((?:[0-9a-f]{2})*)"
+_VERSIONS_ROUTE = r"/v0\.1/servers/([^/]+(?:/[^/]+)??)/versions(?:/([^/]+))?"
 
 
-def _record_input(way: RegistryEntry, text: str, **fields: Any) -> _Object:
+def _record_variable(item: Input) -> _Object:
+    return _compact(
+        description=item.description,
+        isRequired=item.required,
+        isSecret=item.secret,
+        default=item.default,
+        choices=item.choices,
+        format="filepath" if item.format == "path" else item.format,
+    )
+
+
+def _record_input(alternative: RegistryEntry, text: str, **fields: Any) -> _Object:
     """Canonical text as server.json says it."""
-    inputs, variables = _inputs_in(way, text), {}
-    for item in inputs:
-        kind = "filepath" if item.format == "path" else item.format
-        variables[item.name] = _compact(description=item.description, isRequired=item.required, isSecret=item.secret)
-        variables[item.name].update(_compact(default=item.default, choices=item.choices, format=kind))
-    if text in map(_refer, variables) and fields.get("type") != "positional":
-        return {**fields, **variables[text[2:-1]]}
-    value = _unescape(_substitute(text, lambda found: found[0][1:] if found["name"] in variables else None))
-    required, secret = any(item.required for item in inputs), any(item.secret for item in inputs)
-    return {**fields, "value": value, **_compact(isRequired=required, isSecret=secret, variables=variables)}
+    inputs = _inputs_in(alternative, text)
+    variables = {item.name: _record_variable(item) for item in inputs}
+    for name, variable in variables.items():
+        if text == _refer(name) and fields.get("type") != "positional":
+            return {**fields, **variable}
+
+    def placeholder(found: "re.Match[str]") -> Optional[str]:
+        return found[0].removeprefix("$") if found["name"] in variables else None
+
+    value = _unescape(_substitute(text, placeholder))
+    is_required = any(item.required for item in inputs)
+    is_secret = any(item.secret for item in inputs)
+    return {**fields, "value": value, **_compact(isRequired=is_required, isSecret=is_secret, variables=variables)}
 
 
-def _record_remote(way: RegistryEntry) -> Optional[_Object]:
-    if not way.config or not (way.config.url or "").startswith("http"):
+def _record_remote(alternative: RegistryEntry) -> Optional[_Object]:
+    server = alternative.config
+    if not server or not server.url or not server.url.startswith("http"):
         return None
-    required = {item.name: [_refer(item.name)] for item in way.inputs if item.required}
-    url = _record_input(way, _fill(way, required).url or "", type="positional")
-    headers = [_record_input(way, text, name=name) for name, text in way.config.headers.items()]
-    kind = "sse" if way.config.transport == "sse" else "streamable-http"
+    # A record's URL has no optional parts, so only the required inputs stay in it.
+    required = {item.name: [_refer(item.name)] for item in alternative.inputs if item.required}
+    url = _record_input(alternative, _fill(alternative, required).url or "", type="positional")
+    headers = [_record_input(alternative, text, name=name) for name, text in server.headers.items()]
+    kind = "sse" if server.transport == "sse" else "streamable-http"
     return _compact(type=kind, url=url["value"], headers=headers, variables=url.get("variables"))
 
 
-def _record_arguments(way: RegistryEntry, words: Iterable[str]) -> list[_Object]:
-    arguments = list[_Object]()
+def _record_arguments(alternative: RegistryEntry, words: Iterable[str]) -> list[_Object]:
+    arguments: list[_Object] = []
     for word in words:
-        item = next(iter(_inputs_in(way, word)), Input("none"))
-        flag = arguments.pop()["value"] if item.flag and arguments else None
-        kind = _compact(type="named" if flag else "positional", name=flag, isRepeated=item.repeated)
-        arguments.append(_record_input(way, word, **kind))
+        inputs = _inputs_in(alternative, word)
+        flag = None
+        if inputs and inputs[0].flag and arguments:  # the word before, which becomes this argument's name
+            flag = arguments.pop()["value"]
+        is_repeated = bool(inputs) and inputs[0].repeated
+        fields = _compact(type="named" if flag else "positional", name=flag, isRepeated=is_repeated)
+        arguments.append(_record_input(alternative, word, **fields))
     return arguments
 
 
-def _record_package(way: RegistryEntry) -> Optional[_Object]:
+def _first_bare_word(args: list[str]) -> Optional[int]:
+    """Where a launcher's arguments name the package."""
+    takes_value = (*_VALUE_OPTIONS, "-e", "--env", "-v", "--mount")
+    previous = ""
+    for at, word in enumerate(args):
+        if not word.startswith("-") and word != "run" and previous not in takes_value:
+            return at
+        previous = word
+    return None
+
+
+def _record_package(alternative: RegistryEntry) -> Optional[_Object]:
     """None for a command that server.json has no words for."""
-    server, kinds = way.config, {launcher.words[0]: kind for kind, launcher in _LAUNCHERS.items()}
-    if not server or server.command not in kinds or {*server.args} & {*_PACKAGE_OPTIONS}:
+    server = alternative.config
+    kinds = {launcher.words[0]: kind for kind, launcher in _LAUNCHERS.items()}
+    if not server or server.command not in kinds:
         return None
-    kind, words, takes_value = kinds[server.command], server.args, (*_VALUE_OPTIONS, "-e", "--env", "-v", "--mount")
-    is_bare = [word[:1] != "-" and word != "run" and last not in takes_value for last, word in zip(["", *words], words)]
-    if not any(is_bare):
+    at = _first_bare_word(server.args)
+    if at is None or any(word in _PACKAGE_OPTIONS for word in server.args):
         return None
-    at, own = is_bare.index(True), {*_LAUNCHERS[kind].words, *(("-e", *server.env) if kind == "oci" else ())}
-    name = words[at] if kind == "oci" else _package_name(words[at])
+    kind = kinds[server.command]
+    pinned = server.args[at]
+    identifier = pinned if kind == "oci" else _package_name(pinned)
+    implied = set(_LAUNCHERS[kind].words)  # what a client adds by itself
+    if kind == "oci":
+        implied.update(["-e", *server.env])
+    options = [word for word in server.args[:at] if word not in implied]
     return _compact(
         registryType=kind,
-        identifier=name,
-        version=words[at][len(name) :].lstrip("@=").removeprefix("latest"),
+        identifier=identifier,
+        version=pinned[len(identifier) :].lstrip("@=").removeprefix("latest"),
         transport={"type": "stdio"},
-        runtimeArguments=_record_arguments(way, (word for word in words[:at] if word not in own)),
-        packageArguments=_record_arguments(way, words[at + 1 :]),
-        environmentVariables=[_record_input(way, text, name=name) for name, text in server.env.items()],
+        runtimeArguments=_record_arguments(alternative, options),
+        packageArguments=_record_arguments(alternative, server.args[at + 1 :]),
+        environmentVariables=[_record_input(alternative, text, name=name) for name, text in server.env.items()],
     )
 
 
 def _record_of(entry: RegistryEntry, namespace: str) -> _Object:
     """An entry as the API serves it. All that server.json cannot say travels in the record's _meta."""
-    forge = "gitlab" if "gitlab" in (entry.repository or "") else "github"
+    description = entry.description
+    if len(description) > _MAX_RECORD_TEXT:
+        description = description[: _MAX_RECORD_TEXT - len("...")] + "..."
+    repository = None
+    if entry.repository:
+        repository = {"url": entry.repository, "source": "gitlab" if "gitlab" in entry.repository else "github"}
+    alternatives = _ways(entry)
+    remotes = [remote for remote in map(_record_remote, alternatives) if remote]
+    packages = [package for package in map(_record_package, alternatives) if package]
     document = _compact(
         name=f"{namespace}/{entry.id}",
-        title=entry.name[:100],
-        description=entry.description if len(entry.description) <= 100 else entry.description[:97] + "...",
+        title=entry.name[:_MAX_RECORD_TEXT],
+        description=description,
         version=entry.version or "1.0.0",
-        repository=entry.repository and {"url": entry.repository, "source": forge},
+        repository=repository,
         websiteUrl=entry.homepage,
-        remotes=list(filter(None, map(_record_remote, _ways(entry)))),
-        packages=list(filter(None, map(_record_package, _ways(entry)))),
+        remotes=remotes,
+        packages=packages,
     )
     status = {"status": "deprecated" if entry.deprecated else "active", "isLatest": True}
     meta = {_STATUS_KEY: status, _ENTRY_KEY: replace(entry, registry=None).to_dict()}
     return {"server": {"$schema": _RECORD_SCHEMA, **document}, "_meta": meta}
 
 
-def _served_record(record: _Object, is_latest: bool) -> _Object:
+def _served_record(record: _Object, *, is_latest: bool) -> _Object:
     """Another registry's record, with the fields that VS Code insists on."""
     document = {key: value for key, value in _document_of(record).items() if value and key != "status"}
-    document.update({key: _text_in(document, key) or "-" for key in ("description", "version")})
-    meta = record["_meta"] if "server" in record and isinstance(record.get("_meta"), dict) else {}
-    return {"server": document, "_meta": {**meta, _STATUS_KEY: {**_status_of(record), "isLatest": is_latest}}}
+    for key in ("description", "version"):
+        document[key] = _text_in(document, key) or "-"
+    meta = {}
+    if "server" in record and isinstance(record.get("_meta"), dict):
+        meta.update(record["_meta"])
+    meta[_STATUS_KEY] = {**_status_of(record), "isLatest": is_latest}
+    return {"server": document, "_meta": meta}
 
 
 def _team_entry(vault: _Vault, name: str, server: Server) -> RegistryEntry:
@@ -6726,62 +7114,92 @@ def _literal_names(entries: Iterable[RegistryEntry]) -> list[str]:
 
 
 def _has_version(record: _Object, version: str) -> bool:
-    return bool(_status_of(record)["isLatest"]) if version == "latest" else version in ("", record["server"]["version"])
+    if version == "latest":
+        return bool(_status_of(record)["isLatest"])
+    return version in ("", record["server"]["version"])
 
 
 def _rfc_3339(text: str) -> Any:
     """An RFC 3339 time, or None. TOML's times are those."""
-    document = _or_none(_Document, f"t = {text}", "toml") if _regex(r"[0-9TtZz:.+-]+").fullmatch(text) else None
-    moment = document and document.get(("t",))
+    if not _regex(r"[0-9TtZz:.+-]+").fullmatch(text):
+        return None
+    try:
+        moment = _Document(f"t = {text}", "toml").get(("t",))
+    except GetmcpError:
+        return None
     return moment if getattr(moment, "tzinfo", None) else None
 
 
 def _api_page(records: list[_Object], query: Mapping[str, str]) -> _Object:
-    limit, since = query.get("limit", "30"), _rfc_3339(query.get("updated_since", ""))
+    limit = query.get("limit", "30")
     if not _regex(r"[1-9][0-9]?|100").fullmatch(limit):
         raise _Refused("limit must be a number from 1 to 100", status=422)
-    # The cursor is URL-safe and carries the search: VS Code neither encodes the one nor repeats the other.
-    cursor = _regex(r"([0-9]{1,9})-((?:[0-9a-f]{2})*)").fullmatch(query.get("cursor", "0-"))
+    cursor = _regex(_API_CURSOR).fullmatch(query.get("cursor", "0-"))
     if not cursor:
         raise _Refused("Invalid cursor", status=400)
     search = query.get("search") or bytes.fromhex(cursor[2]).decode(errors="replace")
+    since = _rfc_3339(query.get("updated_since", ""))
 
     def is_wanted(record: _Object) -> bool:
-        updated = since and _rfc_3339(_text_in(_status_of(record), "updatedAt"))
-        is_named = search.lower() in record["server"]["name"].lower()
-        return is_named and _has_version(record, query.get("version", "")) and (not updated or updated > since)
+        if search.lower() not in record["server"]["name"].lower():
+            return False
+        if not _has_version(record, query.get("version", "")):
+            return False
+        if not since:
+            return True
+        updated = _rfc_3339(_text_in(_status_of(record), "updatedAt"))
+        return not updated or updated > since
 
-    found, start, end = list(filter(is_wanted, records)), int(cursor[1]), int(cursor[1]) + int(limit)
-    following = _compact(nextCursor=end < len(found) and f"{end}-{search.encode().hex()}")
-    return {"servers": found[start:end], "metadata": {"count": len(found[start:end]), **following}}
+    found = list(filter(is_wanted, records))
+    start = int(cursor[1])
+    end = start + int(limit)
+    page = found[start:end]
+    metadata: _Object = {"count": len(page)}
+    if end < len(found):
+        metadata["nextCursor"] = f"{end}-{search.encode().hex()}"
+    return {"servers": page, "metadata": metadata}
+
+
+def _api_versions(records: list[_Object], name: str, version: str) -> _Object:
+    """One version of a server, or without `version` all of them, the newest first."""
+
+    def recency(record: _Object) -> tuple[bool, str]:
+        status = _status_of(record)
+        return status["isLatest"], _text_in(status, "publishedAt")
+
+    found = [record for record in records if record["server"]["name"] == name and _has_version(record, version)]
+    if not found:
+        raise _Refused("Server not found", status=404)
+    found.sort(key=recency)
+    if version:
+        return found[-1]
+    return {"servers": found[::-1], "metadata": {"count": len(found)}}
 
 
 def _api(records: list[_Object], path: str, query: Mapping[str, str]) -> _Object:
     """The three read routes of the MCP Registry API."""
     from urllib.parse import unquote
 
-    since, deleted = query.get("updated_since"), query.get("include_deleted")
-    if deleted not in (None, "true", "false") or (since and deleted == "false"):
+    since = query.get("updated_since")
+    include_deleted = query.get("include_deleted", "true" if since else "false")
+    if include_deleted not in ("true", "false") or (since and include_deleted == "false"):
         raise _Refused("include_deleted must be true or false, and true with updated_since", status=400)
     if since and not _rfc_3339(since):
         raise _Refused("updated_since must be an RFC 3339 time", status=400)
-    records = [record for record in records if since or deleted == "true" or _status_of(record)["status"] != "deleted"]
+    if include_deleted == "false":
+        records = [record for record in records if not _is_deleted(record)]
     if path == "/v0.1/servers":
         return _api_page(records, query)
-    route = _regex(r"/v0\.1/servers/([^/]+(?:/[^/]+)??)/versions(?:/([^/]+))?").fullmatch(path)
+    route = _regex(_VERSIONS_ROUTE).fullmatch(path)
     if not route:
         raise _Refused("No such route", status=404)
-    name, version = unquote(route[1]), unquote(route[2] or "")
-    found = [record for record in records if record["server"]["name"] == name and _has_version(record, version)]
-    if not found:
-        raise _Refused("Server not found", status=404)
-    found.sort(key=lambda record: (_status_of(record)["isLatest"], _text_in(_status_of(record), "publishedAt")))
-    return found[-1] if version else {"servers": found[::-1], "metadata": {"count": len(found)}}
+    return _api_versions(records, name=unquote(route[1]), version=unquote(route[2] or ""))
 
 
 # == Pages =============================================================================================================
 
 _POLICY = "default-src 'none'; style-src 'self' file:; script-src 'self' file:; img-src data:; base-uri 'none'"
+_WINDOWS_DEVICE = r"con|prn|aux|nul|com\d|lpt\d"  # no file can have such a name
 
 
 class _Html(str):
@@ -6957,14 +7375,19 @@ def _definitions(pairs: Mapping[Any, Any], template: str = "<dt>{term}</dt><dd>{
     return [_html(template, term=term, value=value) for term, value in pairs.items() if value]
 
 
-def _runtime_of(way: RegistryEntry) -> Optional[str]:
-    return "remote" if way.config and way.config.url else way.runtime
+def _runtime_of(alternative: RegistryEntry) -> Optional[str]:
+    return "remote" if alternative.config and alternative.config.url else alternative.runtime
 
 
 def _traits(entry: RegistryEntry) -> dict[str, list[str]]:
     """What the home page filters by."""
-    ways = [way for way in _ways(entry) if way.config]
-    transports, runtimes = [way.config.transport for way in ways if way.config], filter(None, map(_runtime_of, ways))
+    transports = []
+    runtimes = []
+    for alternative in _ways(entry):
+        if alternative.config:
+            transports.append(alternative.config.transport)
+            if runtime := _runtime_of(alternative):
+                runtimes.append(runtime)
     return {"category": entry.categories, "transport": _unique(transports), "runtime": _unique(runtimes)}
 
 
@@ -6976,8 +7399,10 @@ def _tags(entry: RegistryEntry) -> list[_Html]:
 class _Site:
     """The directory and the API over a fixed set of servers. It holds nothing that is not public."""
 
-    def __init__(self, host: Host, apps: Sequence[_App], namespace: str, is_private: bool) -> None:
-        self.host, self.apps, self.namespace = host._replace(platform="linux", environ={}), apps, namespace
+    def __init__(self, host: Host, apps: Sequence[_App], namespace: str, *, is_private: bool) -> None:
+        self.host = host._replace(platform="linux", environ={})
+        self.apps = apps
+        self.namespace = namespace
         self.entries: dict[str, RegistryEntry] = {}  # by page name
         self.records: list[_Object] = []
         self.is_private = is_private  # it serves a team's own servers
@@ -6986,44 +7411,56 @@ class _Site:
         self.paths = {app.id: _Html("".join(_definitions(_usual_paths(app), row))) for app in apps}
 
     def add(self, entries: Iterable[RegistryEntry], records: Sequence[_Object] = ()) -> None:
+        """Each entry gets a page. One that came from a registry is served as its `records`; others get a new one."""
         for entry in entries:
             page = _slug(_full_name(entry))
-            while page in self.entries or _regex(r"con|prn|aux|nul|com\d|lpt\d").fullmatch(page):  # Windows devices
+            while page in self.entries or _regex(_WINDOWS_DEVICE).fullmatch(page):
                 page += "-2"
             self.entries[page] = entry
-            self.records += [] if entry.registry_name else [_record_of(entry, self.namespace)]
-        taken, newest = {record["server"]["name"] for record in self.records}, set(map(id, _latest(records)))
-        served = (_served_record(record, is_latest=id(record) in newest) for record in records)
-        self.records += [record for record in served if record["server"]["name"] not in taken]
+            if not entry.registry_name:
+                self.records.append(_record_of(entry, self.namespace))
+        taken = {record["server"]["name"] for record in self.records}
+        newest = {id(record) for record in _latest(records)}
+        for record in records:
+            served = _served_record(record, is_latest=id(record) in newest)
+            if served["server"]["name"] not in taken:
+                self.records.append(served)
         self.records.sort(key=lambda record: (record["server"]["name"], record["server"]["version"]))
 
     def files(self) -> list[str]:
         return ["index.html", "apps.html", "style.css", "site.js", *(f"servers/{page}.html" for page in self.entries)]
 
     def file(self, name: str) -> Optional[bytes]:
-        page = functools.partial(_html, _PAGE, policy=_POLICY, up="")
-        entry = self.entries.get(name.removeprefix("servers/").removesuffix(".html"))
-        text = {"style.css": _STYLE, "site.js": _SCRIPT}.get(name)
-        if name == "index.html":
-            text = page(title="MCP servers", body=self.home())
-        elif name == "apps.html":
-            text = page(title="Apps", body=self.apps_page())
-        elif entry and name.startswith("servers/") and name.endswith(".html"):
-            text = page(title=entry.name, body=self.server_page(entry), up="../")
+        text = self.text(name)
         return None if text is None else text.encode(errors="replace")
 
+    def text(self, name: str) -> Optional[str]:
+        page = functools.partial(_html, _PAGE, policy=_POLICY, up="")
+        if name == "index.html":
+            return page(title="MCP servers", body=self.home())
+        if name == "apps.html":
+            return page(title="Apps", body=self.apps_page())
+        if name.startswith("servers/") and name.endswith(".html"):
+            entry = self.entries.get(name.removeprefix("servers/").removesuffix(".html"))
+            return page(title=entry.name, body=self.server_page(entry), up="../") if entry else None
+        return {"style.css": _STYLE, "site.js": _SCRIPT}.get(name)
+
     def home(self) -> _Html:
-        cards, filters, traits = [], [], {page: _traits(entry) for page, entry in self.entries.items()}
+        cards = []
+        choices: dict[str, set[str]] = {"category": set(), "transport": set(), "runtime": set()}
         for page, entry in self.entries.items():
-            facts = {name: "|".join(values) for name, values in traits[page].items()}
-            facts.update(id=_full_name(entry), name=entry.name, description=entry.description)
+            facts = {"id": _full_name(entry), "name": entry.name, "description": entry.description}
+            for trait, values in _traits(entry).items():
+                facts[trait] = "|".join(values)
+                choices[trait].update(values)
             more = " ".join([entry.author or "", *entry.categories])
             cards.append(_html(_CARD, page=page, more=more, tags=_tags(entry), **facts))
-        for name in ("category", "transport", "runtime"):
-            values = sorted({value for found in traits.values() for value in found[name]})
-            filters.append(_html(_FILTER, name=name, options=_html_each("<option>{}</option>", values)))
-        servers, apps = _count(len(cards), "MCP server"), _count(len(self.apps), "app")
-        return _html(_HOME, filters=filters, cards=cards, servers=servers, apps=apps)
+        filters = [
+            _html(_FILTER, name=trait, options=_html_each("<option>{}</option>", sorted(values)))
+            for trait, values in choices.items()
+        ]
+        servers = _count(len(cards), "MCP server")
+        return _html(_HOME, filters=filters, cards=cards, servers=servers, apps=_count(len(self.apps), "app"))
 
     def apps_page(self) -> _Html:
         rows = []
@@ -7034,55 +7471,88 @@ class _Site:
         return _html(_APPS_PAGE, rows=rows)
 
     def command(self, entry: RegistryEntry, *options: str) -> _Html:
-        name, is_built_in = _full_name(entry), not (entry.registry or self.is_private)
+        """The command that adds an entry. It names this site, unless getmcp finds the entry by itself."""
+        name = _full_name(entry)
+        is_built_in = not entry.registry and not self.is_private
         if not is_built_in and entry.registry != _OFFICIAL_REGISTRY:
             name = entry.registry_name or f"{self.namespace}/{entry.id}"
             options = ("--registry", self.address or "REGISTRY_URL", *options)
         return _html(_CODE, code=_command_line("getmcp", "add", name, *options))
 
     def server_page(self, entry: RegistryEntry) -> _Html:
-        (way, *others), link = _ways(entry), '<a href="{url}" rel="noopener noreferrer">{url}</a>'
-        facts = {"Author": entry.author, "Package": way.package, "Version": way.version}
-        facts["Sign-in"] = _SIGN_IN.get(way.auth or "")
+        default, *others = _ways(entry)
+        notices = []
+        if default.deprecated:
+            notices.append(f"Deprecated. {default.deprecated}")
+        if default.unavailable:
+            notices.append(f"Not installable: {default.unavailable}.")
+        install, support = self.install_section(entry) if default.config else ("", "")
+        return _html(
+            _SERVER,
+            name=entry.name,
+            description=entry.description,
+            tags=_tags(entry),
+            notices=_html_each(_NOTICE, notices),
+            install=install,
+            alternatives=self.alternatives_section(entry, others),
+            facts=self.facts(default),
+            support=support,
+        )
+
+    def facts(self, entry: RegistryEntry) -> list[_Html]:
+        facts = {
+            "Author": entry.author,
+            "Package": entry.package,
+            "Version": entry.version,
+            "Sign-in": _SIGN_IN.get(entry.auth or ""),
+        }
         for term, url in (("Source", entry.repository), ("Website", entry.homepage)):
-            facts[term] = url and _html(link, url=url)
-        notices = [
-            way.deprecated and f"Deprecated. {way.deprecated}",
-            way.unavailable and f"Not installable: {way.unavailable}.",
-        ]
-        alternatives = [_Html("<h2>Other ways to run it</h2>")] if others else []
+            if url:
+                facts[term] = _html('<a href="{url}" rel="noopener noreferrer">{url}</a>', url=url)
+        return _definitions(facts)
+
+    def alternatives_section(self, entry: RegistryEntry, others: list[RegistryEntry]) -> list[_Html]:
+        if not others:
+            return []
+        parts = [_Html("<h2>Other ways to run it</h2>")]
         for other in others:
             command = self.command(entry, "--via", other.via or "") if other.config else ""
             note = other.unavailable or other.deprecated or other.setup
-            alternatives.append(_html(_ALTERNATIVE, via=other.via, command=command, note=note))
-        install, support = self.install_section(entry) if way.config else ("", "")
-        parts = {"tags": _tags(entry), "facts": _definitions(facts), "notices": _html_each(_NOTICE, notices)}
-        about = {"name": entry.name, "description": entry.description}
-        return _html(_SERVER, install=install, support=support, alternatives=alternatives, **about, **parts)
+            parts.append(_html(_ALTERNATIVE, via=other.via, command=command, note=note))
+        return parts
 
-    def panel(self, app: _App, way: RegistryEntry, server: Server, preview: _Preview) -> _Html:
+    def panel(self, app: _App, alternative: RegistryEntry, server: Server, preview: _Preview) -> _Html:
         """One app's snippet, files and install link."""
-        code, link = preview.snippet and _html(_CODE, code=preview.snippet), ""
+        code = _html(_CODE, code=preview.snippet) if preview.snippet else ""
+        link = ""
         if app.link and code:
-            url = _install_link(app, way.id, server.transport, preview.entry)
+            url = _install_link(app, alternative.id, server.transport, preview.entry)
             link = _html('<a class="button" href="{url}">Add to {name}</a>', url=url, name=app.name)
-        has_blanks = any(f"<{item.name}>" in preview.snippet for item in way.inputs)
-        notes = _html_each(_NOTE, [*preview.notes, has_blanks and "Replace each <NAME> with your value."])
+        notes = _html_each(_NOTE, preview.notes)
+        if any(f"<{item.name}>" in preview.snippet for item in alternative.inputs):
+            notes += _html_each(_NOTE, ["Replace each <NAME> with your value."])
         return _html(_PANEL, id=app.id, name=app.name, paths=self.paths[app.id], code=code, notes=notes, link=link)
+
+    def needs_section(self, alternative: RegistryEntry) -> str:
+        if not alternative.inputs and not alternative.setup:
+            return ""
+        summaries = {_html("<code>{name}</code>", name=item.name): _input_summary(item) for item in alternative.inputs}
+        return _html(_NEEDS, setup=alternative.setup, rows=_definitions(summaries))
 
     def install_section(self, entry: RegistryEntry) -> tuple[_Html, _Html]:
         """How to install it, and which apps can run it."""
-        way = _way(entry, "", self.host.platform)
-        server, panels, groups = _with_placeholders(way), [], {label: list[str]() for label in _SUPPORT.values()}
+        default = _way(entry, "", self.host.platform)
+        server = _with_placeholders(default)
+        panels = []
+        groups: dict[str, list[str]] = {label: [] for label in _SUPPORT.values()}
         for app in self.apps:
-            preview = _preview(self.host, app, way, server)
-            panels.append(self.panel(app, way, server, preview))
+            preview = _preview(self.host, app, default, server)
+            panels.append(self.panel(app, default, server, preview))
             groups[_SUPPORT[preview.support]].append(app.name)
-        summaries = {_html("<code>{name}</code>", name=item.name): _input_summary(item) for item in way.inputs}
-        needs = _html(_NEEDS, setup=way.setup, rows=_definitions(summaries)) if summaries or way.setup else ""
+        needs = self.needs_section(default)
         options = [_html('<option value="{id}">{name}</option>', id=app.id, name=app.name) for app in self.apps]
-        support = _definitions({label: ", ".join(names) for label, names in groups.items()})
         install = _html(_INSTALL, command=self.command(entry), inputs=needs, options=options, panels=panels)
+        support = _definitions({label: ", ".join(names) for label, names in groups.items()})
         return install, _html("<h2>Runs in</h2><dl>{rows}</dl>", rows=support)
 
 
@@ -7101,40 +7571,50 @@ def _signed(name: str, content: bytes) -> bytes:
     """A site file with a last line by which getmcp knows it for its own, and unedited."""
     import zlib
 
-    mark = f"written by getmcp {zlib.crc32(name.encode(errors='replace') + content):08x}"
-    return content + (f"<!-- {mark} -->\n" if name.endswith(".html") else f"/* {mark} */\n").encode()
+    checksum = zlib.crc32(name.encode(errors="replace") + content)
+    mark = f"written by getmcp {checksum:08x}"
+    line = f"<!-- {mark} -->\n" if name.endswith(".html") else f"/* {mark} */\n"
+    return content + line.encode()
+
+
+def _is_signed(folder: str, name: str) -> bool:
+    path = os.path.join(folder, name)
+    if not os.path.isfile(path) or os.path.islink(path):
+        return False
+    with _about(path):
+        raw, _ = _read_file(path)
+    last_line = raw.rfind(b"\n", 0, -1) + 1
+    return raw == _signed(name, raw[:last_line])
 
 
 def _write_site(site: _Site, folder: str, progress: Callable[[str], None]) -> None:
-    def is_ours(name: str) -> bool:
-        path = os.path.join(folder, name)
-        with _about(path):
-            raw = _read_file(path)[0] if os.path.isfile(path) and not os.path.islink(path) else b""
-        return raw == _signed(name, raw[: raw.rfind(b"\n", 0, -1) + 1])
-
     names = site.files()
     for name in names:
-        if os.path.lexists(path := os.path.join(folder, name)) and not is_ours(name):
+        path = os.path.join(folder, name)
+        if os.path.lexists(path) and not _is_signed(folder, name):
             raise GetmcpError(f"{path} was not written by getmcp, or was edited", "Choose another folder.")
     for number, name in enumerate(names):
         progress(f"Wrote {number} of {len(names)} files")
-        _write_own_file(os.path.join(folder, name), _signed(name, site.file(name) or b""), is_private=False)
-    for name in {"servers/" + os.path.basename(path) for path in _files_in(os.path.join(folder, "servers"))} - {*names}:
-        if is_ours(name):
-            _delete(os.path.join(folder, name))
+        content = _signed(name, site.file(name) or b"")
+        _write_own_file(os.path.join(folder, name), content, is_private=False)
+    present = {"servers/" + os.path.basename(path) for path in _files_in(os.path.join(folder, "servers"))}
+    for stale in present.difference(names):
+        if _is_signed(folder, stale):
+            _delete(os.path.join(folder, stale))
 
 
 class _Service:
     """The answers to requests. They come from memory: no file is ever opened."""
 
-    def __init__(self, site: _Site, hosts: Optional[Sequence[str]], origins: Sequence[str]) -> None:
-        self.site, self.hosts, self.origins = site, hosts, origins  # `hosts` None admits any name
+    def __init__(self, site: _Site, hosts: Optional[Sequence[str]], readers: Sequence[str]) -> None:
+        self.site = site
+        self.hosts = hosts  # the names by which it may be reached; None admits any
+        self.readers = readers  # the other sites whose pages may read the answers (CORS); "*" admits any
 
     def answer(self, method: str, target: str, host: str) -> tuple[int, bytes, str]:
         """(status, body, content type)."""
         from urllib.parse import parse_qsl
 
-        path, _, query = target.partition("?")
         name = _regex(r":[0-9]+$").sub("", host).strip("[]").lower()
         if self.hosts is not None and name not in self.hosts and not _is_loopback(name):
             raise _Refused("This host name is not allowed; see --allow-host", status=403)
@@ -7142,22 +7622,32 @@ class _Service:
             return 204, b"", _JSON_TYPE
         if method not in ("GET", "HEAD"):
             raise _Refused("This registry is read-only", status=405)
-        if content := self.site.file(path[1:] or "index.html"):
-            return 200, content, _CONTENT_TYPES[os.path.splitext(path)[1] or ".html"]
-        return 200, json.dumps(_api(self.site.records, path.rstrip("/"), dict(parse_qsl(query)))).encode(), _JSON_TYPE
+        path, _, query = target.partition("?")
+        file = path[1:] or "index.html"
+        if content := self.site.file(file):
+            return 200, content, _CONTENT_TYPES[os.path.splitext(file)[1]]
+        document = _api(self.site.records, path.rstrip("/"), dict(parse_qsl(query)))
+        return 200, json.dumps(document).encode(), _JSON_TYPE
+
+    def refusal(self, error: _Refused) -> tuple[int, bytes, str]:
+        """An error as an answer, in both shapes at once: the official service's and the OpenAPI file's."""
+        import http
+
+        title = http.HTTPStatus(error.status).phrase
+        document = {"title": title, "status": error.status, "detail": str(error), "error": str(error)}
+        return error.status, json.dumps(document).encode(), _JSON_TYPE
 
     def reply(self, method: str, target: str, asked: Any) -> tuple[int, dict[str, str], bytes]:
         """(status, headers, body), given a request's headers."""
-        import http
-
         try:
             status, body, kind = self.answer(method, target, asked.get("Host", ""))
-        except _Refused as error:  # in both shapes at once: the official service's and the OpenAPI file's
-            status, kind, title = error.status, _JSON_TYPE, http.HTTPStatus(error.status).phrase
-            body = json.dumps({"title": title, "status": status, "detail": str(error), "error": str(error)}).encode()
+        except _Refused as error:
+            status, body, kind = self.refusal(error)
         headers = {"Content-Type": kind + "; charset=utf-8", "Content-Length": str(len(body)), **_ALWAYS_SENT}
-        if origin := next((origin for origin in self.origins if origin in ("*", asked.get("Origin"))), None):
-            headers.update({"Access-Control-Allow-Origin": origin, **_CROSS_ORIGIN})
+        reader = next((reader for reader in self.readers if reader in ("*", asked.get("Origin"))), None)
+        if reader:
+            headers["Access-Control-Allow-Origin"] = reader
+            headers.update(_CROSS_ORIGIN)
         return status, headers, b"" if method == "HEAD" else body
 
 
@@ -7167,7 +7657,11 @@ def _web_server(service: _Service, host: str, port: int) -> Any:
     import socket
 
     class Handler(http.server.BaseHTTPRequestHandler):
-        timeout, server_version, sys_version = 30, "getmcp", ""
+        """Hands every method to the service, and logs nothing."""
+
+        timeout = 30
+        server_version = "getmcp"
+        sys_version = ""
 
         def do_GET(self) -> None:
             status, headers, body = service.reply(self.command, self.path, self.headers)
@@ -7184,6 +7678,8 @@ def _web_server(service: _Service, host: str, port: int) -> Any:
             pass
 
     class Listener(http.server.ThreadingHTTPServer):
+        """Listens on IPv4 or IPv6, with room for a burst of connections."""
+
         request_queue_size = 128
         address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
 
@@ -7423,14 +7919,24 @@ _KEY_NAMES = {
     "\x1b[A": "up", "\x1bOA": "up", "\xe0H": "up", "\0H": "up", "\x10": "up",
     "\x1b[B": "down", "\x1bOB": "down", "\xe0P": "down", "\0P": "down", "\x0e": "down",
 }  # fmt: skip
+_CANCEL_KEYS = ("", "\x03", "\x04", "\x1b")  # the end of input, Ctrl-C, Ctrl-D and Escape
+# The start of an escape sequence or of a UTF-8 character.
+_UNFINISHED_KEY = rb"\x1b(?:O|\[[0-9;]*)?|[\xc0-\xff]|[\xe0-\xff].|[\xf0-\xff].."
+_MENU_ROWS = 16
+_CONSOLE_WITH_ESCAPES = 7  # Windows: processed output, wrapping, and virtual terminal processing
 
 
 def _printable(text: str) -> str:
     """One line that a terminal will only display: no escape sequences, line breaks or direction overrides."""
     if text.isprintable():
         return text
-    text = _regex(r"\x1b\[[0-9;?]*[A-Za-z]").sub("", text)
-    return "".join(char if char.isprintable() or char == "\t" else " " if char.isspace() else "" for char in text)
+    kept = []
+    for char in _regex(r"\x1b\[[0-9;?]*[A-Za-z]").sub("", text):
+        if char.isprintable() or char == "\t":
+            kept.append(char)
+        elif char.isspace():
+            kept.append(" ")
+    return "".join(kept)
 
 
 def _width(stream: Any) -> int:
@@ -7440,7 +7946,9 @@ def _width(stream: Any) -> int:
 
 
 def _fit(text: str, width: int) -> str:
-    return text if not width or len(text) < width else text[: max(width - 4, 0)] + "..."
+    if not width or len(text) < width:
+        return text
+    return text[: max(width - 4, 0)] + "..."  # the last column stays free, or the line would wrap
 
 
 def _erasing(lines: int) -> str:
@@ -7457,8 +7965,11 @@ def _table(rows: Sequence[Sequence[str]]) -> list[str]:
 class _Terminal:
     """Results go to stdout and everything else to stderr. Prompts use the device, as stdin may be the script."""
 
-    def __init__(self, host: Host, as_json: bool = False, may_ask: bool = True) -> None:
-        self.host, self.as_json, self.may_ask, self.has_progress = host, as_json, may_ask, False
+    def __init__(self, host: Host, *, as_json: bool = False, may_ask: bool = True) -> None:
+        self.host = host
+        self.as_json = as_json
+        self.may_ask = may_ask
+        self.has_progress = False  # a line of progress is on the screen
 
     def write(self, stream: Any, line: str, style: str = "", styled: Optional[int] = None) -> None:
         """Print one line, its first `styled` characters in colour."""
@@ -7466,7 +7977,8 @@ class _Terminal:
         encoding = getattr(stream, "encoding", None) or "utf-8"
         line = _printable(line).encode(encoding, "backslashreplace").decode(encoding)
         if style in _COLOURS and self.has_colour and stream.isatty():
-            line = f"\x1b[{_COLOURS[style]}m{line[:styled]}\x1b[0m{line[styled or len(line) :]}"
+            end = len(line) if styled is None else styled
+            line = f"\x1b[{_COLOURS[style]}m{line[:end]}\x1b[0m{line[end:]}"
         stream.write(line + "\n")
         stream.flush()
 
@@ -7479,7 +7991,7 @@ class _Terminal:
 
     def print_beside_json(self, line: str, style: str = "") -> None:
         """A result that is no part of the JSON document."""
-        (self.print_message if self.as_json else self.print_result)(line, style)
+        self.write(sys.stderr if self.as_json else sys.stdout, line, style)
 
     def warn(self, text: str, level: str = "warning") -> None:
         self.print_message(f"{level}: {text}", level, len(level) + 1)
@@ -7496,102 +8008,150 @@ class _Terminal:
             self.has_progress = bool(text)
 
     def short(self, path: str) -> str:
-        for folder, prefix in ((self.host.cwd, "."), (self.host.home, "~")):
-            if path.startswith(folder + os.sep) and (prefix == "~" or not self.host.home.startswith(folder)):
-                return prefix + path[len(folder) :]
+        """A path from the current folder or from home. In home or above it, ~ says more than a dot."""
+        if path.startswith(self.host.cwd + os.sep) and not self.host.home.startswith(self.host.cwd):
+            return "." + path.removeprefix(self.host.cwd)
+        if path.startswith(self.host.home + os.sep):
+            return "~" + path.removeprefix(self.host.home)
         return path
 
     @functools.cached_property
     def has_colour(self) -> bool:
-        wanted = not self.host.environ.get("NO_COLOR") and self.host.environ.get("TERM") != "dumb"
-        return wanted and (sys.platform != "win32" or (sys.stdout.isatty() and _allow_escapes(sys.stdout)))
+        if self.host.environ.get("NO_COLOR") or self.host.environ.get("TERM") == "dumb":
+            return False
+        if sys.platform == "win32":
+            return sys.stdout.isatty() and _allow_escapes(sys.stdout)
+        return True
 
     @functools.cached_property
     def device(self) -> Optional[tuple[Any, Any]]:
         """The keyboard and the screen, if someone is watching."""
-        watched = (sys.stdout, sys.stderr, None if sys.platform == "win32" else sys.stdin)  # there, NUL is a terminal
-        if not self.may_ask or not any(stream and stream.isatty() for stream in watched):
+        streams = [sys.stdout, sys.stderr]
+        if sys.platform == "win32":  # where stdin proves nothing, as NUL is a terminal
+            keyboard_path = "CONIN$"
+            screen_path = "CONOUT$"
+        else:
+            keyboard_path = screen_path = "/dev/tty"
+            streams.append(sys.stdin)
+        is_watched = any(stream and stream.isatty() for stream in streams)
+        if not self.may_ask or not is_watched:
             return None
-        names = ("CONIN$", "CONOUT$") if sys.platform == "win32" else ("/dev/tty", "/dev/tty")
         with contextlib.suppress(OSError):
-            keyboard, screen = open(names[0], "rb", 0), open(names[1], "w", errors="replace")
+            keyboard = open(keyboard_path, "rb", buffering=0)
+            screen = open(screen_path, "w", errors="replace")
             _allow_escapes(screen)
             return keyboard, screen
         return None
 
     def close(self) -> None:
         self.progress("")
-        for handle in vars(self).get("device") or ():
-            handle.close()
+        if opened := vars(self).get("device"):  # self.device would open it
+            for handle in opened:
+                handle.close()
 
     def draw(self, text: str) -> None:
         assert self.device
-        self.device[1].write(text)
-        self.device[1].flush()
+        _, screen = self.device
+        screen.write(text)
+        screen.flush()
 
     @contextlib.contextmanager
     def keys(self) -> Iterator[Iterator[str]]:
         """Each key as it is pressed, not echoed: a character, or a name from _KEY_NAMES."""
         assert self.device
+        keyboard, _ = self.device
         with contextlib.ExitStack() as stack:
             if sys.platform != "win32":
                 import termios
                 import tty
 
-                stack.callback(termios.tcsetattr, self.device[0], termios.TCSADRAIN, termios.tcgetattr(self.device[0]))
-                tty.setcbreak(self.device[0], termios.TCSADRAIN)
-            yield iter(functools.partial(_read_key, self.device[0]), None)
+                stack.callback(termios.tcsetattr, keyboard, termios.TCSADRAIN, termios.tcgetattr(keyboard))
+                tty.setcbreak(keyboard, termios.TCSADRAIN)
+            yield iter(functools.partial(_read_key, keyboard), None)
 
     def ask(self, prompt: str, is_hidden: bool = False) -> str:
         answer = ""
         with self.keys() as keys:
             self.draw(_printable(prompt) + " ")
-            for key in itertools.takewhile(lambda key: key != "enter", keys):
-                old, answer = answer, _after_key(answer, key)
-                self.draw("" if is_hidden else answer[len(old) :] + "\b \b" * (len(old) - len(answer)))
-        self.draw(_MASK + "\n" if is_hidden and answer else "\n")
+            for key in keys:
+                if key == "enter":
+                    break
+                old_length = len(answer)
+                answer = _after_key(answer, key)
+                if not is_hidden:
+                    erased = old_length - len(answer)
+                    self.draw(answer[old_length:] + "\b \b" * erased)
+        if is_hidden and answer:
+            self.draw(_MASK)
+        self.draw("\n")
         return answer.strip()
 
     def confirm(self, question: str, default: bool) -> bool:
         meanings = {"": default, "y": True, "yes": True, "n": False, "no": False}
-        while (answer := self.ask(f"{question} [{'Y/n' if default else 'y/N'}]").lower()) not in meanings:
-            pass
-        return meanings[answer]
+        choices = "Y/n" if default else "y/N"
+        while True:
+            answer = self.ask(f"{question} [{choices}]").lower()
+            if answer in meanings:
+                return meanings[answer]
 
     def pick(self, title: str, rows: Sequence[str], matches: Callable[[str], list[int]]) -> int:
         """Choose one row. Typing narrows the list."""
-        query, at, drawn = "", 0, 0
+        query = ""
+        at = 0
+        drawn = 0
         with self.keys() as keys:
             while True:
                 shown = matches(query)
-                at = min(max(at, 0), max(len(shown) - 1, 0))
+                at = max(min(at, len(shown) - 1), 0)
                 heading = f"{title} (type to filter, arrows, Enter): {query}"
                 drawn = self.menu(heading, [rows[number] for number in shown], at, drawn)
-                if (key := next(keys)) == "enter" and shown:
+                key = next(keys)
+                if key == "enter" and shown:
                     self.draw(_erasing(drawn))
                     return shown[at]
-                query, at = _after_key(query, key), {"up": at - 1, "down": at + 1}.get(key, 0)
+                if key == "up":
+                    at -= 1
+                elif key == "down":
+                    at += 1
+                else:
+                    query = _after_key(query, key)
+                    at = 0
 
-    def tick(self, title: str, rows: Sequence[str], all_ticked: bool = True) -> list[int]:
+    def tick(self, title: str, rows: Sequence[str], *, all_ticked: bool = True) -> list[int]:
         """Choose any number of rows."""
-        every, at, drawn = set(range(len(rows))), 0, 0
-        ticked = set(every) if all_ticked else set()
+        ticks = [all_ticked] * len(rows)
+        at = 0
+        drawn = 0
         with self.keys() as keys:
             while True:
-                lines = [f"[{'x' if number in ticked else ' '}] {row}" for number, row in enumerate(rows)]
+                lines = [f"[{'x' if is_ticked else ' '}] {row}" for is_ticked, row in zip(ticks, rows)]
                 drawn = self.menu(f"{title} (Space toggles, a all, Enter confirms)", lines, at, drawn)
-                if (key := next(keys)) == "enter":
-                    return sorted(ticked)
-                ticked = {" ": ticked ^ {at}, "a": set() if ticked == every else every}.get(key, ticked)
-                at = (at + {"up": -1, "k": -1, "down": 1, "j": 1}.get(key, 0)) % len(rows)
+                key = next(keys)
+                if key == "enter":
+                    return [number for number, is_ticked in enumerate(ticks) if is_ticked]
+                if key == " ":
+                    ticks[at] = not ticks[at]
+                elif key == "a":
+                    ticks = [not all(ticks)] * len(rows)
+                elif key in ("up", "k"):
+                    at = (at - 1) % len(rows)
+                elif key in ("down", "j"):
+                    at = (at + 1) % len(rows)
 
     def menu(self, title: str, rows: Sequence[str], at: int, drawn: int) -> int:
         """Draw over the `drawn` lines above, and return how many there are now."""
         assert self.device
-        first, width = max(min(at - 8, len(rows) - 16), 0), _width(self.device[1])
-        lines = [title, *(f"{'>' if first + n == at else ' '} {row}" for n, row in enumerate(rows[first : first + 16]))]
-        if not 0 < len(rows) <= 16:
-            lines.append(f"  ({len(rows)} in all)" if rows else "  (nothing matches)")
+        _, screen = self.device
+        centred = at - _MENU_ROWS // 2
+        first = max(min(centred, len(rows) - _MENU_ROWS), 0)
+        lines = [title]
+        for number, row in enumerate(rows[first : first + _MENU_ROWS], first):
+            lines.append(f"> {row}" if number == at else f"  {row}")
+        if not rows:
+            lines.append("  (nothing matches)")
+        elif len(rows) > _MENU_ROWS:
+            lines.append(f"  ({len(rows)} in all)")
+        width = _width(screen)
         self.draw(_erasing(drawn) + "".join(_fit(_printable(line), width) + "\n" for line in lines))
         return len(lines)
 
@@ -7601,7 +8161,8 @@ def _allow_escapes(stream: Any) -> bool:
         import ctypes
         import msvcrt
 
-        return bool(ctypes.windll.kernel32.SetConsoleMode(msvcrt.get_osfhandle(stream.fileno()), 7))
+        console = msvcrt.get_osfhandle(stream.fileno())
+        return bool(ctypes.windll.kernel32.SetConsoleMode(console, _CONSOLE_WITH_ESCAPES))
     return True
 
 
@@ -7610,24 +8171,32 @@ def _read_key(keyboard: Any) -> str:
         import msvcrt
 
         key = msvcrt.getwch()
-        key += msvcrt.getwch() if key in "\0\xe0" else ""
+        if key in "\0\xe0":  # the first half of a special key
+            key += msvcrt.getwch()
     else:
         import select
 
         raw = keyboard.read(1)
-        # The rest of a UTF-8 character or an escape sequence follows at once; after the Escape key nothing does.
-        while re.fullmatch(rb"\x1b(?:O|\[[0-9;]*)?|[\xc0-\xff]|[\xe0-\xff].|[\xf0-\xff]..", raw):
-            if not select.select([keyboard], [], [], 0.1)[0]:
+        while re.fullmatch(_UNFINISHED_KEY, raw):
+            has_more, _, _ = select.select([keyboard], [], [], 0.1)
+            if not has_more:  # the rest follows at once; after the Escape key nothing does
                 break
             raw += keyboard.read(1) or b"?"
         key = raw.decode(errors="replace")
-    if key in ("", "\x03", "\x04", "\x1b"):
+    if key in _CANCEL_KEYS:
         raise KeyboardInterrupt
     return str(_KEY_NAMES.get(key, key))
 
 
 def _after_key(text: str, key: str) -> str:
-    return {"erase": text[:-1], "clear": ""}.get(key, text + key if len(key) == 1 and key.isprintable() else text)
+    """What is typed so far, after one more key."""
+    if key == "erase":
+        return text[:-1]
+    if key == "clear":
+        return ""
+    if len(key) == 1 and key.isprintable():
+        return text + key
+    return text
 
 
 # == Diffs =============================================================================================================
