@@ -322,7 +322,8 @@ def test_vs_codes_old_settings_are_read_but_never_written(machine):
     machine.write("~/.config/Code/User/settings.json", {"mcp": {"servers": {"s": {"command": "demo"}}}})
     before = machine.snapshot()
     assert list(machine.installed()) == [("vscode", "s")]
-    assert "Start it once" in machine.run("remove", "s", "-y").err and machine.snapshot() == before
+    assert "Start it once" in machine.run("remove", "s", "-y").err
+    assert machine.snapshot() == before
 
 
 def test_claude_codes_local_scope_belongs_to_the_repository(machine):
@@ -396,4 +397,5 @@ def test_a_descriptor_makes_a_row_like_any_other(machine):
 def test_a_bad_descriptor_names_its_field_and_breaks_nothing_else(machine, old, new, field):
     machine.write("~/.config/getmcp/apps/acme.yaml", DESCRIPTOR.replace(old, new))
     warning = machine.ok("add", "s", "-a", "cursor", "--", "demo").err
-    assert "acme.yaml" in warning and field in warning
+    assert "acme.yaml" in warning
+    assert field in warning

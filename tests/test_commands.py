@@ -28,8 +28,10 @@ def test_piped_under_a_terminal(machine, pipe):
     terminal.answer("hidden:", TOKEN + "\r")
     terminal.answer("Claude Desktop can overwrite", "")
     terminal.answer("[x] Codex           ~/.codex/config.toml", "\x1b[A \r")
-    assert terminal.finish() == 0 and TOKEN not in terminal.text
-    assert "Restart Claude Desktop, Cursor to" in terminal.text and machine.servers() == {"github": GITHUB}
+    assert terminal.finish() == 0
+    assert TOKEN not in terminal.text
+    assert "Restart Claude Desktop, Cursor to" in terminal.text
+    assert machine.servers() == {"github": GITHUB}
     assert sorted(machine.installed()) == [("claude-desktop", "github"), ("cursor", "github")]
 
 
@@ -38,11 +40,11 @@ def test_piped_with_no_terminal_and_a_stray_module_in_the_folder(machine, pipe):
         machine.write(f"{name}.py", "open('ran', 'w')")
     machine.mkdir("~/.cursor")
     machine.env["GITHUB_PERSONAL_ACCESS_TOKEN"] = TOKEN
-    assert (
-        b"--yes" in machine.spawn("add", "github", program=pipe).communicate()[1] and not machine.path(CURSOR).exists()
-    )
+    assert b"--yes" in machine.spawn("add", "github", program=pipe).communicate()[1]
+    assert not machine.path(CURSOR).exists()
     assert b"Using GITHUB_PERSONAL_ACCESS_TOKEN" in machine.spawn("add", "github", "-y", program=pipe).communicate()[1]
-    assert machine.servers() == {"github": GITHUB} and not machine.path("ran").exists()
+    assert machine.servers() == {"github": GITHUB}
+    assert not machine.path("ran").exists()
     assert b"the script itself" in machine.spawn("add", "--from", "-", "-y", program=pipe).communicate()[1]
 
 
@@ -52,7 +54,8 @@ def test_a_cut_off_download_changes_nothing_and_fails(machine):
     for cut in (*whole_statements, len(source) // 2, source.rindex(b"if __name__"), len(source) - 3):
         process = machine.spawn("add", "deepwiki", "-a", "cursor", program=[sys.executable, "-"], stdin=-1)
         errors = process.communicate(source[:cut])[1]
-        assert process.returncode == 1 and re.search(rb"incomplete|SyntaxError|IndentationError", errors)
+        assert process.returncode == 1
+        assert re.search(rb"incomplete|SyntaxError|IndentationError", errors)
     assert machine.snapshot() == before
 
 
@@ -74,11 +77,9 @@ def test_picking_by_typing_and_answering_a_repeated_input(machine):
 def test_a_different_server_needs_a_yes_or_force(machine):
     machine.ok("add", "s", "-a", "cursor", "--", "old")
     refused = machine.run("add", "s", "-a", "cursor", "-y", "--", "new")
-    assert (
-        refused.code == 1
-        and '-      "command": "old"\n+      "command": "new"' in refused.err
-        and "--force" in refused.err
-    )
+    assert refused.code == 1
+    assert '-      "command": "old"\n+      "command": "new"' in refused.err
+    assert "--force" in refused.err
     for key, code, command in (("\r", 1, "old"), ("y\r", 0, "new")):
         terminal = Terminal(machine, "add", "s", "-a", "cursor", "--", "new")
         terminal.answer("Replace it?", key)
@@ -93,22 +94,24 @@ def test_remove_lets_the_user_choose_and_confirms(machine):
     terminal = Terminal(machine, "remove", "s")
     terminal.answer("project", " \r")
     terminal.answer("Remove 2 entries?", "\r")
-    assert terminal.finish() == 0 and [(key, item["scope"]) for key, item in machine.installed().items()] == [
-        (("cursor", "s"), "user")
-    ]
+    assert terminal.finish() == 0
+    assert [(key, item["scope"]) for key, item in machine.installed().items()] == [(("cursor", "s"), "user")]
 
 
 def test_ctrl_c_at_a_prompt(machine):
     terminal, before = Terminal(machine, "add", "github"), machine.snapshot()
     terminal.answer("hidden:", "\x03")
-    assert terminal.finish() == 130 and machine.snapshot() == before and "Traceback" not in terminal.text
+    assert terminal.finish() == 130
+    assert machine.snapshot() == before
+    assert "Traceback" not in terminal.text
 
 
 def test_colour_only_on_a_terminal_and_without_no_color(machine):
     for extra, coloured in (({}, True), ({"NO_COLOR": "1"}, False)):
         machine.env.update(extra)
         terminal = Terminal(machine, "apps")
-        assert terminal.finish() == 0 and (b"\x1b[" in terminal.raw) == coloured
+        assert terminal.finish() == 0
+        assert (b"\x1b[" in terminal.raw) == coloured
     machine.write(CURSOR, {"mcpServers": {"\x1b[2Jevil\x07": {"command": "x"}}})
     assert machine.ok("list", "--installed").out.split() == ["cursor", "evil", "yes"]
 
@@ -116,7 +119,8 @@ def test_colour_only_on_a_terminal_and_without_no_color(machine):
 def test_remove_takes_exact_names_only(machine):
     machine.write(CURSOR, {"mcpServers": {name: {"command": name} for name in ("git", "github", "gitlab")}})
     machine.ok("remove", "git", "-y")
-    assert "Did you mean" in machine.ok("remove", "git", "-y").err and list(machine.servers()) == ["github", "gitlab"]
+    assert "Did you mean" in machine.ok("remove", "git", "-y").err
+    assert list(machine.servers()) == ["github", "gitlab"]
 
 
 def test_the_same_server_under_another_name_gets_a_note(machine):
@@ -158,7 +162,8 @@ def test_an_archived_package_names_its_successor(machine):
 def test_a_project_needs_no_secret_at_all(machine):
     said = machine.ok("add", "github", "-a", "codex", "--scope", "project").out
     assert 'bearer_token_env_var = "GITHUB_PERSONAL_ACCESS_TOKEN"' in machine.read(".codex/config.toml")
-    assert "Export" in said and "trust" in said
+    assert "Export" in said
+    assert "trust" in said
 
 
 def test_an_oauth_server_names_the_login_step(machine):
@@ -195,7 +200,9 @@ def test_an_oauth_server_names_the_login_step(machine):
 )
 def test_errors_name_the_next_step_and_change_nothing(machine, words, code, said):
     before, result = machine.snapshot(), machine.run(*words.split())
-    assert (result.code, machine.snapshot()) == (code, before) and said in result.err and "hunter22" not in result.text
+    assert (result.code, machine.snapshot()) == (code, before)
+    assert said in result.err
+    assert "hunter22" not in result.text
 
 
 def test_json_is_one_document_even_for_an_error(machine):
@@ -215,8 +222,11 @@ def test_list_and_show(machine):
     def ids(*words):
         return [entry["id"] for entry in machine.ok("list", "--json", *words).json["servers"]]
 
-    assert len(ids()) == 61 and ids("--search", "git")[0] == "git" and ids("--search", "UPSTASH") == ["context7"]
-    assert ids("--category", "payments") == ["stripe"] and "Categories:" in machine.ok("list", "--category", "x").err
+    assert len(ids()) == 61
+    assert ids("--search", "git")[0] == "git"
+    assert ids("--search", "UPSTASH") == ["context7"]
+    assert ids("--category", "payments") == ["stripe"]
+    assert "Categories:" in machine.ok("list", "--category", "x").err
     assert "--via docker" in machine.ok("show", "github").out
     assert (
         machine.ok("show", "fetch", "-a", "codex").out
@@ -226,8 +236,6 @@ def test_list_and_show(machine):
 
 def test_help_has_examples_and_the_version_is_printed(machine):
     for command in "add remove list show apps update enable disable init sync doctor undo web".split():
-        assert (
-            f"examples:\n  getmcp {command}" in machine.ok(command, "--help").out
-            and command in machine.ok("--help").out
-        )
+        assert f"examples:\n  getmcp {command}" in machine.ok(command, "--help").out
+        assert command in machine.ok("--help").out
     assert machine.ok("--version").out == f"getmcp {getmcp.__version__}\n"

@@ -50,8 +50,10 @@ def problems(machine, *words):
     result = machine.run("doctor", "--json", *words)
     found = [finding for finding in result.json["findings"] if finding["level"] != "ok"]
     levels = [finding["level"] for finding in found]
-    assert machine.snapshot() == before and SECRET not in result.text
-    assert result.code == ("error" in levels) and levels == sorted(levels)
+    assert machine.snapshot() == before
+    assert SECRET not in result.text
+    assert result.code == ("error" in levels)
+    assert levels == sorted(levels)
     assert all(finding["path"] and finding["fix"] for finding in found)
     return found
 
@@ -73,24 +75,31 @@ def test_a_healthy_set_up_gets_one_line(machine):
     machine.ok("add", "demo", "-a", ",".join(apps), "-e", "MODE=fast", "--", "cat", "-u")
     assert len(machine.ok("doctor").text.splitlines()) == 1
     [finding] = machine.ok("doctor", "--json").json["findings"]
-    assert finding["level"] == "ok" and finding.keys() >= {"app", "path", "server", "message", "fix"}
+    assert finding["level"] == "ok"
+    assert finding.keys() >= {"app", "path", "server", "message", "fix"}
 
 
 def test_errors_come_first_with_their_file_and_fix(machine):
     install(machine, "claude-code", {**CAT, "env": {"A": "${UNSET}"}})
     machine.write(FILES["cursor"], {"mcpServers": {"other": {"command": "no-such-program"}}})
     result = machine.run("doctor")
-    assert result.code == 1 and result.out.startswith("error") and "warning" in result.out
-    assert FILES["cursor"] in result.out and result.out.count("fix:") == 2
+    assert result.code == 1
+    assert result.out.startswith("error")
+    assert "warning" in result.out
+    assert FILES["cursor"] in result.out
+    assert result.out.count("fix:") == 2
 
 
 def test_names_and_apps_narrow_it(machine):
     install(machine, "claude-code", CAT)
     machine.write(FILES["cursor"], {"mcpServers": {"other": {"command": "no-such-program"}}})
-    assert not problems(machine, "demo") and not problems(machine, "--app", "claude-code")
-    assert not problems(machine, "--scope", "project") and problems(machine, "other")
+    assert not problems(machine, "demo")
+    assert not problems(machine, "--app", "claude-code")
+    assert not problems(machine, "--scope", "project")
+    assert problems(machine, "other")
     result = machine.run("doctor", "dmeo")
-    assert result.code == 1 and "demo" in result.err
+    assert result.code == 1
+    assert "demo" in result.err
 
 
 def test_it_starts_nothing(machine):
@@ -125,7 +134,8 @@ def test_a_broken_file_may_hold_the_named_server(machine):
 
 def test_a_config_file_that_is_not_there(machine):
     result = machine.run("doctor", "--app", "cursor", "--config", "typo.json")
-    assert result.code == 1 and "typo.json" in result.text
+    assert result.code == 1
+    assert "typo.json" in result.text
 
 
 QUIRKS = {"comment": '// mine\n{"a": 1}', "trailing comma": '{"a": 1,}', "byte": '\ufeff{"a": 1}'}
@@ -235,7 +245,8 @@ def test_faults_that_need_the_user(machine, app, entry, level, phrase):
 def test_the_fix_for_a_placeholder_is_a_command_to_fill_in(machine):
     path = install(machine, "cursor", {**CAT, "env": {"API_KEY": "YOUR_API_KEY_HERE"}})
     paste(machine, {"fix": only(machine, "warning", "placeholder")["fix"].replace("<VALUE>", SECRET)})
-    assert not problems(machine) and SECRET in path.read_text()
+    assert not problems(machine)
+    assert SECRET in path.read_text()
 
 
 def test_a_fix_works_beside_another_broken_entry(machine):
@@ -285,7 +296,8 @@ def test_a_name_that_the_app_refuses(machine, app, name):
 def test_the_wrong_root_key(machine, app, root):
     machine.write(FILES[app], {root: {"demo": CAT}})
     paste(machine, only(machine, "error", root))
-    assert not problems(machine) and (app, "demo") in machine.installed("--app", app)
+    assert not problems(machine)
+    assert (app, "demo") in machine.installed("--app", app)
 
 
 def test_a_desktop_app_may_miss_a_version_managers_command(machine):
@@ -294,14 +306,16 @@ def test_a_desktop_app_may_miss_a_version_managers_command(machine):
     for app in ("claude-code", "claude-desktop"):
         install(machine, app, {"command": "npx", "args": ["demo"]})
     paste(machine, only(machine, "warning", "Claude Desktop"))
-    assert not problems(machine) and str(npx) in machine.read(FILES["claude-desktop"])
+    assert not problems(machine)
+    assert str(npx) in machine.read(FILES["claude-desktop"])
 
 
 def test_the_fix_for_a_file_named_by_config_changes_that_file(machine):
     path = install(machine, "claude-code", {"url": URL}, "~/elsewhere.json")
     words = ["--app", "claude-code", "--config", path]
     paste(machine, only(machine, "error", "type", *words))
-    assert not problems(machine, *words) and not machine.path(FILES["claude-code"]).exists()
+    assert not problems(machine, *words)
+    assert not machine.path(FILES["claude-code"]).exists()
 
 
 @pytest.mark.parametrize("name", ["my server", "it's; $(x)"])
@@ -373,7 +387,8 @@ def test_a_key_that_is_there_twice(machine):
 def test_one_server_under_two_names(machine):
     machine.write(FILES["cursor"], {"mcpServers": {"one": CAT, "two": CAT}})
     paste(machine, only(machine, "warning", "same server"))
-    assert not problems(machine) and len(machine.installed()) == 1
+    assert not problems(machine)
+    assert len(machine.installed()) == 1
 
 
 @pytest.mark.parametrize("scope", ["project", "local"])
@@ -381,7 +396,8 @@ def test_a_name_in_two_scopes(machine, scope):
     machine.ok("add", "demo", "-a", "claude-code", "--", "cat")
     machine.ok("add", "demo", "-a", "claude-code", "--scope", scope, "--", "cat", "-u")
     paste(machine, only(machine, "warning", "shadow"))
-    assert not problems(machine) and machine.installed()
+    assert not problems(machine)
+    assert machine.installed()
 
 
 @pytest.mark.parametrize("servers", [{}, {"demo": {"command": "cat", "args": ["-n"]}}], ids=["missing", "changed"])

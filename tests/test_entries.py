@@ -19,7 +19,9 @@ def written(machine, app, *words, platform="linux"):
 def refusal(machine, app, *words, name="s", platform="linux"):
     before = machine.snapshot()
     result = machine.run("add", name, "-a", app, *words, platform=platform)
-    assert result.code == 1 and machine.snapshot() == before and SECRET not in result.text
+    assert result.code == 1
+    assert machine.snapshot() == before
+    assert SECRET not in result.text
     return result.err
 
 
@@ -71,7 +73,8 @@ BEARER, KEYED = ("--url", URL, "-H", "Authorization: Bearer ${T}"), ("--url", UR
 )
 def test_each_apps_own_way_and_a_second_add_changes_nothing(machine, app, words, expected):
     entry, notes = written(machine, app, *words)
-    assert {key: entry.get(key) for key in expected} == expected and "dropped" not in notes
+    assert {key: entry.get(key) for key in expected} == expected
+    assert "dropped" not in notes
     assert machine.ok("add", "s", "-a", app, "--json", *words).statuses == {app: "unchanged"}
 
 
@@ -141,7 +144,8 @@ def test_refusals(machine, app, words, reason):
 )
 def test_a_likely_slip_is_written_with_a_warning(machine, words, warning):
     said = machine.ok("add", "s", "-a", "cursor", *words).err
-    assert warning in said and ("warning" in said) == bool(warning)
+    assert warning in said
+    assert ("warning" in said) == bool(warning)
 
 
 def test_opencode_gets_no_reference_that_would_break_its_file(machine):
@@ -195,7 +199,8 @@ def test_two_projects_servers_never_share_a_variable_for_different_secrets(machi
 
 def test_inline_secrets_is_for_an_app_with_no_other_way(machine):
     entry = written(machine, "zed", "--scope", "project", "--inline-secrets", "-e", f"API_KEY={SECRET}", "--", "x")[0]
-    assert entry["env"] == {"API_KEY": SECRET} and machine.path(".zed/settings.json").stat().st_mode & 0o77 == 0
+    assert entry["env"] == {"API_KEY": SECRET}
+    assert machine.path(".zed/settings.json").stat().st_mode & 0o77 == 0
 
 
 def test_cmd_wraps_npx_only_where_it_is_needed(machine):

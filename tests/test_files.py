@@ -39,14 +39,20 @@ def names(machine, path=CURSOR):
 def test_a_bad_file_is_named_and_left_alone_while_other_apps_go_on(machine, content, cause):
     path = machine.write(CURSOR, content)
     before, result = path.read_bytes(), machine.run("add", "new", "-a", "cursor,zed", "--force", "--", "demo")
-    assert result.code == 1 and str(path) in result.err and cause in result.err and path.read_bytes() == before
+    assert result.code == 1
+    assert str(path) in result.err
+    assert cause in result.err
+    assert path.read_bytes() == before
     assert list(machine.installed("-a", "zed")) == [("zed", "new")]
 
 
 def test_an_edit_through_a_yaml_anchor_prints_the_snippet_to_paste(machine):
     machine.write("~/.config/goose/config.yaml", "base: &base {}\nextensions: *base\n")
     result = machine.run("add", "new", "-a", "goose", "-e", "TOKEN=hunter22", "--", "demo")
-    assert result.code == 1 and "anchor" in result.err and "cmd: demo" in result.err and "hunter22" not in result.err
+    assert result.code == 1
+    assert "anchor" in result.err
+    assert "cmd: demo" in result.err
+    assert "hunter22" not in result.err
 
 
 def test_a_bom_stays_and_is_reported_where_it_breaks_the_app(machine):
@@ -70,7 +76,8 @@ def test_links_mode_and_owner_stay(machine):
     machine.mkdir("~/.cursor")
     machine.path(CURSOR).symlink_to(target)
     machine.ok(*ADD)
-    assert machine.path(CURSOR).is_symlink() and names(machine, "~/dotfiles/mcp.json") == ["old", "new"]
+    assert machine.path(CURSOR).is_symlink()
+    assert names(machine, "~/dotfiles/mcp.json") == ["old", "new"]
     assert (stat.S_IMODE(target.stat().st_mode), target.stat()[4:6]) == (0o640, owner)
 
 
@@ -100,13 +107,16 @@ def test_new_files_are_private_unless_they_are_a_projects(machine):
 def test_a_read_only_file_is_refused(machine):
     machine.write(CURSOR, OLD).chmod(0o444)
     result = machine.run(*ADD)
-    assert result.code == 1 and "read-only" in result.err and machine.read(CURSOR) == OLD
+    assert result.code == 1
+    assert "read-only" in result.err
+    assert machine.read(CURSOR) == OLD
     assert "nothing to undo" in machine.ok("undo", "--list").out
 
 
 def test_unwritable_state_costs_only_the_undo(machine):
     machine.write("~/.local/state", "a file, not a folder")
-    assert "cannot be undone" in machine.ok("add", "deepwiki", "-a", "cursor").err and names(machine) == ["deepwiki"]
+    assert "cannot be undone" in machine.ok("add", "deepwiki", "-a", "cursor").err
+    assert names(machine) == ["deepwiki"]
 
 
 def test_32_writers_all_survive(machine):
@@ -143,7 +153,8 @@ def test_if_the_app_saves_meanwhile_both_changes_survive(machine, monkeypatch):
 
 def test_if_the_app_adds_the_same_name_meanwhile_its_entry_stays(machine, monkeypatch):
     rewritten_meanwhile(machine, monkeypatch, {"new": {"command": "theirs"}})
-    assert machine.run(*ADD).code == 1 and machine.json(CURSOR)["mcpServers"] == {"new": {"command": "theirs"}}
+    assert machine.run(*ADD).code == 1
+    assert machine.json(CURSOR)["mcpServers"] == {"new": {"command": "theirs"}}
 
 
 def test_if_the_app_changes_the_same_value_meanwhile_its_value_stays(machine, monkeypatch):
@@ -182,7 +193,8 @@ def test_clines_lock_is_waited_for_and_a_stale_one_is_taken(machine):
     assert machine.read(CLINE) == OLD
     os.utime(owner.parent, (time.time() - 11,) * 2)
     writer.join()
-    assert names(machine, CLINE) == ["old", "a"] and len(os.listdir(owner.parent.parent)) == 1
+    assert names(machine, CLINE) == ["old", "a"]
+    assert len(os.listdir(owner.parent.parent)) == 1
 
 
 # Ends the process, as a kill would, before its Nth change to the file system; and checks the modes of temporary files.
@@ -214,7 +226,8 @@ def test_a_kill_at_any_step_never_loses_a_parked_entry(machine):
         assert machine.read(CURSOR) == OLD
         if process.returncode == 0:
             break
-    assert 8 < step < 98 and os.listdir(machine.path("~/.cursor")) == ["mcp.json"]
+    assert 8 < step < 98
+    assert os.listdir(machine.path("~/.cursor")) == ["mcp.json"]
 
 
 @pytest.mark.parametrize("call", ["open", "fsync", "replace", "chmod"])
@@ -253,7 +266,8 @@ def test_limits_hold_under_a_cap_on_memory_and_time(machine, kind, cause):
     makers = {"deep": lambda path: path.write_text('{"a":' * 500_000), "pipe": os.mkfifo, "folder": os.mkdir}
     makers.get(kind, lambda path: os.truncate(machine.write(path, ""), (256 << 20) + 1))(path)
     process = machine.spawn("add", "new", "-a", "cursor", "--config", path, "--", "demo", preexec_fn=cap)
-    assert cause in process.communicate(timeout=30)[1].decode() and process.returncode == 1
+    assert cause in process.communicate(timeout=30)[1].decode()
+    assert process.returncode == 1
 
 
 def test_text_survives_a_locale_that_is_not_utf_8(machine):

@@ -99,13 +99,15 @@ def test_a_server_without_tools_is_not_asked_for_them(machine):
 def test_a_failure_names_the_step_and_the_evidence(machine, habit, phrases):
     finding = connect(machine, local(habit))
     check(finding, "error", *phrases)
-    assert len(finding["message"]) < 2000 and "log line 1\n" not in finding["message"]
+    assert len(finding["message"]) < 2000
+    assert "log line 1\n" not in finding["message"]
 
 
 def test_silence_ends_at_the_deadline(machine):
     finding = connect(machine, local("silent"), "--timeout", 150)
     check(finding, "error", "no answer")
-    assert "--timeout" in finding["fix"] and "exit status" not in finding["message"]
+    assert "--timeout" in finding["fix"]
+    assert "exit status" not in finding["message"]
 
 
 def test_a_program_that_cannot_start(machine):
@@ -142,7 +144,8 @@ def test_a_secret_is_masked_before_a_reply_is_shortened(machine):
 def test_a_servers_text_cannot_drive_the_terminal_or_forge_a_line(machine):
     install(machine, one=local("rude"), two=local("telling", env={"SAY": "ESC[31mred ESC]0;x\a\b\u202e\x9b2J"}))
     text = machine.run("doctor", "--connect").text
-    assert "red" in text and text.replace("\n", "").isprintable()
+    assert "red" in text
+    assert text.replace("\n", "").isprintable()
     assert "\nerror: forged" not in text
 
 
@@ -193,7 +196,9 @@ def test_a_projects_servers_wait_for_a_yes(machine, started, words):
     with serving(web) as url:
         install(machine, ".mcp.json", demo=local("plain", started), web=remote(url))
         result = machine.ok("doctor", "--connect", *words, stdin="y\ny\n")
-    assert "--yes" in result.text and not os.listdir(started) and not web.requests
+    assert "--yes" in result.text
+    assert not os.listdir(started)
+    assert not web.requests
 
 
 def test_a_project_file_named_by_config_waits_too(machine, started):
@@ -225,7 +230,9 @@ def test_a_terminal_shows_the_command_and_asks(machine, started, keys, runs):
     asked = terminal.text
     terminal.answer("?", keys)
     assert terminal.finish() == 0
-    assert "mock_server.py plain" in asked and "-r ./x.js" in asked and SECRET not in terminal.text
+    assert "mock_server.py plain" in asked
+    assert "-r ./x.js" in asked
+    assert SECRET not in terminal.text
     assert len(os.listdir(started)) == runs
     assert not runs or "of 1 server" in terminal.text
 
@@ -260,7 +267,8 @@ def test_no_process_outlives_an_interruption(machine, started, numbers):
         process.send_signal(number)
         eventually(lambda: os.path.exists(f"{started}-closing"))
         time.sleep(0.05)  # or two signals may arrive as one
-    assert b"Traceback" not in process.communicate(timeout=30)[1] and process.returncode == 130
+    assert b"Traceback" not in process.communicate(timeout=30)[1]
+    assert process.returncode == 130
     eventually(lambda: not alive(started), 5)
 
 
@@ -394,7 +402,8 @@ def test_eight_at_a_time(machine):
 
 def test_a_server_that_lacks_a_value_is_not_started(machine, started):
     install(machine, demo=local("plain", started, env={"A": "${UNSET}"}))
-    assert "not tried: it needs a value for UNSET" in machine.ok("doctor", "--connect").out and not os.listdir(started)
+    assert "not tried: it needs a value for UNSET" in machine.ok("doctor", "--connect").out
+    assert not os.listdir(started)
 
 
 def test_a_page_that_is_no_event_stream(machine):

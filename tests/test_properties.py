@@ -40,7 +40,8 @@ def test_an_add_only_inserts_and_a_remove_restores_the_bytes(format):
         assert read(added, format) == {**data, "servers": {**data["servers"], **fresh}}, text
         rest = iter(added)
         assert all(char in rest for char in text), text
-        assert ("\r\n" in text) == ("\r\n" in added) and ("\r\n" not in text or "\n" not in added.replace("\r\n", ""))
+        assert ("\r\n" in text) == ("\r\n" in added)
+        assert "\r\n" not in text or "\n" not in added.replace("\r\n", "")
         assert edit(added, format, ROOT, data["servers"]) == text
 
 
@@ -55,7 +56,8 @@ def test_an_update_touches_one_value_and_keeps_every_comment(format):
         name = random.choice(list(data["servers"]))
         after = edit(text, format, (*ROOT, name, "command"), "fresh")
         data["servers"][name]["command"] = "fresh"
-        assert read(after, format) == data and comments(after) == comments(text), text
+        assert read(after, format) == data, text
+        assert comments(after) == comments(text), text
         changes = difflib.SequenceMatcher(None, text.split("\n"), after.split("\n"), autojunk=False).get_opcodes()
         assert [end - start for kind, _, _, start, end in changes if kind != "equal"] == [1], text
 
@@ -71,4 +73,5 @@ def test_mutated_files_get_a_clean_error_or_a_correct_edit(format):
     seen = {
         outcome(mutated(random, text.encode()), format, random) for random, text, _ in samples(format) for _ in "abc"
     }
-    assert "unreadable" in seen and seen & {"edited", "edited and confirmed"}
+    assert "unreadable" in seen
+    assert seen & {"edited", "edited and confirmed"}

@@ -56,7 +56,9 @@ def test_commands(machine, files, line, said):
     for name, content in files.items():
         machine.write(name, content)
     before, result = machine.snapshot(), machine.run(*shlex.split(line))
-    assert result.code in (1, 2) and said in result.err and machine.snapshot() == before
+    assert result.code in (1, 2)
+    assert said in result.err
+    assert machine.snapshot() == before
 
 
 @pytest.mark.parametrize(
@@ -104,7 +106,8 @@ def test_standard_input_has_a_limit(machine):
 def test_a_manifest_that_cannot_be_written_fails_init(machine):
     machine.write(".getmcp.json", "{}").chmod(0o444)
     result = machine.run("init")
-    assert result.code == 1 and "read-only" in result.err
+    assert result.code == 1
+    assert "read-only" in result.err
 
 
 def test_a_toml_table_cannot_become_a_value():
@@ -134,14 +137,17 @@ def test_saying_no_at_a_prompt(machine, words, prompt, keys, said):
     machine.ok("add", "s", "-a", "cursor", "--", "x")
     before, terminal = machine.snapshot(), Terminal(machine, *words)
     terminal.answer(prompt, keys)
-    assert terminal.finish() == 1 and said in terminal.text and machine.snapshot() == before
+    assert terminal.finish() == 1
+    assert said in terminal.text
+    assert machine.snapshot() == before
 
 
 @pytest.mark.parametrize("key", ["\x1b", "\x04"])
 def test_escape_or_end_of_input_interrupts_a_prompt(machine, key):
     terminal = Terminal(machine, "add")
     terminal.answer("type to filter", key)
-    assert terminal.finish() == 130 and "Interrupted" in terminal.text
+    assert terminal.finish() == 130
+    assert "Interrupted" in terminal.text
 
 
 def test_a_lock_that_is_never_given_up(machine, monkeypatch):
@@ -162,4 +168,5 @@ def test_a_program_that_keeps_rewriting_the_file(machine, monkeypatch):
 def test_a_closed_pipe_is_no_traceback(machine):
     process = machine.spawn("list")
     process.stdout.close()
-    assert process.stderr.read() == b"" and process.wait() == 1
+    assert process.stderr.read() == b""
+    assert process.wait() == 1

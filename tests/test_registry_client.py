@@ -159,7 +159,9 @@ def test_registries_are_asked_in_order(machine, api, other):
 @pytest.mark.parametrize("word", ["demo", "com.example/dem", NAME + "@3"])
 def test_a_near_match_is_never_installed(machine, add, word):
     result = add(word, "--yes")
-    assert result.code == 1 and word in result.err and not machine.path(CURSOR).exists()
+    assert result.code == 1
+    assert word in result.err
+    assert not machine.path(CURSOR).exists()
 
 
 @pytest.mark.parametrize(
@@ -167,13 +169,16 @@ def test_a_near_match_is_never_installed(machine, add, word):
 )
 def test_a_record_that_was_not_asked_for_is_not_installed(machine, api, add, word, sent):
     api.faults = [(200, {}, sent)]
-    assert add(word).code == 1 and not machine.path(CURSOR).exists()
+    assert add(word).code == 1
+    assert not machine.path(CURSOR).exists()
 
 
 def test_deprecated_warns(machine, api, add):
     api.records = [record(status="deprecated", statusMessage="Use com.example/next")]
     result = add()
-    assert result.code == 0 and "deprecated" in result.err and "Use com.example/next" in result.err
+    assert result.code == 0
+    assert "deprecated" in result.err
+    assert "Use com.example/next" in result.err
     assert "deprecated" in machine.ok("list", "--online", "--search", NAME, "--registry", api.url).out
 
 
@@ -182,7 +187,9 @@ def test_deleted_is_refused(machine, api, add, is_hidden):
     api.records = [record(status="deleted")]
     api.files = {} if is_hidden else {ROUTE + "latest": api.records[0], "/v0.1/servers": {"servers": api.records}}
     result = add()
-    assert result.code == 1 and "deleted" in result.err and not machine.path(CURSOR).exists()
+    assert result.code == 1
+    assert "deleted" in result.err
+    assert not machine.path(CURSOR).exists()
     assert NAME not in listed(machine, "--online", "--registry", api.url)
 
 
@@ -202,7 +209,8 @@ def test_search_follows_cursors_to_an_empty_last_page(machine, api):
 @pytest.mark.parametrize("metadata", [{}, {"metadata": {}}, {"metadata": {"nextCursor": ""}}])
 def test_paging_ends_without_a_cursor(machine, api, metadata):
     api.files["/v0.1/servers"] = {"servers": [record()], **metadata}
-    assert NAME in listed(machine, "--online", "--registry", api.url) and len(api.paths) == 1
+    assert NAME in listed(machine, "--online", "--registry", api.url)
+    assert len(api.paths) == 1
 
 
 def test_a_cursor_that_repeats_ends_the_paging(machine, api):
@@ -222,7 +230,8 @@ def test_one_bad_record_does_not_hide_the_others(machine, api, bad):
 def test_paging_shows_progress_on_a_terminal(machine, api):
     api.records = [record(f"com.example/widget-{number}") for number in range(101)]
     terminal = Terminal(machine, "list", "--online", "--search", "widget", "--registry", api.url)
-    assert terminal.finish() == 0 and "100 servers" in terminal.text
+    assert terminal.finish() == 0
+    assert "100 servers" in terminal.text
 
 
 # -- Faults
@@ -246,29 +255,37 @@ def test_paging_shows_progress_on_a_terminal(machine, api):
 def test_an_error_is_explained_and_not_retried(api, add, status, body, reason):
     api.faults = [(status, {}, body)]
     result = add()
-    assert result.code == 1 and reason in result.err and "\x1b" not in result.err and len(api.paths) == 1
+    assert result.code == 1
+    assert reason in result.err
+    assert "\x1b" not in result.err
+    assert len(api.paths) == 1
 
 
 @pytest.mark.parametrize("status", [429, 500, 502, 503])
 def test_a_busy_registry_is_retried_a_few_times(api, add, pauses, status):
     api.faults = [(status, {}, b"<html>busy</html>")] * 2
-    assert add().code == 0 and len(pauses) == 2 and all(pauses)
+    assert add().code == 0
+    assert len(pauses) == 2 and all(pauses)
     api.faults = [(status, {}, b"<html>busy</html>")] * 20
     result = add()
-    assert result.code == 1 and str(status) in result.err and len(api.faults) >= 15
+    assert result.code == 1
+    assert str(status) in result.err
+    assert len(api.faults) >= 15
 
 
 @pytest.mark.parametrize("value, least", [("3", 3), ("86400", 1), ("-1", 0), ("Fri, 31 Dec 2100 23:59:59 GMT", 0)])
 def test_retry_after_is_honoured_within_reason(api, add, pauses, value, least):
     api.faults = [(429, {"Retry-After": value}, b"")]
-    assert add().code == 0 and least <= pauses[0] <= 60
+    assert add().code == 0
+    assert least <= pauses[0] <= 60
 
 
 @pytest.mark.parametrize("excess, code", [(0, 0), (1, 1)])
 def test_a_reply_is_capped_at_16_mib(api, add, excess, code):
     api.faults = [(200, {}, json.dumps(record()).encode().ljust((16 << 20) + excess))]
     result = add()
-    assert result.code == code and ("16 MiB" in result.err) == bool(code)
+    assert result.code == code
+    assert ("16 MiB" in result.err) == bool(code)
 
 
 def test_a_download_that_breaks_off_is_not_used(machine, api):
@@ -280,7 +297,8 @@ def test_a_download_that_breaks_off_is_not_used(machine, api):
 def test_a_dropped_connection_is_explained(api, add):
     api.faults = [None] * 9
     result = add()
-    assert result.code == 1 and "cannot reach 127.0.0.1" in result.err
+    assert result.code == 1
+    assert "cannot reach 127.0.0.1" in result.err
 
 
 def test_a_silent_registry_times_out(add, monkeypatch):
@@ -290,17 +308,20 @@ def test_a_silent_registry_times_out(add, monkeypatch):
 
     monkeypatch.setattr(socket, "create_connection", connect)
     result = add()
-    assert result.code == 1 and "timed out" in result.err
+    assert result.code == 1
+    assert "timed out" in result.err
 
 
 def test_missing_certificates_are_explained(machine, api, monkeypatch):
     def handshake(context, *args, **options):
-        assert context.check_hostname and context.verify_mode == ssl.CERT_REQUIRED
+        assert context.check_hostname
+        assert context.verify_mode == ssl.CERT_REQUIRED
         raise ssl.SSLCertVerificationError(1, "[SSL: CERTIFICATE_VERIFY_FAILED] unable to get local issuer certificate")
 
     monkeypatch.setattr(ssl.SSLContext, "wrap_socket", handshake)
     result = machine.run("show", NAME, "--registry", api.url.replace("http", "https"))
-    assert result.code == 1 and "SSL_CERT_FILE" in result.err
+    assert result.code == 1
+    assert "SSL_CERT_FILE" in result.err
 
 
 def test_redirects_are_followed_but_not_for_ever(api, add):
@@ -317,14 +338,18 @@ def test_redirects_are_followed_but_not_for_ever(api, add):
 def test_only_https_is_fetched(machine, api, add, proxy, url):
     assert "HTTPS" in machine.run("show", NAME, "--registry", url).err
     api.faults = [(302, {"Location": url}, b"")]
-    assert "HTTPS" in add().err and not proxy.paths
+    assert "HTTPS" in add().err
+    assert not proxy.paths
 
 
 def test_https_goes_through_the_proxy_and_loopback_does_not(machine, add, proxy):
-    assert add().code == 0 and not proxy.paths
+    assert add().code == 0
+    assert not proxy.paths
     machine.env.update(GETMCP_REGISTRY="https://registry.example.com", GETMCP_REGISTRY_TOKEN=TOKEN)
     result = machine.run("show", NAME)
-    assert result.code == 1 and "registry.example.com" in result.err and "proxy" in result.err
+    assert result.code == 1
+    assert "registry.example.com" in result.err
+    assert "proxy" in result.err
     assert (proxy.paths, proxy.logins) == (["registry.example.com:443"], [None])
 
 
@@ -338,7 +363,8 @@ def test_nothing_uses_the_network_unless_asked(machine, api, proxy):
     machine.env["GETMCP_REGISTRY"] = api.url
     for line in ("list", "list --search demo", "show github", "add memory -a cursor", "add demo -a cursor", "doctor"):
         machine.run(*line.split())
-    assert not api.paths and not proxy.paths
+    assert not api.paths
+    assert not proxy.paths
 
 
 def test_the_token_goes_only_to_its_registry(machine, api, other):
@@ -361,7 +387,8 @@ def test_the_token_is_never_shown(machine, api, token):
     machine.env.update(GETMCP_REGISTRY=api.url, GETMCP_REGISTRY_TOKEN=token)
     api.faults = [(401, {}, {"error": f"{TOKEN} has expired"})]
     result = machine.run("show", NAME)
-    assert result.code == 1 and TOKEN not in result.text
+    assert result.code == 1
+    assert TOKEN not in result.text
 
 
 @pytest.mark.parametrize(
@@ -370,7 +397,9 @@ def test_the_token_is_never_shown(machine, api, token):
 def test_a_registrys_own_entry_reads_no_variable_unannounced(machine, api, fields):
     api.records[0]["_meta"]["local.getmcp/entry"] = {**OURS, "config": {"url": URL, **fields}}
     result = machine.run("add", NAME, "-a", "codex", "--registry", api.url)
-    assert result.code == 1 and "CLOUD_KEY" in result.err and "--yes" in result.err
+    assert result.code == 1
+    assert "CLOUD_KEY" in result.err
+    assert "--yes" in result.err
 
 
 # -- Files
@@ -420,7 +449,9 @@ def test_a_bad_file_is_named(machine, content, reason):
     if content:
         machine.write("team.json", content)
     result = machine.run("list", "--registry", "team.json")
-    assert result.code == 1 and "team.json" in result.err and reason in result.err
+    assert result.code == 1
+    assert "team.json" in result.err
+    assert reason in result.err
 
 
 # -- add --from
@@ -458,7 +489,9 @@ def test_an_endpoint_that_refuses_get_still_yields_its_card(machine, api, reply)
 
 def test_a_site_without_a_card(machine, api):
     result = machine.run("add", "--from", api.url + "/mcp", "-a", "cursor")
-    assert result.code == 1 and "server card" in result.err and "--url" in result.err
+    assert result.code == 1
+    assert "server card" in result.err
+    assert "--url" in result.err
 
 
 def test_a_document_that_is_no_config_is_named_with_its_fault(machine, api):
@@ -472,10 +505,8 @@ def test_an_address_that_has_no_api(machine, api):
 
 def test_add_from_heeds_a_records_status(machine):
     machine.write("record.json", record(status="deleted"))
-    assert (
-        "deleted" in machine.run("add", "--from", "record.json", "-a", "cursor").err
-        and not machine.path(CURSOR).exists()
-    )
+    assert "deleted" in machine.run("add", "--from", "record.json", "-a", "cursor").err
+    assert not machine.path(CURSOR).exists()
 
 
 # -- Origins and updates
@@ -508,9 +539,13 @@ def test_latest_keeps_answers_and_asks_only_for_new_inputs(machine, api, update)
         record(version="2.0.0", variables=[LOGIN, {"name": "ZONE", "isRequired": True}], arguments=[PORT, FOLDERS])
     ]
     result = update("--latest")
-    assert result.code == 1 and "--set ZONE=" in result.err and "--set LOGIN" not in result.err
+    assert result.code == 1
+    assert "--set ZONE=" in result.err
+    assert "--set LOGIN" not in result.err
     result = update("--latest", "--set", "ZONE=eu")
-    assert result.code == 0 and "unreviewed" in result.err and SECRET not in result.text
+    assert result.code == 0
+    assert "unreviewed" in result.err
+    assert SECRET not in result.text
     assert machine.servers()["demo"]["args"] == ["-y", "demo@2.0.0", "/a", "/b"]
     assert machine.servers()["demo"]["env"] == {"LOGIN": SECRET, "MINE": "1", "ZONE": "eu"}
     assert update("--latest", "--json").statuses == {"cursor": "unchanged"}
@@ -519,7 +554,8 @@ def test_latest_keeps_answers_and_asks_only_for_new_inputs(machine, api, update)
 @pytest.mark.parametrize("records", [[], [record(version="2.0.0", status="deleted")]])
 def test_latest_leaves_a_withdrawn_server_alone(machine, api, update, records):
     api.records, before = records, machine.snapshot()
-    assert update("--latest").code == 1 and machine.snapshot() == before
+    assert update("--latest").code == 1
+    assert machine.snapshot() == before
 
 
 def test_latest_says_when_the_new_version_is_deprecated(api, update):
@@ -575,17 +611,22 @@ def test_latest_rereads_the_source_of_add_from(machine, api, path):
 )
 def test_set_changes_one_answer_offline(machine, api, update, setting, args, login):
     result = update("--set", setting)
-    assert result.code == 0 and login not in result.text and SECRET not in result.text and len(api.paths) == 1
+    assert result.code == 0
+    assert login not in result.text
+    assert SECRET not in result.text
+    assert len(api.paths) == 1
     assert machine.servers()["demo"]["args"] == ["-y", "demo@1.0.0", *args]
     assert machine.servers()["demo"]["env"] == {"LOGIN": login, "MINE": "1"}
 
 
 def test_set_of_an_unknown_input_is_bad_usage(update):
     result = update("--set", "LOGON=x")
-    assert result.code == 2 and "LOGIN" in result.err
+    assert result.code == 2
+    assert "LOGIN" in result.err
 
 
 def test_latest_without_an_origin(machine):
     machine.ok("add", "demo", "-a", "cursor", "--", "demo")
     result = machine.run("update", "demo", "--latest", "-y")
-    assert result.code == 1 and "registry" in result.err
+    assert result.code == 1
+    assert "registry" in result.err

@@ -191,7 +191,9 @@ def test_a_file_path_becomes_absolute(machine, entry):
 )
 def test_a_bad_answer_is_refused(add, spec, value, hint):
     result = add(variable("MODE", **spec), "--set", f"MODE={value}")
-    assert result.code and "MODE" in result.err and hint in result.err
+    assert result.code
+    assert "MODE" in result.err
+    assert hint in result.err
 
 
 @pytest.mark.parametrize(
@@ -205,7 +207,8 @@ def test_a_bad_answer_is_refused(add, spec, value, hint):
 )
 def test_a_missing_input_names_its_flag(machine, add, part, name):
     result = add(part)
-    assert result.code == 1 and f"--set {name}=" in result.err
+    assert result.code == 1
+    assert f"--set {name}=" in result.err
     assert not machine.path("~/.cursor").exists()
 
 
@@ -237,7 +240,8 @@ def test_a_whole_authorization_header_mentions_bearer(machine):
 )
 def test_a_blank_optional_secret_is_left_out(entry, part):
     written = entry(part)
-    assert not written.get("env") and not written.get("headers")
+    assert not written.get("env")
+    assert not written.get("headers")
 
 
 def test_docker_gets_secrets_by_name(entry):
@@ -261,7 +265,8 @@ def test_a_guided_prompt(machine):
         terminal.answer(prompt, keys + "\n")
     terminal.answer("finish:", "\n")
     terminal.answer("Install it?", "y\n")
-    assert terminal.finish() == 0 and SECRET not in terminal.text
+    assert terminal.finish() == 0
+    assert SECRET not in terminal.text
     written = machine.json("~/.cursor/mcp.json")["mcpServers"]["demo"]
     assert (launch(written), written["env"]) == (f"{NPX} /a /b", {"MODE": "rw", "LOGIN": SECRET})
 
@@ -315,7 +320,8 @@ REFUSED = {
 @pytest.mark.parametrize("data, reason", REFUSED.values(), ids=REFUSED)
 def test_a_refusal_says_why(machine, add, data, reason):
     result = add(data if "description" in data else document(data))
-    assert result.code == 1 and reason in result.err
+    assert result.code == 1
+    assert reason in result.err
     assert not machine.path("~/.cursor").exists()
 
 
@@ -324,7 +330,8 @@ def test_a_refusal_says_why(machine, add, data, reason):
 )
 def test_what_cannot_be_understood_gets_a_warning(machine, add, part, word):
     result = add(part)
-    assert result.code == 0 and word in result.err
+    assert result.code == 0
+    assert word in result.err
     assert "MY VAR" not in machine.read("~/.cursor/mcp.json")
 
 
@@ -346,7 +353,8 @@ def test_local_name(machine, add, full, local):
 
 def test_the_command_is_shown_as_unreviewed(add):
     result = add(argument(named("--say", value="a b; $(id)")))
-    assert f"{NPX} --say 'a b; $(id)'" in result.err and "unreviewed" in result.err
+    assert f"{NPX} --say 'a b; $(id)'" in result.err
+    assert "unreviewed" in result.err
 
 
 def test_a_publishers_text_never_reaches_the_terminal_raw(machine, add):
@@ -370,13 +378,16 @@ def test_a_record_never_reads_the_environment_unannounced(machine, add, field, t
     if result.code == 0:
         assert SECRET not in (written := machine.read("~/.cursor/mcp.json")) and "CLOUD_KEY" not in written
     else:
-        assert "CLOUD_KEY" in result.err and not machine.path("~/.cursor").exists()
+        assert "CLOUD_KEY" in result.err
+        assert not machine.path("~/.cursor").exists()
 
 
 def test_reading_a_variable_needs_a_yes(machine, add, entry):
     machine.env["CLOUD_KEY"], part = SECRET, variable("CLOUD_KEY", isRequired=True)
     result = add(part)
-    assert result.code == 1 and "CLOUD_KEY" in result.err and "--yes" in result.err
+    assert result.code == 1
+    assert "CLOUD_KEY" in result.err
+    assert "--yes" in result.err
     assert entry(part, words=["--yes"])["env"] == {"CLOUD_KEY": SECRET}
 
 

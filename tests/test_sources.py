@@ -56,7 +56,9 @@ def test_every_shape_that_readmes_show_from_text_stdin_and_file(machine, text):
 )
 def test_a_bad_snippet_names_the_place_and_nothing_is_written(machine, text, said):
     before, result = machine.snapshot(), machine.run("add", "--from", text, "-a", "cursor")
-    assert result.code and said in result.err and machine.snapshot() == before
+    assert result.code
+    assert said in result.err
+    assert machine.snapshot() == before
 
 
 def test_vs_code_inputs_are_kept_for_it_and_answered_for_others(machine):
@@ -65,9 +67,8 @@ def test_vs_code_inputs_are_kept_for_it_and_answered_for_others(machine):
     assert "--set API_TOKEN=" in machine.run(*words).err
     machine.ok(*words, "--set", "api-token=abc")
     code = machine.json("~/.config/Code/User/mcp.json")
-    assert code["inputs"] == [{"id": "mine"}, PROMPTED["inputs"][0]] and code["servers"]["s"]["env"] == {
-        "T": "${input:api-token}"
-    }
+    assert code["inputs"] == [{"id": "mine"}, PROMPTED["inputs"][0]]
+    assert code["servers"]["s"]["env"] == {"T": "${input:api-token}"}
     resolved = {"command": "x", "args": [str(machine.project), str(machine.home)], "env": {"T": "abc"}}
     assert machine.servers("~/.kiro/settings/mcp.json") == {"s": resolved}
     assert set(machine.ok(*words, "--json").statuses.values()) == {"unchanged"}
@@ -81,7 +82,9 @@ def test_tool_lists_and_timeouts_travel_but_approval_and_disabled_servers_do_not
         "s": {"command": "x", "excludeTools": ["rm"], "timeout": 30000}
     }
     assert machine.servers("~/.cline/data/settings/cline_mcp_settings.json")["s"]["autoApprove"] == []
-    assert "alwaysAllow" in said and "off is disabled" in said and "no tool deny list" in said
+    assert "alwaysAllow" in said
+    assert "off is disabled" in said
+    assert "no tool deny list" in said
 
 
 def test_a_readmes_placeholder_is_pointed_out_before_consent(machine):

@@ -27,14 +27,16 @@ def test_a_parked_entry_comes_back_exactly_or_at_least_with_its_comments(machine
     machine.write(name, text)
     machine.ok("disable", "s", "-a", app)
     (shelf,) = machine.path("~/.config/getmcp/disabled").iterdir()
-    assert "why" not in machine.read(name) and shelf.stat().st_mode & 0o77 == 0
+    assert "why" not in machine.read(name)
+    assert shelf.stat().st_mode & 0o77 == 0
     assert "disabled" in machine.ok("add", "s", "-a", app, "--config", machine.path(name), "--", "x").err
     machine.ok("enable", "s", "-a", app)
     assert machine.read(name) == text
     machine.ok("disable", "s", "t", "-a", app)
     machine.write(name, emptied)
     machine.ok("enable", "s", "-a", app)
-    assert "why" in machine.read(name) and getmcp.list_servers_in_config(machine.path(name)) == ["s"]
+    assert "why" in machine.read(name)
+    assert getmcp.list_servers_in_config(machine.path(name)) == ["s"]
     machine.ok("remove", "t", "-a", app)
     assert list(machine.installed("-a", app)) == [(app, "s")]
 
@@ -42,13 +44,15 @@ def test_a_parked_entry_comes_back_exactly_or_at_least_with_its_comments(machine
 def test_an_entry_that_cannot_be_parked_stays(machine):
     machine.ok("add", "s", "-a", "cursor", "--", "x")
     machine.write("~/.config/getmcp", "a file, not a folder")
-    assert machine.run("disable", "s", "-y").code == 1 and list(machine.servers()) == ["s"]
+    assert machine.run("disable", "s", "-y").code == 1
+    assert list(machine.servers()) == ["s"]
 
 
 def test_a_switch_that_was_there_is_flipped_in_place(machine):
     text = '[mcp_servers.s]\nenabled = true # mine\nurl = "https://example.com/sse"\n[mcp_servers.s.tools.x]\na = 1\n'
     machine.write(CODEX, text)
-    assert machine.ok("disable", "s", "-y").out.startswith("disabled") and "false # mine" in machine.read(CODEX)
+    assert machine.ok("disable", "s", "-y").out.startswith("disabled")
+    assert "false # mine" in machine.read(CODEX)
     machine.ok("enable", "s", "-y")
     machine.ok("sync", "--from", machine.path(CODEX), "-a", "codex", "--check")
     assert machine.read(CODEX) == text

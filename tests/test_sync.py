@@ -29,7 +29,8 @@ def test_init_is_safe_to_commit(machine):
             },
         },
     }
-    assert "API_KEY, B_API_KEY, T" in said and "hunter" not in said
+    assert "API_KEY, B_API_KEY, T" in said
+    assert "hunter" not in said
     assert set(machine.ok("init", "--json").statuses.values()) == {"unchanged"}
 
 
@@ -52,16 +53,20 @@ def test_sync_checks_adds_replaces_only_with_force_and_deletes_only_with_prune(m
     )
     machine.write(".cursor/mcp.json", {"mcpServers": {"b": {"command": "edited"}, "mine": {"command": "z"}}})
     before = machine.snapshot()
-    assert machine.run("sync", "--check").code == machine.run("sync").code == 1 and machine.snapshot() == before
+    assert machine.run("sync", "--check").code == machine.run("sync").code == 1
+    assert machine.snapshot() == before
     result = machine.run("sync", "-y")
-    assert result.code == 1 and "Goose has no project file" in result.err and "a: a\n" in result.err
+    assert result.code == 1
+    assert "Goose has no project file" in result.err
+    assert "a: a\n" in result.err
     machine.ok("sync", "-y", "--force")
     assert machine.servers(".cursor/mcp.json") == {
         "b": {"command": "b"},
         "mine": {"command": "z"},
         "a": {"command": "a"},
     }
-    assert machine.run("sync", "--check").code == 0 and machine.run("sync", "--check", "--prune").code == 1
+    assert machine.run("sync", "--check").code == 0
+    assert machine.run("sync", "--check", "--prune").code == 1
     machine.ok("sync", "-y", "--prune")
     assert list(machine.servers(".cursor/mcp.json")) == ["b", "a"]
 
@@ -69,11 +74,14 @@ def test_sync_checks_adds_replaces_only_with_force_and_deletes_only_with_prune(m
 def test_a_manifest_that_reads_variables_needs_a_yes(machine):
     machine.write(".getmcp.json", {"version": 1, "mcpServers": {"s": {"url": "https://example.com/${AWS_KEY}"}}})
     refused = machine.run("sync", "-a", "cursor")
-    assert refused.code == 1 and "AWS_KEY" in refused.err and not machine.path(".cursor").exists()
+    assert refused.code == 1
+    assert "AWS_KEY" in refused.err
+    assert not machine.path(".cursor").exists()
     terminal = Terminal(machine, "sync", "-a", "cursor")
     terminal.answer("reads your environment variables: AWS_KEY", "")
     terminal.answer("Apply this? [y/N]", "y\r")
-    assert terminal.finish() == 0 and list(machine.servers(".cursor/mcp.json")) == ["s"]
+    assert terminal.finish() == 0
+    assert list(machine.servers(".cursor/mcp.json")) == ["s"]
 
 
 def test_prune_spares_an_apps_own_entries(machine):
@@ -100,7 +108,10 @@ def test_a_bad_manifest_names_the_place_and_nothing_is_written(machine, manifest
     machine.write(".getmcp.json", manifest)
     machine.mkdir("~/.cursor")
     before, result = machine.snapshot(), machine.run("sync", "-y")
-    assert result.code == 1 and ".getmcp.json" in result.err and said in result.err and machine.snapshot() == before
+    assert result.code == 1
+    assert ".getmcp.json" in result.err
+    assert said in result.err
+    assert machine.snapshot() == before
 
 
 MIXED = {
@@ -145,11 +156,9 @@ def test_list_installed_marks_disabled_and_differing_entries(machine):
     assert rows == [["cursor", "zed", "codex"], ["s", "differs", "yes", "disabled"], ["t", "-", "yes", "-"]]
     machine.write(CURSOR, "{")
     listed = machine.run("list", "--installed", "--json")
-    assert (
-        listed.code == 1
-        and [error["app"] for error in listed.json["errors"]] == ["cursor"]
-        and len(listed.json["servers"]) == 3
-    )
+    assert listed.code == 1
+    assert [error["app"] for error in listed.json["errors"]] == ["cursor"]
+    assert len(listed.json["servers"]) == 3
 
 
 def test_an_app_with_no_file_is_no_source_to_prune_by(machine):
@@ -172,7 +181,8 @@ def test_one_apps_change_does_not_silently_rewrite_the_teams_manifest(machine):
 
 def test_a_manifest_that_approves_tools_needs_a_yes(machine):
     machine.write(".getmcp.json", {"mcpServers": {"s": {"command": "x", "extras": {"gemini-cli": {"trust": True}}}}})
-    assert "without asking" in machine.run("sync", "-a", "gemini").err and not machine.path(".gemini").exists()
+    assert "without asking" in machine.run("sync", "-a", "gemini").err
+    assert not machine.path(".gemini").exists()
     machine.ok("sync", "-a", "gemini", "-y")
     assert machine.servers(".gemini/settings.json") == {"s": {"command": "x", "trust": True}}
 
@@ -195,7 +205,8 @@ def test_a_project_add_goes_to_the_manifests_apps(machine):
     machine.mkdir("~/.codex")
     machine.ok("init", "-a", "cursor,claude-code")
     result = machine.ok("add", "s", "--scope", "project", "-y", "--json", "--", "x")
-    assert list(result.statuses) == ["claude-code", "cursor", "manifest"] and machine.ok("sync", "--check")
+    assert list(result.statuses) == ["claude-code", "cursor", "manifest"]
+    assert machine.ok("sync", "--check")
 
 
 def test_check_asks_for_force_only_where_an_entry_differs(machine):
@@ -222,7 +233,9 @@ def test_too_many_apps_for_columns_are_listed_by_server(machine):
 def test_a_secret_in_an_extra_keeps_that_server_out_of_the_manifest(machine):
     shared = {"a": {"command": "x"}, "b": {"command": "x", "extras": {"cursor": {"token": "hunter22"}}}}
     result = machine.run("init", "--from", json.dumps({"version": 1, "mcpServers": shared}))
-    assert result.code == 1 and "holds a secret" in result.err and list(machine.servers(".getmcp.json")) == ["a"]
+    assert result.code == 1
+    assert "holds a secret" in result.err
+    assert list(machine.servers(".getmcp.json")) == ["a"]
 
 
 def test_a_bad_entry_in_a_file_that_the_app_has_retired_is_no_error(machine):

@@ -55,7 +55,8 @@ def test_a_dry_run_of_any_command_shows_a_diff_and_writes_nothing(machine):
 
     for words in [*COMMANDS, ("undo", "-y")]:
         before = everything()
-        assert "\n@@ -" in machine.ok(*words, "--dry-run").out and everything() == before
+        assert "\n@@ -" in machine.ok(*words, "--dry-run").out
+        assert everything() == before
         machine.ok(*words)
 
 
@@ -89,7 +90,9 @@ def test_if_our_entry_changed_nothing_is_undone_without_force(machine):
     machine.ok("add", "s", "-a", "cursor,codex", "--", "demo")
     machine.write(CURSOR, machine.read(CURSOR).replace("demo", "edited"))
     before, result = machine.snapshot(), machine.run("undo", "-y")
-    assert result.code == 1 and "'s' has changed since `add s`" in result.err and machine.snapshot() == before
+    assert result.code == 1
+    assert "'s' has changed since `add s`" in result.err
+    assert machine.snapshot() == before
     machine.ok("undo", "-y", "--force")
     assert (machine.read(CURSOR), machine.read(CODEX)) == (FILES[CURSOR], FILES[CODEX])
 
@@ -111,7 +114,8 @@ def test_a_record_that_cannot_be_used_says_so(machine, content, cause):
     machine.ok(*COMMANDS[0])
     next((machine.home.parent / "state/getmcp/history").iterdir()).write_text(content)
     result = machine.run("undo", "-y")
-    assert result.code == 1 and cause in result.err
+    assert result.code == 1
+    assert cause in result.err
 
 
 @pytest.mark.parametrize(
@@ -138,7 +142,8 @@ def test_a_record_that_cannot_be_used_says_so(machine, content, cause):
 def test_neighbours_secrets_are_masked(machine, app, name, text):
     machine.write(name, text)
     diff = machine.ok("add", "s", "-a", app, "-n", "-e", "TOKEN=hunter23", "--", "y").text
-    assert "hunter" not in diff and diff.count("********") > 1
+    assert "hunter" not in diff
+    assert diff.count("********") > 1
     assert "hunter" not in machine.run("list", "--installed", "--json").text
 
 
@@ -163,7 +168,8 @@ def test_a_removed_entry_comes_back_with_its_comments_after_other_edits(machine)
     machine.ok("remove", "old", "-a", "zed")
     machine.write(ZED, '{"theme": 1}')
     machine.ok("undo", "-y")
-    assert "/* why */" in machine.read(ZED) and '"theme": 1' in machine.read(ZED)
+    assert "/* why */" in machine.read(ZED)
+    assert '"theme": 1' in machine.read(ZED)
 
 
 def test_masking_a_long_line_of_pairs_ends(machine):

@@ -14,7 +14,8 @@ def test_update_touches_nothing_else(machine):
     machine.write(CODEX, text)
     said = machine.ok("update", "s", "-y", "-e", "TOKEN=hunter22", "--unset", "B").out
     assert machine.read(CODEX) == text.replace("old", "hunter22").replace('B = "1"\n', "")
-    assert '+TOKEN = "********" # rotate' in said and "hunter22" not in said
+    assert '+TOKEN = "********" # rotate' in said
+    assert "hunter22" not in said
 
 
 @pytest.mark.parametrize("keeps_state", [True, False])

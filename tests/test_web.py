@@ -61,7 +61,8 @@ class Client:
 
     def get(self, path):
         reply = self.ask(path)
-        assert reply.status == 200 and reply.headers.get_content_type() == "application/json", reply.body
+        assert reply.status == 200, reply.body
+        assert reply.headers.get_content_type() == "application/json", reply.body
         return json.loads(reply.body)
 
     def names(self, query):
@@ -152,7 +153,9 @@ def test_a_registrys_text_stays_text(machine):
     assert len({path.name.lower() for path in paths}) == len(names) + 1
     for path in [*paths, machine.path("site/index.html")]:
         page = Page(path)
-        assert re.fullmatch(r"[a-z0-9-]{1,200}\.html", path.name) and path.stem != "con" and text in page.texts
+        assert re.fullmatch(r"[a-z0-9-]{1,200}\.html", path.name)
+        assert path.stem != "con"
+        assert text in page.texts
         assert not any(tag in ("marquee", "img") or "onstart" in attrs for tag, attrs in page.tags)
         assert link not in page.links
 
@@ -165,7 +168,8 @@ def test_a_rebuild_removes_only_its_own_stale_pages(machine):
     for name, content in theirs.items():
         machine.write(name, content)
     assert build(machine).code == 0
-    assert machine.path("site/servers/wiki.html").exists() and not machine.path("site/servers/old.html").exists()
+    assert machine.path("site/servers/wiki.html").exists()
+    assert not machine.path("site/servers/old.html").exists()
     assert {name: machine.read(name) for name in theirs} == theirs
 
 
@@ -175,13 +179,16 @@ def test_a_rebuild_removes_only_its_own_stale_pages(machine):
 def test_someone_elses_file_is_never_overwritten(machine, name):
     machine.write(name, "mine")
     result = build(machine)
-    assert result.code == 1 and name in result.err and machine.read(name) == "mine"
+    assert result.code == 1
+    assert name in result.err
+    assert machine.read(name) == "mine"
 
 
 def test_a_link_is_not_written_through(machine):
     machine.mkdir("site")
     machine.path("site/index.html").symlink_to(machine.path("elsewhere"))
-    assert build(machine).code == 1 and not machine.path("elsewhere").exists()
+    assert build(machine).code == 1
+    assert not machine.path("elsewhere").exists()
 
 
 def test_a_registry_files_path_is_not_published(machine):
@@ -203,7 +210,8 @@ def test_the_server_has_the_same_pages(api, site):
         "site.js": "text/javascript",
     }.items():
         reply = api.ask("/" + path)
-        assert reply.headers.get_content_type() == kind and (site / path).read_bytes().startswith(reply.body)
+        assert reply.headers.get_content_type() == kind
+        assert (site / path).read_bytes().startswith(reply.body)
     assert b"com.example/demo" in api.ask("/?q=demo").body
 
 
@@ -238,7 +246,8 @@ def test_filters(api, query, names):
 
 
 def test_a_page_has_30_records_by_default(api):
-    assert len(api.names("")) == 30 and api.names("search=nothing-like-it") == []
+    assert len(api.names("")) == 30
+    assert api.names("search=nothing-like-it") == []
 
 
 def test_versions(api):
@@ -263,7 +272,10 @@ BAD = {
 def test_a_bad_request_gets_both_error_shapes(api, status, rest):
     reply = api.ask("/v0.1/servers" + rest)
     problem = json.loads(reply.body)
-    assert reply.status == problem["status"] == status and problem["title"] and problem["detail"] and problem["error"]
+    assert reply.status == problem["status"] == status
+    assert problem["title"]
+    assert problem["detail"]
+    assert problem["error"]
 
 
 @pytest.mark.parametrize(
@@ -296,7 +308,8 @@ def test_50_parallel_clients_get_whole_answers(api):
 
 def test_a_port_in_use(machine, api):
     result = machine.run("web", "--port", urlsplit(api.url).port)
-    assert result.code == 1 and "--port" in result.err
+    assert result.code == 1
+    assert "--port" in result.err
 
 
 def sample(item):
@@ -311,7 +324,8 @@ def test_installing_from_the_api_equals_the_catalog(machine, api, entry):
         words += [f"--set={item['name']}={sample(item)}" for item in way.get("inputs", ())]
         ours = machine.ok("add", entry["id"], *words)
         served = machine.ok("add", f"org.example/{entry['id']}", "--registry", api.url, *words)
-        assert served.out == ours.out and entry["id"] in ours.out
+        assert served.out == ours.out
+        assert entry["id"] in ours.out
 
 
 # -- A team's own servers
@@ -347,7 +361,8 @@ def test_only_the_teams_servers_and_none_of_their_secrets(team):
     assert team.names("") == [f"org.example/{name}" for name in PRIVATE]
     for path in ("/", "/v0.1/servers", *(f"/servers/{name}.html" for name in PRIVATE)):
         reply = team.ask(path)
-        assert reply.status == 200 and re.findall(rb"hush-\d+", reply.body) == []
+        assert reply.status == 200
+        assert re.findall(rb"hush-\d+", reply.body) == []
 
 
 def test_a_teams_secret_becomes_an_input(machine, team):

@@ -166,7 +166,8 @@ def test_a_client_still_loads_its_file_after_sync_update_and_undo(machine, app):
     machine.ok("undo", "--yes")
     run = client.connect(LATE)
     check_each_transport(run, EARLY if app == "cline" else LATE)
-    assert "moved" in run.connected and not run.of("start", "moved")
+    assert "moved" in run.connected
+    assert not run.of("start", "moved")
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,8 @@ def test_only_true_errors(machine, path):
     words = ["doctor", "--app", path.parent.name, "--config", copy]
     findings = machine.run(*words, "--json").json["findings"]
     errors = [finding["message"] for finding in findings if finding["level"] == "error"]
-    assert machine.run(*words).code == bool(errors) and copy.read_bytes() == path.read_bytes()
+    assert machine.run(*words).code == bool(errors)
+    assert copy.read_bytes() == path.read_bytes()
     errors, expected = [error for error in errors if not re.search(ABSENT, error)], ERRORS.get(name_of(path), [])
     assert len(errors) == len(expected) and all(phrase in error for phrase, error in zip(expected, errors)), errors
     assert all(finding["fix"] for finding in findings if finding["level"] != "ok")

@@ -96,7 +96,8 @@ def reach(machine, command, transport):
 @pytest.mark.parametrize("sdk", SDK_CLASSES)
 def test_python_sdk(machine, sdk, transport):
     message = reach(machine, [SERVERS / sdk / "bin/python", "-c", SDK.format(SDK_CLASSES[sdk])], transport)
-    assert message.startswith("sums") and "lists 2 tools" in message
+    assert message.startswith("sums")
+    assert "lists 2 tools" in message
 
 
 @pytest.mark.parametrize("transport", ["stdio", "streamableHttp", "sse"])

@@ -42,7 +42,8 @@ def attempt(machine, record):
             result = machine.run("add", "--from", "record.json", "--via", via, "--app", "cursor", *words)
             refusals.append(result.code and result.err.strip())
             if result.code:
-                assert result.code == 1 and "cannot be installed: " in result.err, (name, result.err)
+                assert result.code == 1, (name, result.err)
+                assert "cannot be installed: " in result.err, (name, result.err)
                 continue
             ((local, written),) = machine.json("~/.cursor/mcp.json")["mcpServers"].items()
             machine.path("~/.cursor/mcp.json").unlink()
@@ -59,7 +60,8 @@ def test_the_records_of_the_official_registry(machine):
     runnable = [refusal for can_run, refusal in outcomes if can_run]
     others = [refusal for can_run, refusal in outcomes if not can_run]
     print(f"{len(records)} records: {runnable.count(0)} of {len(runnable)} install; {len(others)} others are refused")
-    assert len(records) == 1706 and runnable.count(0) >= 0.98 * len(runnable)
+    assert len(records) == 1706
+    assert runnable.count(0) >= 0.98 * len(runnable)
     assert all(refusal and re.search("mcpb|serves HTTP", refusal) for refusal in others)
 
 

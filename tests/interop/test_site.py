@@ -78,7 +78,9 @@ def test_search_and_filters_live_in_the_url(visit, base):
     page = visit(base)
     assert len(shown(page)) == len(CATALOG)
     page.keyboard.type("/GIT")
-    assert shown(page)[0] == "git" and "github" in shown(page) and "memory" not in shown(page)
+    assert shown(page)[0] == "git"
+    assert "github" in shown(page)
+    assert "memory" not in shown(page)
     page.get_by_role("searchbox").fill("")
     page.get_by_label("category").select_option("database")
     assert set(shown(page)) == {entry["id"] for entry in CATALOG if "database" in entry["categories"]}
@@ -86,7 +88,8 @@ def test_search_and_filters_live_in_the_url(visit, base):
     page.get_by_label("runtime").select_option("python")
     page.get_by_role("searchbox").fill("sql")
     found, state = shown(page), {"q": ["sql"], "category": ["database"], "transport": ["stdio"], "runtime": ["python"]}
-    assert found and parse_qs(urlsplit(page.url).query) == state
+    assert found
+    assert parse_qs(urlsplit(page.url).query) == state
     page.reload()
     assert shown(page) == found
     page.locator("[data-id] a").first.click()

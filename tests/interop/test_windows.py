@@ -164,7 +164,8 @@ def test_a_file_that_stays_open_is_a_clear_error_and_other_apps_go_on(windows):
     with windows.holding(windows.claude):
         result = windows.run("add", "demo", "--app", "claude-desktop,cursor", "--", "uvx", "demo")
     assert result.code == 1
-    assert "claude_desktop_config.json" in result.text and "another program has it open" in result.text
+    assert "claude_desktop_config.json" in result.text
+    assert "another program has it open" in result.text
     assert windows.local(windows.claude).read_bytes() == ORIGINAL
     assert neighbours(windows) == []
     assert windows.local(windows.profile + r"\.cursor\mcp.json").exists()
