@@ -59,6 +59,7 @@ def problems(machine, *words):
 
 
 def only(machine, level, phrase, *words):
+    assert phrase, "an empty phrase matches every message"
     found = problems(machine, *words)
     assert [(finding["level"], phrase in finding["message"]) for finding in found] == [(level, True)], found
     return found[0]
@@ -121,10 +122,18 @@ def test_a_file_that_does_not_parse_hides_no_other(machine, app, text):
     assert len(problems(machine)) == 2
 
 
-@pytest.mark.parametrize("text", ["[]", '{"mcpServers": []}', '{"mcpServers": "x"}', b"\xff{"])
-def test_a_file_of_the_wrong_shape(machine, text):
+@pytest.mark.parametrize(
+    "text, phrase",
+    [
+        ("[]", "the top level holds a list"),
+        ('{"mcpServers": []}', "'mcpServers' holds a list"),
+        ('{"mcpServers": "x"}', "'mcpServers' holds text"),
+        (b"\xff{", "not UTF-8"),
+    ],
+)
+def test_a_file_of_the_wrong_shape(machine, text, phrase):
     machine.write(FILES["cursor"], text)
-    only(machine, "error", "")
+    only(machine, "error", phrase)
 
 
 def test_a_broken_file_may_hold_the_named_server(machine):
@@ -331,10 +340,16 @@ def test_a_fix_never_writes_the_mask_in_place_of_a_secret(machine):
     assert not (finding["fix"].startswith("getmcp") and "***" in finding["fix"])
 
 
-@pytest.mark.parametrize("entry", [{"type": "http", "url": "not a URL"}, {"command": "cat", "args": [None]}])
-def test_a_command_is_offered_only_if_it_can_work(machine, entry):
+@pytest.mark.parametrize(
+    "entry, phrase",
+    [
+        ({"type": "http", "url": "not a URL"}, "url must be an http or https URL"),
+        ({"command": "cat", "args": [None]}, "args must be a list of strings"),
+    ],
+)
+def test_a_command_is_offered_only_if_it_can_work(machine, entry, phrase):
     install(machine, "claude-code", entry)
-    finding = only(machine, "error", "")
+    finding = only(machine, "error", phrase)
     if finding["fix"].startswith("getmcp"):
         paste(machine, finding)
 
