@@ -7,6 +7,7 @@ import json
 import os
 import re
 import select
+import signal
 import subprocess
 import sys
 import tempfile
@@ -117,6 +118,11 @@ class Machine:
         }
 
 
+def reset_sigint():
+    """For `preexec_fn`. A shell's background job ignores SIGINT, and its children would inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 class Terminal:
     """A program on a pseudo-terminal of its own."""
 
@@ -124,15 +130,13 @@ class Terminal:
         import fcntl
         import termios
 
+        def prepare():
+            fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+            reset_sigint()
+
         self.master, slave = os.openpty()
-        self.process = machine.spawn(
-            *words,
-            program=program,
-            stdin=slave,
-            stdout=slave,
-            stderr=slave,
-            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
-        )
+        streams = {"stdin": slave, "stdout": slave, "stderr": slave}
+        self.process = machine.spawn(*words, program=program, preexec_fn=prepare, **streams)
         os.close(slave)
         self.raw, self.seen = b"", 0
 

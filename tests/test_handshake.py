@@ -14,7 +14,7 @@ from pathlib import Path
 import mock_server
 import pytest
 from mock_server import Web
-from support import CURSOR, Terminal, eventually, serving
+from support import CURSOR, Terminal, eventually, reset_sigint, serving
 
 SECRET = "q7Zr-83kdPw-Lm20x"
 CLAUDE = "~/.claude.json"
@@ -260,7 +260,7 @@ def test_a_server_that_dies_and_leaves_children_holding_its_pipes(machine, start
 @pytest.mark.parametrize("numbers", [[signal.SIGINT] * 3, [signal.SIGTERM]], ids=["Ctrl-C twice more", "kill"])
 def test_no_process_outlives_an_interruption(machine, started, numbers):
     install(machine, demo=local("stubborn-parent", started))
-    process = machine.spawn("doctor", "--connect")
+    process = machine.spawn("doctor", "--connect", preexec_fn=reset_sigint)
     eventually(lambda: os.path.exists(f"{started}-ready"))
     assert len(alive(started)) == 3
     for number in numbers:
