@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Time whole processes: python3 tests/bench.py [PAIRS]   (Linux; needs node and npm, and installs the two peers)
+"""Time whole processes: python3 tests/bench.py [PAIRS [TEXT]]   (Linux; needs git, node and npm; installs two peers)
 
 Each run gets a fresh scratch home. Two commands alternate, and the median of their ratios is reported.
+With TEXT, only the rows whose label contains it are run.
 """
 
 import json
@@ -13,43 +14,57 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parent.parent
 PEERS = ["add-mcp@2.4.0", "install-mcp@1.10.2"]
+RELEASE = "f126d29"
+WIDTH = 56  # of a label
+CURSOR = ".cursor/mcp.json"
 DEMO = ["--", "npx", "-y", "demo"]
 # A child starts out with its parent's peak memory, so a small process of its own starts and measures each command.
 MEASURE = """import os, sys, time
 start = time.perf_counter()
 _, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
-print(f"\\n{status} {time.perf_counter() - start} {usage.ru_maxrss / 1024}")"""
+print(f"\\n{os.waitstatus_to_exitcode(status)} {time.perf_counter() - start} {usage.ru_maxrss / 1024}")"""
 
 
-def run(words, files):
-    """(seconds, peak MiB) of one command in a home that holds `files`."""
+class Job(NamedTuple):
+    words: list
+    files: dict = {}  # what the home holds
+    stdin: str = ""
+    env: dict = {}
+    statuses: tuple = (0,)  # the exit statuses that mean it did its work
+
+
+def run(job):
+    """(seconds, peak MiB) of one job."""
     with tempfile.TemporaryDirectory() as home:
-        for name, text in files.items():
+        for name, text in job.files.items():
             path = Path(home, name)
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text, encoding="utf-8")
             os.utime(path, (time.time() - 60,) * 2)
         os.sync()
-        env = {"HOME": home, "PATH": os.path.dirname(shutil.which("node")) + ":/usr/bin:/bin"}
-        command = [sys.executable, "-IS", "-c", MEASURE, *map(str, words)]
-        Path(home, "project").mkdir(exist_ok=True)
-        done = subprocess.run(command, cwd=Path(home, "project"), env=env, input="", capture_output=True, text=True)
+        env = {"HOME": home, "PATH": os.path.dirname(shutil.which("node")) + ":/usr/bin:/bin", **job.env}
+        command = [sys.executable, "-IS", "-c", MEASURE, *map(str, job.words)]
+        project = Path(home, "project")
+        project.mkdir(exist_ok=True)
+        done = subprocess.run(command, cwd=project, env=env, input=job.stdin, capture_output=True, text=True)
         status, seconds, peak = map(float, done.stdout.split("\n")[-2].split())
-        assert status == 0, done.stdout + done.stderr
+        assert status in job.statuses, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr, done.stderr  # a crash exits with 1 too
         return seconds, peak
 
 
 def compare(label, ours, theirs, pairs):
-    runs = [(run(*ours), run(*theirs)) for _ in range(pairs + 1)][1:]  # the first pair warms the caches
+    runs = [(run(ours), run(theirs)) for _ in range(max(pairs, 1) + 1)][1:]  # the first pair warms the caches
     cells = []
     for at, unit, scale in ((0, "ms", 1000), (1, "MiB", 1)):
         one, other = (statistics.median(pair[side][at] for pair in runs) * scale for side in (0, 1))
         ratio = statistics.median(pair[0][at] / pair[1][at] for pair in runs)
         cells.append(f"{ratio:5.2f} ({one:.0f} / {other:.0f} {unit})".ljust(26))
-    print(f"{label:48}", *cells, flush=True)
+    print(f"{label:{WIDTH}}", *cells, flush=True)
 
 
 def claude_json(megabytes, comments=False):
@@ -66,34 +81,106 @@ def many(template, count):
     return "".join(template.replace("N", str(number)) for number in range(count))
 
 
-def main(pairs="21"):
-    with tempfile.TemporaryDirectory() as folder:
-        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run([f"{folder}/bin/pip", "install", "-q", ROOT], check=True)
-        subprocess.run([f"{folder}/bin/pip", "uninstall", "-qy", "setuptools"], check=True, capture_output=True)
-        subprocess.run(["npm", "install", "--silent", "--ignore-scripts", "--prefix", folder, *PEERS], check=True)
-        measure(Path(folder), int(pairs))
+def config(servers):
+    return json.dumps({"mcpServers": servers}, indent=2)
 
 
-def measure(folder, pairs):
-    getmcp, peers = folder / "bin/getmcp", folder / "node_modules/.bin"
+def doctor_servers(getmcp, count):
+    servers = {
+        f"s{n}": {"command": "sh", "args": [f"p{n}"], "env": {"API_KEY": f"secretvalue{n:09}"}} for n in range(count)
+    }
+    return Job([getmcp, "doctor"], {CURSOR: config(servers)}, statuses=(0, 1))
+
+
+def sync_servers(getmcp, count):
+    servers = {f"s{n}": {"command": "sh", "args": [f"p{n}"]} for n in range(count)}
+    return Job([getmcp, "sync", "--from", "cursor", "-a", "goose"], {CURSOR: config(servers)})
+
+
+def update_arguments(getmcp, count):
+    servers = {"s": {"command": "sh", "args": [f"a{n % 7}" for n in range(count)]}}
+    return Job([getmcp, "update", "s", "-y", "--", "x", "a1", "a2"], {CURSOR: config(servers)})
+
+
+def blank_lines(getmcp, count):
+    text = "\n" * count + config({"s": {"command": "x"}})
+    return Job([getmcp, "add", "--from", "c.json", "-a", "zed"], {"project/c.json": text})
+
+
+def code_fences(getmcp, count):
+    others = many("Step N:\n\n```sh\nnpm run stepN\n```\n\n", count)
+    text = others + "```json\n" + config({"s": {"command": "x"}}) + "\n```\n"
+    return Job([getmcp, "add", "--from", "README.md", "-a", "zed"], {"project/README.md": text})
+
+
+# What grows, the job for a given count, and the smaller count.
+GROWTH = [
+    ("servers in doctor", doctor_servers, 200),
+    ("servers in sync", sync_servers, 400),
+    ("arguments in update", update_arguments, 3000),
+    ("blank lines in --from", blank_lines, 10000),
+    ("code fences in --from", code_fences, 200),
+]
+
+
+def install(source, venv):
+    subprocess.run([sys.executable, "-m", "venv", venv], check=True)
+    subprocess.run([venv / "bin/pip", "install", "-q", source], check=True)
+    subprocess.run([venv / "bin/pip", "uninstall", "-qy", "setuptools"], check=True, capture_output=True)
+
+
+def export_release(source):
+    source.mkdir()
+    for name in ("getmcp.py", "pyproject.toml", "README.md"):
+        (source / name).write_bytes(subprocess.check_output(["git", "show", f"{RELEASE}:{name}"], cwd=ROOT))
+
+
+def main(pairs="21", only=""):
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        install(ROOT, folder / "now")
+        export_release(folder / "source")
+        install(folder / "source", folder / "old")
+        npm_options = ["--silent", "--ignore-scripts", "--cache", folder / "npm"]
+        subprocess.run(["npm", "install", *npm_options, "--prefix", folder / "peers", *PEERS], check=True)
+        # This leaves add-mcp where npx keeps what it has downloaded.
+        download = ["npm", "exec", *npm_options, "--yes", "--package", PEERS[0], "--call", "true"]
+        subprocess.run(download, cwd=folder, check=True)
+        measure(folder, int(pairs), only)
+
+
+def measure(folder, pairs, only):
+    getmcp, python = folder / "now/bin/getmcp", folder / "now/bin/python"
+    peers = folder / "peers/node_modules/.bin"
     listed = subprocess.run([getmcp, "apps", "--json"], env={"HOME": str(folder)}, capture_output=True, check=True)
     apps = [app["id"] for app in json.loads(listed.stdout)["apps"] if "user" in app["paths"]]
 
-    def add(app, files=None, program=(getmcp,)):
-        return [*program, "add", "demo", "-a", app, *DEMO], files or {}
+    def add(app, files=None, program=(getmcp,), stdin=""):
+        return Job([*program, "add", "demo", "-a", app, *DEMO], files or {}, stdin)
 
-    add_mcp = [peers / "add-mcp", "npx -y demo", "-n", "demo", "-g", "-y", "-a", "cursor"], {}
+    def row(label, ours, theirs, pairs):
+        if only in label:
+            compare(label, ours, theirs, pairs)
+
+    print(f"{'':{WIDTH}} {'time':26} memory")
+    add_mcp_words = ["npx -y demo", "-n", "demo", "-g", "-y", "-a", "cursor"]
+    add_mcp = Job([peers / "add-mcp", *add_mcp_words])
+    row("one add, installed / add-mcp", add("cursor"), add_mcp, pairs)
+    released = add("cursor", program=[folder / "old/bin/getmcp"])
+    row(f"one add, installed / the release {RELEASE}, installed", add("cursor"), released, pairs)
+    bare = Job([python, "-c", "import argparse, dataclasses, json"])
+    row("importing argparse, dataclasses, json / add-mcp", bare, add_mcp, pairs)
+    row("one add, as a script / add-mcp", add("cursor", program=[python, ROOT / "getmcp.py"]), add_mcp, pairs)
+    piped = add("cursor", program=[python, "-"], stdin=(ROOT / "getmcp.py").read_text(encoding="ascii"))
+    registry = subprocess.check_output(["npm", "config", "get", "registry"], text=True).strip()  # part of a cache key
+    npm_env = {"npm_config_cache": str(folder / "npm"), "npm_config_registry": registry}
+    npm_env["npm_config_update_notifier"] = "false"  # or each fresh home would look for a newer npm
+    npx = Job([shutil.which("npx"), "--offline", PEERS[0], *add_mcp_words], env=npm_env)
+    row("one add, piped / npx --offline add-mcp", piped, npx, pairs)
     big = {".claude.json": claude_json(20)}
     install_mcp = [peers / "install-mcp", "npx -y demo", *"--name demo --client claude-code -y --oauth no".split()]
-    script = (folder / "bin/python", ROOT / "getmcp.py")
-    print(f"{'':48} {'time':26} memory")
-    compare("one add, installed / add-mcp", add("cursor"), add_mcp, pairs)
-    bare = [folder / "bin/python", "-c", "import argparse, dataclasses, json"], {}
-    compare("importing argparse, dataclasses, json / add-mcp", bare, add_mcp, pairs)
-    compare("one add, as a script / add-mcp", add("cursor", program=script), add_mcp, pairs)
-    compare("20 MB .claude.json / install-mcp", add("claude-code", big), (install_mcp, big), pairs // 3)
-    compare(f"one add to {len(apps)} apps / to one", add(",".join(apps)), add("cursor"), pairs)
+    row("20 MB .claude.json / install-mcp", add("claude-code", big), Job(install_mcp, big), pairs // 3)
+    row(f"one add to {len(apps)} apps / to one", add(",".join(apps)), add("cursor"), pairs)
     toml = '[mcp_servers.sN]\ncommand = "npx"\nargs = ["-y", "sN"]\n\n[mcp_servers.sN.env]\nK = "v"\n\n'
     yaml = "  sN:\n    type: stdio\n    cmd: npx\n    args:\n    - -y\n    - sN\n    envs: {K: v}\n    enabled: true\n"
     scales = {
@@ -107,12 +194,16 @@ def measure(folder, pairs):
         ),
     }
     for label, (app, name, make) in scales.items():
-        compare(label, add(app, {name: make(10)}), add(app, {name: make(1)}), pairs // 5)
-    servers = {f"s{n}": {"command": "npx", "args": ["-y", f"s{n}"], "env": {"K": "v"}} for n in range(200)}
-    manifest = {"project/.getmcp.json": json.dumps({"version": 1, "mcpServers": servers})}
-    words = [getmcp, "sync", "--scope", "user", "-a", ",".join(apps)]
-    seconds = statistics.median(run(words, manifest)[0] for _ in range(max(pairs // 5, 1)))
-    print(f"{f'sync 200 servers to {len(apps)} apps':48} {seconds:5.2f} s")
+        row(label, add(app, {name: make(10)}), add(app, {name: make(1)}), pairs // 5)
+    for what, job, count in GROWTH:
+        row(f"growth: {what}, {10 * count:,} / {count:,}", job(getmcp, 10 * count), job(getmcp, count), pairs // 5)
+    label = f"sync 200 servers to {len(apps)} apps"
+    if only in label:
+        servers = {f"s{n}": {"command": "npx", "args": ["-y", f"s{n}"], "env": {"K": "v"}} for n in range(200)}
+        manifest = {"project/.getmcp.json": json.dumps({"version": 1, "mcpServers": servers})}
+        sync = Job([getmcp, "sync", "--scope", "user", "-a", ",".join(apps)], manifest)
+        seconds = statistics.median(run(sync)[0] for _ in range(max(pairs // 5, 1)))
+        print(f"{label:{WIDTH}} {seconds:5.2f} s")
 
 
 if __name__ == "__main__":
