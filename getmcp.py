@@ -6,66 +6,22 @@
 
 One file, standard library only, Python 3.9 or newer. Import it to use the names in __all__.
 
-Sections, each under a "# == " banner and using only those above it (and the catalog under Data):
+It has eight parts. Each starts with a banner that gives its job and its words, and has sections under "# == " banners.
+A section uses only those above it, and the catalog at the very end.
 
-    Basics       small functions on plain data and text
-    Errors       GetmcpError
-    Host         the machine, as a value
-
-    Schemas      validation; Server and Manifest
-    References   ${NAME} in a server's values
-    Secrets      finding them, masking them, and moving them into variables
-    Inputs       RegistryEntry; filling in its inputs, and recovering the answers
-
-    Splices      what the three editors share: turn a change of data into the least change of text
-    JSON, TOML, YAML    one reader and its spelling rules each
-    Documents    encodings and limits; every edit is parsed again before it is accepted
-
-    Apps         the table of apps, which drives the next four sections
-    Places       where their files are, and which apps are here
-    Reading      an app's entry as a Server
-    Problems     what an app would reject
-    Writing      a Server as an app's entry
-
-    Files        locks and atomic writes
-    Descriptors  apps that the user describes
-    Edits        one file's entries: read once, written once, planned again if it changes meanwhile
-    Plans        a command's changes across files
-    Switches     disable and enable
-    History      recording a plan, and undo
-
-    Network      HTTP requests
-    Catalog      the built-in servers; search
-    Records      server.json as a RegistryEntry
-    Registries   the registry client; server cards
-    Sources      what --from reads
-    Updates      a new version or answer on top of an installed server
-    Sync         the manifest
-
-    Doctor       static checks
-    Handshake    the MCP client
-    Probes       doctor --connect: deadlines, clean-up, verdicts
-
-    Previews     describing a server, and what each app would get for it
-    Publishing   entries as registry records; the registry API
-    Pages        the directory's HTML, style and script
-    Web          writing the directory, and serving it
-
-    Library      the public functions
-    Terminal     output and prompts
-    Diffs        with secrets masked
-    Runs         one command line: its apps, files and consent
-    Values       what the user gives for a server
-    Reports      what commands print
-    Wishes       from a command line to the servers that it installs
-    Commands     a few functions for each
-    Parser       the tables of options and commands; main
-    Data         the built-in catalog
+    MODEL        servers, catalog entries, references, secrets, errors; never touches the machine
+    FORMATS      reads and splices JSON, TOML and YAML; never knows an app
+    APPS         the table of apps, their files, and an app's entry as a server and back; never writes
+    STORAGE      locks, atomic writes, transactions, history; never knows a command
+    SOURCES      the catalog, registries, pasted text, the MCP client; never writes or asks
+    OPERATIONS   add, remove, update, switch, sync, undo, diagnose: every rule, once; never prints or prompts
+    WEB          the directory's pages and the registry API
+    FRONT ENDS   the public functions; the terminal and the commands; never decide anything
 
 For an audit, these are the only places that touch the world:
 
     write or delete files    the Files section
-    start or end a process   _StdioChannel (doctor --connect); never through a shell
+    start or end a process   _StdioChannel (--connect); never through a shell
     open a connection        _open_url (registries, --from URL, doctor --connect)
     listen on a port         _web_server (web)
 """
@@ -94,6 +50,7 @@ if (_python := sys.version_info[:2]) < (3, 9):  # getmcp needs Python 3.9 or new
 
 # Other modules are imported where they are used: start-up is most of a run's time.
 import contextlib
+import enum
 import functools
 import itertools
 import json
@@ -101,7 +58,7 @@ import os
 import re
 import stat
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Callable, ClassVar, NamedTuple, Optional, TypeVar, Union
 
@@ -110,19 +67,29 @@ __version__ = "1.0.0"
 # fmt: off
 __all__ = [
     "GetmcpError", "Host", "Server", "Manifest", "RegistryEntry", "Input", "App", "Change",
+    "InstalledServer", "Finding",
     "get_server", "get_server_or_raise", "get_server_ids", "get_all_servers", "search_servers",
     "get_servers_by_category", "get_categories", "get_server_count",
     "generate", "generate_all", "serialize", "get_apps", "detect_apps", "install", "uninstall",
+    "list_installed", "update", "enable", "disable", "sync", "undo", "diagnose",
     "read_config_file", "write_config_file", "merge_server_into_config", "remove_server_from_config",
     "list_servers_in_config", "main",
 ]
 # fmt: on
 
 
+# ######################################################################################################################
+# MODEL
+# Servers, catalog entries, references, secrets and errors. Nothing here touches the machine.
+# Canonical means getmcp's own form, as in .getmcp.json, which every app's form is translated from and to.
+# ######################################################################################################################
+
+
 # == Basics ============================================================================================================
 
 _Object = dict[str, Any]
 _KeyPath = tuple[str, ...]
+_Match = re.Match[str]
 _Item = TypeVar("_Item")
 _regex: Callable[[str], "re.Pattern[str]"] = functools.cache(re.compile)  # compiled on first use
 
@@ -133,7 +100,7 @@ def _unique(items: Iterable[_Item], key: Callable[[_Item], Any] = lambda item: i
 
 
 def _grouped(items: Iterable[_Item], key: Callable[[_Item], Any]) -> dict[Any, list[_Item]]:
-    groups = dict[Any, list[_Item]]()
+    groups: dict[Any, list[_Item]] = {}
     for item in items:
         groups.setdefault(key(item), []).append(item)
     return groups
@@ -144,16 +111,17 @@ def _compact(**fields: Any) -> _Object:
     return {key: value for key, value in fields.items() if value}
 
 
-def _those(**conditions: Any) -> list[str]:
-    """The names whose conditions hold."""
-    return [name.replace("_", " ") for name in _compact(**conditions)]
+def _without(data: Mapping[str, Any], keys: Container[str]) -> _Object:
+    return {key: value for key, value in data.items() if key not in keys}
 
 
 def _map_leaves(value: Any, change: Callable[[Any], Any]) -> Any:
     """A copy of nested data, with `change` applied to whatever is not a map or a list."""
     if isinstance(value, dict):
         return {key: _map_leaves(item, change) for key, item in value.items()}
-    return [_map_leaves(item, change) for item in value] if isinstance(value, list) else change(value)
+    if isinstance(value, list):
+        return [_map_leaves(item, change) for item in value]
+    return change(value)
 
 
 def _dig(data: Any, path: _KeyPath) -> Any:
@@ -164,8 +132,10 @@ def _dig(data: Any, path: _KeyPath) -> Any:
 
 def _assign(data: Any, path: _KeyPath, value: Any) -> Any:
     """A copy of `data` with `value` at `path`. What does not change is shared."""
+    if not path:
+        return value
     data = data or {}
-    return {**data, path[0]: _assign(data.get(path[0]), path[1:], value)} if path else value
+    return {**data, path[0]: _assign(data.get(path[0]), path[1:], value)}
 
 
 def _same(one: Any, other: Any) -> bool:
@@ -176,7 +146,10 @@ def _same(one: Any, other: Any) -> bool:
         return one.keys() == other.keys() and all(_same(value, other[key]) for key, value in one.items())
     if isinstance(one, list) and isinstance(other, list):
         return len(one) == len(other) and all(map(_same, one, other))
-    return isinstance(one, bool) == isinstance(other, bool) and (one == other or (one != one and other != other))
+    if isinstance(one, bool) != isinstance(other, bool):
+        return False
+    are_both_nan = one != one and other != other
+    return bool(one == other or are_both_nan)
 
 
 def _is_text(value: Any) -> bool:
@@ -189,7 +162,9 @@ def _is_text(value: Any) -> bool:
 def _text_in(data: Any, key: str) -> str:
     """A field as text, or "". Other people's documents are often not what their schema says."""
     value = _dig(data, (key,))
-    return json.dumps(value) if isinstance(value, (int, float)) else value if _is_text(value) else ""
+    if isinstance(value, (int, float)):
+        return json.dumps(value)
+    return value if _is_text(value) else ""
 
 
 def _objects_in(data: Any, key: str) -> list[_Object]:
@@ -207,8 +182,20 @@ def _slug(text: str) -> str:
     return "-".join(_regex(r"[a-z0-9]+").findall(text.lower()))[:120].strip("-") or "server"
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+def _count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number} {noun if number == 1 else plural or noun + 's'}"
+
+
+def _rewritten(
+    text: str, matches: Iterable[_Match], between: Callable[[str], str], matched: Callable[[_Match], str]
+) -> str:
+    """Text in which one function has rewritten the matches, and another what lies between them."""
+    pieces = []
+    at = 0
+    for found in matches:
+        pieces += [between(text[at : found.start()]), matched(found)]
+        at = found.end()
+    return "".join(pieces) + between(text[at:])
 
 
 def _command_line(*words: str) -> str:
@@ -217,30 +204,67 @@ def _command_line(*words: str) -> str:
     return shlex.join(words)
 
 
+def _printable(text: str) -> str:
+    """One line that a terminal will only display: no escape sequences, line breaks or direction overrides."""
+    if text.isprintable():
+        return text
+    kept = []
+    for char in _regex(r"\x1b\[[0-9;?]*[A-Za-z]").sub("", text):
+        if char.isprintable() or char == "\t":
+            kept.append(char)
+        elif char.isspace():
+            kept.append(" ")
+    return "".join(kept)
+
+
+def _fit(text: str, width: int) -> str:
+    if not width or len(text) < width:
+        return text
+    return text[: max(width - 4, 0)] + "..."  # the last column stays free, or the line would wrap
+
+
 # == Errors ============================================================================================================
 
 
 class GetmcpError(Exception):
-    """Anything getmcp refuses or cannot do. `message` is the cause, `hint` the next step."""
+    """Anything getmcp refuses or cannot do. `message` is the cause, `hint` the next step, `code` a stable word."""
 
-    def __init__(self, message: str, hint: str = "") -> None:
+    code = "invalid"
+
+    def __init__(self, message: str, hint: str = "", code: str = "") -> None:
         super().__init__(message)
-        self.message, self.hint = message, hint
+        self.message = message
+        self.hint = hint
+        self.code = code or self.code
 
 
 class _UsageError(GetmcpError):
-    """A command line that makes no sense."""
+    """A request that makes no sense."""
+
+    code = "usage"
+
+
+class _Unsupported(GetmcpError):
+    """An app or getmcp has no way to do this."""
+
+    code = "unsupported"
 
 
 @contextlib.contextmanager
-def _about(subject: str) -> Iterator[None]:
-    """Prefix errors with the file or field that they concern, and make the system's errors ours."""
+def _about(subject: str, code: str = "") -> Iterator[None]:
+    """Prefix errors with the file or field that they concern, and make the system's errors ours.
+
+    `code` is for those that have only the general one.
+    """
     try:
         yield
     except GetmcpError as error:
-        raise type(error)(f"{subject}: {error.message}", error.hint) from None
+        own_code = code if error.code == GetmcpError.code else error.code
+        raise type(error)(f"{subject}: {error.message}", error.hint, code=own_code) from None
     except OSError as error:
-        raise GetmcpError(f"{subject}: {error.strerror or error}", "Put that right and run this again.") from error
+        raise GetmcpError(
+            f"{subject}: {error.strerror or error}", "Put that right and run this again.", "io"
+        ) from error
 
 
 def _or_none(action: Callable[..., _Item], *arguments: Any) -> Optional[_Item]:
@@ -255,13 +279,14 @@ def _suggestion(word: str, known: Iterable[str], otherwise: str) -> str:
     import difflib
 
     known = list(known)
-    near = difflib.get_close_matches(word.lower(), known) + [name for name in known if word.lower() in name.lower()]
+    near = difflib.get_close_matches(word.lower(), known)
+    near += [name for name in known if word.lower() in name.lower()]
     return f"Did you mean {' or '.join(_unique(near)[:3])}? {otherwise}" if near else otherwise
 
 
 # == Host ==============================================================================================================
 
-_MACOS_APP_DATA = "Library/Application Support"
+_SYSTEMS = {"macos": "macOS", "windows": "Windows", "linux": "Linux"}
 
 
 class Host(NamedTuple):
@@ -284,48 +309,8 @@ def _absolute(host: Host, path: str) -> str:
     return os.path.normpath(os.path.join(host.cwd, path))
 
 
-def _standard_folder(host: Host, name: str) -> str:
-    """One of the folders that path templates name in braces: xdg, app or local."""
-    variable, usual = ("LOCALAPPDATA", "AppData/Local") if name == "local" else ("XDG_CONFIG_HOME", ".config")
-    if name == "app" and host.platform != "linux":
-        variable, usual = ("APPDATA", "AppData/Roaming") if host.platform == "windows" else ("", _MACOS_APP_DATA)
-    moved = host.environ.get(variable, "")
-    return moved if os.path.isabs(moved) else os.path.join(host.home, usual)
-
-
-def _own_path(host: Host, kind: str, *parts: str) -> str:
-    """A path in getmcp's "config" folder (the user's data) or "state" folder (safe to delete)."""
-    base = host.environ.get(f"XDG_{kind.upper()}_HOME", "")
-    if not os.path.isabs(base):
-        if host.platform == "windows":
-            base = _standard_folder(host, "app" if kind == "config" else "local")
-        elif kind == "config":
-            base = _standard_folder(host, "xdg")
-        else:
-            base = _standard_folder(host, "app") if host.platform == "macos" else host.home + "/.local/state"
-    return os.path.normpath(os.path.join(base, "getmcp", *parts))
-
-
-def _nearest(host: Host, name: str) -> Optional[str]:
-    """The closest folder upward that holds `name`. The search ends at a repository's root and below home."""
-    folder = host.cwd
-    while not os.path.exists(os.path.join(folder, name)):
-        parent = os.path.dirname(folder)
-        if parent in (folder, host.home) or folder == host.home or os.path.exists(os.path.join(folder, ".git")):
-            return None
-        folder = parent
-    return folder
-
-
-def _which(host: Host, command: str, own_path: str = "") -> Optional[str]:
-    """Like shutil.which, for `host`: first on a server's own PATH, and never in the current folder."""
-    folders = os.pathsep.join([own_path, host.environ.get("PATH", "")]).split(os.pathsep)
-    places = [os.path.join(folder, command) for folder in folders if os.path.isabs(folder)]
-    if "/" in command or os.sep in command:
-        places = [os.path.join(host.cwd, command)]
-    endings = [".exe", ".cmd", ".bat", ".com", ""] if host.platform == "windows" else [""]
-    paths = (place + ending for place in places for ending in endings)
-    return next((os.path.normpath(path) for path in paths if os.path.isfile(path) and os.access(path, os.X_OK)), None)
+def _is_inside(path: str, folder: str) -> bool:
+    return os.path.join(path, "").startswith(os.path.join(folder, ""))
 
 
 # == Schemas ===========================================================================================================
@@ -333,6 +318,8 @@ def _which(host: Host, command: str, own_path: str = "") -> Optional[str]:
 _VARIABLE = r"[A-Za-z_][A-Za-z0-9_]*"
 _HEADER_NAME = r"[A-Za-z0-9!#$%&'*+.^_`|~-]+"
 _TRANSPORTS = ("stdio", "http", "sse")
+_LAUNCH_FIELDS = ("command", "args", "env", "cwd", "url", "headers")  # those that may hold references
+_FIELDS_ONLY_WITH = {"command": ("args", "env", "cwd"), "url": ("headers",)}
 _MANIFEST = ".getmcp.json"
 _Self = TypeVar("_Self", bound="_Schema")
 
@@ -358,13 +345,14 @@ def _is_positive(value: Any) -> bool:
 
 
 _is_link = _matches(r"https?://[^\s/]\S*")
+_is_words = _list_of(_is_text)
 
 
 # What a field may hold: its test, and how an error describes it.
 _KINDS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "text": (_is_text, "text"),
     "word": (lambda value: _is_text(value) and bool(value.strip()), "text that is not empty"),
-    "words": (_list_of(_is_text), "a list of strings (valid Unicode, with no NUL)"),
+    "words": (_is_words, "a list of strings (valid Unicode, with no NUL)"),
     "flag": (lambda value: isinstance(value, bool), "true or false"),
     "number": (_is_positive, "a positive number"),
     "object": (_is_object, "an object"),
@@ -389,8 +377,10 @@ def _validate(data: Mapping[str, Any], kinds: Mapping[str, str], required: Seque
         elif "|" in kind:
             if data[key] not in kind.split("|"):
                 raise GetmcpError(f"{key} must be one of {kind.replace('|', ', ')}")
-        elif not _KINDS[kind][0](data[key]):
-            raise GetmcpError(f"{key} must be {_KINDS[kind][1]}")
+        else:
+            fits, wanted = _KINDS[kind]
+            if not fits(data[key]):
+                raise GetmcpError(f"{key} must be {wanted}")
 
 
 def _check_version(data: Any) -> None:
@@ -419,7 +409,8 @@ class _Schema:
         return type(other) is type(self) and vars(other) == vars(self)
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({', '.join(f'{key}={value!r}' for key, value in vars(self).items() if value)})"
+        fields = ", ".join(f"{key}={value!r}" for key, value in vars(self).items() if value)
+        return f"{type(self).__name__}({fields})"
 
     @classmethod
     def from_dict(cls: type[_Self], data: Mapping[str, Any]) -> _Self:
@@ -427,9 +418,9 @@ class _Schema:
         if not isinstance(data, Mapping):
             raise GetmcpError("must be an object")
         _validate(data, cls._FIELDS, cls._REQUIRED)
-        known = {key: cls._nested(key, data[key]) for key in cls._FIELDS if data.get(key) is not None}
-        unknown = {key: value for key, value in data.items() if key not in cls._FIELDS}
-        return cls(**{_snake_case(key): value for key, value in {**known, "unknown": unknown}.items()})
+        fields = {_snake_case(key): cls._nested(key, data[key]) for key in cls._FIELDS if data.get(key) is not None}
+        fields["unknown"] = _without(data, cls._FIELDS)
+        return cls(**fields)
 
     @classmethod
     def _nested(cls, key: str, value: Any) -> Any:
@@ -472,38 +463,64 @@ class Server(_Schema):
         "description": "text", "allowTools": "words", "denyTools": "words", "extras": "named objects",
         "inputs": "objects",
     }  # fmt: skip
+    __slots__ = ("_origin",)  # so that it is no part of the server's data
 
     def __post_init__(self) -> None:
-        inferred = _transport_of(self.url) if isinstance(self.url, str) else "stdio"
-        self.transport = "http" if self.transport == "streamable-http" else self.transport or inferred
+        self._origin: Any = None  # the alternative that resolve() made this from
+        if self.transport == "streamable-http":
+            self.transport = "http"
+        elif not self.transport:
+            self.transport = _transport_of(self.url) if isinstance(self.url, str) else "stdio"
         _validate(self._values(), self._FIELDS)
         if (self.command is None) == (self.url is None):
             raise GetmcpError("a server needs a command or a url, and not both")
+        lacking = "command" if self.url else "url"
         if (self.transport == "stdio") == bool(self.url):
-            raise GetmcpError(f"transport {self.transport} needs a {'command' if self.url else 'url'}")
-        for key in ("args", "env", "cwd") if self.url else ("headers",):
-            if getattr(self, key):
-                raise GetmcpError(f"{key} is only for a server with a {'command' if self.url else 'url'}")
+            raise GetmcpError(f"transport {self.transport} needs a {lacking}")
+        for key in _FIELDS_ONLY_WITH[lacking]:
+            if getattr(self, _snake_case(key)):
+                raise GetmcpError(f"{key} is only for a server with a {lacking}")
 
     def to_dict(self) -> _Object:
-        return {**super().to_dict(), **({"allowTools": []} if self.allow_tools == [] else {})}
+        data = super().to_dict()
+        if self.allow_tools == []:
+            data["allowTools"] = []
+        return data
 
 
 def _transport_of(url: str) -> str:
-    return "sse" if "sse" in url.partition("?")[0].partition("#")[0].split("/")[3:] else "http"
+    address = url.partition("?")[0].partition("#")[0]
+    segments = address.split("/")[3:]  # after the scheme and the host
+    return "sse" if "sse" in segments else "http"
+
+
+def _launch_data(server: Server) -> _Object:
+    """A copy of the fields that say what a server runs or contacts."""
+    return {key: value for key, value in server.to_dict().items() if key in _LAUNCH_FIELDS}
+
+
+def _launch_of(server: Server) -> str:
+    """What makes a server this one and not another."""
+    return json.dumps([server.command, server.args, server.url, server.env, server.headers], sort_keys=True)
 
 
 def _keeping_tuning(new: Server, old: Optional[Server]) -> Server:
     """What the user tuned in an app stays, unless the new server says otherwise."""
     if old is None:
         return new
-    tuned: _Object = {key: getattr(new, key) or getattr(old, key) for key in ("timeout", "description", "deny_tools")}
-    return replace(new, allow_tools=old.allow_tools if new.allow_tools is None else new.allow_tools, **tuned)
+    return replace(
+        new,
+        timeout=new.timeout or old.timeout,
+        description=new.description or old.description,
+        allow_tools=old.allow_tools if new.allow_tools is None else new.allow_tools,
+        deny_tools=new.deny_tools or old.deny_tools,
+    )
 
 
 def _check_name(name: str) -> str:
-    if not (_is_text(name) and name.isprintable() and name.strip() == name and 0 < len(name) <= 200):
-        raise GetmcpError(f"{name[:40]!r} cannot name a server", "Letters, digits, - and _ work in every app.")
+    is_plain = _is_text(name) and name.isprintable() and name.strip() == name
+    if not is_plain or not 0 < len(name) <= 200:
+        raise GetmcpError(f"{str(name)[:40]!r} cannot name a server", "Letters, digits, - and _ work in every app.")
     return name
 
 
@@ -543,6 +560,7 @@ class Manifest(_Schema):
 
 # ${NAME}, ${NAME:-default} or ${input:id}. A doubled dollar makes it plain text.
 _REFERENCE = r"\$(?P<escaped>\$?)\{(?P<name>input:[^{}]+|" + _VARIABLE + r")(?::-(?P<default>[^{}]*))?\}"
+_FOREIGN_REFERENCE = rf"\$?\{{env:({_VARIABLE})\}}|\$\{{\{{ *secrets\.({_VARIABLE}) *\}}\}}"
 _FOLDER_VARIABLES = ("workspaceFolder", "workspaceFolderBasename", "userHome", "pathSeparator")
 
 
@@ -550,8 +568,10 @@ def _refer(name: str) -> str:
     return "${" + name + "}"
 
 
-def _references(text: str) -> list["re.Match[str]"]:
-    return [found for found in _regex(_REFERENCE).finditer(text) if not found["escaped"]] if "${" in text else []
+def _references(text: str) -> list[_Match]:
+    if "${" not in text:  # which spares most runs the compiling
+        return []
+    return [found for found in _regex(_REFERENCE).finditer(text) if not found["escaped"]]
 
 
 def _escape(text: str) -> str:
@@ -560,17 +580,30 @@ def _escape(text: str) -> str:
 
 
 def _unescape(text: str) -> str:
-    return _regex(_REFERENCE).sub(lambda found: found[0][len(found["escaped"]) :], text) if "${" in text else text
+    if "$${" not in text:
+        return text
+    return _regex(_REFERENCE).sub(lambda found: found[0].removeprefix(found["escaped"]), text)
 
 
-def _substitute(text: str, value_of: Callable[["re.Match[str]"], Optional[str]]) -> str:
+def _substitute(text: str, value_of: Callable[[_Match], Optional[str]]) -> str:
     """Replace each reference for which `value_of` gives canonical text."""
 
-    def swap(found: "re.Match[str]") -> str:
-        value = None if found["escaped"] else value_of(found)
+    def swap(found: _Match) -> str:
+        value = value_of(found)
         return found[0] if value is None else value
 
-    return _regex(_REFERENCE).sub(swap, text) if "${" in text else text
+    return _rewritten(text, _references(text), str, swap)
+
+
+def _with_values(text: str, values: Mapping[str, str]) -> str:
+    return _substitute(text, lambda found: values.get(found["name"]))
+
+
+def _canonical_references(text: str) -> str:
+    """Text with every app's references in the canonical spelling."""
+    if "{" not in text:
+        return text
+    return _regex(_FOREIGN_REFERENCE).sub(lambda found: _refer(found[1] or found[2]), text)
 
 
 def _texts(server: Server) -> list[str]:
@@ -580,9 +613,7 @@ def _texts(server: Server) -> list[str]:
 
 
 def _map_texts(server: Server, change: Callable[[str], str]) -> Server:
-    single: _Object = {key: change(text) for key in ("command", "cwd", "url") if (text := getattr(server, key))}
-    env, headers = ({key: change(text) for key, text in pairs.items()} for pairs in (server.env, server.headers))
-    return replace(server, args=[change(word) for word in server.args], env=env, headers=headers, **single)
+    return replace(server, **_map_leaves(_launch_data(server), change))
 
 
 def _names_in(texts: Iterable[str]) -> list[str]:
@@ -599,132 +630,561 @@ def _variables(server: Server) -> list[str]:
     return list(filter(_is_variable, _names_in(_texts(server))))
 
 
+def _prompt_ids(server: Server) -> list[str]:
+    return [name.removeprefix("input:") for name in _names_in(_texts(server)) if name.startswith("input:")]
+
+
 def _variable_name(*parts: str) -> str:
     name = "_".join(_regex(r"[A-Za-z0-9_]+").findall(" ".join(parts))) or "VALUE"
     return "_" + name if name[0].isdigit() else name
 
 
-# == Secrets ===========================================================================================================
+# == Launchers =========================================================================================================
+# The words of a command such as npx, uvx or docker run, which fetches a package and runs it.
 
-_MASK = "********"
-_SECRET_ENDINGS = ("key", "keys", "token", "secret", "secrets", "password", "passwd", "passphrase", "authorization")
-_SECRET_WORDS = ("pat", "pass", "auth", "authentication", "cookie", "credential", "credentials", "bearer", "jwt")
+_PACKAGE_OPTIONS = ("--from", "--package")  # after these, the next bare word names a program and not a package
+_VALUE_OPTIONS = (*_PACKAGE_OPTIONS, "--with", "--python", "--registry", "--index-url", "-p", "-m")
+
+
+def _program_name(command: str) -> str:
+    """A command without its folder, and without the ending that it has on Windows."""
+    name = command.replace("\\", "/").rpartition("/")[2]
+    return name.removesuffix(".exe").removesuffix(".cmd")
+
+
+def _package_name(word: str) -> str:
+    """A package or image as written on a command line, without its version, extras or Docker Hub's host."""
+    return _regex(r"(?<=.)(?:@|==|\[).*|:[^/]*$").sub("", word).removeprefix("docker.io/")
+
+
+def _first_bare_word(args: list[str]) -> Optional[int]:
+    """Where a launcher's arguments name the package."""
+    takes_value = (*_VALUE_OPTIONS, "-e", "--env", "-v", "--mount")
+    previous = ""
+    for at, word in enumerate(args):
+        if not word.startswith("-") and word != "run" and previous not in takes_value:
+            return at
+        previous = word
+    return None
+
+
+# == Placeholders ======================================================================================================
+# Text that a README leaves for its reader to replace.
+
+_PLACEHOLDERS = {  # a mark -> its pattern. Every add looks for these, and the mark spares compiling them
+    "<": r"<[a-z][\w -]*(?<! )>",
+    "your": r"\byour[_ -][\w-]*(?:key|token|secret|password|id|here)\b",
+    "path": r"[/\\]path[/\\]to[/\\]",
+    "replace": r"\breplace[_-]?me\b",
+    "change": r"\bchange[_-]?me\b",
+    "placeholder": r"\bplaceholder\b",
+    "xxxxx": r"(?<![a-z])x{5,}\b",
+}
+
+
+def _is_placeholder(text: str) -> bool:
+    text = text.lower()
+    return any(mark in text and _regex(pattern).search(text) for mark, pattern in _PLACEHOLDERS.items())
+
+
+# == Spans =============================================================================================================
+# A secret is a place: a span of one value. These find the spans that a name or a shape gives away.
+
+_SECRET_ENDINGS = ("token", "secret", "password", "passwd", "passphrase", "authorization", "credential")
+_SECRET_WORDS = ("pat", "pass", "pwd", "cookie", "bearer", "jwt")
+_KEY_WORD = r"(?:api|access|secret|private|auth|license|app|pass|master|signing)?key"
+_AUTH_WORDS = ("auth", "authentication")  # they name a method as often as a credential
+_FILLER_WORDS = ("header", "value", "base", "b")  # the last two from BASE64 and B64
 # A last word that says "where the secret is", not the secret.
 _POINTER_WORDS = "path file dir url uri id name var env format type mode method host port user limit".split()
-# Each finds a secret inside a longer text. Where it also finds a name, that name must be a secret's.
-_EMBEDDED_SECRETS = (
-    r"://[^\s/:@\"']*:(?P<value>[^\s/\"']+)@",
-    r"://(?P<value>[\w-]{20,})@",
-    r"(?<![\w.-])(?P<name>[\w.-]+)=\\?[\"']?(?P<value>[^\s&;?\"'\\]+)",
-    r"(?<![\w.-])(?P<name>--[\w-]+) +\\?[\"']?(?P<value>[^\s\"'\\-][^\s\"'\\]*)",
-    r'"(?P<name>[\w.-]+)\\?" *: *\\?"(?P<value>[^"\\]+)',
-    r"^(?P<name>[\w-]+): *(?:[\w-]*(?:Bearer|Basic|[Tt]oken) +)?(?P<value>[^\s/].*)",
-    r"\bBearer +(?P<value>[\w.~+/=-]{8,})",
-    r"\b(?P<value>(?:gh[pousr]_|github_pat_|glpat-|xox[abp]-|sk-|sk_live_|AKIA|AIza)[\w-]{16,})",
+# A word before "key" or "token" that makes it an identifier or a count.
+_HARMLESS_QUALIFIERS = """project space team issue board repo partition sort primary foreign row object cache routing
+    public env max min num output input""".split()
+_SWITCHES = ("", "true", "false", "none", "null")
+_PLAIN_VALUE = r"[A-Za-z][A-Za-z_. /-]{0,22}[0-9]{0,3}:?|[0-9.]{1,9} ?[a-z]{0,7}|[\[{].*|\w+://.*|[~.]*/.*"
+_POINTER_VALUE = r"\$[A-Z_][A-Z0-9_]*|[~.]?/[\w./ -]+\.[a-z]{3,4}|<[\w -]+>"
+_AUTH_SCHEME = r"[\w-]*(?:[Bb]earer|Basic|[Tt]oken)(?: +|$)"
+_ANY_BRACES = r"\$\{\{[^{}]*\}\}|\$\{[^{}:]*(?::-(?P<default>[^{}]*)|:[^{}]*)?\}|\{(?:env|file):[^{}]*\}"
+_SEPARATORS = " :;,/@=\"'"
+
+# A value that is all one assignment, such as an argument. Its secret runs to the end, whatever it holds.
+_ASSIGNMENTS = (
+    r"(?P<name>--?[\w.-]+|[A-Z][A-Z0-9_]*(?==[^;]*$)|[A-Z0-9]+_\w+|[\w.-]+(?==[^;\s&]*$))=",
+    r"(?P<name>[\w-]+):(?!//) *",
 )
+_QUOTED = r"""\\?"(?P<a>(?:[^"\\]|\\[^"]|\\"(?![,}\s]|$))*)|'(?P<b>[^']*)"""
+# Each finds a name and its value inside a longer text, which must have the mark. The value is its last group.
+_NAMED_VALUES = (
+    ("=", r"(?<=[?&])(?P<name>[\w.-]+)=(?P<value>[^\s&#\"']+)"),
+    ("=", rf"(?<![\w.?&-])(?P<name>[\w.-]+) *= *(?:{_QUOTED}|\{{(?P<c>[^}}]*)\}};|(?P<value>[^\s;&\"']+))"),
+    (";", r"(?:^|;) *(?P<name>\w[\w ]*?) *= *(?P<value>[^;\"'{]+)(?=;|$)"),
+    ("--", rf"(?<![\w.-])(?P<name>--[\w-]+)(?: +|[\"'], *)(?:{_QUOTED}|(?P<value>[^\s\"'-][^\s\"']*))"),
+    (":", rf"[\"'](?P<name>[\w.-]+)\\?[\"'] *[:=] *(?:{_QUOTED}|(?P<value>[0-9]+))"),
+    (":", r"(?<=[\"'])(?P<name>[\w-]+): *(?P<value>[^\"'\\/][^\"'\\]*)"),
+)
+# Each finds a secret by its shape alone: (a mark that the text must have, the pattern, what to call it).
+_SECRET_SHAPES = (
+    ("@", r"://[^\s:?#\"']*:(?![0-9]+[/?])(?P<value>(?:(?!\?\w+=|://)[^\s\"])*[^\s/\"])@(?!sha256:)", ""),
+    ("@", r"://(?P<value>[\w-]{20,})@", "token"),
+    ("@", r"(?<![\w.:/-])[\w.-]+:(?P<value>[^\s/\"][^\s\"]*)@(?:tcp|unix)\(", "password"),
+    ("Bearer", r"\bBearer +(?P<value>[\w.~+/=-]{8,})", "token"),
+    ("eyJ", r"\b(?P<value>eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)", "token"),
+    ("PRIVATE KEY", r"(?s)(?P<value>-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*-----|$))", "private key"),
+)
+_TOKEN_PREFIXES = ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "xoxa-", "xoxb-", "xoxp-", "sk-",
+                   "sk_live_", "AKIA", "AIza")  # fmt: skip
+
+
+class _Span(NamedTuple):
+    """Where a secret is in a value, and the name that it goes by."""
+
+    start: int
+    end: int
+    name: str
+
+
+def _name_words(name: str) -> list[str]:
+    """The words of a name in any letter case, in the singular."""
+    words = [word.lower() for word in _regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+").findall(name)]
+    return [word if word.endswith("ss") else word.removesuffix("s") for word in words if word not in _FILLER_WORDS]
+
+
+def _is_secret_word(word: str) -> bool:
+    if word.endswith("key"):
+        return bool(_regex(_KEY_WORD).fullmatch(word))
+    return word.endswith(_SECRET_ENDINGS) or word in _SECRET_WORDS
 
 
 @functools.cache
 def _is_secret_name(name: str) -> bool:
-    words = [word.lower() for word in _regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+").findall(name)]
-    words = [word for word in words if word != "header"]
-    if not words or words[-1] in _POINTER_WORDS or words[0] in ("no", "env"):
+    """Whether anything under this name is a secret, as with API_KEY."""
+    words = _name_words(name)
+    if words[-2:] == ["secret", "id"]:  # Vault's word for a password
+        return True
+    if not words or words[0] == "no" or name == "PWD":
         return False
-    named = any(word.endswith(_SECRET_ENDINGS) for word in words)
-    return named or words[-1] in _SECRET_WORDS or "pwd" in words[1:]
+    is_qualified = len(words) > 1 and words[-2] in _HARMLESS_QUALIFIERS and words[-1] in ("key", "token")
+    return _is_secret_word(words[-1]) and not is_qualified
+
+
+@functools.cache
+def _hints_at_secret(name: str) -> bool:
+    """Whether the value decides, as with TOKEN_EXPIRY or --auth."""
+    words = _name_words(name)
+    if not words or words[-1] in _POINTER_WORDS or name == "PWD":
+        return False
+    return any(_is_secret_word(word) or word in _AUTH_WORDS for word in words)
 
 
 def _is_literal(value: str) -> bool:
-    """Whether a value under a secret's name is the secret itself, not a switch, file, blank or reference."""
-    pointer = r"\$\{(?![^}]*:-[^}])|\{(?:env|file):|^\$[A-Z_][A-Z0-9_]*$|^[~.]?/[\w./ -]+\.[a-z]{3,4}$|^<[\w -]+>$"
-    return value.lower() not in ("", "true", "false", "none", "null") and not _regex(pointer).search(value)
+    """Whether a value under a secret's name is the secret itself, not a switch, a file, a blank or a reference."""
+    if value.strip().lower() in _SWITCHES:
+        return False
+    return not _regex(f"{_POINTER_VALUE}|{_ANY_BRACES}").fullmatch(value)
 
 
-def _find_secrets(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
-    """(the name it goes by, the secret) for each secret in an entry of any app's shape."""
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from _find_secrets(item, key)
-    elif isinstance(value, list):
-        for before, item in zip(["", *value], value):
-            is_value = isinstance(before, str) and before[:1] == "-" and "=" not in before and str(item)[:1] != "-"
-            yield from _find_secrets(item, before if is_value else "")
-    elif type(value) in (str, int) and name and _is_secret_name(name):
-        secret = _regex(r"^[\w-]*(?:[Bb]earer|Basic|[Tt]oken) +").sub("", str(value))
-        if _is_literal(secret):
-            yield name, secret
-    elif isinstance(value, str) and (len(value) > 19 or any(sign in value for sign in ":= ")):
-        for found in (found for pattern in _EMBEDDED_SECRETS for found in _regex(pattern).finditer(value)):
-            called = found.groupdict().get("name")
-            if _is_literal(found["value"]) and (called is None or _is_secret_name(called)):
-                yield called or name, found["value"]
+def _looks_random(text: str) -> bool:
+    """Whether a word is long, mixes letters and digits, and is not words joined by hyphens."""
+    if len(text) < 20 or not _regex(r"[\w=+-]+").fullmatch(text):
+        return False
+    pieces = _regex(r"[-_]").split(text)
+    mixed = [piece for piece in pieces if len(piece) > 3 and not piece.isalpha() and not piece.isdecimal()]
+    return sum(map(len, mixed)) >= 16
 
 
-def _secrets_in(value: Any) -> set[str]:
-    return {secret for _, secret in _find_secrets(value)}
+def _literal_spans(text: str, name: str) -> Iterator[_Span]:
+    """The secrets in a value under a secret's name: all of it, but for its scheme and its references."""
+    scheme = _regex(_AUTH_SCHEME).match(text)
+    is_all_scheme = scheme and scheme.end() == len(text) and text != "Bearer"
+    start = scheme.end() if scheme and not is_all_scheme else 0
+    references = list(_regex(_ANY_BRACES).finditer(text)) if "{" in text else []
+    if not references:
+        if _is_literal(text[start:]):
+            yield _Span(start, len(text), name)
+        return
+    stretches = []
+    for found in references:
+        stretches.append((start, found.start()))
+        if found["default"] and _is_literal(found["default"]):
+            yield _Span(*found.span("default"), name)
+        start = found.end()
+    stretches.append((start, len(text)))
+    for start, end in stretches:
+        piece = text[start:end].strip(_SEPARATORS)
+        if len(piece) > 3 and _is_literal(piece) and not _regex(_AUTH_SCHEME).fullmatch(piece):
+            at = text.index(piece, start)
+            yield _Span(at, at + len(piece), name)
 
 
-def _swap_secrets(text: str, swaps: Mapping[str, str]) -> str:
-    """Replace secrets in text. A short one counts only as a whole word, or it would be found everywhere."""
-    present = sorted((secret for secret in swaps if secret and secret in text), key=len, reverse=True)
-    patterns = (re.escape(s) if len(s) > 11 else rf"(?<![A-Za-z0-9]){re.escape(s)}(?![A-Za-z0-9])" for s in present)
-    return re.sub("|".join(patterns), lambda found: swaps[found[0]], text) if present else text
+def _shifted(spans: Iterable[_Span], offset: int) -> list[_Span]:
+    return [_Span(span.start + offset, span.end + offset, span.name) for span in spans]
 
 
-def _hide(text: str, secrets: Iterable[str]) -> str:
-    return _swap_secrets(text, dict.fromkeys(secrets, _MASK))
+def _spans_by_name(text: str, name: str) -> list[_Span]:
+    if _is_secret_name(name) or (_hints_at_secret(name) and not _regex(_PLAIN_VALUE).fullmatch(text)):
+        return list(_literal_spans(text, name))
+    return []
 
 
-def _mask(value: Any, known: Iterable[str] = ()) -> Any:
-    """A copy of some text or data with its own secrets, and the `known` ones, hidden."""
-    swaps = dict.fromkeys([*known, *_secrets_in(value)], _MASK)
-    return _map_leaves(value, lambda x: _swap_secrets(x, swaps) if isinstance(x, str) else swaps.get(str(x), x))
+def _assigned_spans(text: str) -> Iterator[_Span]:
+    """The secret in NAME=VALUE, --env=NAME=VALUE, NAME: VALUE and the like."""
+    at = 0
+    for pattern in (_ASSIGNMENTS[0], *_ASSIGNMENTS):
+        if found := _regex(pattern).match(text, at):
+            at = found.end()
+            yield from _shifted(_spans_by_name(text[at:], found["name"]), at)
 
 
-class _Vault:
-    """Moves secrets out of servers and into variables. Two different secrets never share a name."""
+def _embedded_spans(text: str) -> Iterator[_Span]:
+    """The secrets inside a URL, a connection string, a command line or JSON."""
+    for mark, pattern in _NAMED_VALUES:
+        if mark in text:
+            for found in _regex(pattern).finditer(text):
+                value = found.lastgroup or "value"
+                yield from _shifted(_spans_by_name(found[value], found["name"]), found.start(value))
+    for mark, pattern, name in _SECRET_SHAPES:
+        if mark in text:
+            for found in _regex(pattern).finditer(text):
+                yield from _shifted(_literal_spans(found["value"], name), found.start("value"))
+    for found in _references(text):
+        yield from _shifted(_spans_by_name(found["default"] or "", found["name"]), found.start("default"))
+
+
+def _token_spans(text: str) -> Iterator[_Span]:
+    """Tokens with a well-known prefix, and long random segments in the path of a URL."""
+    if any(prefix in text for prefix in _TOKEN_PREFIXES):
+        for found in _regex(rf"(?<![\w-])(?:{'|'.join(_TOKEN_PREFIXES)})[\w-]{{16,}}").finditer(text):
+            yield _Span(*found.span(), "token")
+    if "://" not in text:
+        return
+    for url in _regex(r"(?<![\w+])(?:https?|wss?)://[^\s/\"']+(/[^\s?#\"']{20,})").finditer(text):
+        for segment in _regex(r"[^/]+").finditer(url[1]):
+            is_commit = _regex(r"[0-9a-f]{40}").fullmatch(segment[0])
+            if _looks_random(segment[0]) and not is_commit:
+                yield from _shifted([_Span(*segment.span(), "token")], url.start(1))
+
+
+def _merged(spans: Iterable[_Span]) -> list[_Span]:
+    """Spans in order, with those that overlap made one."""
+    merged: list[_Span] = []
+    for span in sorted(spans, key=lambda span: (span.start, -span.end)):
+        if merged and span.start < merged[-1].end:
+            merged[-1] = merged[-1]._replace(end=max(span.end, merged[-1].end))
+        else:
+            merged.append(span)
+    return merged
+
+
+def _spans_in(text: str, name: str = "") -> list[_Span]:
+    """The secrets in a value that stands under `name`: a key, or the option before it."""
+    spans = _spans_by_name(text, name) if name else []
+    if any(sign in text for sign in "=: "):
+        spans += _assigned_spans(text)
+        spans += _embedded_spans(text)
+    if len(text) >= 19:
+        spans += _token_spans(text)
+        if "eyJ" in text:
+            spans += _embedded_spans(text)
+    return _merged(spans)
+
+
+def _argument_names(words: Sequence[Any]) -> list[str]:
+    """For each argument, the option or the header that it is the value of, or ""."""
+    words = [str(word) for word in words]
+    names = []
+    for before_last, last, word in zip(["", "", *words], ["", *words], words):
+        if before_last in ("--header", "--headers") and ":" not in last:  # mcp-proxy's: NAME VALUE
+            names.append(last)
+        elif last.startswith("-") and "=" not in last and not word.startswith("-"):
+            names.append(last)
+        else:
+            names.append("")
+    return names
+
+
+def _map_values(data: Any, change: Callable[[str, str], str], name: str = "") -> Any:
+    """A copy of data of any shape, in which each value is `change(its text, its name)`."""
+    if isinstance(data, dict):
+        return {key: _map_values(item, change, str(key)) for key, item in data.items()}
+    if isinstance(data, list):
+        return [_map_values(item, change, option) for item, option in zip(data, _argument_names(data))]
+    if type(data) not in (str, int):
+        return data
+    changed = change(str(data), name)
+    return data if changed == str(data) else changed
+
+
+def _values_in(data: Any) -> list[tuple[str, str]]:
+    """The (text, name) of each value in data of any shape."""
+    values = []
+
+    def collect(text: str, name: str) -> str:
+        values.append((text, name))
+        return text
+
+    _map_values(data, collect)
+    return values
+
+
+def _has_secret(data: Any) -> bool:
+    return any(_spans_in(text, name) for text, name in _values_in(data))
+
+
+def _replace_spans(text: str, spans: Iterable[_Span], replacement: Callable[[_Span], str]) -> str:
+    pieces = []
+    at = 0
+    for span in spans:
+        pieces += [text[at : span.start], replacement(span)]
+        at = span.end
+    return "".join(pieces) + text[at:]
+
+
+# == Secrets ===========================================================================================================
+
+_MASK = "********"
+_LONG_SECRET = 12  # characters, from which it does not turn up by chance
+_LEAD = 16  # letters and digits before a short secret, by which its place is known again
+_SHELLS = ("sh", "bash", "zsh", "fish", "dash", "cmd", "powershell", "pwsh", "env", "wsl")
+_CODE_OPTIONS = ("-c", "-e", "--eval", "--call")  # of an interpreter
+_INTERPRETERS = r"node|bun|deno|npx|ruby|perl|python[0-9.]*"
+_CODE_SYNTAX = r"[\s`|;&(<>]"
+
+
+def _masked_text(text: str, spans: Iterable[_Span]) -> str:
+    return _replace_spans(text, spans, lambda span: _MASK)
+
+
+def _lead_of(text: str) -> str:
+    """The end of what comes before a secret, without the punctuation that differs between formats."""
+    return "".join(filter(str.isalnum, text[-10 * _LEAD :])).lower()[-_LEAD:]
+
+
+class _Needles:
+    """Texts to look for, in a time that does not grow with their number."""
 
     def __init__(self) -> None:
-        self.values: dict[str, str] = {}
-        self.flagged: dict[str, str] = {}  # secret -> input name, for those that no name or shape gives away
+        self.names: dict[str, str] = {}  # text -> the name that it goes by
+        self.leads: dict[str, set[str]] = {}  # text -> what stands before it in its places
+        self.lengths: dict[str, set[int]] = {}  # by last character
+
+    def add(self, needle: str, name: str, lead: str) -> None:
+        if needle:
+            self.names.setdefault(needle, name)
+            self.leads.setdefault(needle, set()).add(lead)
+            self.lengths.setdefault(needle[-1], set()).add(len(needle))
+
+    def spans(self, text: str, name: str = "", *, anywhere: bool = False) -> Iterator[_Span]:
+        """A long text counts wherever it is. A short one counts as a whole word, in its place or `anywhere`."""
+        if not self.names:
+            return
+        for end, char in enumerate(text, 1):
+            for length in self.lengths.get(char, ()):
+                start = end - length
+                if start < 0 or text[start:end] not in self.names:
+                    continue
+                span = _Span(start, end, self.names[text[start:end]])
+                if length >= _LONG_SECRET or self.is_in_place(text, name, span, anywhere):
+                    yield span
+
+    def is_in_place(self, text: str, name: str, span: _Span, anywhere: bool) -> bool:
+        before = text[max(span.start - 10 * _LEAD, 0) : span.start]
+        if before[-1:].isalnum() or text[span.end : span.end + 1].isalnum():
+            return False
+        return anywhere or _lead_of(name + before).endswith(tuple(self.leads[text[span.start : span.end]]))
+
+
+class _Secrets:
+    """The one owner of a run's secrets: those that it found, and those that an input or a variable declared."""
+
+    def __init__(self) -> None:
+        self.known = _Needles()
+        self.spelled = _Needles()  # as files quote and fold them
+
+    def add(self, secret: str, name: str, before: str = "") -> None:
+        """Remember a secret. `before` is what stands before it: its key or option, and the start of its value."""
+        lead = _lead_of(before)
+        self.known.add(secret, name, lead)
+        in_json = json.dumps(secret)[1:-1]
+        in_utf_8 = json.dumps(secret, ensure_ascii=False)[1:-1]
+        for spelling in {in_json, in_json.replace("/", "\\/"), in_utf_8, secret.replace("'", "''"), _unescape(secret)}:
+            self.spelled.add(spelling, name, lead)
+        if len(secret.split()) > 1:
+            for piece in (*secret.splitlines(), *secret.split()):
+                if len(piece) > 7:
+                    self.spelled.add(piece.strip(), name, "")
+
+    def learn(self, data: Any) -> None:
+        """Remember the secrets in data of any shape."""
+        for text, name in _values_in(data):
+            for span in _spans_in(text, name):
+                self.add(text[span.start : span.end], span.name, name + text[: span.start])
+
+    def learn_variable(self, name: str, value: str) -> None:
+        """A variable's value may be written anywhere, so its secrets have no one place."""
+        for span in _spans_in(value, name):
+            self.add(value[span.start : span.end], name, value[: span.start])
+
+    def spans(self, text: str, name: str = "") -> list[_Span]:
+        return _merged([*self.known.spans(text, name), *_spans_in(text, name)])
+
+    def masked(self, data: Any) -> Any:
+        """A copy of data with its secrets hidden."""
+        self.learn(data)
+        return _map_values(data, lambda text, name: _masked_text(text, self.spans(text, name)))
+
+    def masked_for_review(self, server: Server) -> _Object:
+        """A server's data with its secrets hidden, but never the program or the code that it runs."""
+        data = server.to_dict()
+        masked: _Object = self.masked(data)
+        if not server.command:
+            return masked
+
+        def all_but_code(text: str, name: str) -> str:
+            spans = _spans_in(text, name)
+            plain = [span for span in spans if not _regex(_CODE_SYNTAX).search(text, span.start, span.end)]
+            return _masked_text(text, plain)
+
+        if _runs_code(server):
+            return {**masked, **_map_values(_launch_data(server), all_but_code)}
+        count = (_first_bare_word(server.args) or 0) + 1
+        if server.args:
+            for at, (word, option) in enumerate(zip(server.args[:count], _argument_names(server.args))):
+                if option in ("", *_PACKAGE_OPTIONS, "-y", "--yes", "--rm", "-i"):
+                    masked["args"][at] = _masked_text(word, _spans_in(word))
+        return {**masked, "command": server.command}
+
+    def hide(self, message: str) -> str:
+        """One of getmcp's own messages, with the known secrets hidden and nothing else."""
+        return _masked_text(message, _merged(self.known.spans(message)))
+
+    def hide_in_text(self, text: str, *, is_output: bool = False) -> str:
+        """A file's text, comments included, or a program's output, where a secret may be anywhere. Lines stay lines."""
+        known = [*self.spelled.spans(text, anywhere=is_output)]
+        text = _replace_spans(text, _merged(known), lambda span: _masked_lines(text[span.start : span.end]))
+        lines = []
+        for line in text.split("\n"):
+            body = line.lstrip(" \t#/").removeprefix("- ")
+            spans = _spans_in(body.rstrip())
+            lines.append(_masked_text(line, _shifted(spans, len(line) - len(body))))
+        return "\n".join(lines)
+
+
+def _masked_lines(secret: str) -> str:
+    return "\n".join(_MASK for _ in secret.split("\n"))
+
+
+def _mask(data: Any) -> Any:
+    """A copy of some text or data with its own secrets hidden."""
+    return _Secrets().masked(data)
+
+
+def _runs_shell(server: Server) -> bool:
+    return any(_program_name(word) in _SHELLS for word in (server.command or "", *server.args))
+
+
+def _runs_code(server: Server) -> bool:
+    """Whether a server's arguments are, or may be, a program's text."""
+    is_interpreter = _regex(_INTERPRETERS).fullmatch(_program_name(server.command or ""))
+    return _runs_shell(server) or bool(is_interpreter and set(server.args[:2]).intersection(_CODE_OPTIONS))
+
+
+# == Exports ===========================================================================================================
+# A file that is shared gets references in place of secrets. The user exports the variables.
+
+_VARIABLE_WORDS = {"authorization": "token", "": "secret"}  # a secret's name -> a better one for its variable
+
+
+def _qualified(server: str, name: str) -> str:
+    """A variable's name that says which server it is for, once: FIGMA_API_KEY, not FIGMA_FIGMA_API_KEY."""
+    name = _variable_name(name).upper()
+    words = _variable_name(server).upper().split("_")
+    own = set(words) - {"MCP", "SERVER", ""}
+    if own.intersection(name.split("_")):
+        return name
+    return _variable_name(server, name).upper()
+
+
+class _Exports:
+    """Moves secrets out of servers and into variables. Two different secrets never share a name."""
+
+    def __init__(self, secrets: _Secrets) -> None:
+        self.secrets = secrets
+        self.values: dict[str, str] = {}  # variable -> its secret
         self.users: dict[str, set[str]] = {}  # variable -> the servers that already refer to it
+        self.moved: dict[str, set[str]] = {}  # server -> the variables that its secrets went into
 
     def reserve(self, name: str, server: Server) -> None:
+        """Keep the variables that a server uses from holding another server's secret."""
         for variable in _variables(server):
             self.users.setdefault(variable, set()).add(name)
 
     def store(self, server: str, preferred: str, secret: str) -> str:
         """A reference to the secret: by a name that this server already uses, or else by the first that is free."""
-        longer = _variable_name(server, preferred).upper()
+        longer = _qualified(server, preferred)
         own = [name for name in (preferred, longer) if server in self.users.get(name, ())]
-        names = itertools.chain(own, (preferred, longer), (f"{longer}_{number}" for number in itertools.count(2)))
-        name = next(n for n in names if self.values.get(n, secret) == secret and server in self.users.get(n, {server}))
+        numbered = (f"{longer}_{number}" for number in itertools.count(2))
+        for name in itertools.chain(own, (preferred, longer), numbered):
+            if self.values.get(name, secret) == secret and server in self.users.get(name, {server}):
+                break
         self.values[name] = secret
+        self.moved.setdefault(server, set()).add(name)
         return _refer(name)
 
-    def extract(self, name: str, server: Server, keep: Iterable[str] = ()) -> Server:
-        """The server with references in place of its secrets, but for the texts in `keep`."""
-        keep, env = set(keep), dict(server.env)
+    def shareable(self, name: str, server: Server, keep: Container[str] = ()) -> Server:
+        """The server with references in place of its secrets, but for the values in `keep`."""
+        data = _launch_data(server)
+        self.secrets.learn(data)
+        references: dict[str, str] = {}  # by secret
+        env = data.pop("env", {})
         for key, text in env.items():
             # The whole value goes, so that apps that can only pass a variable on can still do so.
-            if text not in keep and not _references(text) and _mask({key: text}, self.flagged) != {key: text}:
-                env[key] = self.store(name, _variable_name(key), _unescape(text))
-        server, names = replace(server, env=env), dict(self.flagged)
-        launch = {"": [server.command, *server.args], "url": server.url, **server.headers, **env}
-        for called, secret in _find_secrets(launch):
-            called = {"authorization": "token", "url": "password", "": "secret"}.get(called.lower(), called)
-            names.setdefault(secret, _variable_name(name, called).upper())
-        texts, swaps = [text for text in _texts(server) if text not in keep], dict[str, str]()
-        for secret, preferred in names.items():
-            if any(secret in _swap_secrets(text, swaps) for text in texts):
-                swaps[secret] = self.store(name, preferred, _unescape(secret))
-        return _map_texts(server, lambda text: text if text in keep else _swap_secrets(text, swaps))
+            if text not in keep and not _references(text) and self.secrets.spans(text, key):
+                env[key] = references[text] = self.store(name, _variable_name(key), _unescape(text))
+
+        def exported(text: str, key: str) -> str:
+            if text in keep:
+                return text
+            text = _substitute(text, lambda found: self.without_secret_default(name, key, found))
+
+            def reference(span: _Span) -> str:
+                secret = text[span.start : span.end]
+                if secret not in references:
+                    called = _VARIABLE_WORDS.get(span.name.lower(), span.name)
+                    is_variable = _regex(r"[A-Z0-9]+_[A-Z0-9_]+").fullmatch(called)
+                    preferred = called if is_variable else _qualified(name, called)
+                    references[secret] = self.store(name, preferred, _unescape(secret))
+                return references[secret]
+
+            return _replace_spans(text, self.secrets.spans(text, key), reference)
+
+        return replace(server, **_map_values({**data, "env": env}, exported))
+
+    def without_secret_default(self, server: str, key: str, found: _Match) -> Optional[str]:
+        default = found["default"]
+        if not default or not (self.secrets.spans(default, key) or _spans_in(default, found["name"])):
+            return None
+        self.values.setdefault(found["name"], default)
+        self.moved.setdefault(server, set()).add(found["name"])
+        return _refer(found["name"])
 
 
-# == Inputs ============================================================================================================
+def _doubtful_values(server: Server) -> list[str]:
+    """The names of the values that were not taken for secrets, and yet may be."""
+    names = []
+    for text, name in _values_in(_launch_data(server)):
+        literal = _substitute(text, lambda found: "")
+        is_word = _hints_at_secret(name) and _is_literal(literal) and not literal.isdecimal()
+        is_digest = "sha256:" in literal or _regex(r"[@#/][0-9a-f]{40}\b").search(literal)
+        is_random = not is_digest and any(map(_looks_random, _regex(r"[\w+-]{20,}").findall(literal)))
+        if is_random or (is_word and literal == text and name.lstrip("-").lower() not in _AUTH_WORDS):
+            names.append(name or "an argument")
+    return _unique(names)
 
-_Answers = dict[str, list[str]]
-_VIA_SYNONYMS = {"docker": "oci", "oci": "docker", "remote": "http", "http": "remote"}
+
+# == Templates =========================================================================================================
+# A template is a server whose ${name}s are inputs. Answers fill it in, and can be recovered from the result.
+
+_Answers = dict[str, list[str]]  # by input; only a repeated one has several
 
 
 @dataclass(eq=False, repr=False)
@@ -752,9 +1212,212 @@ class Input(_Schema):
         _validate(self._values(), self._FIELDS, self._REQUIRED)
 
 
+def _inputs_in(inputs: Sequence[Input], text: str) -> list[Input]:
+    names = _names_in([text])
+    return [item for item in inputs if item.name in names]
+
+
+def _is_switch(item: Input, word: str) -> bool:
+    """Whether an argument is a flag that is there or not, rather than a flag with a value."""
+    return bool(item.flag) and item.format == "boolean" and word == _refer(item.name)
+
+
+def _as_texts(value: Any) -> list[str]:
+    """What a program gives for an input: text, a path, a number, a boolean, or a list of those."""
+    if value is None:
+        return []
+    if isinstance(value, (str, os.PathLike)):
+        return [os.fspath(value)]
+    if isinstance(value, (int, float)):
+        return [json.dumps(value)]
+    return [text for item in value for text in _as_texts(item)]
+
+
+def _absolute_unless_referring(host: Host, text: str) -> str:
+    """Apps start servers in no particular folder, so paths are made absolute."""
+    return text if _references(text) else _absolute(host, text)
+
+
+def _normalised(host: Host, item: Input, values: Iterable[str]) -> list[str]:
+    values = [value for value in values if value]
+    if item.format == "path":
+        return [_absolute_unless_referring(host, value) for value in values]
+    if item.format == "boolean":
+        return [value.lower() if value.lower() in ("true", "false") else value for value in values]
+    return values
+
+
+def _check_answer(item: Input, values: Sequence[str]) -> None:
+    if len(values) > 1 and not item.repeated:
+        raise _UsageError(f"{item.name} takes one value")
+    choices = item.choices or (["true", "false"] if item.format == "boolean" else [])
+    for value in values:
+        if _references(value):
+            continue
+        if choices and value not in choices:
+            raise GetmcpError(f"{item.name} must be one of {', '.join(choices)}")
+        if item.format == "number" and not _regex(r"-?[0-9]+(?:\.[0-9]+)?").fullmatch(value):
+            raise GetmcpError(f"{item.name} must be a number")
+
+
+class _Template(NamedTuple):
+    label: str  # what errors call it
+    config: Server
+    inputs: list[Input]
+
+    def fillings(self, answers: _Answers, text: str) -> list[str]:
+        """Text with its inputs answered: as a rule once, never if one is blank, often if one is repeated."""
+        names = [item.name for item in _inputs_in(self.inputs, text)]
+        combinations = itertools.product(*(answers.get(name, []) for name in names))
+        return [_with_values(text, dict(zip(names, values))) for values in combinations]
+
+    def fill(self, answers: _Answers) -> Server:
+        """The server for these answers. Whatever depends on an optional input left blank is left out."""
+        if missing := [item.name for item in self.inputs if item.required and not answers.get(item.name)]:
+            flags = " ".join(f"--set {name}=VALUE" for name in missing)
+            raise GetmcpError(f"{self.label} needs {', '.join(missing)}", f"Pass {flags}", "needs-input")
+        data = self.config.to_dict()
+        data["env"] = self.filled_pairs(answers, self.config.env)
+        data["headers"] = self.filled_pairs(answers, self.config.headers)
+        data["args"] = self.filled_args(answers, unset=self.config.env.keys() - data["env"].keys())
+        for key in data.keys() & {"command", "cwd"}:
+            data[key] = next(iter(self.fillings(answers, data[key])), None)
+        if self.config.url:
+            data["url"] = self.filled_url(answers, self.config.url)
+        return Server.from_dict(data)
+
+    def filled_pairs(self, answers: _Answers, pairs: dict[str, str]) -> dict[str, str]:
+        filled = {key: self.fillings(answers, text) for key, text in pairs.items()}
+        return {key: ",".join(texts) for key, texts in filled.items() if texts}
+
+    def filled_url(self, answers: _Answers, url: str) -> str:
+        base, _, query = url.partition("?")
+        base = next(iter(self.fillings(answers, base)), "")
+        query = "&".join(text for parameter in query.split("&") for text in self.fillings(answers, parameter))
+        return f"{base}?{query}" if query else base
+
+    def filled_args(self, answers: _Answers, unset: Container[str]) -> list[str]:
+        args: list[str] = []
+        for word in self.config.args:
+            previous = args[-1] if args else None
+            if word in unset and previous in ("-e", "--env"):  # Docker's "-e NAME" goes when the variable does
+                args.pop()
+                continue
+            flagged = [item for item in _inputs_in(self.inputs, word) if previous and item.flag == previous]
+            flag = [args.pop()] if flagged else []
+            for value in self.fillings(answers, word):
+                if not flagged or not _is_switch(flagged[0], word):
+                    args += [*flag, value]
+                elif value == "true":
+                    args += flag
+        return args
+
+    def recover(self, server: Server) -> _Answers:
+        """The answers that `server` was installed with. getmcp stores none, so that it stores no secrets."""
+        answers = _Answers()
+        for patterns, values in ((self.config.env, server.env), (self.config.headers, server.headers)):
+            for key in patterns.keys() & values.keys():
+                self.match(answers, patterns[key], values[key])
+        base, _, query = (self.config.url or "").partition("?")
+        real_base, _, real_query = (server.url or "").partition("?")
+        self.match(answers, base, real_base)
+        for pattern, parameter in itertools.product(query.split("&"), real_query.split("&")):
+            self.match(answers, pattern, parameter)
+        self.match_args(answers, list(server.args))
+        return answers
+
+    def match(self, answers: _Answers, pattern: str, text: str) -> bool:
+        """Add the answers that make a pattern give this text, if any do."""
+        names = "|".join(item.name for item in self.inputs) or "(?!)"
+        pieces = _regex(rf"\$\{{({names})\}}").split(pattern)
+        found = re.fullmatch("(.+?)".join(map(re.escape, pieces[::2])), text, re.S)
+        if not found:
+            return False
+        for name, value in zip(pieces[1::2], found.groups()):
+            if value not in answers.setdefault(name, []):
+                answers[name].append(value)
+        return True
+
+    def match_args(self, answers: _Answers, words: list[str]) -> None:
+        """Walk the template's arguments and the real ones side by side, using up `words`."""
+        patterns = self.config.args
+        for pattern, following in itertools.zip_longest(patterns, patterns[1:], fillvalue=""):
+            inputs = _inputs_in(self.inputs, pattern)
+            is_flag = any(item.flag == pattern for item in _inputs_in(self.inputs, following))
+            if inputs:
+                self.match_input(answers, inputs[0], pattern, words)
+            elif pattern in words and not is_flag:
+                del words[: words.index(pattern) + 1]  # with whatever the user has put before it
+
+    def match_input(self, answers: _Answers, item: Input, pattern: str, words: list[str]) -> None:
+        if item.flag in words:
+            del words[: words.index(item.flag)]
+        while words and self.may_answer(item, pattern, words[0]):
+            width = 2 if item.flag and not _is_switch(item, pattern) else 1
+            value = "true" if _is_switch(item, pattern) else "".join(words[width - 1 : width])
+            if not self.match(answers, pattern, value):
+                return
+            del words[:width]
+            if not item.repeated:
+                return
+
+    def may_answer(self, item: Input, pattern: str, word: str) -> bool:
+        if item.flag:
+            return word == item.flag
+        return word not in self.config.args and word.startswith("-") == pattern.startswith("-")
+
+    def secrets_in(self, answers: _Answers) -> dict[str, str]:
+        """Secret -> input name, for the answers to inputs that are marked secret."""
+        secret_inputs = [item.name for item in self.inputs if item.secret]
+        return {value: name for name in secret_inputs for value in answers.get(name, ()) if _is_literal(value)}
+
+    def declare_secrets(self, answers: _Answers, secrets: _Secrets) -> None:
+        """Tell `secrets` where this template puts those answers. No name or shape need give them away."""
+        firsts = {name: values[0] for name, values in answers.items() if values}
+        for secret, name in self.secrets_in(answers).items():
+            for text, key in _values_in(_launch_data(self.config)):
+                before, is_there, _ = text.partition(_refer(name))
+                if is_there:
+                    secrets.add(secret, name, key + _with_values(before, firsts))
+
+
+def _prompts_as_inputs(name: str, server: Server) -> _Template:
+    """A server that has VS Code prompts, as a template whose inputs they are."""
+    prompts = {_text_in(prompt, "id"): prompt for prompt in server.inputs}
+    inputs = []
+    references = {}
+    for id in _prompt_ids(server):
+        prompt = prompts.get(id, {})
+        options = prompt.get("options")
+        item = Input(
+            _variable_name(id).upper(),
+            _text_in(prompt, "description"),
+            secret=prompt.get("password") is True or _is_secret_name(id),
+            required=True,
+            default=_escape(_text_in(prompt, "default")) or None,
+            choices=list(options or ()) if _is_words(options) else [],
+        )
+        inputs.append(item)
+        references[f"input:{id}"] = _refer(item.name)
+    config = _map_texts(server, lambda text: _with_values(text, references))
+    return _Template(name, replace(config, inputs=[]), _unique(inputs, lambda item: item.name))
+
+
+# == Alternatives ======================================================================================================
+# A catalog's entry has one or more alternatives: ways to run the server, such as its npm package or its URL.
+
+_VIA_SYNONYMS = {"docker": "oci", "oci": "docker", "remote": "http", "http": "remote"}
+_ALTERNATIVE_FIELDS = {
+    "config": "object", "package": "text", "runtime": "node|python|docker|dotnet|binary", "version": "text",
+    "requiredEnvVars": "variables", "inputs": "objects", "auth": "none|token|oauth", "setup": "text",
+    "windows": "object", "linux": "object", "macos": "object", "deprecated": "text", "unavailable": "word",
+    "apps": "words", "nativeOnly": "flag",
+}  # fmt: skip
+
+
 @dataclass(eq=False, repr=False)
 class RegistryEntry(_Schema):
-    """A server in a catalog: what it is, and how to run it."""
+    """A server in a catalog: what it is, and how to run it. Its own fields hold the default alternative."""
 
     id: str
     name: str
@@ -771,8 +1434,8 @@ class RegistryEntry(_Schema):
     linux: _Object = field(default_factory=dict)
     macos: _Object = field(default_factory=dict)
     inputs: list[Input] = field(default_factory=list)
-    via: Optional[str] = None  # the name of this way to run it
-    alternatives: dict[str, _Object] = field(default_factory=dict)  # other ways, by name
+    via: Optional[str] = None  # the name of the default alternative
+    alternatives: dict[str, _Object] = field(default_factory=dict)  # the others, by name
     auth: Optional[str] = None
     version: Optional[str] = None
     setup: Optional[str] = None  # what the user should know or do first
@@ -784,50 +1447,99 @@ class RegistryEntry(_Schema):
     registry_name: Optional[str] = None  # its namespace/name there
     unknown: _Object = field(default_factory=dict)
 
-    # The fields that each alternative has for itself.
-    _WAY = {
-        "config": "object", "package": "text", "runtime": "node|python|docker|dotnet|binary", "version": "text",
-        "requiredEnvVars": "variables", "inputs": "objects", "auth": "none|token|oauth", "setup": "text",
-        "windows": "object", "linux": "object", "macos": "object", "deprecated": "text", "unavailable": "word",
-        "apps": "words", "nativeOnly": "flag",
-    }  # fmt: skip
     _FIELDS = {
         "id": "id", "name": "word", "description": "word", "author": "text", "repository": "link",
-        "homepage": "link", "categories": "words", "via": "word", **_WAY, "alternatives": "named objects",
-        "registry": "text", "registryName": "text",
+        "homepage": "link", "categories": "words", "via": "word", **_ALTERNATIVE_FIELDS,
+        "alternatives": "named objects", "registry": "text", "registryName": "text",
     }  # fmt: skip
     _REQUIRED = ("id", "name", "description")
 
     def __post_init__(self) -> None:
         _validate(self._values(but=("config", "inputs")), self._FIELDS, self._REQUIRED)
-        if not self.config and not self.unavailable:
-            raise GetmcpError("config is required")
-        for platform in ("windows", "linux", "macos"):
-            with _about(platform):
-                _validate(getattr(self, platform), Server._FIELDS)
-        for name in self.alternatives:
-            with _about(f"alternatives.{name}"):
-                self._overlaid(name)
+        _alternatives(self)  # which checks them
 
     @classmethod
     def _nested(cls, key: str, value: Any) -> Any:
         with _about(key):
             if key == "inputs":
-                return [Input.from_dict(item) for item in value]
-            return Server.from_dict(value) if key == "config" else value
+                return [item if isinstance(item, Input) else Input.from_dict(item) for item in value]
+            if key == "config" and not isinstance(value, Server):
+                return Server.from_dict(value)
+        return value
 
-    def _overlaid(self, via: str) -> "RegistryEntry":
-        shared = self._values(but=(*self._WAY, "alternatives"))
-        own = {key: value for key, value in self.alternatives[via].items() if key in self._WAY}
-        return self.from_dict({**shared, **own, "via": via})
+    def resolve(
+        self, values: Optional[Mapping[str, Any]] = None, via: str = "", platform: str = "", host: Optional[Host] = None
+    ) -> Server:
+        """The server to install, given the inputs' values: one each, or a list for a repeated input.
 
-    def resolve(self, values: Optional[Mapping[str, Any]] = None, via: str = "", platform: str = "") -> Server:
-        """The server to install, given the inputs' values: a string each, or a list for a repeated input."""
-        way, given = _way(self, via, platform or Host.current().platform), values or {}
-        if strays := given.keys() - {item.name for item in way.inputs}:
-            raise GetmcpError(f"{self.id} has no input named {min(strays)!r}")
-        answers = {name: [value] if isinstance(value, str) else list(value) for name, value in given.items()}
-        return _fill(way, {**{item.name: [item.default] for item in way.inputs if item.default}, **answers})
+        Paths become absolute. `install` knows the result's entry, and so its secrets and the apps that it works in.
+        """
+        host = host or Host.current()
+        alternative = _chosen_alternative(self, via, platform or host.platform)
+        inputs = {item.name: item for item in alternative.inputs}
+        answers = {name: [item.default] for name, item in inputs.items() if item.default}
+        for name, value in (values or {}).items():
+            if name not in inputs:
+                raise GetmcpError(f"{self.id} has no input named {name!r}")
+            answers[name] = _normalised(host, inputs[name], _as_texts(value))
+        server = alternative.template().fill(answers)
+        server._origin = alternative
+        return server
+
+
+class _Alternative:
+    """One way to run an entry's server, with all its inputs declared. `fields` are as in _ALTERNATIVE_FIELDS."""
+
+    def __init__(self, entry: RegistryEntry, via: str, fields: _Object) -> None:
+        self.entry = entry
+        self.via = via
+        self.fields = fields
+        self.package: Optional[str] = fields.get("package")
+        self.runtime: Optional[str] = fields.get("runtime")
+        self.version: Optional[str] = fields.get("version")
+        self.auth: Optional[str] = fields.get("auth")
+        self.setup: Optional[str] = fields.get("setup")
+        self.deprecated: Optional[str] = fields.get("deprecated")
+        self.unavailable: Optional[str] = fields.get("unavailable")
+        self.apps: list[str] = fields.get("apps") or []
+        self.native_only = bool(fields.get("nativeOnly"))
+        self.inputs: list[Input] = entry._nested("inputs", fields.get("inputs") or [])
+        self.config: Optional[Server] = None
+        if fields.get("config") is not None:
+            self.config = entry._nested("config", fields["config"])
+        elif not self.unavailable:
+            raise GetmcpError("config is required")
+        for system in _SYSTEMS:
+            with _about(system):
+                _validate(fields.get(system) or {}, Server._FIELDS)
+        for name in fields.get("requiredEnvVars") or ():
+            self.require(name)
+
+    def require(self, variable: str) -> None:
+        """Make an input of a variable that the entry only names."""
+        if any(item.name == variable for item in self.inputs):
+            return
+        self.inputs.append(Input(variable, required=True, secret=_is_secret_name(variable)))
+        if self.config and self.config.command:
+            self.config = replace(self.config, env={**self.config.env, variable: _refer(variable)})
+
+    def template(self) -> _Template:
+        if not self.config:
+            message = f"{_full_name(self.entry)} cannot be installed: {self.unavailable}"
+            raise _Unsupported(message)
+        return _Template(self.entry.id, self.config, self.inputs)
+
+    def declare_secrets(self, server: Server, secrets: _Secrets) -> None:
+        """Tell `secrets` of the values in a server that this alternative's inputs call secret."""
+        if any(item.secret for item in self.inputs):
+            template = self.template()
+            template.declare_secrets(template.recover(server), secrets)
+
+    def to_origin(self) -> _Object:
+        """What is stored about an installed server: its entry, with this alternative alone."""
+        shared = _without(self.entry.to_dict(), (*_ALTERNATIVE_FIELDS, "alternatives"))
+        own = {**self.fields, "config": self.config, "inputs": self.inputs}
+        return {**shared, "via": self.via, **_plain(_compact(**own))}
 
 
 def _full_name(entry: RegistryEntry) -> str:
@@ -835,124 +1547,35 @@ def _full_name(entry: RegistryEntry) -> str:
     return entry.registry_name or entry.id
 
 
-def _ways(entry: RegistryEntry) -> list[RegistryEntry]:
-    """Each way to run an entry as an entry of its own, the default first. All their inputs are declared."""
-    ways = [replace(entry, alternatives={}, via=entry.via or "default"), *map(entry._overlaid, entry.alternatives)]
-    for way in ways:
-        bare = [name for name in way.required_env_vars if all(item.name != name for item in way.inputs)]
-        way.inputs = way.inputs + [Input(name, required=True, secret=_is_secret_name(name)) for name in bare]
-        if bare and way.config and way.config.command:
-            way.config = replace(way.config, env={**way.config.env, **{name: _refer(name) for name in bare}})
-    return ways
+def _alternatives(entry: RegistryEntry) -> list[_Alternative]:
+    """An entry's alternatives, the default first."""
+    own = {key: getattr(entry, _snake_case(key)) for key in _ALTERNATIVE_FIELDS}
+    alternatives = [_Alternative(entry, entry.via or "default", own)]
+    for via, data in entry.alternatives.items():
+        fields = {key: value for key, value in data.items() if key in _ALTERNATIVE_FIELDS}
+        with _about(f"alternatives.{via}"):
+            _validate(fields, _ALTERNATIVE_FIELDS)
+            alternatives.append(_Alternative(entry, via, fields))
+    return alternatives
 
 
-def _way(entry: RegistryEntry, via: str, platform: str) -> RegistryEntry:
-    """The chosen way to run an entry, as it is on this system."""
-    ways = {way.via: way for way in _ways(entry)}
-    way = ways.get(via or entry.via or "default") or ways.get(_VIA_SYNONYMS.get(via))
-    if way is None:
-        raise GetmcpError(f"{entry.id} has no alternative {via!r}", f"--via takes {', '.join(map(str, ways))}.")
-    if way.config is None:
-        raise GetmcpError(f"{_full_name(entry)} cannot be installed: {way.unavailable}")
-    return replace(way, config=Server.from_dict({**way.config.to_dict(), **getattr(way, platform)}))
+def _chosen_alternative(entry: RegistryEntry, via: str, platform: str) -> _Alternative:
+    """The alternative of that name, or else the default, as it is on this system."""
+    alternatives = {alternative.via: alternative for alternative in _alternatives(entry)}
+    via = via or next(iter(alternatives))
+    chosen = alternatives.get(via) or alternatives.get(_VIA_SYNONYMS.get(via, ""))
+    if chosen is None:
+        hint = f"--via takes {', '.join(alternatives)}."
+        raise GetmcpError(f"{entry.id} has no alternative {via!r}", hint, "not-found")
+    config = chosen.template().config
+    chosen.config = Server.from_dict({**config.to_dict(), **(chosen.fields.get(platform) or {})})
+    return chosen
 
 
-def _inputs_in(way: RegistryEntry, text: str) -> list[Input]:
-    names = _names_in([text])
-    return [item for item in way.inputs if item.name in names]
-
-
-def _is_switch(item: Input, word: str) -> bool:
-    """Whether an argument is a flag that is there or not, rather than a flag with a value."""
-    return bool(item.flag) and item.format == "boolean" and word == _refer(item.name)
-
-
-def _fillings(way: RegistryEntry, answers: _Answers, text: str) -> Iterator[str]:
-    """Text with its inputs answered: once as a rule, never if one is blank, and for each value of a repeated one."""
-    names = [item.name for item in _inputs_in(way, text)]
-    for values in itertools.product(*(answers.get(name, []) for name in names)):
-        chosen = dict(zip(names, values))
-        yield _substitute(text, lambda found: chosen.get(found["name"]))  # noqa: B023
-
-
-def _fill_args(way: RegistryEntry, answers: _Answers, words: list[str], unset: Iterable[str]) -> list[str]:
-    args = list[str]()
-    for word in words:
-        if word in unset and args[-1:] in (["-e"], ["--env"]):  # Docker's "-e NAME" goes when the variable does
-            args.pop()
-            continue
-        item = next((item for item in _inputs_in(way, word) if [item.flag] == args[-1:]), None)
-        flag = [args.pop()] if item else []
-        for value in _fillings(way, answers, word):
-            if not (item and _is_switch(item, word)):
-                args += [*flag, value]
-            elif value == "true":
-                args += flag
-    return args
-
-
-def _fill(way: RegistryEntry, answers: _Answers) -> Server:
-    """A way's config with its inputs answered. Whatever depends on an optional input left blank is left out."""
-    assert way.config
-    if missing := [item.name for item in way.inputs if item.required and not answers.get(item.name)]:
-        flags = " ".join(f"--set {name}=VALUE" for name in missing)
-        raise GetmcpError(f"{way.id} needs {', '.join(missing)}", f"Pass {flags}")
-    data, filled = way.config.to_dict(), functools.partial(_fillings, way, answers)
-    for key in ("env", "headers"):
-        data[key] = {name: ",".join(texts) for name, text in data.get(key, {}).items() if (texts := [*filled(text)])}
-    for key in data.keys() & {"command", "cwd"}:
-        data[key] = next(filled(data[key]), None)
-    if way.config.url:
-        base, _, query = way.config.url.partition("?")
-        query = "&".join(text for parameter in query.split("&") for text in filled(parameter))
-        data["url"] = next(filled(base), "") + (query and "?" + query)
-    data["args"] = _fill_args(way, answers, way.config.args, unset=way.config.env.keys() - data["env"].keys())
-    return Server.from_dict(data)
-
-
-def _recover(way: RegistryEntry, server: Server) -> _Answers:
-    """The answers that `server` was installed with. getmcp stores none, so that it stores no secrets."""
-    assert way.config
-    template, answers = way.config, _Answers()
-
-    def learn(pattern: str, text: str) -> bool:
-        names = "|".join(item.name for item in way.inputs) or "(?!)"
-        pieces = _regex(rf"\$\{{({names})\}}").split(pattern)
-        found = re.fullmatch("(.+?)".join(map(re.escape, pieces[::2])), text, re.S)
-        for name, value in zip(pieces[1::2], found.groups() if found else ()):
-            answers[name] = _unique([*answers.get(name, []), value])
-        return bool(found)
-
-    for patterns, values in ((template.env, server.env), (template.headers, server.headers)):
-        for key in patterns.keys() & values.keys():
-            learn(patterns[key], values[key])
-    (base, _, query), (real_base, _, real_query) = ((item.url or "").partition("?") for item in (template, server))
-    learn(base, real_base)
-    for pattern, parameter in itertools.product(query.split("&"), real_query.split("&")):
-        learn(pattern, parameter)
-    _match_args(way, template.args, list(server.args), learn)
-    return answers
-
-
-def _may_answer(pattern: str, word: str, patterns: list[str]) -> bool:
-    return word not in patterns and word.startswith("-") == pattern.startswith("-")
-
-
-def _match_args(way: RegistryEntry, patterns: list[str], words: list[str], learn: Callable[[str, str], bool]) -> None:
-    """Walk a template's arguments and the real ones side by side."""
-    for pattern, following in itertools.zip_longest(patterns, patterns[1:], fillvalue=""):
-        item = next(iter(_inputs_in(way, pattern)), None)
-        if item is None and pattern in words and all(i.flag != pattern for i in _inputs_in(way, following)):
-            del words[: words.index(pattern) + 1]  # with whatever the user has put before it
-        if item and item.flag in words:
-            del words[: words.index(item.flag)]
-        while item and words and (words[0] == item.flag if item.flag else _may_answer(pattern, words[0], patterns)):
-            width = 2 if item.flag and not _is_switch(item, pattern) else 1
-            if not learn(pattern, "true" if _is_switch(item, pattern) else "".join(words[width - 1 : width])):
-                break
-            del words[:width]
-            if not item.repeated:
-                break
+# ######################################################################################################################
+# FORMATS
+# Read JSON, TOML and YAML, and change them by splices: replacements of the least text. Nothing here knows an app.
+# ######################################################################################################################
 
 
 # == Splices ===========================================================================================================
@@ -1102,16 +1725,16 @@ class _Editor:
     def error(self, problem: str, position: Optional[int] = None) -> GetmcpError:
         return _syntax_error(self.text, self.position if position is None else position, problem)
 
-    def peek(self, pattern: str) -> Optional["re.Match[str]"]:
+    def peek(self, pattern: str) -> Optional[_Match]:
         return _regex(pattern).match(self.text, self.position)
 
-    def take(self, pattern: str) -> Optional["re.Match[str]"]:
+    def take(self, pattern: str) -> Optional[_Match]:
         found = _regex(pattern).match(self.text, self.position)
         if found:
             self.position = found.end()
         return found
 
-    def expect(self, pattern: str, what: str) -> "re.Match[str]":
+    def expect(self, pattern: str, what: str) -> _Match:
         found = self.take(pattern)
         if not found:
             raise self.error(f"expected {what}")
@@ -1732,7 +2355,7 @@ class _TomlEditor(_Editor):
         except ValueError:
             raise self.error("this date, time or number is out of range") from None
 
-    def moment(self, found: "re.Match[str]") -> Any:
+    def moment(self, found: _Match) -> Any:
         import datetime
 
         if not found["time"]:
@@ -1757,7 +2380,7 @@ class _TomlEditor(_Editor):
             return text
         return _regex(_TOML_ESCAPE).sub(self.read_escape, text)
 
-    def read_escape(self, found: "re.Match[str]") -> str:
+    def read_escape(self, found: _Match) -> str:
         escape = found[1]
         if not escape:  # a backslash that ends its line
             return ""
@@ -2212,7 +2835,7 @@ class _YamlEditor(_Editor):
         escape = _YAML_ESCAPE if quoted[0] == '"' else "''"
         return _regex(escape + r"|[ \t\n]+").sub(self.unfold, body)
 
-    def unfold(self, found: "re.Match[str]") -> str:
+    def unfold(self, found: _Match) -> str:
         """What an escape, or a run of blanks, means between quotes."""
         text = found[0]
         is_escape = text[0] == "\\"
@@ -2624,1184 +3247,9 @@ def _serialized(data: _Object, format: str) -> str:
     return _EDITORS[format]("").spell_document(data) + "\n"
 
 
-# == Apps ==============================================================================================================
-
-_SCOPES = ("user", "project", "local")
-_EVERYWHERE = ("command", "args", "env", "cwd", "url", "headers")
-_USUAL_KEYS = {"command": "command", "args": "args", "env": "env", "url": "url", "headers": "headers"}
-_LENIENT = ("comments", "commas", "bom")
-
-
-class _Timeout(NamedTuple):
-    key: str
-    unit: int = 1  # in milliseconds
-    least: int = 1
-    most: int = 2**31 - 1
-    fractions: bool = False
-    strict: bool = False  # a value out of range, or a fraction, is an error and not clamped
-    inside: bool = False  # it is a string among the variables or headers
-
-
-class _App(NamedTuple):
-    """One app. Every difference between apps is a column here."""
-
-    id: str
-    name: str
-    evidence: str  # "client" (run against the real one), "source", "docs", "reported" or "descriptor"
-    aliases: tuple[str, ...] = ()
-
-    # Where its files are. Each is a list of path templates, which _template_paths explains.
-    folder: tuple[str, ...] = ()  # the first that applies is the base of `user` and `detect`
-    user: tuple[str, ...] = ()
-    project: tuple[str, ...] = ()
-    detect: tuple[str, ...] = ()  # by default, the user file's folder
-    local: bool = False  # the user file also holds servers per folder, under "projects"
-
-    # The file.
-    format: str = "json"
-    root: _KeyPath = ("mcpServers",)
-    listed: str = ""  # the root is a list, and this key names each item
-    header: _Object = {}  # what a new file starts with
-    forms: dict[str, _Object] = {}  # columns that differ in files whose names end so
-    nested_form: _Object = {}  # columns that differ when the file has this form's deeper root
-    mixed: bool = False  # the root also holds entries that are not servers
-    tolerates: tuple[str, ...] = ()  # of _LENIENT and "numbers" (in env); what is in neither list is unverified
-    rejects: tuple[str, ...] = ()
-    fragile: bool = False  # one bad entry disables every server in the file
-    lock: bool = False  # its writers hold the folder FILE.lock
-
-    # The entry.
-    types: dict[str, str] = {"stdio": "", "http": "", "sse": ""}  # transport -> tag; the others are bridged
-    type_key: str = "type"
-    synonyms: dict[str, str] = {}  # other tags that it takes -> transport
-    strict: str = ""  # it rejects a wrong tag ("spelling"), and a missing one on "remote" or "all" entries
-    bare_url: str = ""  # what a URL with no tag means, if the app does not work it out
-    keys: dict[str, str] = {}  # canonical field -> "key|older key", where not in _USUAL_KEYS; "sse" is SSE's URL
-    command_list: str = ""  # the command is a list: "whole" with the arguments, or "alone"
-    nest: tuple[str, dict[str, str]] = ("", {})  # an object that may hold some keys: its name, and theirs in it
-    always_nests: bool = False  # or only where an entry already does
-    required: _Object = {}  # keys that must be there, with their defaults
-    initial: _Object = {}  # keys written only when an entry is created
-    timeout: Optional[_Timeout] = None
-    switch: dict[str, bool] = {}  # key -> the value that turns a server off; the first is written
-    every_tool: Optional[list[str]] = None  # the allow list that allows all
-    one_filter: bool = False  # it takes an allow list or a deny list, not both
-    own: dict[str, str] = {}  # its other keys and their kinds; they travel as extras
-    exclusive: dict[str, tuple[str, ...]] = {}  # "stdio" or "remote" -> keys that the other kind must not have
-    refuses: dict[str, tuple[str, str]] = {}  # "name", "command" or "url" -> pattern, and the rule
-    folds_names: bool = False  # names that differ only in case or punctuation clash
-    ignored_env: tuple[str, ...] = ()  # variables that it will not pass to a server
-
-    # Variables.
-    reference: str = ""  # how it spells one. With no `expands`, these are read but never written
-    expands: tuple[str, ...] = ()  # the fields where references work
-    fallbacks: bool = False  # it understands ${NAME:-default}
-    bare: bool = False  # it also expands $NAME
-    escapes: tuple[str, ...] = ()  # fields where \$ is a literal dollar
-    unsafe: str = ""  # other text that it would expand or run
-    needs_values: bool = False  # an unset variable stops it loading the file
-    raw_text: bool = False  # it expands variables before parsing the file
-    folders: tuple[str, ...] = ()  # which of _FOLDER_VARIABLES it knows
-    prompts: bool = False  # it understands ${input:id}
-    forward: str = ""  # key of a list of variables to pass on
-    declares: bool = False  # a reference works only for a name in that list, or in the entry's env
-    bearer: tuple[str, ...] = ()  # keys of a token's variable, and perhaps of its header and format
-    header_variables: str = ""  # key of a map from header to variable
-
-    # Running it.
-    desktop: bool = False  # not started from a shell, so it lacks the shell's PATH
-    inherits: bool = True  # servers get its whole environment
-    wraps: bool = False  # on Windows, npx needs cmd /c
-    restart: bool = True  # it must be restarted to see a change
-    caution: str = ""  # said before writing
-    login: str = ""  # how to sign in to an OAuth server
-    trust: str = ""  # what lets a project's servers start
-    link: str = ""  # its one-click install URL, with fields that _install_link fills
-
-    @property
-    def inputs_root(self) -> _KeyPath:
-        return (*self.root[:-1], "inputs")
-
-    def spellings(self, canonical: str) -> list[str]:
-        keys = self.keys.get(canonical, _USUAL_KEYS.get(canonical))
-        return keys.split("|") if keys else []
-
-    def key(self, canonical: str) -> str:
-        return self.keys.get(canonical, _USUAL_KEYS.get(canonical, "")).partition("|")[0]
-
-
-# fmt: off
-_TAGGED = {"stdio": "stdio", "http": "http", "sse": "sse"}
-_NO_SSE = {"stdio": "", "http": ""}
-_DISABLED, _ENABLED = {"disabled": True}, {"enabled": False}
-_PLAIN_HTTP = r"^http://(?!(?:localhost|127\.0\.0\.1)(?:[:/]|$))"  # to another machine
-_CWD = {"cwd": "cwd"}
-_NESTED_TRANSPORT = ("transport", {key: key for key in ("type", *_EVERYWHERE)})
-_SNAKE_TOOLS = {"allowTools": "enabled_tools", "denyTools": "disabled_tools"}
-_CAMEL_TOOLS = {"allowTools": "enabledTools", "denyTools": "disabledTools"}
-_DENY_TOOLS = {"denyTools": "disabledTools"}
-_GEMINI_KEYS = {**_CWD, "description": "description", "allowTools": "includeTools", "denyTools": "excludeTools"}
-_FLOAT_SECONDS = _Timeout("tool_timeout_sec", 1000, fractions=True)
-_STRICT = (*_LENIENT, "numbers")
-_CLAUDE_FILE = "claude_desktop_config.json"
-_CLAUDE_MSIX = "windows: {local}/Packages/*Claude_*/LocalCache/Roaming/Claude"
-_CLINE_FILE = "settings/cline_mcp_settings.json"
-_CLINE_STORAGE = "User/globalStorage/saoudrizwan.claude-dev"
-_ROO_STORAGE, _ROO_FILE = "User/globalStorage/rooveterinaryinc.roo-cline", "settings/mcp_settings.json"
-_WINDSURF: _Object = {
-    "switch": _DISABLED, "reference": "${env:%s}", "expands": _EVERYWHERE, "unsafe": r"\$\{file:", "desktop": True,
-}
-_OPENCODE: _Object = {
-    "root": ("mcp",), "mixed": True, "tolerates": _LENIENT, "rejects": ("numbers",), "fragile": True,
-    "types": {"stdio": "local", "http": "remote", "sse": "remote"}, "strict": "all", "command_list": "whole",
-    "keys": {**_CWD, "args": "", "env": "environment"}, "initial": {"enabled": True}, "timeout": _Timeout("timeout"),
-    "switch": {**_ENABLED, **_DISABLED}, "reference": "{env:%s}", "expands": _EVERYWHERE, "unsafe": r"\{file:",
-    "raw_text": True,
-}
-
-
-def _vscode(id: str, name: str, product: str, flatpak: str, server: str) -> _App:
-    return _App(
-        id, name, "source",
-        folder=("$VSCODE_PORTABLE/user-data/User", f"$VSCODE_APPDATA/{product}/User", f"{{app}}/{product}/User?",
-                f"linux: ~/.var/app/{flatpak}?/config/{product}/User", f"~/{server}?/data/User",
-                f"{{app}}/{product}/User"),
-        user=("mcp.json", "retired: settings.json"), project=(".vscode/mcp.json",), detect=(".", f"~/{server}"),
-        root=("servers",), forms={"settings.json": {"root": ("mcp", "servers")}}, tolerates=_STRICT,
-        types=_TAGGED, keys=_CWD, own={"envFile": "text", "dev": "object", "sandboxEnabled": "flag"},
-        reference="${env:%s}", expands=_EVERYWHERE, unsafe=r"\$\{(?:config|command):", folders=_FOLDER_VARIABLES,
-        prompts=True, desktop=True, restart=False, trust="accept the trust prompt when the server first starts",
-        link=id + ":mcp/install?{named}")
-
-
-_APPS = (
-    _App("claude-desktop", "Claude Desktop", "docs",
-         user=(f"$CLAUDE_USER_DATA_DIR/{_CLAUDE_FILE}", f"{_CLAUDE_MSIX}/{_CLAUDE_FILE}?",
-               f"{{app}}/Claude/{_CLAUDE_FILE}?", f"{_CLAUDE_MSIX}?/{_CLAUDE_FILE}", f"{{app}}/Claude/{_CLAUDE_FILE}"),
-         rejects=_STRICT, types={"stdio": ""}, keys={"url": "", "headers": ""}, desktop=True, inherits=False,
-         caution="Claude Desktop can overwrite an edit made while it runs. Quit it fully first."),
-    _App("claude-code", "Claude Code", "client", aliases=("claude",),
-         user=("$CLAUDE_CONFIG_DIR/.claude.json", "~/.claude.json"), project=(".mcp.json",), local=True,
-         detect=("$CLAUDE_CONFIG_DIR", "~/.claude"), tolerates=("bom",), rejects=("comments", "commas", "numbers"),
-         types=_TAGGED, synonyms={"streamable-http": "http"}, strict="remote", timeout=_Timeout("timeout"),
-         refuses={"name": (r"^(?:workspace|computer-use)$", "reserves this name")},
-         reference="${%s}", expands=_EVERYWHERE, fallbacks=True,
-         login="run /mcp", trust="trust the folder and approve the server when it asks"),
-    _vscode("vscode", "VS Code", "Code", "com.visualstudio.code", ".vscode-server"),
-    _vscode("vscode-insiders", "VS Code Insiders", "Code - Insiders", "com.visualstudio.code.insiders",
-            ".vscode-server-insiders"),
-    _vscode("vscodium", "VSCodium", "VSCodium", "com.vscodium.codium", ".vscodium-server"),
-    _App("cursor", "Cursor", "docs",
-         user=("~/.cursor/mcp.json",), project=(".cursor/mcp.json",), own={"envFile": "text"},
-         reference="${env:%s}", expands=_EVERYWHERE, folders=_FOLDER_VARIABLES, desktop=True,
-         trust="approve the server in its MCP settings",
-         link="cursor://anysphere.cursor-deeplink/mcp/install?name={name}&config={base64}"),
-    _App("cline", "Cline", "client",
-         user=("$CLINE_MCP_SETTINGS_PATH", f"$CLINE_DATA_DIR/{_CLINE_FILE}", f"$CLINE_DIR/data/{_CLINE_FILE}",
-               f"~/.cline/data/{_CLINE_FILE}", f"mirror: {{app}}/*/{_CLINE_STORAGE}/{_CLINE_FILE}",
-               f"mirror: ~/.vscode-server/data/{_CLINE_STORAGE}/{_CLINE_FILE}"),
-         detect=("$CLINE_DATA_DIR", "$CLINE_DIR", "~/.cline", f"{{app}}/*/{_CLINE_STORAGE}"),
-         rejects=_STRICT, fragile=True, lock=True,
-         types={"stdio": "", "http": "streamableHttp", "sse": "sse"}, synonyms={"stdio": "stdio"}, strict="spelling",
-         bare_url="sse", keys={**_CWD, "type": "transportType"},
-         nest=_NESTED_TRANSPORT,
-         initial={"disabled": False, "autoApprove": []}, timeout=_Timeout("timeout", 1000, most=3600),
-         switch=_DISABLED, reference="${env:%s}", restart=False),
-    _App("roo-code", "Roo Code", "source",
-         user=(f"{{app}}/Code/{_ROO_STORAGE}?/{_ROO_FILE}", f"{{app}}/*/{_ROO_STORAGE}?/{_ROO_FILE}",
-               f"~/.vscode-server/data/{_ROO_STORAGE}?/{_ROO_FILE}", f"{{app}}/Code/{_ROO_STORAGE}/{_ROO_FILE}",
-               f"mirror: {{app}}/*/{_ROO_STORAGE}/{_ROO_FILE}"),
-         project=(".roo/mcp.json",), detect=(f"{{app}}/*/{_ROO_STORAGE}", f"~/.vscode-server/data/{_ROO_STORAGE}"),
-         rejects=_STRICT, fragile=True,
-         types={"stdio": "", "http": "streamable-http", "sse": "sse"}, synonyms={"stdio": "stdio"}, strict="remote",
-         keys={**_CWD, **_DENY_TOOLS}, initial={"disabled": False, "alwaysAllow": []},
-         timeout=_Timeout("timeout", 1000, most=3600, strict=True), switch=_DISABLED,
-         own={"watchPaths": "words"},
-         exclusive={"stdio": ("command", "args", "env"), "remote": ("url", "headers")},
-         refuses={"url": (r"^\$", "needs the URL to start with its scheme")},
-         reference="${env:%s}", expands=_EVERYWHERE, folders=("workspaceFolder",), desktop=True, restart=False),
-    _App("goose", "Goose", "client",
-         folder=("$GOOSE_PATH_ROOT/config", "windows: {app}/Block/goose/config", "{xdg}/goose"), user=("config.yaml",),
-         format="yaml", root=("extensions",), mixed=True, tolerates=("bom",), rejects=("numbers",),
-         types={"stdio": "stdio", "http": "streamable_http"}, strict="all",
-         keys={**_CWD, "name": "name", "command": "cmd", "env": "envs|env", "url": "uri", "description": "description",
-               "allowTools": "available_tools"},
-         required={"args": [], "enabled": True}, initial={"description": ""},
-         timeout=_Timeout("timeout", 1000, strict=True), switch=_ENABLED, every_tool=[], folds_names=True,
-         ignored_env=tuple("""PATH PATHEXT SYSTEMROOT WINDIR LD_LIBRARY_PATH LD_PRELOAD LD_AUDIT LD_DEBUG LD_BIND_NOW
-             LD_ASSUME_KERNEL DYLD_LIBRARY_PATH DYLD_INSERT_LIBRARIES DYLD_FRAMEWORK_PATH PYTHONPATH PYTHONHOME
-             NODE_OPTIONS RUBYOPT GEM_PATH GEM_HOME CLASSPATH GO111MODULE GOROOT APPINIT_DLLS SESSIONNAME COMSPEC TEMP
-             TMP LOCALAPPDATA USERPROFILE HOMEDRIVE HOMEPATH""".split()),
-         reference="${%s}", expands=("url", "headers", "cwd"), bare=True, forward="env_keys", declares=True,
-         link="goose://extension?{query}"),
-    _App("windsurf", "Windsurf", "reported",
-         folder=("~/.codeium/windsurf?", "~/.codeium/windsurf-*?", "~/.codeium/windsurf"), user=("mcp_config.json",),
-         keys={"url": "serverUrl|url", **_DENY_TOOLS}, **_WINDSURF),
-    _App("opencode", "OpenCode", "client",
-         folder=("{xdg}/opencode",),
-         user=("opencode.jsonc?", "opencode.json", "merged: opencode.json", "merged: config.json",
-               "merged: $OPENCODE_CONFIG", "merged: $OPENCODE_CONFIG_DIR/opencode.json",
-               "merged: $OPENCODE_CONFIG_DIR/opencode.jsonc"),
-         project=("opencode.jsonc?", "opencode.json", "merged: opencode.json", "merged: .opencode/opencode.json",
-                  "merged: .opencode/opencode.jsonc"),
-         header={"$schema": "https://opencode.ai/config.json"},
-         nested_form={"root": ("mcp", "servers"), "initial": {}, "switch": _DISABLED, "timeout": None},
-         login="run: opencode mcp auth {name}", **_OPENCODE),
-    _App("zed", "Zed", "source",
-         folder=("macos: ~/.config/zed", "windows: {app}/Zed", "$FLATPAK_XDG_CONFIG_HOME/zed", "{xdg}/zed?",
-                 "~/.var/app/dev.zed.Zed?/config/zed", "{xdg}/zed"),
-         user=("settings.json",), project=(".zed/settings.json",),
-         root=("context_servers",), mixed=True, tolerates=_LENIENT, rejects=("numbers",), types=_NO_SSE,
-         nest=("command", {"command": "path", "args": "args", "env": "env"}), required={"args": []},
-         timeout=_Timeout("timeout", 1000), switch=_ENABLED, desktop=True, restart=False, trust="trust the folder"),
-    _App("pycharm", "JetBrains AI Assistant", "reported", aliases=("jetbrains",),
-         user=("~/.ai/mcp/mcp.json",), project=(".ai/mcp/mcp.json",), detect=("~/.ai/mcp", "{app}/JetBrains/*20*"),
-         desktop=True, trust="enable the server under Settings > Tools > AI Assistant > MCP"),
-    _App("codex", "Codex", "client",
-         folder=("$CODEX_HOME", "~/.codex"), user=("config.toml",), project=(".codex/config.toml",),
-         format="toml", root=("mcp_servers",), tolerates=("bom",), rejects=("numbers",), fragile=True, types=_NO_SSE,
-         keys={**_CWD, **_SNAKE_TOOLS, "headers": "http_headers"}, timeout=_FLOAT_SECONDS,
-         switch=_ENABLED,
-         own={"required": "flag", "startup_timeout_sec": "number", "startup_timeout_ms": "number"},
-         exclusive={"stdio": ("command", "args", "env", "env_vars", "cwd"),
-                    "remote": ("url", "http_headers", "env_http_headers", "bearer_token_env_var"),
-                    "": ("bearer_token",)},
-         refuses={"name": (r"[^a-zA-Z0-9_:@/.-]", "takes only letters, digits and _ : @ / . - in a name")},
-         forward="env_vars", bearer=("bearer_token_env_var",), header_variables="env_http_headers", inherits=False,
-         login="run: codex mcp login {name}", trust="trust the folder when it asks"),
-    _App("continue", "Continue", "client",
-         folder=("$CONTINUE_GLOBAL_DIR", "~/.continue"), detect=(".",),
-         # A new config.yaml would take over from the old config.json, so servers then get a file of their own.
-         user=("config.yaml?", "config.json?/../mcpServers/getmcp.yaml", "config.yaml", "merged: mcpServers/*.yaml",
-               "merged: mcpServers/*.json"),
-         project=(".continue/mcpServers/getmcp.yaml", "merged: .continue/mcpServers/*.yaml",
-                  "merged: .continue/mcpServers/*.json"),
-         format="yaml", listed="name", header={"name": "MCP servers", "version": "1.0.0", "schema": "v1"},
-         forms={".json": {"format": "json", "listed": "", "header": {}, "types": {**_TAGGED, "stdio": ""}, "keys": {},
-                          "always_nests": False, "timeout": None, "reference": "", "expands": ()}},
-         tolerates=_LENIENT, rejects=("numbers",), fragile=True,
-         types={"stdio": "", "http": "streamable-http", "sse": "sse"}, synonyms={"stdio": "stdio"}, strict="spelling",
-         keys={**_CWD, "name": "name", "token": "apiKey"}, nest=("requestOptions", {"headers": "headers"}),
-         always_nests=True, timeout=_Timeout("connectionTimeout"), reference="${{ secrets.%s }}", expands=_EVERYWHERE,
-         restart=False, trust="use the IDE extension: the cn command does not read project servers"),
-    _App("gemini-cli", "Gemini CLI", "client", aliases=("gemini",),
-         folder=("$GEMINI_CLI_HOME/.gemini", "~/.gemini"), user=("settings.json",), project=(".gemini/settings.json",),
-         detect=("installation_id", "oauth_creds.json", "tmp"),  # Antigravity makes the folder too
-         tolerates=("comments",), rejects=("commas", "bom", "numbers"),
-         types={**_TAGGED, "stdio": ""}, keys={**_GEMINI_KEYS, "url": "url|httpUrl"}, bare_url="http",
-         timeout=_Timeout("timeout"), reference="${%s}", expands=_EVERYWHERE, fallbacks=True, bare=True,
-         escapes=("env", "headers"), login="run /mcp auth {name}", trust="trust the folder when it asks"),
-    _App("kiro", "Kiro", "docs",
-         folder=("$KIRO_HOME", "~/.kiro"), user=("settings/mcp.json",), project=(".kiro/settings/mcp.json",),
-         detect=(".",), keys=_DENY_TOOLS, timeout=_Timeout("timeout"), switch=_DISABLED,
-         refuses={"url": (_PLAIN_HTTP, "takes plain http only on localhost")},
-         reference="${%s}", expands=("env", "headers"), desktop=True, restart=False,
-         link="https://kiro.dev/launch/mcp/add?name={name}&config={json}"),
-    _App("lmstudio", "LM Studio", "docs",
-         folder=("pointer: ~/.lmstudio-home-pointer", "~/.cache/lm-studio?", "~/.lmstudio"), user=("mcp.json",),
-         desktop=True, link="lmstudio://add_mcp?name={name}&config={base64}"),
-    _App("amazon-q", "Amazon Q", "source",
-         user=("~/.aws/amazonq/mcp.json",), project=(".amazonq/mcp.json",), rejects=_STRICT, fragile=True,
-         types={"stdio": "", "http": "http"}, synonyms={"stdio": "stdio"}, strict="remote",
-         timeout=_Timeout("timeout"), switch=_DISABLED, reference="${env:%s}", expands=("env", "headers")),
-    _App("junie", "Junie", "docs",
-         user=("~/.junie/mcp/mcp.json",), project=(".junie/mcp/mcp.json",), detect=("~/.junie",),
-         types=_NO_SSE, timeout=_Timeout("timeout", least=1000, most=3_600_000), desktop=True),
-    _App("copilot-cli", "Copilot CLI", "client", aliases=("copilot",),
-         folder=("$COPILOT_HOME", "~/.copilot"), user=("mcp-config.json",),
-         project=(".mcp.json?", ".github/mcp.json?", ".mcp.json"),
-         detect=("config.json", "settings.json", "session-state"),  # VS Code makes the folder too
-         # Claude Code and Qwen Code read .mcp.json as well, and know neither "local" nor "disabled".
-         forms={".mcp.json": {"types": _TAGGED, "initial": {}, "switch": {}}},
-         tolerates=_LENIENT, rejects=("numbers",), types={**_TAGGED, "stdio": "local"},
-         synonyms={"stdio": "stdio", "local": "stdio", "streamable-http": "http"}, strict="spelling", bare_url="http",
-         keys={**_CWD, "allowTools": "tools", "denyTools": "excludeTools"}, initial={"tools": ["*"]},
-         timeout=_Timeout("timeout"), switch=_DISABLED, every_tool=["*"],
-         reference="${%s}", expands=_EVERYWHERE, fallbacks=True, bare=True, trust="trust the folder when it asks"),
-    _App("qwen-code", "Qwen Code", "client", aliases=("qwen",),
-         folder=("$QWEN_HOME", "~/.qwen"), user=("settings.json",), project=(".qwen/settings.json",),
-         tolerates=("comments", "bom", "numbers"), rejects=("commas",),
-         keys={**_GEMINI_KEYS, "url": "httpUrl", "sse": "url"}, timeout=_Timeout("timeout"),
-         reference="${%s}", expands=_EVERYWHERE, bare=True, trust="run: qwen mcp approve {name}"),
-    _App("devin", "Devin", "reported",
-         folder=("windows: {app}/devin", "{xdg}/devin"), user=("mcp_config.json",),
-         project=(".devin/mcp_config.json", "merged: .devin/mcp_config.local.json"),
-         types={**_TAGGED, "stdio": ""}, type_key="transport", keys=_DENY_TOOLS, **_WINDSURF),
-    _App("antigravity", "Antigravity", "docs",
-         user=("~/.gemini/config/mcp_config.json", "mirror: ~/.gemini/antigravity/mcp_config.json"),
-         project=(".agents/mcp_config.json",), detect=("~/.gemini/antigravity*",),
-         keys={**_CWD, **_DENY_TOOLS, "url": "serverUrl"}, switch=_DISABLED, desktop=True),
-    _App("trae", "Trae", "reported",
-         folder=("{app}/Trae/User?", "{app}/Trae CN/User?", "{app}/Trae/User"), user=("mcp.json",),
-         project=(".trae/mcp.json",), timeout=_Timeout("RUN_MCP_TIMEOUT_MS", inside=True),
-         refuses={"command": (" ", "takes no spaces in a command")}, folders=("workspaceFolder",), desktop=True,
-         trust="switch on project MCP in its settings",
-         link="trae://trae.ai-ide/mcp-import?type={transport}&name={name}&config={base64}"),
-    _App("amp", "Amp", "source",
-         user=("$AMP_SETTINGS_FILE", "{xdg}/amp/settings.json?", "{xdg}/amp/settings.jsonc?",
-               "{xdg}/amp/settings.json"),
-         project=(".amp/settings.json?", ".amp/settings.jsonc?", ".amp/settings.json"), detect=("{xdg}/amp",),
-         root=("amp.mcpServers",), tolerates=("comments", "commas"), reference="${%s}", expands=_EVERYWHERE,
-         trust="run: amp mcp approve {name}"),
-    _App("kilo-code", "Kilo Code", "docs",
-         folder=("$KILO_CONFIG_DIR", "{xdg}/kilo"), user=("kilo.jsonc?", "kilo.json", "merged: kilo.json"),
-         project=("kilo.jsonc?", "kilo.json?", ".kilo/kilo.jsonc?", ".kilo/kilo.json?", "kilo.json"),
-         wraps=True, **_OPENCODE),
-    _App("crush", "Crush", "source",
-         folder=("$CRUSH_GLOBAL_CONFIG", "{xdg}/crush"), user=("crush.json",),
-         project=(".crush.json?", "crush.json?", ".crush.json"), root=("mcp",), rejects=_STRICT,
-         types=_TAGGED, strict="all", keys=_SNAKE_TOOLS, timeout=_Timeout("timeout", 1000), switch=_DISABLED,
-         own={"oauth": "flag"}, reference="${%s}", expands=_EVERYWHERE, bare=True, unsafe=r"[$`]|\\\\"),
-    _App("droid", "Droid", "docs",
-         user=("~/.factory/mcp.json",), project=(".factory/mcp.json",),
-         types=_TAGGED, keys=_CAMEL_TOOLS, one_filter=True, timeout=_Timeout("timeoutMs"), switch=_DISABLED,
-         reference="${%s}", expands=("env", "headers"), fallbacks=True, unsafe=r"\$\{\w+\}", restart=False),
-    _App("warp", "Warp", "source",
-         user=("~/.warp/.mcp.json",), project=(".warp/.mcp.json",), rejects=("numbers",), fragile=True,
-         keys={"cwd": "working_directory"}, reference="${%s}", needs_values=True, restart=False),
-    _App("visual-studio", "Visual Studio", "docs",
-         user=("windows: ~/.mcp.json",), project=(".vscode/mcp.json",),
-         detect=("windows: {local}/Microsoft/VisualStudio",), root=("servers",), types=_TAGGED, desktop=True,
-         restart=False, trust="enable the new tools, which start disabled", link="vsweb+mcp:/install?{named}"),
-    _App("mistral-vibe", "Mistral Vibe", "source",
-         # A project file is used instead of the user's, so getmcp edits one but never creates one.
-         folder=("$VIBE_HOME", "~/.vibe"), user=("config.toml",), project=(".vibe/config.toml?",),
-         format="toml", root=("mcp_servers",), listed="name", rejects=("numbers", "bom"), fragile=True,
-         types={"stdio": "stdio", "http": "streamable-http"}, type_key="transport", synonyms={"http": "http"},
-         strict="all", keys={**_CWD, "name": "name", "denyTools": "disabled_tools"}, command_list="alone",
-         timeout=_FLOAT_SECONDS, switch=_DISABLED, own={"startup_timeout_sec": "number"},
-         bearer=("api_key_env", "api_key_header", "api_key_format")),
-    _App("kimi-code", "Kimi Code", "docs",
-         folder=("$KIMI_CODE_HOME", "~/.kimi-code"), user=("mcp.json",), project=(".kimi-code/mcp.json",),
-         rejects=("comments", "commas"), types={**_NO_SSE, "sse": "sse"}, type_key="transport", bare_url="http",
-         keys={**_CWD, **_CAMEL_TOOLS}, timeout=_Timeout("toolTimeoutMs"), switch=_ENABLED,
-         own={"startupTimeoutMs": "number"}, bearer=("bearerTokenEnvVar",), trust="trust the folder"),
-    _App("grok", "Grok Build", "source",
-         folder=("$GROK_HOME", "~/.grok"), user=("config.toml",), project=(".grok/config.toml",),
-         format="toml", root=("mcp_servers",), rejects=("numbers",), types={**_NO_SSE, "sse": "sse"}, keys=_CWD,
-         timeout=_Timeout("tool_timeout_sec", 1000), switch=_ENABLED, own={"startup_timeout_sec": "number"},
-         reference="${%s}", expands=("command", "args", "env", "url", "headers"), fallbacks=True,
-         bearer=("bearer_token_env_var",)),
-    _App("mcporter", "mcporter", "docs",
-         user=("$MCPORTER_CONFIG", "$XDG_CONFIG_HOME/mcporter/mcporter.json?",
-               "$XDG_CONFIG_HOME/mcporter/mcporter.jsonc?", "~/.mcporter/mcporter.json?",
-               "~/.mcporter/mcporter.jsonc?", "~/.mcporter/mcporter.json"),
-         project=("config/mcporter.json",), detect=("~/.mcporter",), tolerates=("comments", "commas"),
-         keys={**_CWD, "url": "url|baseUrl|serverUrl", "allowTools": "allowedTools", "denyTools": "blockedTools"},
-         one_filter=True, reference="${%s}", expands=("env", "headers"), restart=False),
-)
-# fmt: on
-
-
-# == Places ============================================================================================================
-
-
-class _Place(NamedTuple):
-    """Where an app keeps the servers of one scope."""
-
-    app: _App  # in the form that this file takes
-    scope: str
-    path: str
-    role: str = ""  # "": the file to write; else "mirror", "merged" or "retired" (see _template_paths)
-    is_named: bool = False  # by --config
-
-
-def _template_paths(host: Host, template: str, base: str) -> list[tuple[str, str]]:
-    """The (role, path) pairs that a path template gives on this host.
-
-    $VAR/...      applies only if the variable is set     ~, {app}, {xdg}, {local}    standard folders
-    part?/...     applies only if that much exists        *                           any name that exists
-    macos: ...    only on that system                     pointer: FILE               the path written in FILE
-    Further files, used if they exist:  mirror: (gets every write)   merged: (edited in place)   retired: (only read)
-    """
-    prefix, _, path = template.partition(": ") if ": " in template else ("", "", template)
-    if prefix in ("macos", "windows", "linux"):
-        if prefix != host.platform:
-            return []
-        prefix = ""
-    first, _, rest = path.partition("/")
-    if first.startswith("$"):
-        base, path = host.environ.get(first[1:], "").strip(), rest
-        base = base and _absolute(host, base)
-    elif first in ("~", "{app}", "{xdg}", "{local}"):
-        base, path = host.home if first == "~" else _standard_folder(host, first[1:-1]), rest
-    must_exist, mark, rest = path.partition("?")
-    paths = [os.path.join(base, must_exist).rstrip("/")] if base else []
-    if paths and "*" in must_exist:
-        import glob
-
-        paths = sorted(glob.glob(os.path.join(glob.escape(base), must_exist)))
-    if mark or prefix:
-        paths = [found for found in paths if os.path.exists(found)]
-    if prefix == "pointer":
-        return [("", target) for found in paths if os.path.isabs(target := _first_line(found))]
-    return [(prefix, os.path.normpath(found + rest)) for found in paths]
-
-
-def _first_line(path: str) -> str:
-    with contextlib.suppress(OSError, UnicodeError), open(path, encoding="utf-8") as file:
-        return file.readline(4096).strip()
-    return ""
-
-
-def _app_folder(host: Host, app: _App) -> str:
-    return next((path for template in app.folder for _, path in _template_paths(host, template, host.home)), host.home)
-
-
-def _project_folder(host: Host) -> str:
-    return _nearest(host, _MANIFEST) or host.cwd
-
-
-def _folder_value(host: Host, variable: str) -> str:
-    folder = _project_folder(host)
-    return (folder, os.path.basename(folder), host.home, os.sep)[_FOLDER_VARIABLES.index(variable)]
-
-
-def _place(host: Host, app: _App, scope: str, path: str, role: str = "") -> _Place:
-    for ending, columns in app.forms.items():
-        if path.endswith(ending):
-            app = app._replace(**columns)
-    if scope == "local":
-        folder = os.path.realpath(_nearest(host, ".git") or host.cwd)
-        app = app._replace(root=("projects", folder.replace(os.sep, "/"), *app.root))
-    return _Place(app, scope, path, role)
-
-
-def _in_nested_form(app: _App, entries: _Object) -> _App:
-    """The app's deeper form, if what is under its root has that layout."""
-    deeper = entries.get(app.nested_form["root"][-1]) if app.nested_form else None
-    is_nested = isinstance(deeper, dict) and all(map(_is_object, deeper.values()))
-    return app._replace(**app.nested_form, nested_form={}) if is_nested else app
-
-
-def _places(host: Host, app: _App, scope: str) -> list[_Place]:
-    """An app's files for one scope, the one to write first. Empty if it has no such scope here."""
-    base = _project_folder(host) if scope == "project" else _app_folder(host, app)
-    templates = {"user": app.user, "project": app.project, "local": app.user if app.local else ()}[scope]
-    found = [pair for template in templates for pair in _template_paths(host, template, base)]
-    roles = dict.fromkeys([path for role, path in found if not role][:1], "")
-    roles.update({path: role for role, path in found if role and path not in roles})
-    return [_place(host, app, scope, path, role) for path, role in roles.items()]
-
-
-def _all_places(host: Host, apps: Iterable[_App], scope: str) -> list[_Place]:
-    return [place for app in apps for place in _places(host, app, scope)]
-
-
-def _is_detected(host: Host, app: _App) -> bool:
-    """Whether the app has left its traces in this home. Programs on PATH prove little: names clash, and stubs exist."""
-    files, base = [place.path for place in _places(host, app, "user")], _app_folder(host, app)
-    markers = [path for template in app.detect for _, path in _template_paths(host, template, base)]
-    folders = [os.path.dirname(path) for path in files[:1] if not app.detect]
-    return any(os.path.exists(path) for path in (*files, *markers, *folders) if path != host.home)
-
-
-def _present_apps(host: Host, apps: Sequence[_App], scopes: Sequence[str]) -> list[_App]:
-    """Detected apps, and for each project file that none of them reads, the first app that does."""
-    present, covered = {app.id for app in apps if _is_detected(host, app)}, set[str]()
-    for app in sorted(apps, key=lambda app: app.id not in present) if "project" in scopes else ():
-        files = {place.path for place in _places(host, app, "project") if os.path.exists(place.path)}
-        if files - covered:
-            present.add(app.id)
-        covered |= files
-    return [app for app in apps if app.id in present]
-
-
-def _scope_of(host: Host, app: _App, path: str) -> str:
-    """The scope of a file that the user names."""
-    if any(place.path == path for place in _places(host, app, "user")):
-        return "user"
-    endings = (re.escape(template.rpartition(": ")[2].rstrip("?")).replace(r"\*", "[^/]*") for template in app.project)
-    return "project" if any(re.search(f"/{end}$", path.replace(os.sep, "/")) for end in endings) else "user"
-
-
-def _find_app(apps: Sequence[_App], word: str) -> _App:
-    for app in apps:
-        if word.lower() in (app.id, *app.aliases):
-            return app
-    hint = _suggestion(word, (app.id for app in apps), "`getmcp apps` lists them.")
-    raise _UsageError(f"no app has the id {word!r}", hint)
-
-
-def _named_apps(apps: Sequence[_App], words: Iterable[str]) -> list[_App]:
-    """In the table's order, which decides who writes a shared file first."""
-    ids = {_find_app(apps, word).id for word in words}
-    return [app for app in apps if app.id in ids]
-
-
-# == Reading ===========================================================================================================
-
-_BATCH_COMMANDS = ("npx", "npm", "pnpm", "pnpx", "yarn")
-
-
-class _Reading(NamedTuple):
-    """An app's entry, understood."""
-
-    server: Server
-    bridge: Optional[Server]  # the command that runs mcp-remote, if the entry goes through it
-    bridge_options: list[str]  # its options, but for headers
-    wrapped: bool  # in cmd /c
-    spelled: dict[tuple[str, str], Any]  # (field, canonical text) -> the value as the file has it
-
-
-@functools.cache
-def _known_tags() -> dict[str, str]:
-    """Every app's spelling of a transport. One that covers both remote kinds says nothing."""
-    tags = {tag: transport for app in _APPS for transport, tag in app.types.items() if tag}
-    return {**tags, "remote": ""}
-
-
-@functools.cache
-def _known_keys() -> dict[str, str]:
-    """Every app's key -> the canonical field that it stands for."""
-    fields = (*_EVERYWHERE, "allowTools", "denyTools")
-    keys = {key: name for app in _APPS for name in fields for key in app.spellings(name)}
-    return {**keys, **{app.timeout.key: "timeout" for app in _APPS if app.timeout}, "disabled": "off", "enabled": "off"}
-
-
-def _flatten(app: _App, entry: _Object) -> _Object:
-    box, members = app.nest
-    if not isinstance(entry.get(box), dict):
-        return {key: value for key, value in entry.items() if key not in members} if app.always_nests else entry
-    outside = {key: value for key, value in entry.items() if key != box and key not in members}
-    return {**outside, **{key: entry[box][inner] for key, inner in members.items() if inner in entry[box]}}
-
-
-def _nest(app: _App, flat: _Object, like: _Object) -> _Object:
-    box, members = app.nest
-    others = like[box] if isinstance(like.get(box), dict) else None
-    if others is None and not app.always_nests:
-        return flat
-    inside = {key: value for key, value in (others or {}).items() if key not in members.values()}
-    inside.update({inner: flat[key] for key, inner in members.items() if key in flat})
-    return {**{key: value for key, value in flat.items() if key not in members}, **({box: inside} if inside else {})}
-
-
-def _lookup(app: _App, flat: _Object, canonical: str) -> Any:
-    for key in app.spellings(canonical):
-        if flat.get(key) not in (None, ""):
-            return flat[key]
-    return None
-
-
-def _tag(app: _App, flat: _Object) -> str:
-    return str(flat.get(app.type_key) or _lookup(app, flat, "type") or "")
-
-
-def _connects(entry: _Object) -> bool:
-    """Whether an entry has a command or a URL, in any app's spelling."""
-    return any(_known_keys().get(key) in ("command", "url") and value for key, value in entry.items())
-
-
-def _is_server(app: _App, entry: Any) -> bool:
-    if not isinstance(entry, dict) or not app.mixed:
-        return isinstance(entry, dict)
-    return _connects(entry) or _tag(app, entry) in _known_tags()
-
-
-def _is_enabled(app: _App, entry: _Object) -> bool:
-    return not any(entry.get(key) is off for key, off in app.switch.items())
-
-
-def _owned_keys(app: _App) -> set[str]:
-    """The keys that a canonical server decides. All others are the user's."""
-    fields = (*_EVERYWHERE, "sse", "type", "token", "description", "allowTools", "denyTools")
-    keys = {key for name in fields for key in app.spellings(name)}
-    timeout = app.timeout.key if app.timeout else ""
-    return {*keys, app.type_key, app.forward, app.header_variables, *app.bearer, timeout} - {""}
-
-
-def _transport_in(app: _App, flat: _Object) -> str:
-    """The transport that the app will use for an entry."""
-    tag, url = _tag(app, flat), _lookup(app, flat, "url")
-    said = app.synonyms.get(tag) or _known_tags().get(tag) or ("stdio" if tag == app.types.get("stdio") != "" else "")
-    if _lookup(app, flat, "command") and (said == "stdio" or not url):
-        return "stdio"
-    if app.key("sse") and (url or _lookup(app, flat, "sse")):
-        return "http" if url else "sse"
-    if not url:
-        keys = _unique(filter(None, map(app.key, ("command", "url", "sse"))))
-        raise GetmcpError(f"the entry has no {' or '.join(map(repr, keys))}")
-    tagged = [transport for transport in ("http", "sse") if tag and app.types.get(transport) == tag]
-    if len(tagged) == 1 or said in ("http", "sse"):
-        return tagged[0] if len(tagged) == 1 else said
-    return app.bare_url or (_transport_of(str(url)) if "sse" in app.types else "http")
-
-
-@functools.cache
-def _reference_pattern(reference: str, bare: bool) -> str:
-    opening, _, closing = (re.escape(part).replace(r"\ ", " *") for part in reference.partition("%s"))
-    spelled = rf"(?<!\\){opening}({_VARIABLE})(:-[^{{}}]*)?{closing}" if reference else "(?!)()()"
-    return spelled + (r"|(?<![\\$\w])\$([A-Z_][A-Z0-9_]*)\b" if bare else "|(?!)()")
-
-
-def _canonical_text(app: _App, canonical: str, raw: str, entry: _Object) -> str:
-    """A value from an app's file, with its references in canonical spelling and all else literal."""
-    if "$" not in raw and "{" not in raw:
-        return raw
-    expands = canonical in app.expands or not app.expands
-    pattern = _reference_pattern(app.reference if expands else "", app.bare and expands)
-    special = "|".join([*app.folders, "input:[^{}]+" if app.prompts else "(?!)"])
-    pieces, text = _regex(rf"(\$\{{(?:{special})\}})|{pattern}").split(raw), ""
-    for literal, kept, name, fallback, bare in itertools.zip_longest(*(pieces[start::5] for start in range(5))):
-        text += _escape(literal.replace("\\$", "$") if canonical in app.escapes else literal) + (kept or "")
-        if name or bare:
-            text += _followed(app, name or bare, fallback or "", entry)
-    return text
-
-
-def _followed(app: _App, name: str, fallback: str, entry: _Object) -> str:
-    """What the app makes of a reference, as canonical text."""
-    if app.declares and (own := _text_in(_lookup(app, entry, "env"), name)):
-        return _escape(own)
-    is_live = not app.declares or (isinstance(entry.get(app.forward), list) and name in entry[app.forward])
-    return _refer(name + fallback) if is_live else _escape(_refer(name + fallback))
-
-
-def _read_entry(app: _App, entry: _Object) -> _Reading:
-    """The server that an app's entry stands for."""
-    flat, spelled = _flatten(app, entry), dict[tuple[str, str], Any]()
-    transport = _transport_in(app, flat)
-
-    def text(canonical: str, raw: Any) -> Any:
-        if isinstance(raw, list):
-            return [text(canonical, item) for item in raw]
-        if isinstance(raw, dict):
-            return {key: text(canonical, item) for key, item in raw.items() if item is not None}
-        if not isinstance(raw, (str, int, float)):
-            return raw
-        result = _canonical_text(app, canonical, raw, flat) if isinstance(raw, str) else json.dumps(raw)
-        spelled[canonical, result] = raw if "numbers" in app.tolerates or isinstance(raw, str) else result
-        return result
-
-    data = {name: text(name, raw) for name, raw in _launch_fields(app, flat, transport).items()}
-    data.update({name: _lookup(app, flat, name) for name in ("description", "allowTools", "denyTools")})
-    if data["allowTools"] == app.every_tool:
-        del data["allowTools"]
-    _read_variables(app, flat, data)
-    server = Server.from_dict({**data, "transport": transport, "timeout": _read_timeout(app, flat, data)})
-    switch, inner = (*server.args, "", "")[:2]
-    if wrapped := server.command in ("cmd", "cmd.exe") and switch.lower() == "/c" and inner in _BATCH_COMMANDS:
-        server = replace(server, command=inner, args=server.args[2:])
-    return _Reading(*_unbridge(server), wrapped, spelled)
-
-
-def _launch_fields(app: _App, flat: _Object, transport: str) -> _Object:
-    """An entry's command or URL and what goes with it, under canonical keys but as the file spells the values."""
-    if transport != "stdio":
-        return {"url": _lookup(app, flat, "url") or _lookup(app, flat, "sse"), "headers": _lookup(app, flat, "headers")}
-    data = {name: _lookup(app, flat, name) for name in ("command", "args", "env", "cwd")}
-    words = data["command"].split() if app.command_list == "alone" and _is_text(data["command"]) else data["command"]
-    if words and isinstance(words, list) and app.command_list and isinstance(data["args"] or [], list):
-        data.update(command=words[0], args=[*words[1:], *(data["args"] or ())])
-    return data
-
-
-def _read_variables(app: _App, flat: _Object, data: _Object) -> None:
-    """Add the references that an app spells as keys of their own."""
-    extra, pairs = dict[str, str](), "headers" if "url" in data else "env"
-    if pairs == "env" and isinstance(flat.get(app.forward), list):
-        in_cwd = _names_in([str(data["cwd"])]) if app.declares else []
-        extra = {name: _refer(name) for name in flat[app.forward] if isinstance(name, str) and name not in in_cwd}
-    elif pairs == "headers":
-        if isinstance(flat.get(app.header_variables), dict):
-            extra = {header: _refer(str(name)) for header, name in flat[app.header_variables].items()}
-        variable, header, shape = (*map(flat.get, app.bearer), None, None, None)[:3]
-        if variable:
-            value = str(shape or "Bearer {token}").replace("{token}", _refer(str(variable)))
-            extra[str(header or "Authorization")] = value
-        if token := _lookup(app, flat, "token"):
-            extra["Authorization"] = "Bearer " + _canonical_text(app, "headers", str(token), flat)
-    if extra and isinstance(data[pairs] or {}, dict):
-        data[pairs] = {**extra, **(data[pairs] or {})}
-
-
-def _read_timeout(app: _App, flat: _Object, data: _Object) -> Optional[float]:
-    if not app.timeout:
-        return None
-    value, pairs = flat.get(app.timeout.key), data.get("env") or data.get("headers")
-    if app.timeout.inside and isinstance(pairs, dict) and str(pairs.get(app.timeout.key)).isdecimal():
-        value = int(pairs.pop(app.timeout.key))
-    return round(value * app.timeout.unit) or None if value and _is_positive(value) else None
-
-
-def _bridge_position(args: Sequence[str]) -> int:
-    """How many arguments there are up to and with mcp-remote; 0 if it is not among them."""
-    return next((number + 1 for number, word in enumerate(args) if word.partition("@")[0] == "mcp-remote"), 0)
-
-
-def _unbridge(server: Server) -> tuple[Server, Optional[Server], list[str]]:
-    """The remote server behind an mcp-remote command, that command, and its options. Anything unfamiliar stays."""
-    at = _bridge_position(server.args[:2])
-    if not at or server.cwd or not _regex(r"(?:^|[/\\])npx(?:\.cmd)?$").search(server.command or ""):
-        return server, None, []
-    words, used, options, headers, transport = iter(server.args[at + 1 :]), {"PATH"}, list[str](), {}, ""
-
-    def from_env(found: "re.Match[str]") -> str:
-        used.add(found["name"])
-        return server.env.get(found["name"], _refer(found["name"]))
-
-    for word in words:
-        if word == "--header":
-            header, _, value = next(words, "").partition(":")
-            headers[header] = _regex(_REFERENCE).sub(from_env, value.strip())
-        elif word == "--transport":
-            options += [word, next(words, "?")]
-            transport = options[-1].partition("-")[0]
-        elif word == "--allow-http":
-            options.append(word)
-        else:
-            return server, None, []
-    with contextlib.suppress(GetmcpError, IndexError):
-        if server.env.keys() <= used:
-            remote = _keeping_tuning(Server(url=server.args[at], transport=transport, headers=headers), server)
-            path = {"PATH": server.env["PATH"]} if "PATH" in server.env else {}
-            return remote, Server(server.command, server.args[:at], path), options
-    return server, None, []
-
-
-# == Problems ==========================================================================================================
-
-
-class _Problem(NamedTuple):
-    is_error: bool  # the server will not load or start
-    text: str
-    subject: str = ""  # "name" or "timeout", which have fixes of their own
-
-
-def _shape_problems(app: _App, entry: _Object) -> Iterator[_Problem]:
-    """What is wrong with an entry's keys, by the same columns that write them."""
-    flat = _flatten(app, entry)
-    transport, tag = _transport_in(app, flat), _tag(app, flat)
-    right, kind = app.types.get(transport), "stdio" if transport == "stdio" else "remote"
-    said = _known_tags().get(tag) or transport
-    is_misleading = said != transport and (said == "stdio" or app.key("sse"))
-    if right is None:
-        yield _Problem(True, f"{app.name} does not speak {transport.upper()}")
-    elif tag and tag != right and app.synonyms.get(tag) != transport and (app.strict or is_misleading):
-        yield _Problem(True, f"{app.type_key} {tag!r} does not work here; {app.name} expects {right or 'none'!r}")
-    elif not tag and app.strict in ("all", kind):
-        yield _Problem(True, f"the entry needs {app.type_key} {right!r}")
-    for key in app.required:
-        if key not in flat and (kind == "stdio" or key != app.key("args")):
-            yield _Problem(True, f"the entry needs the key {key!r}")
-    for key in (key for owner, keys in app.exclusive.items() if owner != kind for key in keys if key in flat):
-        yield _Problem(True, f"{key!r} is not allowed in a {kind} entry")
-    yield from _value_problems(app, flat)
-
-
-def _value_problems(app: _App, flat: _Object) -> Iterator[_Problem]:
-    if app.command_list == "whole" and isinstance(_lookup(app, flat, "command"), str):
-        yield _Problem(True, "the command must be a list, with its arguments")
-    for name in () if "numbers" in app.tolerates else ("env", "headers", "args"):
-        values = _lookup(app, flat, name)
-        values = dict(enumerate(values)) if isinstance(values, list) else values
-        for key in values if isinstance(values, dict) else ():
-            if not isinstance(values[key], str):
-                yield _Problem("numbers" in app.rejects, f"{app.key(name)} value {key!r} is not a string; quote it")
-    kinds = {**app.own, **dict.fromkeys(app.switch, "flag"), **dict.fromkeys(app.bearer, "text")}
-    for key, wanted in {**kinds, app.header_variables: "env"}.items():
-        if flat.get(key) is not None and not _KINDS[wanted][0](flat[key]):
-            yield _Problem(app.fragile, f"{key} must be {_KINDS[wanted][1]}")
-    if not isinstance(flat.get(app.forward) or [], list):
-        yield _Problem(True, f"{app.forward} must be a list")
-    if app.timeout and flat.get(app.timeout.key) is not None:
-        yield from _timeout_problems(app, app.timeout, flat[app.timeout.key])
-
-
-def _timeout_problems(app: _App, timeout: _Timeout, value: Any) -> Iterator[_Problem]:
-    key, unit = timeout.key, "seconds" if timeout.unit > 1 else "milliseconds"
-    if type(value) not in (int, float) or (isinstance(value, float) and timeout.strict):
-        yield _Problem(bool(app.strict or app.fragile), f"{key} must be a whole number of {unit}", "timeout")
-    elif not (timeout.least if timeout.strict and app.fragile else 0) <= value <= timeout.most:
-        message = f"{key} is {value}, but {app.name} takes {timeout.least} to {timeout.most} {unit}"
-        yield _Problem(timeout.strict, message, "timeout")
-    elif value >= 5000 if timeout.unit > 1 else 0 < value < 1000:
-        yield _Problem(False, f"{key} is {value}, and {app.name} counts it in {unit}", "timeout")
-
-
-def _problems(app: _App, name: str, entry: _Object) -> list[_Problem]:
-    """Everything about one entry that the table can tell. Doctor reports these, and no write may cause an error."""
-    try:
-        _read_entry(app, entry)
-        problems = list(_shape_problems(app, entry))
-    except GetmcpError as error:
-        return [_Problem(True, error.message)]
-    return [*problems, *_refusals(app, name, entry)]
-
-
-def _refusals(app: _App, name: str, entry: _Object) -> Iterator[_Problem]:
-    for subject, (pattern, rule) in app.refuses.items():
-        if _regex(pattern).search(name if subject == "name" else str(_lookup(app, entry, subject) or "")):
-            yield _Problem(True, f"{app.name} {rule}", subject)
-
-
-_QUIRKS = {
-    "comments": ("comments", "Remove them."),
-    "commas": ("a trailing comma", "Remove it."),
-    "bom": ("a byte order mark (BOM)", "Save it as UTF-8 without a BOM."),
-    "utf-16": ("UTF-16 encoding", "Save it as UTF-8 without a BOM."),
-}
-
-
-def _file_problems(app: _App, document: _Document) -> Iterator[tuple[_Problem, str]]:
-    """What a file has that this app rejects, or is not known to accept; and the fix."""
-    for quirk in sorted(document.quirks() & _QUIRKS.keys() - set(app.tolerates)):
-        is_error, (what, fix) = quirk in (*app.rejects, "utf-16"), _QUIRKS[quirk]
-        verdict = "rejects" if is_error else "may reject"
-        yield _Problem(is_error, f"the file has {what}, which {app.name} {verdict}"), fix
-
-
-def _meaning(app: _App, entry: _Object) -> Optional[tuple[Any, ...]]:
-    """What an entry does, for comparing. None if the app would not load it."""
-    try:
-        server, bridge, _, wrapped, _ = _read_entry(app, entry)
-    except GetmcpError:
-        return None
-    if server.url and not bridge and not app.key("sse") and app.types.get("http") == app.types.get("sse"):
-        server.transport = "http"  # the app works it out, so the file does not say
-    return None if any(problem.is_error for problem in _shape_problems(app, entry)) else (server, bridge, wrapped)
-
-
-# == Writing ===========================================================================================================
-
-_BRIDGE = Server("npx", ["-y", "mcp-remote"])
-_CMD_SYNTAX = r'[&|<>^%"\r\n]'  # what cmd.exe would act on
-_VERSION_MANAGERS = r"[/\\]\.?(?:nvm|fnm|fnm_multishells|volta|asdf|mise|nodenv|nodebrew|pyenv)[/\\]"
-_FIELD_NAMES = {"allowTools": "tool allow list", "denyTools": "tool deny list", "cwd": "working directory"}
-
-
-class _Setting(NamedTuple):
-    """What, beside the app, decides how a server is written."""
-
-    host: Host
-    scope: str = "user"
-    vault: Optional[_Vault] = None
-    inline_secrets: bool = False
-    absolute: bool = False
-    preview: bool = False  # for showing: placeholders stand for this machine's values
-
-
-def _extra_secrets(extras: _Object) -> Iterator[str]:
-    """Secrets among an app's own keys. Keys that name variables hold none."""
-    pointers = {app.header_variables for app in _APPS}
-    for key, value in extras.items():
-        if key not in pointers:
-            yield from _extra_secrets(value) if isinstance(value, dict) else _secrets_in({key: value})
-
-
-def _bridge(server: Server, before: Optional[_Reading], forwards: bool) -> Server:
-    """A command that reaches a remote server. Header values travel in env: some apps split arguments at spaces."""
-    assert server.url
-    launcher = (before and before.bridge) or _BRIDGE
-    args, env = [*launcher.args, server.url], dict(launcher.env)
-    for header, value in server.headers.items():
-        args += ["--header", f"{header}:{_bridged_value(header, value, env, forwards)}"]
-    if before and before.bridge and (before.server.url, before.server.transport) == (server.url, server.transport):
-        args += before.bridge_options
-    else:
-        if "sse" in (server.transport, _transport_of(server.url)):
-            args += ["--transport", server.transport + "-only"]
-        args += ["--allow-http"] if _regex(_PLAIN_HTTP).match(server.url) else []
-    return replace(server, command=launcher.command, args=args, env=env, url=None, headers={}, transport="stdio")
-
-
-def _bridged_value(header: str, value: str, env: dict[str, str], forwards: bool) -> str:
-    """Put a header's value into `env`, and return the text from which mcp-remote gets it back."""
-    if not _regex(r"[\w-]+").fullmatch(header):
-        raise GetmcpError(f"the mcp-remote bridge cannot send the header {header!r}")
-    # An app that can only pass variables on gets each reference as a variable of its own.
-    pieces, text = _regex(rf"((?<!\$)\$\{{{_VARIABLE}\}})").split(value) if forwards else [value], ""
-    for index, piece in enumerate(pieces):
-        name = piece[2:-1] if index % 2 else _variable_name("MCP", header).upper()
-        while name in env and not index % 2:
-            name += "_"
-        if piece:
-            env[name], text = piece, text + _escape(_refer(name))
-    return text
-
-
-def _with_defaults(entry: _Object, defaults: _Object) -> _Object:
-    return {**entry, **{key: value for key, value in defaults.items() if key not in entry}}
-
-
-def _with_extras(app: _App, entry: _Object, extras: _Object) -> _Object:
-    for key, value in extras.items():
-        if key in (app.type_key, app.nest[0]) or any(key in app.spellings(name) for name in (*_EVERYWHERE, "sse")):
-            raise GetmcpError(f"the extra {key!r} would replace part of the server itself")
-        old = entry.get(key)
-        if isinstance(value, list) and key == app.forward:
-            value = [*(item for item in old or () if item not in value), *value]
-        entry = {**entry, key: {**old, **value} if isinstance(old, dict) and isinstance(value, dict) else value}
-    return entry
-
-
-def _keeping_spelling(app: _App, flat: _Object, old: _Object, like: _Object, fixed: Iterable[str]) -> _Object:
-    """`flat`, but with the old spelling of every key where that has the same effect."""
-    goal, absent = _meaning(app, _nest(app, flat, like)), object()
-    free = [key for key in {**old, **flat} if key not in fixed]
-    differing = [key for key in free if not _same(old.get(key, absent), flat.get(key, absent))]
-    launch = [key for key in differing if _known_keys().get(key) in _EVERYWHERE or key == app.forward]
-    # Some keys can only go back together, such as a bridge's arguments and its variables.
-    for keys in (differing, launch, *([key] for key in differing)) if goal else ():
-        trial = {key: value for key, value in flat.items() if key not in keys}
-        trial.update({key: old[key] for key in keys if key in old})
-        if not _same(trial, flat) and _meaning(app, _nest(app, trial, like)) == goal:
-            flat = trial
-    return flat
-
-
-def _with_full_path(host: Host, server: Server) -> Server:
-    path = _which(host, server.command or "")
-    if not path:
-        raise GetmcpError(f"--absolute cannot find {server.command!r} on PATH", "Install it, or give its path.")
-    folder = os.path.realpath(os.path.dirname(path))  # some managers link a new folder for each shell
-    system = ["C:\\Windows\\System32"] if host.platform == "windows" else ["/usr/local/bin", "/usr/bin", "/bin"]
-    env = {"PATH": os.pathsep.join(_unique([folder, *system])), **server.env}
-    return replace(server, command=os.path.join(folder, os.path.basename(path)), env=env)
-
-
-def _is_managed(host: Host, app: _App, server: Server) -> bool:
-    """Whether a desktop app may miss a command, because a version manager adds it to the shell's PATH only."""
-    path = _which(host, server.command or "") if app.desktop and "PATH" not in server.env else None
-    return bool(path and path != server.command and _regex(_VERSION_MANAGERS).search(path))
-
-
-class _Writer:
-    """Turns one server into one app's entry. What cannot be expressed ends in `notes`, or in an error."""
-
-    def __init__(self, app: _App, setting: _Setting, existing: Optional[_Object] = None) -> None:
-        self.app, self.setting, self.existing = app, setting, existing
-        self.notes: list[str] = []
-        self.secrets: set[str] = set()  # values taken from the environment that must not be shown
-        self.declared: list[str] = []
-        self.before = None if existing is None else _or_none(_read_entry, app, existing)
-
-    def note(self, text: str) -> None:
-        if text not in self.notes:
-            self.notes.append(text)
-
-    def entry(self, name: str, server: Server) -> _Object:
-        """The entry to store: a new one, or the existing one changed as little as will do."""
-        app, setting, extras = self.app, self.setting, server.extras.get(self.app.id, {})
-        if setting.scope == "project" and setting.vault:
-            server = setting.vault.extract(name, server, keep=_texts(self.before.server) if self.before else ())
-            if any(_extra_secrets(extras)) and not setting.inline_secrets:
-                raise GetmcpError("an extra holds a secret", "Use --scope user, or --inline-secrets.")
-        fresh = _with_extras(app, self.fields(name, self.launchable(server)), extras)
-        if self.existing is None:
-            entry = _nest(app, _with_defaults(fresh, app.initial), {})
-        else:
-            entry = self.reconciled(self.existing, fresh, extras)
-        for problem in (*_shape_problems(app, entry), *_refusals(app, name, entry)):
-            if problem.is_error:
-                raise GetmcpError(problem.text, "Choose another with --name." if problem.subject == "name" else "")
-        return entry
-
-    def reconciled(self, existing: _Object, fresh: _Object, extras: _Object) -> _Object:
-        """The existing entry with the keys that a server decides taken from `fresh`. The user's keys stay."""
-        app, old, is_stdio = self.app, _flatten(self.app, existing), self.app.key("command") in fresh
-        same_kind = self.before is not None and bool(self.before.server.command or self.before.bridge) == is_stdio
-        owned = {*_owned_keys(app), *app.exclusive.get("", ()), *extras}
-        if not same_kind:
-            owned |= {key for key in old if _known_keys().get(key) in _EVERYWHERE}
-        elif app.declares and not is_stdio:
-            owned -= set(app.spellings("env"))  # they feed the headers
-        flat = {**{key: value for key, value in old.items() if key in fresh or key not in owned}, **fresh}
-        flat.update({key: value for key, value in old.items() if key not in owned})
-        flat = _with_defaults(flat, {key: value for key, value in app.initial.items() if key in old})
-        like = existing if same_kind or app.always_nests else {}
-        if same_kind:
-            flat = _keeping_spelling(app, flat, old, like, fixed=extras)
-        return existing if _same(flat, old) and _meaning(app, existing) else _nest(app, flat, like)
-
-    def launchable(self, server: Server) -> Server:
-        """The server as this app can start it: bridged, wrapped, or with the command's full path."""
-        app, host, before = self.app, self.setting.host, self.before
-        if server.url and before and before.bridge:
-            server = _bridge(server, before, forwards=bool(app.forward))
-        elif server.url and server.transport not in app.types:
-            self.note(f"{app.name} has no {server.transport.upper()}, so it goes through mcp-remote (needs Node.js)")
-            server = _bridge(server, None, forwards=bool(app.forward))
-        if server.transport not in app.types:
-            raise GetmcpError(f"{app.name} cannot run a local command")
-        if server.command and self.setting.absolute:
-            return _with_full_path(host, server)
-        if server.command and not self.setting.preview and _is_managed(host, app, server):
-            self.note(f"{app.name} may not find {server.command}, which a version manager provides; use --absolute")
-        wraps = app.wraps and host.platform == "windows" and self.setting.scope != "project"
-        if server.command not in _BATCH_COMMANDS or not (wraps or (before and before.wrapped)):
-            return server
-        if _regex(_CMD_SYNTAX).search(" ".join({*server.args} - {*(before.server.args if before else ())})):
-            raise GetmcpError('an argument holds one of & | < > ^ % ", which cmd /c would act on', "Try --absolute.")
-        return replace(server, command="cmd", args=["/c", server.command or "", *server.args])
-
-    def fields(self, name: str, server: Server) -> _Object:
-        app, required = self.app, dict(self.app.required)
-        entry: _Object = {app.key("name"): name, app.type_key: app.types[server.transport]}
-        if server.command:
-            command, args = self.text("command", server.command), [self.text("args", word) for word in server.args]
-            entry[app.key("command")] = {"": command, "alone": [command], "whole": [command, *args]}[app.command_list]
-            entry.update({app.key("args"): args, app.key("env"): self.env(server.env)})
-        elif server.url:
-            key = app.key("sse") if server.transport == "sse" and app.key("sse") else app.key("url")
-            entry.update({key: self.text("url", server.url), **self.headers(server.headers)})
-            required.pop(app.key("args"), None)
-        entry = {key: value for key, value in entry.items() if key and (value or key in required)}
-        entry.update(self.optional(server))
-        if self.declared:
-            entry[app.forward] = _unique(self.declared)
-        if server.timeout:
-            self.add_timeout(entry, server.timeout, app.key("env" if server.command else "headers"))
-        return _with_defaults(entry, required)
-
-    def follows(self, found: "re.Match[str]") -> str:
-        """A variable's name, for a place that takes no default. An empty one is not worth losing the variable for."""
-        if found["default"] is not None:
-            self.note(f"{self.app.name} takes no default there, so {found['name']} needs to be set")
-        return found["name"]
-
-    def optional(self, server: Server) -> Iterator[tuple[str, Any]]:
-        """The fields that only some apps have."""
-        app, allow, deny = self.app, server.allow_tools, server.deny_tools
-        if allow is not None and app.key("allowTools") and (app.one_filter or not app.key("denyTools")):
-            allow, deny = [tool for tool in allow if tool not in deny], []
-        if allow == [] == app.every_tool:
-            raise GetmcpError(f"{app.name} reads an empty allow list as every tool", "Use `getmcp disable` instead.")
-        values = {"cwd": server.cwd, "description": server.description, "allowTools": allow, "denyTools": deny or None}
-        for canonical, value in values.items():
-            if value is not None and app.key(canonical):
-                yield app.key(canonical), self.text("cwd", str(value)) if canonical == "cwd" else value
-            elif value is not None:
-                effect = ": those tools stay available there" if "Tools" in canonical else ""
-                self.note(f"{app.name} has no {_FIELD_NAMES.get(canonical, canonical)}, so it was dropped{effect}")
-
-    def add_timeout(self, entry: _Object, milliseconds: float, pairs: str) -> None:
-        timeout = self.app.timeout
-        if not timeout:
-            self.note(f"{self.app.name} has no timeout, so it was dropped")
-            return
-        value: float = min(max(int(-(-milliseconds // timeout.unit)), timeout.least), timeout.most)
-        if timeout.fractions and milliseconds % timeout.unit:
-            value = milliseconds / timeout.unit
-        if round(value * timeout.unit) != milliseconds:
-            self.note(f"the timeout became {value} {'s' if timeout.unit > 1 else 'ms'}, the nearest that it takes")
-        if timeout.inside:
-            entry[pairs] = {**entry.get(pairs, {}), timeout.key: str(value)}
-        else:
-            entry[timeout.key] = value
-
-    def env(self, env: dict[str, str]) -> _Object:
-        app, written = self.app, {}
-        for key, value in env.items():
-            if key.upper() in app.ignored_env and ("env", value) not in (self.before.spelled if self.before else ()):
-                self.note(f"{app.name} ignores the variable {key}, so it was dropped")
-            elif app.forward and value in (_refer(key), _refer(key + ":-")) and (key.isupper() or not app.declares):
-                self.declared.append(self.follows(_references(value)[0]))
-            else:
-                written[key] = self.text("env", value)
-        return written
-
-    def headers(self, headers: dict[str, str]) -> _Object:
-        app = self.app
-        entry: _Object = {app.key("headers"): {}}
-        for header, value in headers.items():
-            found = _references(value) if "headers" not in app.expands else []
-            is_plain = len(found) == 1 and found[0]["name"].isidentifier() and not found[0]["default"]
-            shape = value.replace(found[0][0], "{token}") if is_plain else ""
-            is_bearer = (header.lower(), shape) == ("authorization", "Bearer {token}")
-            if shape and app.bearer and app.bearer[0] not in entry and (is_bearer or app.bearer[1:]):
-                entry.update(zip(app.bearer, [self.follows(found[0]), *(() if is_bearer else (header, shape))]))
-            elif shape == "{token}" and app.header_variables:
-                entry.setdefault(app.header_variables, {})[header] = self.follows(found[0])
-            else:
-                entry[app.key("headers")][header] = self.text("headers", value)
-        return entry
-
-    def text(self, canonical: str, value: str) -> Any:
-        """One value in the app's spelling."""
-        app = self.app
-        if self.before and (canonical, value) in self.before.spelled:  # what the file already says is never expanded
-            self.declared += _names_in([value]) if app.declares else []
-            return self.before.spelled[canonical, value]
-        value = _substitute(value, lambda found: self.resolved(canonical, found))
-        text, at = "", 0
-        for found in _references(value):
-            if app.declares:
-                self.declared.append(found["name"])
-            text += self.literal(canonical, value[at : found.start()])
-            text += app.reference.replace("%s", found[0][2:-1]) if _is_variable(found["name"]) else found[0]
-            at = found.end()
-        return text + self.literal(canonical, value[at:])
-
-    def literal(self, canonical: str, text: str) -> str:
-        """Text that must arrive as it is: escaped where the app has a way, refused where it would be expanded."""
-        app, text = self.app, _unescape(text)
-        if "$" not in text and "{" not in text and not app.unsafe:
-            return text
-        is_live = canonical in app.expands or not app.expands
-        names = _regex(rf"\$({_VARIABLE})").findall(text) if app.bare and is_live else []
-        expanded = any(name in self.setting.host.environ for name in names)
-        spelled = _references(_canonical_text(app._replace(declares=False), canonical, text, {}))
-        if canonical in app.escapes and not expanded and "${" not in text:
-            return text.replace("$", "\\$")
-        if expanded or (spelled and not app.declares) or (app.unsafe and _regex(app.unsafe).search(text)):
-            hint = "Put the value in a variable and write ${NAME} in its place."
-            raise GetmcpError(f"{app.name} would expand or run text in {canonical} that is meant literally", hint)
-        return text
-
-    def resolved(self, canonical: str, found: "re.Match[str]") -> Optional[str]:
-        """What to write for a reference that the app cannot follow there. None keeps it."""
-        app, name, fallback = self.app, found["name"], found["default"]
-        stored = self.setting.vault.values if self.setting.vault else {}
-        value = stored.get(name, self.setting.host.environ.get(name))
-        if name in app.folders or (name.startswith("input:") and app.prompts):
-            return None
-        if name in _FOLDER_VARIABLES:
-            value, fallback = None, None if self.setting.preview else _folder_value(self.setting.host, name)
-        elif name.isidentifier() and canonical in app.expands and (not fallback or app.fallbacks):
-            if app.raw_text and _regex(r'["\\\n]').search(value or ""):
-                raise GetmcpError(f"{name} holds a quote, backslash or line break, which would break {app.name}'s file")
-            if name.isupper() or not app.declares:
-                return None if app.fallbacks else _refer(self.follows(found))
-        if self.setting.preview:
-            return fallback or f"<{name.removeprefix('input:')}>"
-        if value and (_is_secret_name(name) or name in stored):
-            self.secrets.add(value)
-        return _escape(self.inlined(canonical, name, value, fallback))
-
-    def inlined(self, canonical: str, name: str, value: Optional[str], fallback: Optional[str]) -> str:
-        app, may_inline = self.app.name, self.setting.scope != "project" or self.setting.inline_secrets
-        if fallback is not None and not (value and may_inline):
-            self.note(f"{app} cannot follow {_refer(f'{name}:-{fallback}')}, so {fallback!r} was written")
-            return fallback
-        if not may_inline:
-            hint = "Use --scope user, or --inline-secrets to write its value into the project's file."
-            raise GetmcpError(f"{app} cannot refer to {name} in {canonical}", hint)
-        if value is None:
-            raise GetmcpError(f"{name} is not set, and {app} cannot refer to it", f"Export {name}, or give a value.")
-        if not _is_text(value) or (canonical == "headers" and "\n" in value):
-            raise GetmcpError(f"{name} holds characters that cannot be written there")
-        self.note(f"{app} cannot refer to {name}, so its current value was written")
-        return value
-
-
-def _as_config(app: _App, entries: _Object, inputs: Sequence[_Object] = ()) -> _Object:
-    """Entries as a whole config of that app."""
-    data = _assign(app.header, app.inputs_root, list(inputs)) if inputs and app.prompts else app.header
-    return dict(_assign(data, app.root, list(entries.values()) if app.listed else entries))
-
-
-def _snippet(app: _App, name: str, entry: _Object, inputs: Sequence[_Object] = ()) -> str:
-    return _serialized(_as_config(app._replace(header={}), {name: entry}, inputs), app.format)
-
-
-# == Files =============================================================================================================
-# Everything that creates, changes or deletes a file is here.
+# == Loading ===========================================================================================================
 
 _MAX_FILE = 256 << 20
-_LOCK_WAIT = 30  # seconds
-_CLINE_LOCK_STALE = 10  # seconds, as in Cline itself
 _BUSY_WAIT = 3  # seconds
 _FRESH = 3  # seconds in which a second change may leave a file's times as they are
 
@@ -3829,7 +3277,9 @@ def _patiently(action: Callable[[], _Item]) -> _Item:
             if sys.platform != "win32":
                 raise
             if time.monotonic() > deadline:
-                raise GetmcpError("another program has it open, or access is denied", "Close it and retry.") from None
+                raise GetmcpError(
+                    "another program has it open, or access is denied", "Close it and retry.", "busy"
+                ) from None
             time.sleep(0.03)
 
 
@@ -3868,6 +3318,1968 @@ def _files_in(folder: str) -> list[str]:
     return []
 
 
+def _read_document(path: str, format: str = "") -> tuple[_Document, Optional[_Stamp]]:
+    with _about(path, "unreadable"):
+        raw, stamp = _read_file(path)
+        if stamp and not raw and stamp.digest is not None:  # just emptied: an app may be saving it in place
+            time.sleep(0.2)
+            raw, stamp = _read_file(path)
+        text, mark = _text_of(raw)
+        del raw  # a large file should not be in memory twice while it is parsed
+        return _Document(text, format or _format_of(path), mark), stamp
+
+
+# ######################################################################################################################
+# APPS
+# The table of apps, where their files are, and an app's entry as a Server and back. Nothing here writes.
+# An entry is one server as an app's file has it. The root is the key under which a file keeps its entries.
+# A scope is whose file it is: the user's, the project's, or the user's for one folder ("local").
+# ######################################################################################################################
+
+# == Columns ===========================================================================================================
+
+_SCOPES = ("user", "project", "local")
+_USUAL_KEYS = {"command": "command", "args": "args", "env": "env", "url": "url", "headers": "headers"}
+
+
+class _Evidence(enum.Enum):
+    """What a row of the table rests on."""
+
+    CLIENT = "run against the real client"
+    SOURCE = "from its source"
+    DOCS = "from its docs"
+    REPORTS = "only reported by others"
+    DESCRIPTOR = "your own descriptor"
+
+
+class _TagCheck(enum.Enum):
+    """How an app treats the tag that names an entry's transport. All but the first reject a wrong one."""
+
+    NONE = enum.auto()
+    SPELLING = enum.auto()
+    NEEDED_FOR_URLS = enum.auto()
+    NEEDED = enum.auto()
+
+
+class _CommandForm(enum.Enum):
+    TEXT = enum.auto()
+    LIST_OF_ONE = enum.auto()
+    LIST_WITH_ARGS = enum.auto()
+
+
+class _Paths(NamedTuple):
+    """Where an app's files are. Each column lists path templates, which _template_paths explains."""
+
+    folder: tuple[str, ...] = ()  # the first that applies is the base of `user` and `detect`
+    user: tuple[str, ...] = ()
+    project: tuple[str, ...] = ()
+    detect: tuple[str, ...] = ()  # by default, the user file's folder
+    has_local_scope: bool = False  # the user file also holds servers per folder, under "projects"
+
+
+class _Layout(NamedTuple):
+    """An app's file as a whole."""
+
+    format: str = "json"
+    root: _KeyPath = ("mcpServers",)
+    name_key: str = ""  # the root is a list, and this key names each item
+    header: _Object = {}  # what a new file starts with
+    holds_other_entries: bool = False  # not everything under the root is a server
+    tolerates: tuple[str, ...] = ()  # of "comments", "commas", "bom" and "numbers" (in env)
+    rejects: tuple[str, ...] = ()  # of the same; what is in neither list is unverified
+    fails_as_a_whole: bool = False  # one bad entry disables every server in the file
+    shares_lock: bool = False  # its writers hold the folder FILE.lock
+
+
+class _Timeout(NamedTuple):
+    """How an entry limits the time of a tool call."""
+
+    key: str
+    unit: int = 1  # in milliseconds
+    least: int = 1
+    most: int = 2**31 - 1
+    takes_fractions: bool = False
+    is_strict: bool = False  # a value out of range, or a fraction, is an error and not clamped
+    is_variable: bool = False  # it is a string among the variables or headers
+
+
+class _Box(NamedTuple):
+    """An object inside an entry that may hold some of the entry's keys."""
+
+    key: str
+    members: dict[str, str]  # the entry's key -> its name in the box
+    is_always_used: bool = False  # or only where an entry already has it
+
+
+class _Shape(NamedTuple):
+    """An app's entry."""
+
+    tags: dict[str, str] = {"stdio": "", "http": "", "sse": ""}  # transport -> tag; the others are bridged
+    tag_key: str = "type"
+    tag_synonyms: dict[str, str] = {}  # other tags that it takes -> transport
+    tag_check: _TagCheck = _TagCheck.NONE
+    untagged_url: str = ""  # the transport of a URL with no tag, if the app does not work it out
+    keys: dict[str, str] = {}  # canonical field -> "key|older key", where not in _USUAL_KEYS; "sse" is SSE's URL
+    command_form: _CommandForm = _CommandForm.TEXT
+    box: Optional[_Box] = None
+    required: _Object = {}  # keys that must be there, with their defaults
+    initial: _Object = {}  # keys written only when an entry is created
+    timeout: Optional[_Timeout] = None
+    off_switch: dict[str, bool] = {}  # key -> the value that turns a server off; the first is written
+    allow_all: Optional[list[str]] = None  # the allow list that allows every tool
+    takes_one_filter: bool = False  # an allow list or a deny list, not both
+    own_keys: dict[str, str] = {}  # its other keys and their kinds; they travel as extras
+    approval_keys: tuple[str, ...] = ("autoApprove", "alwaysAllow", "trust")  # they let tools run unasked
+    exclusive_keys: dict[str, tuple[str, ...]] = {}  # "stdio" or "remote" -> keys that only it may have; "": neither
+    refuses: dict[str, tuple[str, str]] = {}  # "name", "command" or "url" -> pattern, and the rule
+    folds_names: bool = False  # names that differ only in case or punctuation clash
+    ignored_env: tuple[str, ...] = ()  # variables that it will not pass to a server
+
+
+class _Variables(NamedTuple):
+    """How an app refers to the user's environment."""
+
+    spelling: str = ""  # with no `work_in`, such references are read but never written
+    work_in: tuple[str, ...] = ()
+    has_defaults: bool = False  # it understands ${NAME:-default}
+    expands_bare: bool = False  # it also expands $NAME
+    upper_case_only: bool = False
+    escapes_in: tuple[str, ...] = ()  # fields where \$ is a literal dollar
+    unsafe: str = ""  # a pattern of other text that it would expand or run
+    must_be_set: bool = False  # an unset variable stops it loading the file
+    expands_raw_text: bool = False  # it pastes values in before parsing the file
+    folders: tuple[str, ...] = ()  # which of _FOLDER_VARIABLES it knows
+    has_prompts: bool = False  # it understands ${input:id}
+    forward_key: str = ""  # of a list of variables to pass on
+    must_be_listed: bool = False  # a reference works only for a name in that list, or in the entry's env
+    bearer_keys: tuple[str, ...] = ()  # of a token's variable, and perhaps of its header and format
+    header_key: str = ""  # of a map from header to variable
+
+
+class _Launch(NamedTuple):
+    """How an app starts servers, and what its user has to do."""
+
+    is_desktop: bool = False  # not started from a shell, so it lacks the shell's PATH
+    passes_environment: bool = True  # servers get all of its variables
+    needs_cmd: bool = False  # on Windows, npx needs cmd /c
+    needs_restart: bool = True  # to see a change
+    caution: str = ""  # said before writing
+    login: str = ""  # how to sign in to an OAuth server
+    trust: str = ""  # what lets a project's servers start
+
+
+class _App(NamedTuple):
+    """One row of the table. Every difference between apps is a column, so no code asks which app it has."""
+
+    id: str
+    name: str
+    evidence: _Evidence
+    aliases: tuple[str, ...] = ()
+    paths: _Paths = _Paths()
+    file: _Layout = _Layout()
+    entry: _Shape = _Shape()
+    variables: _Variables = _Variables()
+    launch: _Launch = _Launch()
+    forms: dict[str, dict[str, _Object]] = {}  # the ending of a file's name -> the columns that differ there
+    nested_form: dict[str, _Object] = {}  # the columns that differ when the file has this form's deeper root
+    link: str = ""  # its one-click install URL, with fields that _install_link fills
+
+    def varied(self, **groups: _Object) -> "_App":
+        """This app with some columns changed, as in varied(file={"root": ...})."""
+        changed: _Object = {group: getattr(self, group)._replace(**columns) for group, columns in groups.items()}
+        return self._replace(**changed)
+
+    def speaks(self, transport: str) -> bool:
+        return transport in self.entry.tags
+
+    def spellings(self, canonical: str) -> list[str]:
+        """The keys that the app reads for a canonical field."""
+        keys = self.entry.keys.get(canonical, _USUAL_KEYS.get(canonical))
+        return keys.split("|") if keys else []
+
+    def key(self, canonical: str) -> str:
+        """The key that is written for a canonical field, or "" if the app has none."""
+        return self.entry.keys.get(canonical, _USUAL_KEYS.get(canonical, "")).partition("|")[0]
+
+    @property
+    def inputs_root(self) -> _KeyPath:
+        return (*self.file.root[:-1], "inputs")
+
+
+# == Table =============================================================================================================
+
+# fmt: off
+_LENIENT = ("comments", "commas", "bom")
+_STRICT = (*_LENIENT, "numbers")
+_TAGGED = {"stdio": "stdio", "http": "http", "sse": "sse"}
+_URLS_TAGGED = {"stdio": "", "http": "http", "sse": "sse"}
+_NO_SSE = {"stdio": "", "http": ""}
+_DISABLED = {"disabled": True}
+_ENABLED = {"enabled": False}
+_PLAIN_HTTP = r"^http://(?!(?:localhost|127\.0\.0\.1)(?:[:/]|$))"  # to another machine
+_CWD = {"cwd": "cwd"}
+_SNAKE_TOOLS = {"allowTools": "enabled_tools", "denyTools": "disabled_tools"}
+_CAMEL_TOOLS = {"allowTools": "enabledTools", "denyTools": "disabledTools"}
+_DENY_TOOLS = {"denyTools": "disabledTools"}
+_GEMINI_KEYS = {**_CWD, "description": "description", "allowTools": "includeTools", "denyTools": "excludeTools"}
+_TRANSPORT_BOX = _Box("transport", {key: key for key in ("type", *_LAUNCH_FIELDS)})
+_FLOAT_SECONDS = _Timeout("tool_timeout_sec", 1000, takes_fractions=True)
+_CLAUDE_FILE = "claude_desktop_config.json"
+_CLAUDE_MSIX = "windows: {local}/Packages/*Claude_*/LocalCache/Roaming/Claude"
+_CLINE_FILE = "settings/cline_mcp_settings.json"
+_CLINE_STORAGE = "User/globalStorage/saoudrizwan.claude-dev"
+_WINDSURF_VARIABLES = _Variables("${env:%s}", work_in=_LAUNCH_FIELDS, unsafe=r"\$\{file:")
+_OPENCODE_FILE = _Layout(root=("mcp",), holds_other_entries=True, tolerates=_LENIENT, rejects=("numbers",),
+                         fails_as_a_whole=True)
+_OPENCODE_ENTRY = _Shape(tags={"stdio": "local", "http": "remote", "sse": "remote"}, tag_check=_TagCheck.NEEDED,
+                         keys={**_CWD, "args": "", "env": "environment"}, command_form=_CommandForm.LIST_WITH_ARGS,
+                         initial={"enabled": True}, timeout=_Timeout("timeout"), off_switch={**_ENABLED, **_DISABLED})
+_OPENCODE_VARIABLES = _Variables("{env:%s}", work_in=_LAUNCH_FIELDS, unsafe=r"\{file:", expands_raw_text=True)
+_GOOSE_IGNORES = tuple("""PATH PATHEXT SYSTEMROOT WINDIR LD_LIBRARY_PATH LD_PRELOAD LD_AUDIT LD_DEBUG LD_BIND_NOW
+    LD_ASSUME_KERNEL DYLD_LIBRARY_PATH DYLD_INSERT_LIBRARIES DYLD_FRAMEWORK_PATH PYTHONPATH PYTHONHOME NODE_OPTIONS
+    RUBYOPT GEM_PATH GEM_HOME CLASSPATH GO111MODULE GOROOT APPINIT_DLLS SESSIONNAME COMSPEC TEMP TMP LOCALAPPDATA
+    USERPROFILE HOMEDRIVE HOMEPATH""".split())
+
+
+def _vscode(id: str, name: str, *, product: str, flatpak: str, server: str) -> _App:
+    """The row of one build of VS Code."""
+    return _App(
+        id, name, _Evidence.SOURCE,
+        paths=_Paths(folder=("$VSCODE_PORTABLE/user-data/User", f"$VSCODE_APPDATA/{product}/User",
+                             f"{{app}}/{product}/User?", f"linux: ~/.var/app/{flatpak}?/config/{product}/User",
+                             f"~/{server}?/data/User", f"{{app}}/{product}/User"),
+                     user=("mcp.json", "retired: settings.json"), project=(".vscode/mcp.json",),
+                     detect=(".", f"~/{server}")),
+        file=_Layout(root=("servers",), tolerates=_STRICT),
+        entry=_Shape(tags=_TAGGED, keys=_CWD, own_keys={"envFile": "text", "dev": "object", "sandboxEnabled": "flag"}),
+        variables=_Variables("${env:%s}", work_in=_LAUNCH_FIELDS, unsafe=r"\$\{(?:config|command):",
+                             folders=_FOLDER_VARIABLES, has_prompts=True),
+        launch=_Launch(is_desktop=True, needs_restart=False,
+                       trust="accept the trust prompt when the server first starts"),
+        forms={"settings.json": {"file": {"root": ("mcp", "servers")}}},
+        link=id + ":mcp/install?{named}",
+    )
+
+
+def _roo(id: str, name: str, *, extension: str) -> _App:
+    """The row of Roo Code or a fork of it."""
+    storage = f"User/globalStorage/{extension}"
+    file = "settings/mcp_settings.json"
+    return _App(
+        id, name, _Evidence.SOURCE,
+        paths=_Paths(user=(f"{{app}}/Code/{storage}?/{file}", f"{{app}}/*/{storage}?/{file}",
+                           f"~/.vscode-server/data/{storage}?/{file}", f"{{app}}/Code/{storage}/{file}",
+                           f"mirror: {{app}}/*/{storage}/{file}"),
+                     project=(".roo/mcp.json",), detect=(f"{{app}}/*/{storage}", f"~/.vscode-server/data/{storage}")),
+        file=_Layout(rejects=_STRICT, fails_as_a_whole=True),
+        entry=_Shape(tags={"stdio": "", "http": "streamable-http", "sse": "sse"}, tag_synonyms={"stdio": "stdio"},
+                     tag_check=_TagCheck.NEEDED_FOR_URLS, keys={**_CWD, **_DENY_TOOLS},
+                     initial={"disabled": False, "alwaysAllow": []},
+                     timeout=_Timeout("timeout", 1000, most=3600, is_strict=True), off_switch=_DISABLED,
+                     own_keys={"watchPaths": "words"},
+                     exclusive_keys={"stdio": ("command", "args", "env"), "remote": ("url", "headers")},
+                     refuses={"url": (r"^\$", "needs the URL to start with its scheme")}),
+        variables=_Variables("${env:%s}", work_in=_LAUNCH_FIELDS, folders=("workspaceFolder",)),
+        launch=_Launch(is_desktop=True, needs_restart=False),
+    )
+
+
+_APPS = (
+    _App(
+        "claude-desktop", "Claude Desktop", _Evidence.DOCS,
+        paths=_Paths(user=(f"$CLAUDE_USER_DATA_DIR/{_CLAUDE_FILE}", f"{_CLAUDE_MSIX}/{_CLAUDE_FILE}?",
+                           f"{{app}}/Claude/{_CLAUDE_FILE}?", f"{_CLAUDE_MSIX}?/{_CLAUDE_FILE}",
+                           f"{{app}}/Claude/{_CLAUDE_FILE}")),
+        file=_Layout(rejects=_STRICT),
+        entry=_Shape(tags={"stdio": ""}, keys={"url": "", "headers": ""}),
+        launch=_Launch(is_desktop=True, passes_environment=False,
+                       caution="Claude Desktop can overwrite an edit made while it runs. Quit it fully first."),
+    ),
+    _App(
+        "claude-code", "Claude Code", _Evidence.CLIENT, aliases=("claude",),
+        paths=_Paths(user=("$CLAUDE_CONFIG_DIR/.claude.json", "~/.claude.json"), project=(".mcp.json",),
+                     detect=("$CLAUDE_CONFIG_DIR", "~/.claude"), has_local_scope=True),
+        file=_Layout(tolerates=("bom",), rejects=("comments", "commas", "numbers")),
+        entry=_Shape(tags=_TAGGED, tag_synonyms={"streamable-http": "http"}, tag_check=_TagCheck.NEEDED_FOR_URLS,
+                     timeout=_Timeout("timeout"),
+                     refuses={"name": (r"^(?:workspace|computer-use)$", "reserves this name")}),
+        variables=_Variables("${%s}", work_in=_LAUNCH_FIELDS, has_defaults=True),
+        launch=_Launch(login="run /mcp", trust="trust the folder and approve the server when it asks"),
+    ),
+    _vscode("vscode", "VS Code", product="Code", flatpak="com.visualstudio.code", server=".vscode-server"),
+    _vscode("vscode-insiders", "VS Code Insiders", product="Code - Insiders", flatpak="com.visualstudio.code.insiders",
+            server=".vscode-server-insiders"),
+    _vscode("vscodium", "VSCodium", product="VSCodium", flatpak="com.vscodium.codium", server=".vscodium-server"),
+    _App(
+        "cursor", "Cursor", _Evidence.DOCS,
+        paths=_Paths(user=("~/.cursor/mcp.json",), project=(".cursor/mcp.json",)),
+        entry=_Shape(own_keys={"envFile": "text"}),
+        variables=_Variables("${env:%s}", work_in=_LAUNCH_FIELDS, folders=_FOLDER_VARIABLES),
+        launch=_Launch(is_desktop=True, trust="approve the server in its MCP settings"),
+        link="cursor://anysphere.cursor-deeplink/mcp/install?name={name}&config={base64}",
+    ),
+    _App(
+        "cline", "Cline", _Evidence.CLIENT,
+        paths=_Paths(user=("$CLINE_MCP_SETTINGS_PATH", f"$CLINE_DATA_DIR/{_CLINE_FILE}",
+                           f"$CLINE_DIR/data/{_CLINE_FILE}", f"~/.cline/data/{_CLINE_FILE}",
+                           f"mirror: {{app}}/*/{_CLINE_STORAGE}/{_CLINE_FILE}",
+                           f"mirror: ~/.vscode-server/data/{_CLINE_STORAGE}/{_CLINE_FILE}"),
+                     detect=("$CLINE_DATA_DIR", "$CLINE_DIR", "~/.cline", f"{{app}}/*/{_CLINE_STORAGE}")),
+        file=_Layout(rejects=_STRICT, fails_as_a_whole=True, shares_lock=True),
+        entry=_Shape(tags={"stdio": "", "http": "streamableHttp", "sse": "sse"}, tag_synonyms={"stdio": "stdio"},
+                     tag_check=_TagCheck.SPELLING, untagged_url="sse", keys={**_CWD, "type": "transportType"},
+                     box=_TRANSPORT_BOX, initial={"disabled": False, "autoApprove": []},
+                     timeout=_Timeout("timeout", 1000, most=3600), off_switch=_DISABLED),
+        variables=_Variables("${env:%s}"),
+        launch=_Launch(needs_restart=False),
+    ),
+    _roo("roo-code", "Roo Code", extension="rooveterinaryinc.roo-cline"),
+    _App(
+        "goose", "Goose", _Evidence.CLIENT,
+        paths=_Paths(folder=("$GOOSE_PATH_ROOT/config", "windows: {app}/Block/goose/config", "{xdg}/goose"),
+                     user=("config.yaml",)),
+        file=_Layout("yaml", root=("extensions",), holds_other_entries=True, tolerates=("bom",), rejects=("numbers",)),
+        entry=_Shape(tags={"stdio": "stdio", "http": "streamable_http"}, tag_check=_TagCheck.NEEDED,
+                     keys={**_CWD, "name": "name", "command": "cmd", "env": "envs|env", "url": "uri",
+                           "description": "description", "allowTools": "available_tools"},
+                     required={"args": [], "enabled": True}, initial={"description": ""},
+                     timeout=_Timeout("timeout", 1000, is_strict=True), off_switch=_ENABLED, allow_all=[],
+                     folds_names=True, ignored_env=_GOOSE_IGNORES),
+        variables=_Variables("${%s}", work_in=("url", "headers", "cwd"), expands_bare=True, upper_case_only=True,
+                             forward_key="env_keys", must_be_listed=True),
+        link="goose://extension?{query}",
+    ),
+    _App(
+        "windsurf", "Windsurf", _Evidence.REPORTS,
+        paths=_Paths(folder=("~/.codeium/windsurf?", "~/.codeium/windsurf-*?", "~/.codeium/windsurf"),
+                     user=("mcp_config.json",)),
+        entry=_Shape(keys={"url": "serverUrl|url", **_DENY_TOOLS}, off_switch=_DISABLED),
+        variables=_WINDSURF_VARIABLES,
+        launch=_Launch(is_desktop=True),
+    ),
+    _App(
+        "opencode", "OpenCode", _Evidence.CLIENT,
+        paths=_Paths(folder=("{xdg}/opencode",),
+                     user=("opencode.jsonc?", "opencode.json", "merged: opencode.json", "merged: config.json",
+                           "merged: $OPENCODE_CONFIG", "merged: $OPENCODE_CONFIG_DIR/opencode.json",
+                           "merged: $OPENCODE_CONFIG_DIR/opencode.jsonc"),
+                     project=("opencode.jsonc?", "opencode.json", "merged: opencode.json",
+                              "merged: .opencode/opencode.json", "merged: .opencode/opencode.jsonc")),
+        file=_OPENCODE_FILE._replace(header={"$schema": "https://opencode.ai/config.json"}),
+        entry=_OPENCODE_ENTRY,
+        variables=_OPENCODE_VARIABLES,
+        launch=_Launch(login="run: opencode mcp auth {name}"),
+        nested_form={"file": {"root": ("mcp", "servers")},
+                     "entry": {"initial": {}, "off_switch": _DISABLED, "timeout": None}},
+    ),
+    _App(
+        "zed", "Zed", _Evidence.SOURCE,
+        paths=_Paths(folder=("macos: ~/.config/zed", "windows: {app}/Zed", "$FLATPAK_XDG_CONFIG_HOME/zed",
+                             "{xdg}/zed?", "~/.var/app/dev.zed.Zed?/config/zed", "{xdg}/zed"),
+                     user=("settings.json",), project=(".zed/settings.json",)),
+        file=_Layout(root=("context_servers",), holds_other_entries=True, tolerates=_LENIENT, rejects=("numbers",)),
+        entry=_Shape(tags=_NO_SSE, box=_Box("command", {"command": "path", "args": "args", "env": "env"}),
+                     required={"args": []}, timeout=_Timeout("timeout", 1000), off_switch=_ENABLED),
+        launch=_Launch(is_desktop=True, needs_restart=False, trust="trust the folder"),
+    ),
+    _App(
+        "pycharm", "JetBrains AI Assistant", _Evidence.REPORTS, aliases=("jetbrains",),
+        paths=_Paths(user=("~/.ai/mcp/mcp.json",), project=(".ai/mcp/mcp.json",),
+                     detect=("~/.ai/mcp", "{app}/JetBrains/*20*")),
+        launch=_Launch(is_desktop=True, trust="enable the server under Settings > Tools > AI Assistant > MCP"),
+    ),
+    _App(
+        "codex", "Codex", _Evidence.CLIENT,
+        paths=_Paths(folder=("$CODEX_HOME", "~/.codex"), user=("config.toml",), project=(".codex/config.toml",)),
+        file=_Layout("toml", root=("mcp_servers",), tolerates=("bom",), rejects=("numbers",), fails_as_a_whole=True),
+        entry=_Shape(tags=_NO_SSE, keys={**_CWD, **_SNAKE_TOOLS, "headers": "http_headers"}, timeout=_FLOAT_SECONDS,
+                     off_switch=_ENABLED,
+                     own_keys={"required": "flag", "startup_timeout_sec": "number", "startup_timeout_ms": "number"},
+                     approval_keys=("default_tools_approval_mode", "approval_mode"),
+                     exclusive_keys={"stdio": ("command", "args", "env", "env_vars", "cwd"),
+                                     "remote": ("url", "http_headers", "env_http_headers", "bearer_token_env_var"),
+                                     "": ("bearer_token",)},
+                     refuses={"name": (r"[^a-zA-Z0-9_:@/.-]", "takes only letters, digits and _ : @ / . - in a name")}),
+        variables=_Variables(forward_key="env_vars", bearer_keys=("bearer_token_env_var",),
+                             header_key="env_http_headers"),
+        launch=_Launch(passes_environment=False, login="run: codex mcp login {name}",
+                       trust="trust the folder when it asks"),
+    ),
+    _App(
+        "continue", "Continue", _Evidence.CLIENT,
+        # A new config.yaml would take over from the old config.json, so servers then get a file of their own.
+        paths=_Paths(folder=("$CONTINUE_GLOBAL_DIR", "~/.continue"),
+                     user=("config.yaml?", "config.json?/../mcpServers/getmcp.yaml", "config.yaml",
+                           "merged: mcpServers/*.yaml", "merged: mcpServers/*.json"),
+                     project=(".continue/mcpServers/getmcp.yaml", "merged: .continue/mcpServers/*.yaml",
+                              "merged: .continue/mcpServers/*.json"),
+                     detect=(".",)),
+        file=_Layout("yaml", name_key="name", header={"name": "MCP servers", "version": "1.0.0", "schema": "v1"},
+                     tolerates=_LENIENT, rejects=("numbers",), fails_as_a_whole=True),
+        entry=_Shape(tags={"stdio": "", "http": "streamable-http", "sse": "sse"}, tag_synonyms={"stdio": "stdio"},
+                     tag_check=_TagCheck.SPELLING, keys={**_CWD, "name": "name", "token": "apiKey"},
+                     box=_Box("requestOptions", {"headers": "headers"}, is_always_used=True),
+                     timeout=_Timeout("connectionTimeout")),
+        variables=_Variables("${{ secrets.%s }}", work_in=_LAUNCH_FIELDS),
+        launch=_Launch(needs_restart=False,
+                       trust="use the IDE extension: the cn command does not read project servers"),
+        forms={".json": {"file": {"format": "json", "name_key": "", "header": {}},
+                         "entry": {"tags": _URLS_TAGGED, "keys": {}, "box": None, "timeout": None},
+                         "variables": {"spelling": "", "work_in": ()}}},
+    ),
+    _App(
+        "gemini-cli", "Gemini CLI", _Evidence.CLIENT, aliases=("gemini",),
+        paths=_Paths(folder=("$GEMINI_CLI_HOME/.gemini", "~/.gemini"), user=("settings.json",),
+                     project=(".gemini/settings.json",),
+                     detect=("installation_id", "oauth_creds.json", "tmp")),  # Antigravity makes the folder too
+        file=_Layout(tolerates=("comments",), rejects=("commas", "bom", "numbers")),
+        entry=_Shape(tags=_URLS_TAGGED, untagged_url="http", keys={**_GEMINI_KEYS, "url": "url|httpUrl"},
+                     timeout=_Timeout("timeout")),
+        variables=_Variables("${%s}", work_in=_LAUNCH_FIELDS, has_defaults=True, expands_bare=True,
+                             escapes_in=("env", "headers")),
+        launch=_Launch(login="run /mcp auth {name}", trust="trust the folder when it asks"),
+    ),
+    _App(
+        "kiro", "Kiro", _Evidence.DOCS,
+        paths=_Paths(folder=("$KIRO_HOME", "~/.kiro"), user=("settings/mcp.json",),
+                     project=(".kiro/settings/mcp.json",), detect=(".",)),
+        entry=_Shape(keys=_DENY_TOOLS, timeout=_Timeout("timeout"), off_switch=_DISABLED,
+                     refuses={"url": (_PLAIN_HTTP, "takes plain http only on localhost")}),
+        variables=_Variables("${%s}", work_in=("env", "headers")),
+        launch=_Launch(is_desktop=True, needs_restart=False),
+        link="https://kiro.dev/launch/mcp/add?name={name}&config={json}",
+    ),
+    _App(
+        "lmstudio", "LM Studio", _Evidence.DOCS,
+        paths=_Paths(folder=("pointer: ~/.lmstudio-home-pointer", "~/.cache/lm-studio?", "~/.lmstudio"),
+                     user=("mcp.json",)),
+        launch=_Launch(is_desktop=True),
+        link="lmstudio://add_mcp?name={name}&config={base64}",
+    ),
+    _App(
+        "amazon-q", "Amazon Q", _Evidence.SOURCE,
+        paths=_Paths(user=("~/.aws/amazonq/mcp.json",), project=(".amazonq/mcp.json",)),
+        file=_Layout(rejects=_STRICT, fails_as_a_whole=True),
+        entry=_Shape(tags={"stdio": "", "http": "http"}, tag_synonyms={"stdio": "stdio"},
+                     tag_check=_TagCheck.NEEDED_FOR_URLS, timeout=_Timeout("timeout"), off_switch=_DISABLED),
+        variables=_Variables("${env:%s}", work_in=("env", "headers")),
+    ),
+    _App(
+        "junie", "Junie", _Evidence.DOCS,
+        paths=_Paths(user=("~/.junie/mcp/mcp.json",), project=(".junie/mcp/mcp.json",), detect=("~/.junie",)),
+        entry=_Shape(tags=_NO_SSE, timeout=_Timeout("timeout", least=1000, most=3_600_000)),
+        launch=_Launch(is_desktop=True),
+    ),
+    _App(
+        "copilot-cli", "Copilot CLI", _Evidence.CLIENT, aliases=("copilot",),
+        paths=_Paths(folder=("$COPILOT_HOME", "~/.copilot"), user=("mcp-config.json",),
+                     project=(".mcp.json?", ".github/mcp.json?", ".mcp.json"),
+                     detect=("config.json", "settings.json", "session-state")),  # VS Code makes the folder too
+        file=_Layout(tolerates=_LENIENT, rejects=("numbers",)),
+        entry=_Shape(tags={**_TAGGED, "stdio": "local"},
+                     tag_synonyms={"stdio": "stdio", "local": "stdio", "streamable-http": "http"},
+                     tag_check=_TagCheck.SPELLING, untagged_url="http",
+                     keys={**_CWD, "allowTools": "tools", "denyTools": "excludeTools"}, initial={"tools": ["*"]},
+                     timeout=_Timeout("timeout"), off_switch=_DISABLED, allow_all=["*"]),
+        variables=_Variables("${%s}", work_in=_LAUNCH_FIELDS, has_defaults=True, expands_bare=True),
+        launch=_Launch(trust="trust the folder when it asks"),
+        # Claude Code and Qwen Code read .mcp.json as well, and know neither "local" nor "disabled".
+        forms={".mcp.json": {"entry": {"tags": _TAGGED, "initial": {}, "off_switch": {}}}},
+    ),
+    _App(
+        "qwen-code", "Qwen Code", _Evidence.CLIENT, aliases=("qwen",),
+        paths=_Paths(folder=("$QWEN_HOME", "~/.qwen"), user=("settings.json",), project=(".qwen/settings.json",)),
+        file=_Layout(tolerates=("comments", "bom", "numbers"), rejects=("commas",)),
+        entry=_Shape(keys={**_GEMINI_KEYS, "url": "httpUrl", "sse": "url"}, timeout=_Timeout("timeout")),
+        variables=_Variables("${%s}", work_in=_LAUNCH_FIELDS, expands_bare=True),
+        launch=_Launch(trust="run: qwen mcp approve {name}"),
+    ),
+    _App(
+        "devin", "Devin", _Evidence.REPORTS,
+        paths=_Paths(folder=("windows: {app}/devin", "{xdg}/devin"), user=("mcp_config.json",),
+                     project=(".devin/mcp_config.json", "merged: .devin/mcp_config.local.json")),
+        entry=_Shape(tags=_URLS_TAGGED, tag_key="transport", keys=_DENY_TOOLS, off_switch=_DISABLED),
+        variables=_WINDSURF_VARIABLES,
+        launch=_Launch(is_desktop=True),
+    ),
+    _App(
+        "antigravity", "Antigravity", _Evidence.DOCS,
+        paths=_Paths(user=("~/.gemini/config/mcp_config.json", "mirror: ~/.gemini/antigravity/mcp_config.json"),
+                     project=(".agents/mcp_config.json",), detect=("~/.gemini/antigravity*",)),
+        entry=_Shape(keys={**_CWD, **_DENY_TOOLS, "url": "serverUrl"}, off_switch=_DISABLED),
+        launch=_Launch(is_desktop=True),
+    ),
+    _App(
+        "trae", "Trae", _Evidence.REPORTS,
+        paths=_Paths(folder=("{app}/Trae/User?", "{app}/Trae CN/User?", "{app}/Trae/User"), user=("mcp.json",),
+                     project=(".trae/mcp.json",)),
+        entry=_Shape(timeout=_Timeout("RUN_MCP_TIMEOUT_MS", is_variable=True),
+                     refuses={"command": (" ", "takes no spaces in a command")}),
+        variables=_Variables(folders=("workspaceFolder",)),
+        launch=_Launch(is_desktop=True, trust="switch on project MCP in its settings"),
+        link="trae://trae.ai-ide/mcp-import?type={transport}&name={name}&config={base64}",
+    ),
+    _App(
+        "amp", "Amp", _Evidence.SOURCE,
+        paths=_Paths(user=("$AMP_SETTINGS_FILE", "{xdg}/amp/settings.json?", "{xdg}/amp/settings.jsonc?",
+                           "{xdg}/amp/settings.json"),
+                     project=(".amp/settings.json?", ".amp/settings.jsonc?", ".amp/settings.json"),
+                     detect=("{xdg}/amp",)),
+        file=_Layout(root=("amp.mcpServers",), tolerates=("comments", "commas")),
+        variables=_Variables("${%s}", work_in=_LAUNCH_FIELDS),
+        launch=_Launch(trust="run: amp mcp approve {name}"),
+    ),
+    _App(
+        "kilo-code", "Kilo Code", _Evidence.DOCS,
+        paths=_Paths(folder=("$KILO_CONFIG_DIR", "{xdg}/kilo"), user=("kilo.jsonc?", "kilo.json", "merged: kilo.json"),
+                     project=("kilo.jsonc?", "kilo.json?", ".kilo/kilo.jsonc?", ".kilo/kilo.json?", "kilo.json")),
+        file=_OPENCODE_FILE,
+        entry=_OPENCODE_ENTRY,
+        variables=_OPENCODE_VARIABLES,
+        launch=_Launch(needs_cmd=True),
+    ),
+    _App(
+        "crush", "Crush", _Evidence.SOURCE,
+        paths=_Paths(folder=("$CRUSH_GLOBAL_CONFIG", "{xdg}/crush"), user=("crush.json",),
+                     project=(".crush.json?", "crush.json?", ".crush.json")),
+        file=_Layout(root=("mcp",), rejects=_STRICT),
+        entry=_Shape(tags=_TAGGED, tag_check=_TagCheck.NEEDED, keys=_SNAKE_TOOLS, timeout=_Timeout("timeout", 1000),
+                     off_switch=_DISABLED, own_keys={"oauth": "flag"}),
+        variables=_Variables("${%s}", work_in=_LAUNCH_FIELDS, expands_bare=True, unsafe=r"[$`]|\\\\"),
+    ),
+    _App(
+        "droid", "Droid", _Evidence.DOCS,
+        paths=_Paths(user=("~/.factory/mcp.json",), project=(".factory/mcp.json",)),
+        entry=_Shape(tags=_TAGGED, keys=_CAMEL_TOOLS, takes_one_filter=True, timeout=_Timeout("timeoutMs"),
+                     off_switch=_DISABLED),
+        variables=_Variables("${%s}", work_in=("env", "headers"), has_defaults=True, unsafe=r"\$\{\w+\}"),
+        launch=_Launch(needs_restart=False),
+    ),
+    _App(
+        "warp", "Warp", _Evidence.SOURCE,
+        paths=_Paths(user=("~/.warp/.mcp.json",), project=(".warp/.mcp.json",)),
+        file=_Layout(rejects=("numbers",), fails_as_a_whole=True),
+        entry=_Shape(keys={"cwd": "working_directory"}),
+        variables=_Variables("${%s}", must_be_set=True),
+        launch=_Launch(needs_restart=False),
+    ),
+    _App(
+        "visual-studio", "Visual Studio", _Evidence.DOCS,
+        paths=_Paths(user=("windows: ~/.mcp.json",), project=(".vscode/mcp.json",),
+                     detect=("windows: {local}/Microsoft/VisualStudio",)),
+        file=_Layout(root=("servers",)),
+        entry=_Shape(tags=_TAGGED),
+        launch=_Launch(is_desktop=True, needs_restart=False, trust="enable the new tools, which start disabled"),
+        link="vsweb+mcp:/install?{named}",
+    ),
+    _App(
+        "mistral-vibe", "Mistral Vibe", _Evidence.SOURCE,
+        # A project file is used instead of the user's, so getmcp edits one but never creates one.
+        paths=_Paths(folder=("$VIBE_HOME", "~/.vibe"), user=("config.toml",), project=(".vibe/config.toml?",)),
+        file=_Layout("toml", root=("mcp_servers",), name_key="name", rejects=("numbers", "bom"), fails_as_a_whole=True),
+        entry=_Shape(tags={"stdio": "stdio", "http": "streamable-http"}, tag_key="transport",
+                     tag_synonyms={"http": "http"}, tag_check=_TagCheck.NEEDED,
+                     keys={**_CWD, "name": "name", "denyTools": "disabled_tools"},
+                     command_form=_CommandForm.LIST_OF_ONE, timeout=_FLOAT_SECONDS, off_switch=_DISABLED,
+                     own_keys={"startup_timeout_sec": "number"}),
+        variables=_Variables(bearer_keys=("api_key_env", "api_key_header", "api_key_format")),
+    ),
+    _App(
+        "kimi-code", "Kimi Code", _Evidence.DOCS,
+        paths=_Paths(folder=("$KIMI_CODE_HOME", "~/.kimi-code"), user=("mcp.json",), project=(".kimi-code/mcp.json",)),
+        file=_Layout(rejects=("comments", "commas")),
+        entry=_Shape(tags={**_NO_SSE, "sse": "sse"}, tag_key="transport", untagged_url="http",
+                     keys={**_CWD, **_CAMEL_TOOLS}, timeout=_Timeout("toolTimeoutMs"), off_switch=_ENABLED,
+                     own_keys={"startupTimeoutMs": "number"}),
+        variables=_Variables(bearer_keys=("bearerTokenEnvVar",)),
+        launch=_Launch(trust="trust the folder"),
+    ),
+    _App(
+        "grok", "Grok Build", _Evidence.SOURCE,
+        paths=_Paths(folder=("$GROK_HOME", "~/.grok"), user=("config.toml",), project=(".grok/config.toml",)),
+        file=_Layout("toml", root=("mcp_servers",), rejects=("numbers",)),
+        entry=_Shape(tags={**_NO_SSE, "sse": "sse"}, keys=_CWD, timeout=_Timeout("tool_timeout_sec", 1000),
+                     off_switch=_ENABLED, own_keys={"startup_timeout_sec": "number"}),
+        variables=_Variables("${%s}", work_in=("command", "args", "env", "url", "headers"), has_defaults=True,
+                             bearer_keys=("bearer_token_env_var",)),
+    ),
+    _App(
+        "mcporter", "mcporter", _Evidence.DOCS,
+        paths=_Paths(user=("$MCPORTER_CONFIG", "$XDG_CONFIG_HOME/mcporter/mcporter.json?",
+                           "$XDG_CONFIG_HOME/mcporter/mcporter.jsonc?", "~/.mcporter/mcporter.json?",
+                           "~/.mcporter/mcporter.jsonc?", "~/.mcporter/mcporter.json"),
+                     project=("config/mcporter.json",), detect=("~/.mcporter",)),
+        file=_Layout(tolerates=("comments", "commas")),
+        entry=_Shape(keys={**_CWD, "url": "url|baseUrl|serverUrl", "allowTools": "allowedTools",
+                           "denyTools": "blockedTools"}, takes_one_filter=True),
+        variables=_Variables("${%s}", work_in=("env", "headers")),
+        launch=_Launch(needs_restart=False),
+    ),
+)
+# fmt: on
+
+
+def _app_called(apps: Sequence[_App], word: str) -> Optional[_App]:
+    return next((app for app in apps if word.lower() in (app.id, *app.aliases)), None)
+
+
+def _find_app(apps: Sequence[_App], word: str) -> _App:
+    if app := _app_called(apps, word):
+        return app
+    hint = _suggestion(word, (app.id for app in apps), "`getmcp apps` lists them.")
+    raise _UsageError(f"no app has the id {word!r}", hint)
+
+
+def _named_apps(apps: Sequence[_App], words: Iterable[str]) -> list[_App]:
+    """In the table's order, which decides who writes a shared file first."""
+    ids = {_find_app(apps, word).id for word in words}
+    return [app for app in apps if app.id in ids]
+
+
+# == Folders ===========================================================================================================
+# What this machine has: its standard folders, the project, its programs and its variables.
+
+_MACOS_APP_DATA = "Library/Application Support"
+_WINDOWS_ENDINGS = (".exe", ".cmd", ".bat", ".com", "")
+
+
+def _moved_folder(host: Host, variable: str, usual: str) -> str:
+    moved = host.environ.get(variable, "")
+    return moved if os.path.isabs(moved) else os.path.join(host.home, usual)
+
+
+def _standard_folder(host: Host, name: str) -> str:
+    """One of the folders that path templates name in braces: xdg, app or local."""
+    if name == "local":
+        return _moved_folder(host, "LOCALAPPDATA", "AppData/Local")
+    if name == "app" and host.platform == "windows":
+        return _moved_folder(host, "APPDATA", "AppData/Roaming")
+    if name == "app" and host.platform == "macos":
+        return os.path.join(host.home, _MACOS_APP_DATA)
+    return _moved_folder(host, "XDG_CONFIG_HOME", ".config")
+
+
+def _config_path(host: Host, *parts: str) -> str:
+    """A path in the folder where getmcp keeps the user's data."""
+    usual = _standard_folder(host, "app") if host.platform == "windows" else ".config"
+    return os.path.normpath(os.path.join(_moved_folder(host, "XDG_CONFIG_HOME", usual), "getmcp", *parts))
+
+
+def _state_path(host: Host, *parts: str) -> str:
+    """A path in the folder where getmcp keeps what is safe to delete."""
+    usual = {"windows": _standard_folder(host, "local"), "macos": _MACOS_APP_DATA}.get(host.platform, ".local/state")
+    return os.path.normpath(os.path.join(_moved_folder(host, "XDG_STATE_HOME", usual), "getmcp", *parts))
+
+
+def _nearest(host: Host, name: str) -> Optional[str]:
+    """The closest folder upward that holds `name`. The search ends at a repository's root and below home."""
+    folder = host.cwd
+    while not os.path.exists(os.path.join(folder, name)):
+        parent = os.path.dirname(folder)
+        if host.home in (folder, parent) or parent == folder:
+            return None
+        if os.path.exists(os.path.join(folder, ".git")):
+            return None
+        folder = parent
+    return folder
+
+
+def _project_folder(host: Host) -> str:
+    return _nearest(host, _MANIFEST) or host.cwd
+
+
+def _folder_value(host: Host, variable: str) -> str:
+    folder = _project_folder(host)
+    values = {
+        "workspaceFolder": folder,
+        "workspaceFolderBasename": os.path.basename(folder),
+        "userHome": host.home,
+        "pathSeparator": os.sep,
+    }
+    return values[variable]
+
+
+def _expanded(host: Host, text: str) -> str:
+    """Canonical text with the values that this machine has."""
+
+    def value_of(found: _Match) -> Optional[str]:
+        name = found["name"]
+        value = _folder_value(host, name) if name in _FOLDER_VARIABLES else host.environ.get(name)
+        if value:
+            return _escape(value)
+        return value if found["default"] is None else found["default"]
+
+    return _substitute(text, value_of)
+
+
+def _which(host: Host, command: str, own_path: str = "") -> Optional[str]:
+    """Like shutil.which, for `host`: first on a server's own PATH, and never in the current folder."""
+    if "/" in command or os.sep in command:
+        folders = [host.cwd]
+    else:
+        folders = own_path.split(os.pathsep) + host.environ.get("PATH", "").split(os.pathsep)
+    endings = _WINDOWS_ENDINGS if host.platform == "windows" else ("",)
+    for folder, ending in itertools.product(filter(os.path.isabs, folders), endings):
+        path = os.path.join(folder, command + ending)
+        if os.path.isfile(path) and os.access(path, os.X_OK):
+            return os.path.normpath(path)
+    return None
+
+
+# == Places ============================================================================================================
+
+
+class _Role(enum.Enum):
+    """What one of an app's files is for. The values are the prefixes of path templates."""
+
+    MAIN = ""  # it gets new entries
+    MIRROR = "mirror"  # it gets every write too
+    MERGED = "merged"  # the app reads it as well, so its entries are edited in place
+    RETIRED = "retired"  # only read: the app moves its entries out by itself
+
+
+class _Place(NamedTuple):
+    """Where an app keeps the servers of one scope."""
+
+    app: _App  # in the form that this file takes
+    scope: str
+    path: str
+    role: _Role = _Role.MAIN
+    is_named: bool = False  # by --config
+
+
+def _template_paths(host: Host, template: str, base: str) -> list[tuple[_Role, str]]:
+    """The paths that a template gives on this host.
+
+    $VAR/...      applies only if the variable is set     ~, {app}, {xdg}, {local}    standard folders
+    part?/...     applies only if that much exists        *                           any name that exists
+    macos: ...    only on that system                     pointer: FILE               the path written in FILE
+    mirror: ...   a further file, if it exists; see _Role
+    """
+    prefix, _, path = template.rpartition(": ")
+    if prefix in _SYSTEMS:
+        return _template_paths(host, path, base) if prefix == host.platform else []
+    base, path = _anchored(host, path, base)
+    if not base:
+        return []
+    start, question_mark, rest = path.partition("?")
+    if "*" in start:
+        import glob
+
+        starts = sorted(glob.glob(os.path.join(glob.escape(base), start)))
+    else:
+        starts = [os.path.join(base, start).rstrip("/")]
+    if question_mark or prefix:
+        starts = list(filter(os.path.exists, starts))
+    if prefix == "pointer":
+        return [(_Role.MAIN, target) for target in map(_first_line, starts) if os.path.isabs(target)]
+    return [(_Role(prefix), os.path.normpath(found + rest)) for found in starts]
+
+
+def _anchored(host: Host, template: str, base: str) -> tuple[str, str]:
+    """The folder that a template starts in, and the rest of it. An unset variable gives no folder."""
+    first, _, rest = template.partition("/")
+    if first.startswith("$"):
+        folder = host.environ.get(first[1:], "").strip()
+        return (_absolute(host, folder) if folder else ""), rest
+    if first == "~":
+        return host.home, rest
+    if first.startswith("{"):
+        return _standard_folder(host, first.strip("{}")), rest
+    return base, template
+
+
+def _first_line(path: str) -> str:
+    with contextlib.suppress(OSError, UnicodeError), open(path, encoding="utf-8-sig") as file:
+        return file.readline(4096).strip()
+    return ""
+
+
+def _paths_from(host: Host, templates: Iterable[str], base: str) -> Iterator[tuple[_Role, str]]:
+    for template in templates:
+        yield from _template_paths(host, template, base)
+
+
+def _app_folder(host: Host, app: _App) -> str:
+    return next((path for _, path in _paths_from(host, app.paths.folder, host.home)), host.home)
+
+
+def _local_key(host: Host) -> str:
+    """The name under which the local scope keeps this folder's servers."""
+    return os.path.realpath(_nearest(host, ".git") or host.cwd).replace(os.sep, "/")
+
+
+def _place(host: Host, app: _App, scope: str, path: str, role: _Role = _Role.MAIN) -> _Place:
+    for ending, columns in app.forms.items():
+        if path.endswith(ending):
+            app = app.varied(**columns)
+    if scope == "local":
+        app = app.varied(file={"root": ("projects", _local_key(host), *app.file.root)})
+    return _Place(app, scope, path, role)
+
+
+def _in_nested_form(app: _App, entries: _Object) -> _App:
+    """The app's deeper form, if what is under its root has that layout."""
+    if not app.nested_form:
+        return app
+    nested = app.varied(**app.nested_form)._replace(nested_form={})
+    deeper = entries.get(nested.file.root[-1])
+    is_nested = isinstance(deeper, dict) and all(map(_is_object, deeper.values()))
+    return nested if is_nested else app
+
+
+def _templates(app: _App, scope: str) -> tuple[str, ...]:
+    if scope == "project":
+        return app.paths.project
+    return app.paths.user if scope == "user" or app.paths.has_local_scope else ()
+
+
+def _places(host: Host, app: _App, scope: str) -> list[_Place]:
+    """An app's files for one scope, the one to write first. Empty if it has no such scope here."""
+    base = _project_folder(host) if scope == "project" else _app_folder(host, app)
+    found = list(_paths_from(host, _templates(app, scope), base))
+    main = [(role, path) for role, path in found if role is _Role.MAIN]
+    further = [(role, path) for role, path in found if role is not _Role.MAIN]
+    places = [_place(host, app, scope, path, role) for role, path in main[:1] + further]
+    return _unique(places, lambda place: place.path)
+
+
+def _all_places(host: Host, apps: Iterable[_App], scope: str) -> list[_Place]:
+    return [place for app in apps for place in _places(host, app, scope)]
+
+
+def _no_such_scope(app: _App, scope: str) -> GetmcpError:
+    return _Unsupported(f"{app.name} has no {scope} file{' here' if _templates(app, scope) else ''}")
+
+
+def _is_detected(host: Host, app: _App) -> bool:
+    """Whether the app has left its traces in this home. Programs on PATH prove little: names clash, and stubs exist."""
+    traces = [place.path for place in _places(host, app, "user")]
+    if app.paths.detect:
+        traces += [path for _, path in _paths_from(host, app.paths.detect, _app_folder(host, app))]
+    elif traces:
+        traces.append(os.path.dirname(traces[0]))
+    return any(os.path.exists(path) for path in traces if path != host.home)
+
+
+def _detected_apps(host: Host, apps: Sequence[_App]) -> list[_App]:
+    return [app for app in apps if _is_detected(host, app)]
+
+
+def _present_apps(host: Host, apps: Sequence[_App], scopes: Sequence[str]) -> list[_App]:
+    """Detected apps, and for each project file that none of them reads, the first app that does."""
+    detected = _detected_apps(host, apps)
+    if "project" not in scopes:
+        return detected
+    present = {app.id for app in detected}
+    covered = {place.path for place in _all_places(host, detected, "project")}
+    for place in _all_places(host, apps, "project"):
+        if place.path not in covered and os.path.exists(place.path):
+            present.add(place.app.id)
+            covered.add(place.path)
+    return [app for app in apps if app.id in present]
+
+
+def _scope_of(host: Host, app: _App, path: str) -> str:
+    """The scope of a file that the user names."""
+    if any(place.path == path for place in _places(host, app, "user")):
+        return "user"
+    for template in app.paths.project:
+        ending = template.rpartition(": ")[2].rstrip("?")
+        pattern = re.escape(ending).replace(r"\*", "[^/]*")
+        if re.search(f"/{pattern}$", path.replace(os.sep, "/")):
+            return "project"
+    return "user"
+
+
+def _usual_paths(app: _App) -> dict[str, str]:
+    """An app's files as its manual would give them: label -> path."""
+    paths = {}
+    for system, label in _SYSTEMS.items():
+        nowhere = Host(system, os.sep + "<home>", os.sep + "<project>", {})
+        if places := _places(nowhere, app, "user"):
+            path = places[0].path.replace(nowhere.home, "~").replace(os.sep, "/")
+            path = path.replace("~/AppData/Roaming", "%APPDATA%")
+            paths[label] = path.replace("/", "\\") if "%" in path else path
+    if len(paths) == len(_SYSTEMS) and len(set(paths.values())) == 1:
+        paths = {"User": paths["Linux"]}
+    if project := [template for template in app.paths.project if ": " not in template]:
+        paths["Project"] = project[-1].rstrip("?")
+    return paths
+
+
+# == Descriptors =======================================================================================================
+# Apps that the user describes in a file.
+
+_DESCRIPTOR = {
+    "version": "number", "id": "id", "name": "word", "format": "json|jsonc|toml|yaml", "root": "words",
+    "nameKey": "word", "paths": "object", "detect": "words", "transports": "env", "typeKey": "word", "keys": "env",
+    "timeout": "object", "switch": "object", "reference": "word", "defaults": "object", "desktop": "flag",
+}  # fmt: skip
+_DESCRIPTOR_PARTS = {  # key -> its own fields, and which of them are required
+    "paths": (dict.fromkeys(("user", *_SYSTEMS, "project"), "word"), ()),
+    "transports": (dict.fromkeys(_TRANSPORTS, "text"), ()),
+    "keys": (dict.fromkeys((*_LAUNCH_FIELDS, "sse", "description", "allowTools", "denyTools"), "word"), ()),
+    "timeout": ({"key": "word", "unit": "ms|s"}, ("key", "unit")),
+    "switch": ({"key": "word", "off": "flag"}, ("key", "off")),
+}
+
+
+def _validate_strictly(data: Mapping[str, Any], kinds: Mapping[str, str], required: Sequence[str] = ()) -> None:
+    """Validate data that a person typed, where an unknown key is a slip."""
+    for key in data:
+        if key not in kinds:
+            raise GetmcpError(f"{key} is not a known field", _suggestion(str(key), kinds, "See README.md."))
+    _validate(data, kinds, required)
+
+
+def _checked_descriptor(data: _Object) -> _Object:
+    """A descriptor with its shorthands spelled out, and without empty fields."""
+    _check_version(data)
+    data = dict(data)
+    for key in ("root", "detect"):
+        if isinstance(data.get(key), str):
+            data[key] = [data[key]]
+    if _is_words(data.get("transports")):
+        data["transports"] = dict.fromkeys(data["transports"], "")
+    _validate_strictly(data, _DESCRIPTOR, ("id", "paths"))
+    data = _compact(**data)
+    for key in _DESCRIPTOR_PARTS.keys() & data.keys():
+        with _about(key):
+            _validate_strictly(data[key], *_DESCRIPTOR_PARTS[key])
+    if not any(data.get("paths", {}).values()):
+        raise GetmcpError("paths is empty")
+    if data.get("reference", "NAME").count("NAME") != 1:
+        raise GetmcpError("reference must hold NAME once, as in ${env:NAME}")
+    return data
+
+
+def _described_app(data: _Object) -> _App:
+    files = _compact(**data["paths"])
+    user = [f"{system}: {files[system]}" for system in _SYSTEMS if system in files]
+    if "user" in files:
+        user.append(files["user"])
+    project = (files["project"],) if "project" in files else ()
+    format = data.get("format", "json")
+    timeout = data.get("timeout")
+    switch = data.get("switch")
+    return _App(
+        data["id"],
+        data.get("name") or data["id"],
+        _Evidence.DESCRIPTOR,
+        paths=_Paths(user=tuple(user), project=project, detect=tuple(data.get("detect", ()))),
+        file=_Layout(
+            format.replace("jsonc", "json"),
+            root=tuple(data.get("root", ["mcpServers"])),
+            name_key=data.get("nameKey", ""),
+            tolerates=("comments", "commas") if format == "jsonc" else (),
+        ),
+        entry=_Shape(
+            tags=data.get("transports", dict.fromkeys(_TRANSPORTS, "")),
+            tag_key=data.get("typeKey", "type"),
+            keys={**data.get("keys", {}), "name": data.get("nameKey", "")},
+            initial=data.get("defaults", {}),
+            timeout=_Timeout(timeout["key"], 1000 if timeout["unit"] == "s" else 1) if timeout else None,
+            off_switch={switch["key"]: switch["off"]} if switch else {},
+        ),
+        variables=_Variables(
+            data.get("reference", "").replace("NAME", "%s"),
+            work_in=_LAUNCH_FIELDS if "reference" in data else (),
+        ),
+        launch=_Launch(is_desktop=data.get("desktop", False)),
+    )
+
+
+def _read_descriptor(path: str, others: Sequence[_App]) -> _App:
+    document, _ = _read_document(path)
+    with _about(path):
+        app = _described_app(_checked_descriptor(document.get((), dict) or {}))
+        if _app_called(others, app.id):
+            raise GetmcpError(f"id {app.id!r} is taken", "Choose another id.")
+    return app
+
+
+def _all_apps(host: Host) -> tuple[list[_App], list[GetmcpError]]:
+    """The built-in apps and those that the user described, and what is wrong with any descriptor."""
+    apps = list(_APPS)
+    errors = []
+    for path in _files_in(_config_path(host, "apps")):
+        if path.lower().endswith((".json", ".yaml", ".yml")):
+            try:
+                apps.append(_read_descriptor(path, apps))
+            except GetmcpError as error:
+                errors.append(error)
+    return apps, errors
+
+
+# == Bridge ============================================================================================================
+# mcp-remote, a command that reaches a remote server for an app that lacks its transport.
+
+_BRIDGE_LAUNCHER = Server("npx", ["-y", "mcp-remote"])
+_LONE_REFERENCE = rf"((?<!\$)\$\{{{_VARIABLE}\}})"
+
+
+class _Bridge(NamedTuple):
+    """How an existing entry runs mcp-remote."""
+
+    launcher: Server  # the command up to the URL
+    remote: Server
+    options: list[str]  # but for headers
+
+
+def _bridge_position(args: Sequence[str]) -> int:
+    """How many arguments there are up to and with mcp-remote; 0 if it is not among them."""
+    for count, word in enumerate(args, 1):
+        if word.partition("@")[0] == "mcp-remote":
+            return count
+    return 0
+
+
+def _unbridged(server: Server) -> Optional[_Bridge]:
+    """What is behind an mcp-remote command. None for one with anything unfamiliar, which stays a command."""
+    at = _bridge_position(server.args[:2])
+    if not at or at == len(server.args) or server.cwd or _program_name(server.command or "") != "npx":
+        return None
+    unused = dict(server.env)
+    options = []
+    headers = {}
+    transport = ""
+
+    def from_env(found: _Match) -> str:
+        unused.pop(found["name"], None)
+        return server.env.get(found["name"], _refer(found["name"]))
+
+    words = iter(server.args[at + 1 :])
+    for word in words:
+        if word == "--header":
+            header, _, value = next(words, "").partition(":")
+            headers[header] = _regex(_REFERENCE).sub(from_env, value.strip())
+        elif word == "--transport":
+            options += [word, next(words, "?")]
+            transport = options[-1].partition("-")[0]
+        elif word == "--allow-http":
+            options.append(word)
+        else:
+            return None
+    if unused.keys() - {"PATH"}:
+        return None
+    try:
+        remote = Server(url=server.args[at], transport=transport, headers=headers)
+    except GetmcpError:
+        return None
+    return _Bridge(Server(server.command, server.args[:at], unused), _keeping_tuning(remote, server), options)
+
+
+def _bridged(server: Server, old: Optional[_Bridge], *, only_forwards: bool) -> Server:
+    """A command that reaches a remote server. Header values travel in env: some apps split arguments at spaces."""
+    assert server.url
+    launcher = old.launcher if old else _BRIDGE_LAUNCHER
+    args = [*launcher.args, server.url]
+    env = dict(launcher.env)
+    for header, value in server.headers.items():
+        # An app that can only pass variables on gets each reference as a variable of its own.
+        pieces = _regex(_LONE_REFERENCE).split(value) if only_forwards else [value]
+        args += ["--header", _header_argument(header, pieces, env)]
+    if old and (old.remote.url, old.remote.transport) == (server.url, server.transport):
+        args += old.options
+    else:
+        if "sse" in (server.transport, _transport_of(server.url)):
+            args += ["--transport", server.transport + "-only"]
+        if _regex(_PLAIN_HTTP).match(server.url):
+            args.append("--allow-http")
+    return replace(server, command=launcher.command, args=args, env=env, url=None, headers={}, transport="stdio")
+
+
+def _header_argument(header: str, pieces: list[str], env: dict[str, str]) -> str:
+    """Put a header's pieces into `env`, and give the text from which mcp-remote joins them. Odd ones are references."""
+    if not _regex(r"[\w-]+").fullmatch(header):
+        raise _Unsupported(f"the mcp-remote bridge cannot send the header {header!r}")
+    argument = header + ":"
+    for index, piece in enumerate(pieces):
+        if not piece:
+            continue
+        if index % 2:
+            name = _references(piece)[0]["name"]
+        else:
+            name = _variable_name("MCP", header).upper()
+            while name in env:
+                name += "_"
+        env[name] = piece
+        argument += _escape(_refer(name))
+    return argument
+
+
+# == Reading ===========================================================================================================
+# A flat entry is one with the keys of its box taken out.
+
+_BATCH_COMMANDS = ("npx", "npm", "pnpm", "pnpx", "yarn")
+_Spellings = dict[tuple[str, str], Any]  # (field, canonical text) -> the value as the file has it
+
+
+class _Reading(NamedTuple):
+    """An app's entry, understood."""
+
+    server: Server
+    bridge: Optional[_Bridge]
+    is_wrapped: bool  # in cmd /c
+    spellings: _Spellings
+
+    @property
+    def launch(self) -> Server:
+        """The server, or the command that stands in for it."""
+        return self.bridge.launcher if self.bridge else self.server
+
+
+@functools.cache
+def _known_tags() -> dict[str, str]:
+    """Every app's spelling of a transport. One that covers both remote kinds says nothing."""
+    tags = {tag: transport for app in _APPS for transport, tag in app.entry.tags.items() if tag}
+    return {**tags, "remote": ""}
+
+
+@functools.cache
+def _known_keys() -> dict[str, str]:
+    """Every app's key -> the canonical field that it stands for."""
+    keys = {}
+    for app in _APPS:
+        for canonical in (*_LAUNCH_FIELDS, "allowTools", "denyTools"):
+            keys.update(dict.fromkeys(app.spellings(canonical), canonical))
+        if app.entry.timeout:
+            keys[app.entry.timeout.key] = "timeout"
+        keys.update(dict.fromkeys(app.entry.off_switch, "off"))
+    return keys
+
+
+def _flatten(app: _App, entry: _Object) -> _Object:
+    box = app.entry.box
+    if not box:
+        return entry
+    inside = entry.get(box.key)
+    if not isinstance(inside, dict):
+        return _without(entry, box.members) if box.is_always_used else entry
+    members = {key: inside[inner] for key, inner in box.members.items() if inner in inside}
+    return {**_without(entry, (box.key, *box.members)), **members}
+
+
+def _boxed(app: _App, flat: _Object, like: _Object) -> _Object:
+    """A flat entry with its box again, if the app always has one or the entry `like` does."""
+    box = app.entry.box
+    if not box:
+        return flat
+    has_box = isinstance(like.get(box.key), dict)
+    if not has_box and not box.is_always_used:
+        return flat
+    inside = _without(like[box.key], box.members.values()) if has_box else {}
+    inside.update({inner: flat[key] for key, inner in box.members.items() if key in flat})
+    entry = _without(flat, box.members)
+    if inside:
+        entry[box.key] = inside
+    return entry
+
+
+def _lookup(app: _App, flat: _Object, canonical: str) -> Any:
+    for key in app.spellings(canonical):
+        if flat.get(key) not in (None, ""):
+            return flat[key]
+    return None
+
+
+def _tag(app: _App, flat: _Object) -> str:
+    return str(flat.get(app.entry.tag_key) or _lookup(app, flat, "type") or "")
+
+
+def _connects(entry: _Object) -> bool:
+    """Whether an entry has a command or a URL, in any app's spelling."""
+    return any(_known_keys().get(key) in ("command", "url") and value for key, value in entry.items())
+
+
+def _is_server(app: _App, entry: Any) -> bool:
+    if not isinstance(entry, dict):
+        return False
+    return not app.file.holds_other_entries or _connects(entry) or _tag(app, entry) in _known_tags()
+
+
+def _is_enabled(app: _App, entry: _Object) -> bool:
+    return not any(entry.get(key) is off for key, off in app.entry.off_switch.items())
+
+
+def _owned_keys(app: _App) -> set[str]:
+    """The keys that a canonical server decides. All others are the user's."""
+    variables = app.variables
+    keys = {app.entry.tag_key, variables.forward_key, variables.header_key, *variables.bearer_keys}
+    for canonical in (*_LAUNCH_FIELDS, "sse", "type", "token", "description", "allowTools", "denyTools"):
+        keys.update(app.spellings(canonical))
+    if app.entry.timeout:
+        keys.add(app.entry.timeout.key)
+    return keys - {""}
+
+
+def _cannot_say_sse(app: _App) -> bool:
+    """Whether an app works out the transport of a URL by itself, so that its file does not tell."""
+    return not app.key("sse") and app.entry.tags.get("http") == app.entry.tags.get("sse")
+
+
+def _tagged_transport(app: _App, tag: str) -> str:
+    """The transport that a tag names, in this app or else in any. "" if it names none, or two."""
+    own = [transport for transport, known in app.entry.tags.items() if tag and known == tag]
+    if len(own) == 1:
+        return own[0]
+    return app.entry.tag_synonyms.get(tag) or _known_tags().get(tag, "")
+
+
+def _transport_in(app: _App, flat: _Object) -> str:
+    """The transport that the app will use for an entry."""
+    url = _lookup(app, flat, "url")
+    tagged = _tagged_transport(app, _tag(app, flat))
+    if _lookup(app, flat, "command") and (tagged == "stdio" or not url):
+        return "stdio"
+    if app.key("sse") and (url or _lookup(app, flat, "sse")):
+        return "http" if url else "sse"
+    if not url:
+        keys = _unique(filter(None, map(app.key, ("command", "url", "sse"))))
+        raise GetmcpError(f"the entry has no {' or '.join(map(repr, keys))}")
+    if tagged in ("http", "sse"):
+        return tagged
+    if app.entry.untagged_url:
+        return app.entry.untagged_url
+    return _transport_of(str(url)) if app.speaks("sse") else "http"
+
+
+@functools.cache
+def _reference_pattern(variables: tuple[str, bool], folders: tuple[str, ...], has_prompts: bool) -> str:
+    """All that an app expands in one field. `variables` is their spelling, and whether $NAME counts too."""
+    spelling, expands_bare = variables
+    special = [*folders, "input:[^{}]+"] if has_prompts else folders
+    opening, _, closing = (re.escape(part).replace(r"\ ", " *") for part in spelling.partition("%s"))
+    forms = {
+        r"(?P<special>\$\{(?:" + "|".join(special) + r")\})": bool(special),
+        rf"(?<!\\){opening}(?P<name>{_VARIABLE})(?P<default>:-[^{{}}]*)?{closing}": bool(spelling),
+        r"(?<![\\$\w])\$(?P<bare>[A-Z_][A-Z0-9_]*)\b": expands_bare,
+    }
+    return "|".join(form for form, applies in forms.items() if applies) or "(?!)"
+
+
+def _app_references(app: _App, canonical: str, raw: str) -> list[_Match]:
+    """The references in a value from an app's file."""
+    if "$" not in raw and "{" not in raw:
+        return []
+    variables = app.variables
+    is_read = canonical in variables.work_in or not variables.work_in
+    forms = (variables.spelling, variables.expands_bare) if is_read else ("", False)
+    return list(_regex(_reference_pattern(forms, variables.folders, variables.has_prompts)).finditer(raw))
+
+
+def _canonical_text(app: _App, canonical: str, raw: str, flat: _Object) -> str:
+    """A value from an app's file, with its references in canonical spelling and all else literal."""
+
+    def literal(text: str) -> str:
+        return _escape(text.replace("\\$", "$") if canonical in app.variables.escapes_in else text)
+
+    def reference(found: _Match) -> str:
+        parts = found.groupdict()
+        if parts.get("special"):
+            return found[0]
+        return _followed(app, parts.get("name") or parts["bare"], parts.get("default") or "", flat)
+
+    return _rewritten(raw, _app_references(app, canonical, raw), literal, reference)
+
+
+def _followed(app: _App, name: str, default: str, flat: _Object) -> str:
+    """What the app makes of a reference, as canonical text."""
+    reference = _refer(name + default)
+    if not app.variables.must_be_listed:
+        return reference
+    if own_value := _text_in(_lookup(app, flat, "env"), name):
+        return _escape(own_value)
+    return reference if name in _forwarded(app, flat) else _escape(reference)
+
+
+def _forwarded(app: _App, flat: _Object) -> list[str]:
+    names = flat.get(app.variables.forward_key)
+    return [name for name in names if isinstance(name, str)] if isinstance(names, list) else []
+
+
+def _read_entry(app: _App, entry: _Object) -> _Reading:
+    """The server that an app's entry stands for."""
+    flat = _flatten(app, entry)
+    transport = _transport_in(app, flat)
+    spellings = _Spellings()
+
+    def read(canonical: str, raw: Any) -> Any:
+        if isinstance(raw, list):
+            return [read(canonical, item) for item in raw]
+        if isinstance(raw, dict):
+            return {key: read(canonical, item) for key, item in raw.items() if item is not None}
+        if isinstance(raw, str):
+            text = _canonical_text(app, canonical, raw, flat)
+            spellings[canonical, text] = raw
+            return text
+        if isinstance(raw, (int, float)):
+            text = json.dumps(raw)
+            spellings[canonical, text] = raw if "numbers" in app.file.tolerates else text
+            return text
+        return raw
+
+    data = {name: read(name, raw) for name, raw in _launch_fields(app, flat, transport).items()}
+    data.update({name: _lookup(app, flat, name) for name in ("description", "allowTools", "denyTools")})
+    if data["allowTools"] == app.entry.allow_all:
+        del data["allowTools"]
+    pairs = "env" if transport == "stdio" else "headers"
+    if isinstance(data[pairs] or {}, dict):
+        keyed = _keyed_env(app, flat, data["cwd"]) if transport == "stdio" else _keyed_headers(app, flat)
+        data[pairs] = {**keyed, **(data[pairs] or {})}
+    timeout = _take_timeout(app, flat, data[pairs])
+    server = Server.from_dict({**data, "transport": transport, "timeout": timeout})
+    is_wrapped = _is_wrapped(server)
+    if is_wrapped:
+        server = replace(server, command=server.args[1], args=server.args[2:])
+    bridge = _unbridged(server)
+    return _Reading(bridge.remote if bridge else server, bridge, is_wrapped, spellings)
+
+
+def _is_wrapped(server: Server) -> bool:
+    if server.command not in ("cmd", "cmd.exe") or len(server.args) < 2:
+        return False
+    return server.args[0].lower() == "/c" and server.args[1] in _BATCH_COMMANDS
+
+
+def _launch_fields(app: _App, flat: _Object, transport: str) -> _Object:
+    """An entry's command or URL and what goes with it, under canonical keys but as the file spells the values."""
+    if transport != "stdio":
+        return {"url": _lookup(app, flat, "url") or _lookup(app, flat, "sse"), "headers": _lookup(app, flat, "headers")}
+    data = {name: _lookup(app, flat, name) for name in ("command", "args", "env", "cwd")}
+    form = app.entry.command_form
+    words = data["command"]
+    args = data["args"] or []
+    if form is _CommandForm.LIST_OF_ONE and _is_text(words):
+        words = words.split()
+    if form is not _CommandForm.TEXT and words and isinstance(words, list) and isinstance(args, list):
+        data.update(command=words[0], args=words[1:] + args)
+    return data
+
+
+def _keyed_env(app: _App, flat: _Object, cwd: Any) -> dict[str, str]:
+    """The variables that an app passes on by name."""
+    listed_for_cwd = _names_in([str(cwd)]) if app.variables.must_be_listed else []
+    return {name: _refer(name) for name in _forwarded(app, flat) if name not in listed_for_cwd}
+
+
+def _keyed_headers(app: _App, flat: _Object) -> dict[str, str]:
+    """The headers that an app spells as keys of their own."""
+    headers = {}
+    by_header = flat.get(app.variables.header_key)
+    if isinstance(by_header, dict):
+        headers = {header: _refer(str(name)) for header, name in by_header.items()}
+    bearer = dict(zip(("variable", "header", "format"), map(flat.get, app.variables.bearer_keys)))
+    if bearer.get("variable"):
+        header = str(bearer.get("header") or "Authorization")
+        format = str(bearer.get("format") or "Bearer {token}")
+        headers[header] = format.replace("{token}", _refer(str(bearer["variable"])))
+    if token := _lookup(app, flat, "token"):
+        headers["Authorization"] = "Bearer " + _canonical_text(app, "headers", str(token), flat)
+    return headers
+
+
+def _positive_number(value: Any) -> Optional[float]:
+    """A number, also one that was put in quotes."""
+    if isinstance(value, str):
+        value = _json_or_none(value)
+    return value if _is_positive(value) else None
+
+
+def _take_timeout(app: _App, flat: _Object, pairs: Any) -> Optional[float]:
+    """An entry's timeout in milliseconds. One that stands among its variables or headers is taken out of `pairs`."""
+    timeout = app.entry.timeout
+    if not timeout:
+        return None
+    value = _positive_number(flat.get(timeout.key))
+    if timeout.is_variable and _positive_number(_dig(pairs, (timeout.key,))):
+        value = _positive_number(pairs.pop(timeout.key))
+    return round((value or 0) * timeout.unit) or None
+
+
+# == Problems ==========================================================================================================
+# What an app would reject, by the same columns that write its entries.
+
+
+class _Problem(NamedTuple):
+    code: str
+    text: str
+    is_error: bool = True  # the server will not load or start
+    fix: str = ""
+
+
+def _shape_problems(app: _App, entry: _Object) -> Iterator[_Problem]:
+    flat = _flatten(app, entry)
+    transport = _transport_in(app, flat)
+    kind = "stdio" if transport == "stdio" else "remote"
+    yield from _tag_problems(app, _tag(app, flat), transport)
+    for key in _required_keys(app, transport):
+        if key not in flat:
+            yield _Problem("missing-key", f"the entry needs the key {key!r}")
+    for owner, keys in app.entry.exclusive_keys.items():
+        for key in keys:
+            if owner != kind and key in flat:
+                yield _Problem("rejected-key", f"{key!r} is not allowed in a {kind} entry")
+    yield from _value_problems(app, flat)
+
+
+def _required_keys(app: _App, transport: str) -> _Object:
+    return app.entry.required if transport == "stdio" else _without(app.entry.required, [app.key("args")])
+
+
+def _tag_problems(app: _App, tag: str, transport: str) -> Iterator[_Problem]:
+    shape = app.entry
+    right = shape.tags.get(transport)
+    if right is None:
+        yield _Problem("wrong-transport", f"{app.name} does not speak {transport.upper()}")
+    elif not tag:
+        is_needed = shape.tag_check is _TagCheck.NEEDED_FOR_URLS and transport != "stdio"
+        if is_needed or shape.tag_check is _TagCheck.NEEDED:
+            yield _Problem("wrong-type", f"the entry needs {shape.tag_key} {right!r}")
+    elif tag != right and shape.tag_synonyms.get(tag) != transport:
+        meant = _known_tags().get(tag) or transport
+        is_misleading = meant != transport and (meant == "stdio" or app.key("sse"))
+        if is_misleading or shape.tag_check is not _TagCheck.NONE:
+            text = f"{shape.tag_key} {tag!r} does not work here; {app.name} expects {right or 'none'!r}"
+            yield _Problem("wrong-type", text)
+
+
+def _value_problems(app: _App, flat: _Object) -> Iterator[_Problem]:
+    shape = app.entry
+    if shape.command_form is _CommandForm.LIST_WITH_ARGS and isinstance(_lookup(app, flat, "command"), str):
+        yield _Problem("wrong-value", "the command must be a list, with its arguments")
+    if "numbers" not in app.file.tolerates:
+        for canonical in ("env", "headers", "args"):
+            for key in _unquoted(_lookup(app, flat, canonical)):
+                text = f"{app.key(canonical)} value {key!r} is not a string; quote it"
+                yield _Problem("wrong-value", text, is_error="numbers" in app.file.rejects)
+    kinds = {
+        **shape.own_keys,
+        **dict.fromkeys(shape.off_switch, "flag"),
+        **dict.fromkeys(app.variables.bearer_keys, "text"),
+        app.variables.header_key: "env",
+    }
+    for key, kind in kinds.items():
+        fits, wanted = _KINDS[kind]
+        if flat.get(key) is not None and not fits(flat[key]):
+            yield _Problem("wrong-value", f"{key} must be {wanted}", is_error=app.file.fails_as_a_whole)
+    if not isinstance(flat.get(app.variables.forward_key) or [], list):
+        yield _Problem("wrong-value", f"{app.variables.forward_key} must be a list")
+    if shape.timeout and flat.get(shape.timeout.key) is not None:
+        yield from _timeout_problems(app, shape.timeout, flat[shape.timeout.key])
+
+
+def _unquoted(values: Any) -> list[Any]:
+    """The keys or positions of the values that are not strings."""
+    if isinstance(values, list):
+        values = dict(enumerate(values))
+    if not isinstance(values, dict):
+        return []
+    return [key for key, value in values.items() if not isinstance(value, str)]
+
+
+def _looks_like_the_other_unit(timeout: _Timeout, value: float) -> bool:
+    """Timeouts get copied between apps. Nobody means 5000 seconds, or 60 milliseconds."""
+    if timeout.unit > 1:
+        return value >= 5000
+    return 0 < value < 1000
+
+
+def _timeout_problems(app: _App, timeout: _Timeout, value: Any) -> Iterator[_Problem]:
+    unit = "seconds" if timeout.unit > 1 else "milliseconds"
+    least = timeout.least if timeout.is_strict and app.file.fails_as_a_whole else 0
+    kinds = (int,) if timeout.is_strict else (int, float)
+    if type(value) not in kinds:
+        checks_types = app.file.fails_as_a_whole or app.entry.tag_check is not _TagCheck.NONE
+        yield _Problem("wrong-timeout", f"{timeout.key} must be a whole number of {unit}", is_error=checks_types)
+    elif not least <= value <= timeout.most:
+        text = f"{timeout.key} is {value}, but {app.name} takes {timeout.least} to {timeout.most} {unit}"
+        yield _Problem("wrong-timeout", text, is_error=timeout.is_strict)
+    elif _looks_like_the_other_unit(timeout, value):
+        yield _Problem("wrong-timeout", f"{timeout.key} is {value}, and {app.name} counts it in {unit}", is_error=False)
+
+
+def _refusals(app: _App, name: str, entry: _Object) -> Iterator[_Problem]:
+    for subject, (pattern, rule) in app.entry.refuses.items():
+        text = name if subject == "name" else str(_lookup(app, entry, subject) or "")
+        if _regex(pattern).search(text):
+            yield _Problem(f"rejected-{subject}", f"{app.name} {rule}")
+
+
+def _problems(app: _App, name: str, entry: _Object) -> list[_Problem]:
+    """Everything about one entry that the table can tell. Doctor reports these, and no write may cause an error."""
+    try:
+        _read_entry(app, entry)
+    except GetmcpError as error:
+        return [_Problem("malformed-entry", error.message)]
+    return [*_shape_problems(app, entry), *_refusals(app, name, entry)]
+
+
+_QUIRKS = {  # what it is called, and its cure
+    "comments": ("comments", "Remove them."),
+    "commas": ("a trailing comma", "Remove it."),
+    "bom": ("a byte order mark (BOM)", "Save it as UTF-8 without a BOM."),
+    "utf-16": ("UTF-16 encoding", "Save it as UTF-8 without a BOM."),
+}
+
+
+def _file_problems(app: _App, document: _Document) -> Iterator[_Problem]:
+    """What a file has that this app rejects, or is not known to accept."""
+    for quirk in sorted(document.quirks()):
+        if quirk in _QUIRKS and quirk not in app.file.tolerates:
+            what, fix = _QUIRKS[quirk]
+            is_error = quirk in (*app.file.rejects, "utf-16")
+            verdict = "rejects" if is_error else "may reject"
+            yield _Problem("rejected-syntax", f"the file has {what}, which {app.name} {verdict}", is_error, fix)
+
+
+def _meaning(app: _App, entry: _Object) -> Optional[tuple[Any, ...]]:
+    """What an entry does, for comparing. None if the app would not load it."""
+    reading = _or_none(_read_entry, app, entry)
+    if not reading or any(problem.is_error for problem in _shape_problems(app, entry)):
+        return None
+    if reading.launch.url and _cannot_say_sse(app):
+        reading.server.transport = "http"
+    return reading.server, reading.launch, reading.is_wrapped
+
+
+def _incompatibility(app: _App, alternative: _Alternative) -> Optional[GetmcpError]:
+    """Why an app cannot have a catalog's server, by what the catalog says."""
+    entry = alternative.entry
+    if alternative.apps and app.id not in alternative.apps:
+        message = f"this way to run it works only in {', '.join(alternative.apps)}"
+        return _Unsupported(message, f"See `getmcp show {entry.id}`.")
+    if alternative.native_only and alternative.config and not app.speaks(alternative.config.transport):
+        return _Unsupported(f"{app.name} would need the mcp-remote bridge, which {entry.name} refuses")
+    return None
+
+
+# == Spelling ==========================================================================================================
+# One value in an app's spelling.
+
+
+class _Writing(NamedTuple):
+    """What, beside the app, decides how a server is written."""
+
+    host: Host
+    scope: str = "user"
+    exports: Optional[_Exports] = None
+    inline_secrets: bool = False
+    absolute: bool = False
+    is_preview: bool = False  # for showing: placeholders stand for this machine's values
+
+
+class _Speller:
+    """Spells the values of one entry. A reference that the app cannot follow gets its value, or is refused."""
+
+    def __init__(self, app: _App, writing: _Writing, spellings: _Spellings, note: Callable[[str], None]) -> None:
+        self.app = app
+        self.variables = app.variables
+        self.writing = writing
+        self.spellings = spellings  # of the entry that is there
+        self.note = note
+        self.listed: list[str] = []  # the variables for the app's list of those to pass on
+
+    def text(self, canonical: str, value: str) -> Any:
+        is_in_file = (canonical, value) in self.spellings
+        if not is_in_file:
+            value = _substitute(value, lambda found: self.replacement(canonical, found))
+        if self.variables.must_be_listed:
+            self.listed += _names_in([value])
+        if is_in_file:  # what the file already says is never expanded
+            return self.spellings[canonical, value]
+        return _rewritten(value, _references(value), functools.partial(self.literal, canonical), self.reference)
+
+    def reference(self, found: _Match) -> str:
+        if not _is_variable(found["name"]):
+            return found[0]
+        return self.variables.spelling.replace("%s", found[0].removeprefix("${").removesuffix("}"))
+
+    def literal(self, canonical: str, text: str) -> str:
+        """Text that must arrive as it is: escaped where the app has a way, refused where it would be expanded."""
+        variables = self.variables
+        text = _unescape(text)
+        names_a_variable = False
+        if "$" in text and variables.expands_bare and canonical in variables.work_in:
+            names = _regex(rf"\$({_VARIABLE})").findall(text)
+            names_a_variable = any(name in self.writing.host.environ for name in names)
+        if canonical in variables.escapes_in and not names_a_variable and "${" not in text:
+            return text.replace("$", "\\$")
+        is_reference = not variables.must_be_listed and _app_references(self.app, canonical, text)
+        is_unsafe = variables.unsafe and _regex(variables.unsafe).search(text)
+        if names_a_variable or is_reference or is_unsafe:
+            hint = "Put the value in a variable and write ${NAME} in its place."
+            raise _Unsupported(f"{self.app.name} would expand or run text in {canonical} that is meant literally", hint)
+        return text
+
+    def without_default(self, found: _Match) -> str:
+        """A variable's name, for a place that takes no default. An empty one is not worth losing the variable for."""
+        if found["default"] is not None:
+            self.note(f"{self.app.name} takes no default there, so {found['name']} needs to be set")
+        return found["name"]
+
+    def takes_name(self, name: str) -> bool:
+        return name.isidentifier() and (name.isupper() or not self.variables.upper_case_only)
+
+    def value_of(self, name: str) -> Optional[str]:
+        exported = self.writing.exports.values if self.writing.exports else {}
+        return exported.get(name, self.writing.host.environ.get(name))
+
+    def replacement(self, canonical: str, found: _Match) -> Optional[str]:
+        """What to write for a reference that the app cannot follow there. None keeps it."""
+        variables = self.variables
+        name = found["name"]
+        default = found["default"]
+        if name in variables.folders or (name.startswith("input:") and variables.has_prompts):
+            return None
+        if name in _FOLDER_VARIABLES:
+            if self.writing.is_preview:
+                return f"<{name}>"
+            return _escape(self.inlined(canonical, name, None, _folder_value(self.writing.host, name)))
+        if self.takes_name(name) and canonical in variables.work_in and (variables.has_defaults or not default):
+            if variables.expands_raw_text and _regex(r'["\\\n]').search(self.value_of(name) or ""):
+                message = f"{name} holds a quote, backslash or line break, which would break {self.app.name}'s file"
+                raise _Unsupported(message)
+            return None if variables.has_defaults else _refer(self.without_default(found))
+        if self.writing.is_preview:
+            return default or f"<{name.removeprefix('input:')}>"
+        return _escape(self.inlined(canonical, name, self.value_of(name), default))
+
+    def inlined(self, canonical: str, name: str, value: Optional[str], default: Optional[str]) -> str:
+        app = self.app.name
+        may_inline = self.writing.scope != "project" or self.writing.inline_secrets
+        if value and self.writing.exports:
+            self.writing.exports.secrets.learn_variable(name, value)
+        if default is not None and not (value and may_inline):
+            shown = _MASK if _spans_in(default, name) else default
+            self.note(f"{app} cannot follow {_refer(f'{name}:-{shown}')}, so {shown!r} was written")
+            return default
+        if not may_inline:
+            hint = "Use --scope user, or --inline-secrets to write its value into the project's file."
+            raise GetmcpError(f"{app} cannot refer to {name} in {canonical}", hint, "secret-in-project")
+        if value is None:
+            hint = f"Export {name}, or give a value."
+            raise GetmcpError(f"{name} is not set, and {app} cannot refer to it", hint, "needs-input")
+        if not _is_text(value) or (canonical == "headers" and "\n" in value):
+            raise GetmcpError(f"{name} holds characters that cannot be written there")
+        self.note(f"{app} cannot refer to {name}, so its current value was written")
+        return value
+
+
+# == Writing ===========================================================================================================
+
+_CMD_SYNTAX = r'[&|<>^%"\r\n]'  # what cmd.exe would act on
+_VERSION_MANAGERS = r"[/\\]\.?(?:nvm|fnm|fnm_multishells|volta|asdf|mise|nodenv|nodebrew|pyenv)[/\\]"
+_FIELD_NAMES = {"allowTools": "tool allow list", "denyTools": "tool deny list", "cwd": "working directory"}
+
+
+def _extras_hold_a_secret(extras: _Object) -> bool:
+    """Whether an app's own keys do. Keys that name variables hold none."""
+    for key, value in _without(extras, {app.variables.header_key for app in _APPS}).items():
+        if isinstance(value, dict):
+            if _extras_hold_a_secret(value):
+                return True
+        elif _has_secret({key: value}):
+            return True
+    return False
+
+
+def _with_defaults(entry: _Object, defaults: _Object) -> _Object:
+    return {**entry, **_without(defaults, entry)}
+
+
+def _with_extras(app: _App, entry: _Object, extras: _Object) -> _Object:
+    reserved = {app.entry.tag_key, app.entry.box and app.entry.box.key}
+    for canonical in (*_LAUNCH_FIELDS, "sse"):
+        reserved.update(app.spellings(canonical))
+    entry = dict(entry)
+    for key, value in extras.items():
+        old = entry.get(key)
+        if key in reserved:
+            raise GetmcpError(f"the extra {key!r} would replace part of the server itself")
+        if isinstance(value, list) and key == app.variables.forward_key:
+            entry[key] = [item for item in old or () if item not in value] + value
+        elif isinstance(value, dict) and isinstance(old, dict):
+            entry[key] = {**old, **value}
+        else:
+            entry[key] = value
+    return entry
+
+
+def _keeping_spelling(app: _App, flat: _Object, old: _Object, like: _Object, fixed: Container[str]) -> _Object:
+    """`flat`, but with the old spelling of every key where that has the same effect."""
+    goal = _meaning(app, _boxed(app, flat, like))
+    if not goal:
+        return flat
+    absent = object()
+    keys = _without({**old, **flat}, fixed)
+    differing = [key for key in keys if not _same(old.get(key, absent), flat.get(key, absent))]
+    launch = [key for key in differing if _known_keys().get(key) in _LAUNCH_FIELDS or key == app.variables.forward_key]
+    # Some keys can only go back together, such as a bridge's arguments and its variables.
+    for group in (differing, launch, *([key] for key in differing)):
+        trial = _without(flat, group)
+        trial.update({key: old[key] for key in group if key in old})
+        if not _same(trial, flat) and _meaning(app, _boxed(app, trial, like)) == goal:
+            flat = trial
+    return flat
+
+
+def _with_full_path(host: Host, server: Server) -> Server:
+    path = _which(host, server.command or "")
+    if not path:
+        message = f"--absolute cannot find {server.command!r} on PATH"
+        raise GetmcpError(message, "Install it, or give its path.", "not-found")
+    folder = os.path.realpath(os.path.dirname(path))  # some managers link a new folder for each shell
+    system = ["C:\\Windows\\System32"] if host.platform == "windows" else ["/usr/local/bin", "/usr/bin", "/bin"]
+    env = {"PATH": os.pathsep.join(_unique([folder, *system])), **server.env}
+    return replace(server, command=os.path.join(folder, os.path.basename(path)), env=env)
+
+
+def _is_managed(host: Host, app: _App, server: Server) -> bool:
+    """Whether a desktop app may miss a command, because a version manager adds it to the shell's PATH only."""
+    if not app.launch.is_desktop or "PATH" in server.env:
+        return False
+    path = _which(host, server.command or "")
+    return bool(path and path != server.command and _regex(_VERSION_MANAGERS).search(path))
+
+
+def _is_bearer_token(header: str, format: str) -> bool:
+    return header.lower() == "authorization" and format == "Bearer {token}"
+
+
+class _Writer:
+    """Turns one server into one app's entry. What cannot be expressed ends in `notes`, or in an error."""
+
+    def __init__(self, app: _App, writing: _Writing, existing: Optional[_Object] = None) -> None:
+        self.app = app
+        self.writing = writing
+        self.existing = existing
+        self.before = None if existing is None else _or_none(_read_entry, app, existing)
+        self.notes: list[str] = []
+        self.speller = _Speller(app, writing, self.before.spellings if self.before else {}, self.note)
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def entry(self, name: str, server: Server) -> _Object:
+        """The entry to store: a new one, or the existing one changed as little as will do."""
+        app = self.app
+        extras = server.extras.get(app.id, {})
+        server = self.launchable(self.without_secrets(name, server))
+        fresh = _with_extras(app, self.fields(name, server), extras)
+        if self.existing is None:
+            entry = _boxed(app, _with_defaults(fresh, app.entry.initial), like={})
+        else:
+            entry = self.reconciled(self.existing, fresh, extras)
+        for problem in (*_shape_problems(app, entry), *_refusals(app, name, entry)):
+            if problem.is_error:
+                raise _Unsupported(
+                    problem.text, "Choose another with --name." if problem.code == "rejected-name" else ""
+                )
+        return entry
+
+    def without_secrets(self, name: str, server: Server) -> Server:
+        """For a project's file, references take the place of the secrets that it does not hold already."""
+        if self.writing.scope != "project" or not self.writing.exports:
+            return server
+        if _extras_hold_a_secret(server.extras.get(self.app.id, {})) and not self.writing.inline_secrets:
+            raise GetmcpError("an extra holds a secret", "Use --scope user, or --inline-secrets.", "secret-in-project")
+        return self.writing.exports.shareable(name, server, keep=set(_texts(self.before.server)) if self.before else ())
+
+    def reconciled(self, existing: _Object, fresh: _Object, extras: _Object) -> _Object:
+        """The existing entry with the keys that a server decides taken from `fresh`. The user's keys stay."""
+        app = self.app
+        old = _flatten(app, existing)
+        is_stdio = app.key("command") in fresh
+        is_same_kind = self.before is not None and bool(self.before.launch.command) == is_stdio
+        owned = {*_owned_keys(app), *app.entry.exclusive_keys.get("", ()), *extras}
+        if not is_same_kind:
+            owned.update(key for key in old if _known_keys().get(key) in _LAUNCH_FIELDS)
+        elif app.variables.must_be_listed and not is_stdio:
+            owned.difference_update(app.spellings("env"))  # they feed the headers
+        flat = {**_without(old, owned - fresh.keys()), **fresh, **_without(old, owned)}  # in the old order
+        flat = _with_defaults(flat, {key: value for key, value in app.entry.initial.items() if key in old})
+        keeps_box = is_same_kind or (app.entry.box and app.entry.box.is_always_used)
+        like = existing if keeps_box else {}
+        if is_same_kind:
+            flat = _keeping_spelling(app, flat, old, like, fixed=extras)
+        if _same(flat, old) and _meaning(app, existing):
+            return existing
+        return _boxed(app, flat, like)
+
+    def launchable(self, server: Server) -> Server:
+        """The server as this app can start it: bridged, wrapped, or with the command's full path."""
+        app = self.app
+        bridge = self.before.bridge if self.before else None
+        if server.url and (bridge or not app.speaks(server.transport)):
+            if not bridge:
+                self.note(
+                    f"{app.name} has no {server.transport.upper()}, so it goes through mcp-remote (needs Node.js)"
+                )
+            server = _bridged(server, bridge, only_forwards=bool(app.variables.forward_key))
+        if not app.speaks(server.transport):
+            raise _Unsupported(f"{app.name} cannot run a local command")
+        if not server.command:
+            return server
+        if self.writing.absolute:
+            return _with_full_path(self.writing.host, server)
+        if not self.writing.is_preview and _is_managed(self.writing.host, app, server):
+            self.note(f"{app.name} may not find {server.command}, which a version manager provides; use --absolute")
+        return self.wrapped(server) if server.command in _BATCH_COMMANDS and self.needs_cmd() else server
+
+    def needs_cmd(self) -> bool:
+        if self.before and self.before.is_wrapped:
+            return True
+        is_shared = self.writing.scope == "project"  # with people on other systems
+        return self.app.launch.needs_cmd and self.writing.host.platform == "windows" and not is_shared
+
+    def wrapped(self, server: Server) -> Server:
+        new_args = set(server.args).difference(self.before.server.args if self.before else ())
+        if _regex(_CMD_SYNTAX).search(" ".join(new_args)):
+            raise _Unsupported('an argument holds one of & | < > ^ % ", which cmd /c would act on', "Try --absolute.")
+        return replace(server, command="cmd", args=["/c", server.command or "", *server.args])
+
+    def fields(self, name: str, server: Server) -> _Object:
+        """A flat entry with the keys that the server decides."""
+        app = self.app
+        required = _required_keys(app, server.transport)
+        entry: _Object = {app.key("name"): name, app.entry.tag_key: app.entry.tags[server.transport]}
+        entry.update(self.command_fields(server) if server.command else self.url_fields(server))
+        entry = {key: value for key, value in entry.items() if key and (value or key in required)}
+        entry.update(self.optional_fields(server))
+        if self.speller.listed:
+            entry[app.variables.forward_key] = _unique(self.speller.listed)
+        if server.timeout:
+            self.add_timeout(entry, server.timeout, pairs=app.key("env" if server.command else "headers"))
+        return _with_defaults(entry, required)
+
+    def command_fields(self, server: Server) -> _Object:
+        app = self.app
+        command = self.speller.text("command", server.command or "")
+        args = [self.speller.text("args", word) for word in server.args]
+        if app.entry.command_form is _CommandForm.LIST_OF_ONE:
+            command = [command]
+        elif app.entry.command_form is _CommandForm.LIST_WITH_ARGS:
+            command = [command, *args]
+        return {app.key("command"): command, app.key("args"): args, app.key("env"): self.env(server.env)}
+
+    def env(self, env: dict[str, str]) -> _Object:
+        speller = self.speller
+        written = {}
+        for key, value in env.items():
+            is_passed_on = value in (_refer(key), _refer(key + ":-")) and speller.takes_name(key)
+            if key.upper() in self.app.entry.ignored_env and ("env", value) not in speller.spellings:
+                self.note(f"{self.app.name} ignores the variable {key}, so it was dropped")
+            elif is_passed_on and self.app.variables.forward_key:
+                speller.listed.append(speller.without_default(_references(value)[0]))
+            else:
+                written[key] = speller.text("env", value)
+        return written
+
+    def url_fields(self, server: Server) -> _Object:
+        app = self.app
+        url_key = app.key("sse") if server.transport == "sse" and app.key("sse") else app.key("url")
+        entry: _Object = {url_key: self.speller.text("url", server.url or ""), app.key("headers"): {}}
+        for header, value in server.headers.items():
+            if not self.add_keyed_header(entry, header, value):
+                entry[app.key("headers")][header] = self.speller.text("headers", value)
+        return entry
+
+    def add_keyed_header(self, entry: _Object, header: str, value: str) -> bool:
+        """Write a header that holds one variable under the app's own key for that, if it has and needs one."""
+        variables = self.app.variables
+        references = _references(value)
+        if "headers" in variables.work_in or len(references) != 1:
+            return False
+        found = references[0]
+        if not found["name"].isidentifier() or found["default"]:
+            return False
+        format = value.replace(found[0], "{token}")
+        details = () if _is_bearer_token(header, format) else (header, format)
+        if len(variables.bearer_keys) > len(details) and variables.bearer_keys[0] not in entry:
+            entry.update(zip(variables.bearer_keys, (self.speller.without_default(found), *details)))
+            return True
+        if variables.header_key and format == "{token}":
+            entry.setdefault(variables.header_key, {})[header] = self.speller.without_default(found)
+            return True
+        return False
+
+    def tool_filters(self, server: Server) -> _Object:
+        app = self.app
+        allow = server.allow_tools
+        deny = server.deny_tools
+        takes_both = app.key("denyTools") and not app.entry.takes_one_filter
+        if allow is not None and app.key("allowTools") and not takes_both:
+            allow = [tool for tool in allow if tool not in deny]
+            deny = []
+        if allow == [] and app.entry.allow_all == []:
+            raise _Unsupported(f"{app.name} reads an empty allow list as every tool", "Use `getmcp disable` instead.")
+        return {"allowTools": allow, "denyTools": deny or None}
+
+    def optional_fields(self, server: Server) -> _Object:
+        """The fields that only some apps have."""
+        values = {"cwd": server.cwd, "description": server.description, **self.tool_filters(server)}
+        fields = {}
+        for canonical, value in values.items():
+            key = self.app.key(canonical)
+            if value is None:
+                continue
+            if not key:
+                effect = ": those tools stay available there" if canonical.endswith("Tools") else ""
+                self.note(f"{self.app.name} has no {_FIELD_NAMES.get(canonical, canonical)}, so it was dropped{effect}")
+            else:
+                fields[key] = self.speller.text(canonical, value) if canonical in _LAUNCH_FIELDS else value
+        return fields
+
+    def add_timeout(self, entry: _Object, milliseconds: float, pairs: str) -> None:
+        timeout = self.app.entry.timeout
+        if not timeout:
+            self.note(f"{self.app.name} has no timeout, so it was dropped")
+            return
+        whole, remainder = divmod(milliseconds, timeout.unit)
+        if remainder and timeout.takes_fractions:
+            value = milliseconds / timeout.unit
+        else:
+            rounded_up = int(whole) + bool(remainder)
+            value = min(max(rounded_up, timeout.least), timeout.most)
+        if round(value * timeout.unit) != milliseconds:
+            self.note(f"the timeout became {value} {'s' if timeout.unit > 1 else 'ms'}, the nearest that it takes")
+        if timeout.is_variable:
+            entry.setdefault(pairs, {})[timeout.key] = str(value)
+        else:
+            entry[timeout.key] = value
+
+
+def _as_config(app: _App, entries: _Object, inputs: Sequence[_Object] = ()) -> _Object:
+    """Entries as a whole config of that app."""
+    data = app.file.header
+    if inputs and app.variables.has_prompts:
+        data = _assign(data, app.inputs_root, list(inputs))
+    return dict(_assign(data, app.file.root, list(entries.values()) if app.file.name_key else entries))
+
+
+def _snippet(app: _App, name: str, entry: _Object) -> str:
+    """One entry as the text to merge into that app's file."""
+    return _serialized(_as_config(app.varied(file={"header": {}}), {name: entry}), app.file.format)
+
+
+# ######################################################################################################################
+# STORAGE
+# Locks, atomic writes, a transaction over several files, and history. Nothing here knows a command.
+# An edit sets one entry in one file. Parked entries are those that wait in getmcp's folder while they are off.
+# An origin is the catalog entry that an installed server came from.
+# ######################################################################################################################
+
+
+# == Files =============================================================================================================
+# Everything that creates, changes or deletes a file is here.
+
+_LOCK_WAIT = 30  # seconds
+_CLINE_LOCK_STALE = 10  # seconds, as in Cline itself
+
+
 def _missing_folders(path: str) -> list[str]:
     """The folders that a file needs and that are not there, outermost first."""
     folder = os.path.dirname(path)
@@ -3884,6 +5296,19 @@ def _adopt(path: str, like: os.stat_result) -> None:
             os.chown(path, like.st_uid, like.st_gid)
 
 
+def _keep_owner(path: str, old: os.stat_result) -> None:
+    """Only root can give a file away. A teammate's file keeps its group, as it does in a git checkout."""
+    if sys.platform != "win32":
+        with contextlib.suppress(PermissionError):
+            _adopt(path, old)
+            return
+        try:
+            os.chown(path, -1, old.st_gid)
+        except PermissionError:
+            message = "it has another owner and group, which a new copy would lose"
+            raise GetmcpError(message, "Run this as its owner.", "io") from None
+
+
 def _make_folders(path: str, is_private: bool) -> None:
     for folder in _missing_folders(path):
         with contextlib.suppress(FileExistsError, PermissionError):  # creating the file reports a refusal
@@ -3896,8 +5321,9 @@ def _replace_file(path: str, data: Iterable[bytes], is_private: bool, may_replac
     folder, name = os.path.split(path)
     old = os.stat(path) if os.path.exists(path) else None
     if old and not (old.st_mode & 0o222 and os.access(path, os.W_OK)):  # access() alone lets root write anything
-        raise GetmcpError("the file is read-only", "Make it writable, or change whatever generates it.")
+        raise GetmcpError("the file is read-only", "Make it writable, or change whatever generates it.", "io")
     temporary = os.path.join(folder, f".{name}.getmcp-{os.getpid()}")
+    attributes = _extended_attributes(path)
 
     def swap() -> bool:
         if not may_replace():
@@ -3906,32 +5332,33 @@ def _replace_file(path: str, data: Iterable[bytes], is_private: bool, may_replac
         return True
 
     try:
-        _create_private_file(temporary, data)
+        _create_file(temporary, data, mode=0o600 if old or is_private else 0o666)
         if old:
-            _adopt(temporary, old)
-            mode = stat.S_IMODE(old.st_mode)
-            attributes = _extended_attributes(path)
+            _keep_owner(temporary, old)
         else:
             with contextlib.suppress(PermissionError):
                 _adopt(temporary, os.stat(folder))
-            mode = 0o600 if is_private else 0o644
-            attributes = {}
         if not _patiently(swap):
             return False
     finally:
         with contextlib.suppress(OSError):
             os.unlink(temporary)
-    # Only now may others read it. The content is in place, so a file system without modes is no failure.
+    if old:
+        _restore_access(path, stat.S_IMODE(old.st_mode), attributes)
+    return True
+
+
+def _restore_access(path: str, mode: int, attributes: dict[str, bytes]) -> None:
+    """Only now may others read it. The content is in place, so a file system without modes is no failure."""
     with contextlib.suppress(OSError):
         os.chmod(path, mode)
         if sys.platform == "linux":
             for key, value in attributes.items():
                 os.setxattr(path, key, value)
-    return True
 
 
-def _create_private_file(path: str, data: Iterable[bytes]) -> None:
-    with open(path, "xb", opener=lambda target, flags: os.open(target, flags, 0o600)) as file:
+def _create_file(path: str, data: Iterable[bytes], mode: int) -> None:
+    with open(path, "xb", opener=lambda target, flags: os.open(target, flags, mode)) as file:
         file.writelines(data)
         file.flush()
         os.fsync(file.fileno())
@@ -3954,11 +5381,25 @@ def _delete(path: str, folders: Sequence[str] = ()) -> None:
             os.rmdir(folder)
 
 
+def _rename(path: str, new_path: str) -> None:
+    _patiently(lambda: os.replace(path, new_path))
+
+
+def _remove_temporary_files(folder: str, name: str = "") -> None:
+    """Those of one file, or of all, that a killed getmcp left. The caller holds the lock."""
+    for path in _files_in(folder):
+        owner, is_ours, process = os.path.basename(path).rpartition(".getmcp-")
+        if is_ours and process.isdecimal() and (owner == "." + name or not name):
+            with contextlib.suppress(OSError):
+                os.unlink(path)
+
+
 def _wait_for(acquire: Callable[[], bool], holder: str) -> None:
     deadline = time.monotonic() + _LOCK_WAIT
     while not acquire():
         if time.monotonic() > deadline:
-            raise GetmcpError(f"{holder} has held the lock for {_LOCK_WAIT} s", "Try again when it has finished.")
+            message = f"{holder} has held the lock for {_LOCK_WAIT} s"
+            raise GetmcpError(message, "Try again when it has finished.", "busy")
         time.sleep(0.01)
 
 
@@ -3981,27 +5422,31 @@ def _try_lock(handle: int) -> bool:
 
 
 @contextlib.contextmanager
-def _locked(host: Host, path: str) -> Iterator[None]:
-    """Keep other getmcps away from a file. The system's lock on its folder leaves nothing, and dies with us."""
-    folder, name = os.path.split(path)
+def _folder_locked(host: Host, folder: str, lock_name: str) -> Iterator[None]:
+    """Keep other getmcps out of a folder. The system's lock leaves nothing, and dies with us."""
     with contextlib.ExitStack() as stack:
-        with contextlib.suppress(OSError):  # with no lock, the check just before the swap still guards the file
+        with contextlib.suppress(OSError):  # with no lock, the check just before the swap still guards each file
             if sys.platform == "win32":  # which cannot lock a folder
-                lock = _own_path(host, "state", "lock")
+                lock = _state_path(host, lock_name)
                 _make_folders(lock, is_private=True)
                 handle = os.open(lock, os.O_RDWR | os.O_CREAT)
             else:
                 handle = os.open(folder, os.O_RDONLY)
             stack.callback(os.close, handle)
             _wait_for(lambda: _try_lock(handle), "another getmcp")
-            for neighbour in os.listdir(folder):
-                if neighbour.startswith(f".{name}.getmcp-"):  # left by a getmcp that was killed
-                    os.unlink(os.path.join(folder, neighbour))
         yield
 
 
 @contextlib.contextmanager
-def _folder_lock(path: str) -> Iterator[None]:
+def _locked(host: Host, path: str) -> Iterator[None]:
+    folder, name = os.path.split(path)
+    with _folder_locked(host, folder, "lock"):
+        _remove_temporary_files(folder, name)
+        yield
+
+
+@contextlib.contextmanager
+def _shared_lock(path: str) -> Iterator[None]:
     """Cline's lock: a folder FILE.lock that holds its owner's name, and that is renamed into place."""
     lock = f"{path}.lock"
     staged = f"{lock}.tmp.{os.getpid()}"
@@ -4037,123 +5482,14 @@ def _write_own_file(path: str, data: bytes, *, is_private: bool = True) -> None:
         _replace_file(path, [data], is_private, may_replace=lambda: True)
 
 
-def _read_document(path: str, format: str = "") -> tuple[_Document, Optional[_Stamp]]:
-    with _about(path):
-        raw, stamp = _read_file(path)
-        if stamp and not raw and stamp.digest is not None:  # just emptied: an app may be saving it in place
-            time.sleep(0.2)
-            raw, stamp = _read_file(path)
-        text, mark = _text_of(raw)
-        del raw  # a large file should not be in memory twice while it is parsed
-        return _Document(text, format or _format_of(path), mark), stamp
-
-
-# == Descriptors =======================================================================================================
-
-_DESCRIPTOR = {
-    "version": "number", "id": "id", "name": "word", "format": "json|jsonc|toml|yaml", "root": "words",
-    "nameKey": "word", "paths": "object", "detect": "words", "transports": "env", "typeKey": "word", "keys": "env",
-    "timeout": "object", "switch": "object", "reference": "word", "defaults": "object", "desktop": "flag",
-}  # fmt: skip
-_DESCRIPTOR_PARTS = {  # key -> its own fields, and which of them are required
-    "paths": (dict.fromkeys(("user", "macos", "windows", "linux", "project"), "word"), ()),
-    "transports": (dict.fromkeys(_TRANSPORTS, "text"), ()),
-    "keys": (dict.fromkeys((*_EVERYWHERE, "sse", "description", "allowTools", "denyTools"), "word"), ()),
-    "timeout": ({"key": "word", "unit": "ms|s"}, ("key", "unit")),
-    "switch": ({"key": "word", "off": "flag"}, ("key", "off")),
-}
-
-
-def _validate_strictly(data: Mapping[str, Any], kinds: Mapping[str, str], required: Sequence[str] = ()) -> None:
-    """Validate data that a person typed, where an unknown key is a slip."""
-    if strays := [str(key) for key in data if key not in kinds]:
-        raise GetmcpError(f"{strays[0]} is not a known field", _suggestion(strays[0], kinds, "See tests/README.md."))
-    _validate(data, kinds, required)
-
-
-def _checked_descriptor(data: _Object) -> _Object:
-    """A descriptor with its shorthands spelled out, and without empty fields."""
-    _check_version(data)
-    data = {**data, **{key: [data[key]] for key in ("root", "detect") if isinstance(data.get(key), str)}}
-    if _list_of(_is_text)(data.get("transports")):
-        data["transports"] = dict.fromkeys(data["transports"], "")
-    _validate_strictly(data, _DESCRIPTOR, ("id", "paths"))
-    data = _compact(**data)
-    for key in _DESCRIPTOR_PARTS.keys() & data.keys():
-        with _about(key):
-            _validate_strictly(data[key], *_DESCRIPTOR_PARTS[key])
-    if not any(data.get("paths", {}).values()):
-        raise GetmcpError("paths is empty")
-    if data.get("reference", "NAME").count("NAME") != 1:
-        raise GetmcpError("reference must hold NAME once, as in ${env:NAME}")
-    return data
-
-
-def _described_app(data: _Object) -> _App:
-    paths = _compact(**data["paths"])
-    user = [f"{system}: {paths[system]}" for system in ("macos", "windows", "linux") if system in paths]
-    timeout, switch, format = data.get("timeout"), data.get("switch"), data.get("format", "json")
-    return _App(
-        id=data["id"],
-        name=data.get("name") or data["id"],
-        evidence="descriptor",
-        user=(*user, paths["user"]) if "user" in paths else tuple(user),
-        project=(paths["project"],) if "project" in paths else (),
-        detect=tuple(data.get("detect", ())),
-        format=format.replace("jsonc", "json"),
-        tolerates=("comments", "commas") if format == "jsonc" else (),
-        root=tuple(data.get("root", ["mcpServers"])),
-        listed=data.get("nameKey", ""),
-        types=data.get("transports", dict.fromkeys(_TRANSPORTS, "")),
-        type_key=data.get("typeKey", "type"),
-        keys={**data.get("keys", {}), "name": data.get("nameKey", "")},
-        initial=data.get("defaults", {}),
-        timeout=_Timeout(timeout["key"], 1000 if timeout["unit"] == "s" else 1) if timeout else None,
-        switch={switch["key"]: switch["off"]} if switch else {},
-        reference=data.get("reference", "").replace("NAME", "%s"),
-        expands=_EVERYWHERE if "reference" in data else (),
-        desktop=data.get("desktop", False),
-    )
-
-
-def _all_apps(host: Host) -> tuple[list[_App], list[GetmcpError]]:
-    """The built-in apps and those that the user described, and what is wrong with any descriptor."""
-    apps, errors = list(_APPS), []
-    for path in _files_in(_own_path(host, "config", "apps")):
-        try:
-            if path.endswith((".json", ".yaml", ".yml")):
-                document = _read_document(path)[0]
-                with _about(path):
-                    app = _described_app(_checked_descriptor(document.get((), dict) or {}))
-                    if any(app.id in (other.id, *other.aliases) for other in apps):
-                        raise GetmcpError(f"id {app.id!r} is taken", "Choose another id.")
-                apps.append(app)
-        except GetmcpError as error:
-            errors.append(error)
-    return apps, errors
-
-
 # == Edits =============================================================================================================
+# One file's entries: read once, edited in memory, written once.
 
 _OWN_HEADER = {"version": 1}
-
-
-@dataclass
-class Change:
-    """What happened, or would happen, to one server in one app."""
-
-    server: str
-    app: str
-    scope: str
-    path: str
-    status: str = "unchanged"  # or "added", "updated", "removed", "skipped" or "failed"
-    notes: list[str] = field(default_factory=list)
+_WRITE_ATTEMPTS = 10
 
 
 class _Edit(NamedTuple):
-    root: _KeyPath
-    listed: str
-    name: str
     before: Any  # None where there is no entry
     after: Any
 
@@ -4165,161 +5501,305 @@ def _merge(base: Any, ours: Any, theirs: Any) -> Any:
     if _same(ours, base):
         return theirs
     if not (isinstance(ours, dict) and isinstance(theirs, dict)):
-        raise GetmcpError("the same entry was changed by something else at the same time", "Run this again.")
-    merged = {key: _merge(_dig(base, (key,)), ours.get(key), theirs.get(key)) for key in {**theirs, **ours}}
-    return {key: value for key, value in merged.items() if value is not None or theirs.get(key, 0) is None}
+        raise GetmcpError("the same entry was changed by something else at the same time", "Run this again.", "changed")
+    merged = {}
+    for key in {**theirs, **ours}:
+        value = _merge(_dig(base, (key,)), ours.get(key), theirs.get(key))
+        is_their_null = key in theirs and theirs[key] is None
+        if value is not None or is_their_null:
+            merged[key] = value
+    return merged
 
 
-def _with_entries(root: Any, listed: str, changes: _Object) -> Any:
-    """A map of entries, or a list named by the key `listed`, with these put in. None takes one out."""
+def _with_entries(root: Any, name_key: str, changes: _Object) -> Any:
+    """A map of entries, or a list named by `name_key`, with these put in. None takes one out."""
     gone = {name for name, entry in changes.items() if entry is None}
-    if not listed:
-        return {name: entry for name, entry in {**(root or {}), **changes}.items() if name not in gone}
-    names = [_text_in(entry, listed) for entry in root or ()]
-    if twice := [name for name in changes if names.count(name) > 1]:
-        raise GetmcpError(f"two entries are named {twice[0]!r}", "Remove or rename one of them by hand.")
-    kept = [changes.get(name, entry) for name, entry in zip(names, root or ()) if name not in gone]
-    return kept + [entry for name, entry in changes.items() if name not in names and name not in gone]
+    if not name_key:
+        return _without({**(root or {}), **changes}, gone)
+    kept = []
+    seen = set()
+    for entry in root or ():
+        name = _text_in(entry, name_key)
+        if name in seen and name in changes:
+            raise GetmcpError(f"two entries are named {name!r}", "Remove or rename one of them by hand.")
+        seen.add(name)
+        if name not in gone:
+            kept.append(changes.get(name, entry))
+    return kept + list(_without(changes, seen | gone).values())
+
+
+class _Entries:
+    """The entries under one root of one file, as the edits so far leave them."""
+
+    def __init__(self, file: "_File", root: _KeyPath, name_key: str) -> None:
+        self.file = file
+        self.root = root
+        self.name_key = name_key
+        self.edits: dict[str, _Edit] = {}
+        self.by_name: Optional[_Object] = None
+        self.indexes: dict[Callable[[str, Any], str], dict[str, list[str]]] = {}
+
+    def all(self) -> _Object:
+        if self.by_name is None:
+            with _about(self.file.path, "unreadable"):
+                found = self.file.document.get(self.root, list if self.name_key else dict) or {}
+            pairs = [(_dig(item, (self.name_key,)), item) for item in found] if self.name_key else found.items()
+            self.by_name = {name: item for name, item in pairs if isinstance(name, str) and item is not None}
+        return self.by_name
+
+    def get(self, name: str) -> Any:
+        return self.all().get(name)
+
+    def original(self, name: str) -> Any:
+        return self.edits[name].before if name in self.edits else self.get(name)
+
+    def text_of(self, name: str) -> str:
+        """The text of an entry as it was read, from which it can come back with its comments."""
+        node = self.file.nodes(self).get(name)
+        return self.file.document.editor.text_of(node) if node else ""
+
+    def set(self, name: str, value: Any) -> None:
+        """Put an entry in, or with None take it out."""
+        edit = _Edit(self.original(name), value)
+        try:
+            json.dumps(edit, allow_nan=False)  # history must be able to hold it
+        except (TypeError, ValueError):
+            message = f"{self.file.path}: {name!r} holds a value that getmcp cannot carry"
+            raise _Unsupported(message, "Edit it by hand.") from None
+        if value is None:
+            self.all().pop(name, None)
+        else:
+            self.all()[name] = value
+            for trait, index in self.indexes.items():
+                index.setdefault(trait(name, value), []).append(name)
+        if _same(edit.before, value):
+            self.edits.pop(name, None)
+        else:
+            self.edits[name] = edit
+
+    def twin(self, name: str, entry: Any, trait: Callable[[str, Any], str]) -> Optional[str]:
+        """The name of another entry that has the same trait."""
+        entries = self.all()
+        if trait not in self.indexes:
+            self.indexes[trait] = _grouped(entries, lambda other: trait(other, entries[other]))
+        wanted = trait(name, entry)
+        for other in self.indexes[trait].get(wanted, ()):
+            if other != name and other in entries and trait(other, entries[other]) == wanted:
+                return other
+        return None
+
+    def snippet(self, name: str, entry: Any) -> str:
+        """The text of a file that holds only this entry."""
+        data = _assign({}, self.root, _with_entries(None, self.name_key, {name: entry}))
+        return _serialized(data, self.file.kind.format)
+
+    def edited_root(self) -> Any:
+        changes = {name: edit.after for name, edit in self.edits.items()}
+        return _with_entries(self.file.document.get(self.root), self.name_key, changes)
+
+    def replay(self) -> None:
+        """Make the same edits to what the file holds now."""
+        edits = self.edits
+        self.edits = {}
+        self.by_name = None
+        self.indexes = {}
+        for name, (before, after) in edits.items():
+            now = self.get(name)
+            with _about(f"{self.file.path}: {name}"):
+                if self.file.kind.is_optional:
+                    self.set(name, after)
+                elif before is None and now is not None and not _same(now, after):
+                    message = "a different server of this name was added at the same time"
+                    raise GetmcpError(message, "Run this again.", "changed")
+                else:
+                    self.set(name, _merge(before, after, now))
+
+
+class _FileKind(NamedTuple):
+    """How to treat a file."""
+
+    format: str = "json"
+    header: _Object = {}  # what a new one starts with
+    is_private: bool = True  # a new one is for its owner alone
+    is_versioned: bool = False  # it has one of getmcp's formats, which a later release may change
+    is_optional: bool = False  # state that getmcp can do without
+    shares_lock: bool = False  # see _Layout
+    vanishes_with: Optional[list[str]] = None  # if it ends up empty, it goes, and these folders with it
+
+
+_OWN_FILE = _FileKind(header=_OWN_HEADER, is_versioned=True)
+
+
+def _unordered(value: Any) -> Any:
+    if value and isinstance(value, list):
+        return sorted(value, key=json.JSONEncoder(default=str).encode)
+    return value or {}
+
+
+def _top_level_keys(document: _Document) -> set[str]:
+    return set(document.editor.data([("",)]) or ())
 
 
 class _File:
-    """One file in a plan: read once, edited in memory, written once."""
+    """One file of a transaction. `document` is what was read, and `result` what `build` made of the edits."""
 
-    def __init__(self, path: str, format: str, is_private: bool = True, header: Optional[_Object] = None) -> None:
-        self.path, self.target, self.format = path, os.path.realpath(path), format
-        self.is_private, self.header = is_private, header or {}
-        self.shares_lock = False  # see _App.lock
-        self.is_optional = False  # state that getmcp can do without
+    def __init__(self, path: str, kind: _FileKind) -> None:
+        self.path = path
+        self.target = os.path.realpath(path)
+        self.kind = kind
+        self.roots: dict[_KeyPath, _Entries] = {}
         self.needs: list[_File] = []  # files that must be written first
-        self.recall: list[_Hunk] = []  # text to bring back, if it gives the right data
-        self.vanishes: Optional[list[str]] = None  # with these folders, if it ends up empty
+        self.recalled: list[_Hunk] = []
         self.error: Optional[GetmcpError] = None
-        self.edits: dict[tuple[_KeyPath, str], _Edit] = {}
-        self.changes: list[Change] = []  # those that fail if this file does
         self.read()
 
     def read(self) -> None:
-        self.document, self.stamp = _read_document(self.path, self.format)
-        if self.header is _OWN_HEADER:
-            with _about(self.path):
+        self.document, self.stamp = _read_document(self.path, self.kind.format)
+        if self.kind.is_versioned:
+            with _about(self.path, "unreadable"):
                 _check_version({"version": self.document.get(("version",)) or 1})
-        self.result, self.hunks = self.document, list[_Hunk]()
+        self.result = self.document
+        self.hunks: list[_Hunk] = []
         self.created = None if self.stamp else _missing_folders(self.target)
-        self.cache: dict[_KeyPath, _Object] = {}
+        self.node_maps: dict[_KeyPath, dict[str, _Node]] = {}
 
-    def entries(self, root: _KeyPath, listed: str = "") -> _Object:
-        """Entries by name, as the plan leaves them."""
-        if root not in self.cache:
-            with _about(self.path):
-                found = self.document.get(root, list if listed else dict) or {}
-            pairs = ((_dig(item, (listed,)), item) for item in found) if listed else found.items()
-            self.cache[root] = {name: item for name, item in pairs if isinstance(name, str) and item is not None}
-        return self.cache[root]
+    def entries(self, root: _KeyPath, name_key: str = "") -> _Entries:
+        if root not in self.roots:
+            self.roots[root] = _Entries(self, root, name_key)
+        return self.roots[root]
 
-    def original(self, root: _KeyPath, listed: str, name: str) -> Any:
-        edit = self.edits.get((root, name))
-        return edit.before if edit else self.entries(root, listed).get(name)
+    def nodes(self, entries: _Entries) -> dict[str, _Node]:
+        if entries.root not in self.node_maps:
+            self.node_maps[entries.root] = dict(reversed(self.document.members(entries.root, entries.name_key)))
+        return self.node_maps[entries.root]
 
-    def set(self, root: _KeyPath, listed: str, name: str, value: Any) -> None:
-        entries, before = self.entries(root, listed), self.original(root, listed, name)
-        try:
-            json.dumps([before, value], allow_nan=False)  # history must be able to hold it
-        except (TypeError, ValueError):
-            message = f"{self.path}: {name!r} holds a value that getmcp cannot carry"
-            raise GetmcpError(message, "Edit it by hand.") from None
-        entries[name], self.edits[root, name] = value, _Edit(root, listed, name, before, value)
-        if value is None:
-            del entries[name]
-        if _same(before, value):
-            del self.edits[root, name]
+    def edited(self) -> list[_Entries]:
+        return [entries for entries in self.roots.values() if entries.edits]
 
-    def source(self, root: _KeyPath, listed: str, name: str) -> str:
-        """The text of an entry as it was read, from which it can come back with its comments."""
-        nodes = [node for key, node in self.document.members(root, listed) if key == name]
-        return self.document.editor.text_of(nodes[0]) if nodes else ""
+    def recall(self, hunks: Iterable[Sequence[Any]]) -> None:
+        """Bring back earlier text, with its comments and its order, if that gives the data that the edits do."""
+        self.recalled = [_Hunk(*hunk) for hunk in hunks]
 
     def build(self) -> None:
         """Make and check the new text."""
-        with _about(self.path):
-            values = {}
-            for (root, listed), edits in _grouped(self.edits.values(), lambda edit: (edit.root, edit.listed)).items():
-                values[root] = _with_entries(self.document.get(root), listed, {edit.name: edit.after for edit in edits})
-            self.result, self.hunks = self.document, []
-            recalled = self.document.reverted(self.recall) if values and self.recall else None
-            if recalled and self.has_only(recalled[0], values):
+        with _about(self.path, "uneditable"):
+            values = {entries.root: entries.edited_root() for entries in self.edited()}
+            recalled = self.document.reverted(self.recalled) if values and self.recalled else None
+            if not values:
+                self.result = self.document
+                self.hunks = []
+            elif recalled and self.has_only(recalled[0], values):
                 self.result, self.hunks = recalled
-            elif values:
-                header = self.header if self.document.editor.root.style == "blank" else {}
-                self.result, self.hunks = self.document.edited({**{(key,): header[key] for key in header}, **values})
+            else:
+                if self.document.editor.root.style == "blank":
+                    values = {**{(key,): value for key, value in self.kind.header.items()}, **values}
+                self.result, self.hunks = self.document.edited(values)
 
     def has_only(self, candidate: _Document, values: dict[_KeyPath, Any]) -> bool:
         """Whether recalled text gives these roots, in whatever order, and costs the file no other key."""
-
-        def unordered(value: Any) -> Any:
-            return sorted(value, key=json.JSONEncoder(default=str).encode) if isinstance(value, list) else value or {}
-
         with contextlib.suppress(GetmcpError, TypeError):
-            before, after = (set(document.editor.data([("",)]) or ()) for document in (self.document, candidate))
-            is_whole = () in values or not after or before ^ after <= {root[0] for root in values}
-            pairs = ((unordered(candidate.get(root) or {}), unordered(value or {})) for root, value in values.items())
-            return is_whole and all(itertools.starmap(_same, pairs))
+            keys = _top_level_keys(candidate)
+            differing = keys ^ _top_level_keys(self.document)
+            if keys and () not in values and differing - {root[0] for root in values}:
+                return False
+            return all(_same(_unordered(candidate.get(root)), _unordered(value)) for root, value in values.items())
         return False
 
     def write(self, host: Host) -> None:
-        with _about(self.path):
-            _make_folders(self.target, self.is_private)
         with contextlib.ExitStack() as locks:
             with _about(self.path):
+                _make_folders(self.target, self.kind.is_private)
                 locks.enter_context(_locked(host, self.target))
-                locks.enter_context(_folder_lock(self.path) if self.shares_lock else contextlib.nullcontext())
-            for _ in range(10):
-                if not self.edits or self.swap():
+                if self.kind.shares_lock:
+                    locks.enter_context(_shared_lock(self.path))
+            for _ in range(_WRITE_ATTEMPTS):
+                if not self.edited() or self.swap():
                     return
-                self.plan_again()
-        raise GetmcpError(f"{self.path}: another program keeps rewriting it", "Quit that program and try again.")
+                self.read()
+                for entries in self.roots.values():
+                    entries.replay()
+                self.build()
+        message = f"{self.path}: another program keeps rewriting it"
+        raise GetmcpError(message, "Quit that program and try again.", "changed")
 
     def swap(self) -> bool:
+        """Put the result in place, unless the file has changed since it was read."""
+        is_unchanged = functools.partial(_is_unchanged, self.target, self.stamp)
         with _about(self.path):
-            is_unchanged = functools.partial(_is_unchanged, self.target, self.stamp)
-            if self.vanishes is None or self.result.text:
-                return _replace_file(self.target, self.result.encoded(), self.is_private, is_unchanged)
-            if agreed := is_unchanged():
-                _delete(self.target, self.vanishes)
-            return agreed
-
-    def plan_again(self) -> None:
-        """Make the same edits to what is in the file now."""
-        edits, self.edits = self.edits.values(), {}
-        self.read()
-        for root, listed, name, before, after in edits:
-            now = self.entries(root, listed).get(name)
-            with _about(f"{self.path}: {name}"):
-                if before is None and now is not None and not (_same(now, after) or self.is_optional):
-                    raise GetmcpError("a different server of this name was added at the same time", "Run this again.")
-                self.set(root, listed, name, after if self.is_optional else _merge(before, after, now))
-        self.build()
-
-    def record(self) -> _Object:
-        """What undo needs."""
-        edits = [edit._asdict() for edit in self.edits.values()]
-        for edit in edits:
-            edit["source"] = "" if edit["after"] else self.source(edit["root"], edit["listed"], edit["name"])
-        options = {"private": self.is_private, "lock": self.shares_lock, "optional": self.is_optional}
-        return dict(options, path=self.path, format=self.format, created=self.created, edits=edits, hunks=self.hunks)
+            if self.kind.vanishes_with is None or self.result.text:
+                return _replace_file(self.target, self.result.encoded(), self.kind.is_private, is_unchanged)
+            if not is_unchanged():
+                return False
+            _delete(self.target, self.kind.vanishes_with)
+        return True
 
 
-# == Plans =============================================================================================================
-# Every command that writes fills a _Plan with edits of whole entries. A dry run shows the plan; undo is its reverse.
+# == Transactions ======================================================================================================
+
+
+class _Transaction:
+    """The files that one operation reads and edits. One that fails holds back only those that need it."""
+
+    def __init__(self, host: Host) -> None:
+        self.host = host
+        self.by_path: dict[str, _File] = {}
+        self.by_target: dict[str, _File] = {}  # links to one file are one file
+
+    def open(self, path: str, kind: _FileKind) -> _File:
+        if path not in self.by_path:
+            target = os.path.realpath(path)
+            if target not in self.by_target:
+                self.by_target[target] = _File(path, kind)
+            self.by_path[path] = self.by_target[target]
+        file = self.by_path[path]
+        if kind.shares_lock:  # whichever app opened it first
+            file.kind = file.kind._replace(shares_lock=True)
+        return file
+
+    def pending(self) -> list[_File]:
+        """The files to write, each after those that it needs."""
+        files = [file for file in self.by_target.values() if file.edited() and not file.error]
+        return sorted(files, key=lambda file: (file.kind.is_optional, bool(file.needs)))
+
+    def has_work(self) -> bool:
+        return any(not file.kind.is_optional for file in self.pending())
+
+    def has_failed(self) -> bool:
+        return any(file.error and not file.kind.is_optional for file in self.by_target.values())
+
+    def attempt(self, file: _File, step: Callable[[], None]) -> None:
+        file.error = next((needed.error for needed in file.needs if needed.error), None)
+        try:
+            if not file.error:
+                step()
+        except GetmcpError as error:
+            file.error = error
+
+    def prepare(self) -> None:
+        """Make and check each file's new text. Nothing is written."""
+        for file in self.pending():
+            self.attempt(file, file.build)
+
+    def write(self) -> None:
+        for file in self.pending():
+            is_about_nothing = file.kind.is_optional and self.has_failed() and not self.has_work()
+            if not is_about_nothing:
+                self.attempt(file, functools.partial(file.write, self.host))
+
+
+# == Inventory =========================================================================================================
+# What is installed: the entries in the apps' files, those that are parked, and their origins.
 
 _OWN_ROOT = ("servers",)  # in the files of origins and of parked entries
-_WRITTEN = ("added", "updated", "removed")
 
 
 class _Installed(NamedTuple):
+    """One entry of one app."""
+
     place: _Place
     name: str
     entry: _Object
-    is_parked: bool = False  # switched off by moving it out of the app's file
+    is_parked: bool = False
 
     @property
     def is_enabled(self) -> bool:
@@ -4329,326 +5809,189 @@ class _Installed(NamedTuple):
         return _read_entry(self.place.app, self.entry).server
 
 
-@functools.cache
-def _folded(name: str) -> str:
-    return _regex(r"[^a-z0-9_-]").sub("_", "".join(name.lower().split()))
-
-
-def _check_name_is_free(app: _App, name: str, entries: _Object) -> None:
-    is_own = app.mixed and name in entries and not _is_server(app, entries[name])
-    if is_own or name in app.nested_form.get("root", ())[1:]:
-        raise GetmcpError(f"{name!r} is one of {app.name}'s own entries, not an MCP server", "Use --name NAME.")
-    if app.folds_names and name not in entries and (clash := {_folded(key): key for key in entries}.get(_folded(name))):
-        raise GetmcpError(f"{app.name} cannot tell {name!r} from {clash!r}", "Use --name NAME.")
-
-
-def _same_launch_as(app: _App, name: str, entries: _Object) -> Optional[str]:
-    """Another entry with the same command line or URL."""
-    others = [(other, entry) for other, entry in entries.items() if other != name and isinstance(entry, dict)]
-    for key in map(app.key, ("args", "url", "sse", "command")):
-        others = [(other, entry) for other, entry in others if entry.get(key) == entries[name].get(key)]
-    return others[0][0] if others else None
+class _Unreadable(NamedTuple):
+    place: _Place
+    error: GetmcpError
 
 
 @functools.cache
-def _shelf_path(folder: str, path: str, root: _KeyPath) -> str:
+def _parking_name(path: str, root: _KeyPath) -> str:
     import zlib
 
     checksum = zlib.crc32(ascii((path, root)).encode())
-    return os.path.join(folder, f"{os.path.basename(path).lstrip('.')}-{checksum:08x}.json")
+    return f"{os.path.basename(path).lstrip('.')}-{checksum:08x}.json"
 
 
 def _origin_key(place: _Place, name: str) -> str:
-    return " | ".join((name, place.path, *(place.app.root[1:2] if place.scope == "local" else ())))
+    parts = [name, place.path]
+    if place.scope == "local":
+        parts.append(place.app.file.root[1])  # the folder
+    return " | ".join(parts)
 
 
-class _Plan:
-    def __init__(self, host: Host, force: bool = False, inline_secrets: bool = False, absolute: bool = False) -> None:
-        self.host, self.vault, self.shelves = host, _Vault(), _own_path(host, "config", "disabled")
-        self.setting = _Setting(host, "user", self.vault, inline_secrets, absolute)
-        self.may_replace: Callable[[_Installed, _Object], bool] = lambda old, new: force
-        self.files: dict[str, _File] = {}
-        self.opened: dict[tuple[str, str], _File] = {}
-        self.places: dict[tuple[str, _KeyPath], _Place] = {}  # those that were opened
-        self.changes: list[Change] = []
-        self.secrets: set[str] = set()  # beyond those that their names give away
-        self.warnings: list[str] = []
+class _Inventory:
+    """Answers questions about installed servers, as a transaction's edits leave them."""
 
-    # -- Reading
+    def __init__(self, transaction: _Transaction, *, keeps_all_private: bool = False) -> None:
+        self.host = transaction.host
+        self.transaction = transaction
+        self.keeps_all_private = keeps_all_private  # new project files too
+        self.parking_folder = _config_path(self.host, "disabled")
+        self.opened: dict[tuple[str, _KeyPath], _Place] = {}
 
-    def file(self, path: str, format: str, is_private: bool = True, header: Optional[_Object] = None) -> _File:
-        if (path, format) not in self.opened:
-            target = os.path.realpath(path)  # links to one file are one file
-            if target not in self.files:
-                self.files[target] = _File(path, format, is_private, header)
-            self.opened[path, format] = self.files[target]
-        return self.opened[path, format]
+    def file(self, place: _Place) -> _File:
+        layout = place.app.file
+        is_private = place.scope != "project" or self.keeps_all_private
+        kind = _FileKind(layout.format, layout.header, is_private, shares_lock=layout.shares_lock)
+        return self.transaction.open(place.path, kind)
 
-    def own_file(self, path: str, is_private: bool = True) -> _File:
-        return self.file(path, "json", is_private, _OWN_HEADER)
+    def entries(self, place: _Place) -> _Entries:
+        return self.file(place).entries(place.app.file.root, place.app.file.name_key)
 
-    def open(self, place: _Place) -> tuple[_Place, _File]:
-        app = place.app
-        file = self.file(place.path, app.format, place.scope != "project" or self.setting.inline_secrets, app.header)
-        file.shares_lock |= app.lock
-        self.places[place.path, app.root] = place
-        if app.nested_form:
-            place = place._replace(app=_in_nested_form(app, file.entries(app.root)))
-        return place, file
+    def prompts(self, place: _Place) -> _Entries:
+        return self.file(place).entries(place.app.inputs_root, "id")
 
-    def shelf(self, place: _Place) -> _File:
-        """Where a place's switched-off entries wait, for an app that has no switch."""
-        return self.own_file(_shelf_path(self.shelves, place.path, place.app.root if place.scope == "local" else ()))
+    def settled(self, place: _Place) -> _Place:
+        """The place with its app in the form that the file's content shows."""
+        self.opened[place.path, place.app.file.root] = place
+        if not place.app.nested_form:
+            return place
+        return place._replace(app=_in_nested_form(place.app, self.entries(place).all()))
+
+    def parked(self, place: _Place) -> _Entries:
+        root = place.app.file.root if place.scope == "local" else ()
+        path = os.path.join(self.parking_folder, _parking_name(place.path, root))
+        return self.transaction.open(path, _OWN_FILE).entries(_OWN_ROOT)
+
+    def find_parked(self, place: _Place, name: str) -> Optional[_Installed]:
+        if place.app.entry.off_switch:
+            return None
+        entry = _dig(self.parked(place).get(name), ("entry",))
+        return _Installed(place, name, entry, is_parked=True) if isinstance(entry, dict) else None
 
     def find(self, place: _Place, name: str) -> Optional[_Installed]:
-        place, file = self.open(place)
-        entry = file.entries(place.app.root, place.app.listed).get(name)
-        if entry is not None and _is_server(place.app, entry):
+        place = self.settled(place)
+        entry = self.entries(place).get(name)
+        if _is_server(place.app, entry):
             return _Installed(place, name, entry)
-        parked = _dig(self.shelf(place).entries(_OWN_ROOT), (name, "entry")) if not place.app.switch else None
-        return _Installed(place, name, parked, is_parked=True) if isinstance(parked, dict) else None
+        return self.find_parked(place, name)
 
     def installed(self, place: _Place) -> list[_Installed]:
-        place, file = self.open(place)
-        parked = {} if place.app.switch else self.shelf(place).entries(_OWN_ROOT)
-        names = {**file.entries(place.app.root, place.app.listed), **parked}
-        return [item for name in names if (item := self.find(place, name))]
+        place = self.settled(place)
+        names = list(self.entries(place).all())
+        if not place.app.entry.off_switch:
+            names += self.parked(place).all()
+        return [item for name in _unique(names) if (item := self.find(place, name))]
 
-    def survey(self, places: Iterable[_Place]) -> tuple[list[_Installed], list[tuple[_Place, GetmcpError]]]:
-        """What these places have, and why any cannot be read. A file that the app has retired is no loss."""
-        items, failures = [], []
+    def survey(self, places: Iterable[_Place]) -> tuple[list[_Installed], list[_Unreadable]]:
+        """What these places have, and which cannot be read. A file that the app has retired is no loss."""
+        items = []
+        unreadable = []
         for place in places:
             try:
                 items += self.installed(place)
             except GetmcpError as error:
-                failures += [(place, error)] if place.role != "retired" else []
-        return items, failures
+                if place.role is not _Role.RETIRED:
+                    unreadable.append(_Unreadable(place, error))
+        return items, unreadable
+
+    def readable(self, places: Iterable[_Place]) -> list[_Installed]:
+        items, _ = self.survey(places)
+        return items
 
     def holders(self, places: Iterable[_Place], name: str) -> list[_Place]:
         """The readable places that have a server."""
         return [place for place in places if _or_none(self.find, place, name)]
 
-    def origins(self) -> Optional[_File]:
-        """Which registry entry each server came from. Without it, less can be updated, but nothing fails."""
-        with contextlib.suppress(GetmcpError):
-            file = self.own_file(_own_path(self.host, "state", "origins.json"))
-            file.is_optional = True
-            file.entries(_OWN_ROOT)
-            return file
+    def stranded(self, name: str) -> Optional[str]:
+        """Any file in which this name is parked. They go by their app's file, so moving a project strands its own."""
+        for path in _files_in(self.parking_folder):
+            with contextlib.suppress(GetmcpError):
+                if self.transaction.open(path, _OWN_FILE).entries(_OWN_ROOT).get(name):
+                    return path
         return None
 
-    def origin(self, place: _Place, name: str) -> Optional[RegistryEntry]:
-        file = self.origins()
-        saved = file.entries(_OWN_ROOT).get(_origin_key(place, name)) if file else None
-        return _or_none(RegistryEntry.from_dict, saved) if saved else None
+    @functools.cached_property
+    def origins(self) -> Optional[_Entries]:
+        """Without them, less can be updated, but nothing fails."""
+        with contextlib.suppress(GetmcpError):
+            file = self.transaction.open(_state_path(self.host, "origins.json"), _OWN_FILE._replace(is_optional=True))
+            origins = file.entries(_OWN_ROOT)
+            origins.all()
+            return origins
+        return None
 
-    def flagged_in(self, place: _Place, name: str, server: Server) -> dict[str, str]:
-        """Secret -> input name, for the values that a server's origin calls secret."""
-        way = self.origin(place, name)
-        if not way or not way.config:
-            return {}
-        answers, names = _recover(way, server), [item.name for item in way.inputs if item.secret]
-        return {value: name for name in names for value in answers.get(name, ()) if _is_literal(value)}
+    def origin_by_key(self, key: str) -> Optional[_Alternative]:
+        saved = self.origins.get(key) if self.origins else None
+        entry = _or_none(RegistryEntry.from_dict, saved) if saved else None
+        return _alternatives(entry)[0] if entry and entry.config else None
 
-    def flagged_secrets(self, item: _Installed) -> dict[str, str]:
-        server = _or_none(item.server)
-        return self.flagged_in(item.place, item.name, server) if server else {}
+    def origin(self, place: _Place, name: str) -> Optional[_Alternative]:
+        return self.origin_by_key(_origin_key(place, name))
 
-    # -- Planning
+    def set_origin(self, place: _Place, name: str, origin: Optional[_Alternative]) -> None:
+        if self.origins:
+            self.origins.set(_origin_key(place, name), origin.to_origin() if origin else None)
 
-    @contextlib.contextmanager
-    def change(self, place: _Place, name: str) -> Iterator[Change]:
-        """One server in one place. An error fails this change and no other."""
-        change = Change(name, place.app.id, place.scope, place.path)
-        self.changes.append(change)
-        try:
-            yield change
-        except GetmcpError as error:
-            self.fail(change, error)
-
-    def fail(self, change: Change, error: GetmcpError) -> None:
-        change.status, change.notes = "failed", list(filter(None, (error.message, error.hint)))
-
-    def refuse(self, place: _Place, name: str, error: GetmcpError, status: str = "failed") -> None:
-        with self.change(place, name) as change:
-            self.fail(change, error)
-            change.status = status
-
-    def store(self, change: Change, file: _File, root: _KeyPath, listed: str, name: str, value: Any) -> None:
-        file.set(root, listed, name, value)
-        if not file.changes or file.changes[-1] is not change:
-            file.changes.append(change)
-        if edit := file.edits.get((root, name)):
-            change.status = "added" if edit.before is None else "removed" if edit.after is None else "updated"
-
-    def store_entry(self, change: Change, item: _Installed, entry: Optional[_Object]) -> None:
-        place, file = self.open(item.place)
-        if place.role == "retired":
-            raise GetmcpError(f"{place.app.name} no longer keeps servers here", "Start it once: it moves the entry.")
-        if not item.is_parked:
-            self.store(change, file, place.app.root, place.app.listed, item.name, entry)
-        elif not _same(entry, item.entry):
-            self.store(change, self.shelf(place), _OWN_ROOT, "", item.name, entry and {"entry": entry})
-
-    def put(self, places: Sequence[_Place], name: str, server: Server, origin: Optional[RegistryEntry] = None) -> None:
-        """Install a server in one scope of one app: where it already is, or else in the main file; and in mirrors."""
-        holders = self.holders((place for place in places if place.role == "merged"), name)
-        for place in places:
-            if place in holders or place.role == "mirror" or not (place.role or holders):
-                with self.change(place, name) as change:
-                    self.put_one(change, self.open(place)[0], server)
-                    if origin or change.status == "updated":
-                        self.remember(place, name, origin)
-
-    def put_one(self, change: Change, place: _Place, server: Server) -> None:
-        app, name, file = place.app, change.server, self.open(place)[1]
-        entries, item = file.entries(app.root, app.listed), self.find(place, name)
-        _check_name_is_free(app, name, entries)
-        server = _keeping_tuning(server, _or_none(item.server) if item else None)
-        entry = self.rendered(change, place, server, item and item.entry)
-        is_ours = (app.root, name) in file.edits  # another app that shares the file came first
-        if item and not is_ours and not _same(entry, item.entry) and not self.may_replace(item, entry):
-            raise GetmcpError(f"a different server named {name!r} is already there", "Pass --force to replace it.")
-        self.store_entry(change, item or _Installed(place, name, {}), entry)
-        for prompt in server.inputs if app.prompts else ():
-            if _text_in(prompt, "id") not in file.entries(app.inputs_root, "id"):
-                self.store(change, file, app.inputs_root, "id", _text_in(prompt, "id"), prompt)
-                change.status = "updated" if item else "added"
-        if item and not item.is_enabled:
-            change.notes.append(f"it is disabled; `getmcp enable {name}` turns it on")
-        for problem, fix in _file_problems(app, file.document) if change.status in _WRITTEN else ():
-            change.notes += [f"{problem.text}. {fix}"] if problem.is_error else []
-        if change.status == "added" and (twin := _same_launch_as(app, name, entries)):
-            change.notes.append(f"the same command or URL is already there as {twin!r}")
-
-    def rendered(self, change: Change, place: _Place, server: Server, existing: Optional[_Object]) -> _Object:
-        writer = _Writer(place.app, self.setting._replace(scope=place.scope), existing)
-        try:
-            entry = writer.entry(change.server, server)
-        finally:
-            self.secrets |= writer.secrets
-        change.notes += writer.notes
-        return entry
-
-    def remember(self, place: _Place, name: str, origin: Optional[RegistryEntry]) -> None:
-        if file := self.origins():
-            file.set(_OWN_ROOT, "", _origin_key(place, name), origin and origin.to_dict())
-
-    def update(self, item: _Installed, revise: Callable[[Server], Server]) -> Change:
-        with self.change(item.place, item.name) as change:
-            now = self.find(item.place, item.name) or item
-            self.store_entry(change, now, self.rendered(change, item.place, revise(now.server()), now.entry))
-        return change
-
-    def remove(self, item: _Installed) -> None:
-        with self.change(item.place, item.name) as change:
-            self.secrets.update(self.flagged_secrets(item))
-            self.store_entry(change, item, None)
-            self.remember(item.place, item.name, None)
-
-    # -- Applying
-
-    def pending(self) -> list[_File]:
-        """The files to write, each after those that it needs."""
-        files = [file for file in self.files.values() if file.edits and not file.error]
-        return sorted(files, key=lambda file: (file.is_optional, bool(file.needs)))
-
-    def attempt(self, file: _File, step: Callable[[], None]) -> None:
-        try:
-            for needed in file.needs:
-                if needed.error:
-                    raise needed.error
-            step()
-        except GetmcpError as error:
-            file.error = error
-            for change in file.changes:
-                if change.status in _WRITTEN:
-                    self.fail(change, error)
-
-    def prepare(self) -> None:
-        """Make and check each file's new text. Nothing is written."""
-        for file in self.pending():
-            self.attempt(file, file.build)
-            for change, edit in itertools.product(file.changes, file.edits.values()) if file.error else ():
-                if edit.after and edit.name == change.server:
-                    snippet = _assign({}, edit.root, _with_entries(None, edit.listed, {edit.name: edit.after}))
-                    text = _serialized(_mask(snippet, self.secrets), file.format)
-                    change.notes.append("The entry to paste:\n" + text)
-
-    def write(self) -> None:
-        for file in self.pending():
-            if not file.is_optional or any(change.status != "failed" for change in self.changes):
-                self.attempt(file, functools.partial(file.write, self.host))
-
-
-# == Switches ==========================================================================================================
-
-
-def _switched(app: _App, entry: _Object, on: bool) -> _Object:
-    if not on:
-        return {**entry, **dict(itertools.islice(app.switch.items(), 1))}
-    # A switch that `disable` had to add stands last, and goes again. Any other is flipped where it is.
-    added = {*[key for key, value in entry.items() if not isinstance(value, dict)][-1:]} - {*app.initial, *app.required}
-    flipped = {key: not off for key, off in app.switch.items() if entry.get(key) is off}
-    return {key: value for key, value in {**entry, **flipped}.items() if key not in flipped.keys() & added}
-
-
-def _park(plan: _Plan, change: Change, item: _Installed, file: _File, shelf: _File) -> None:
-    app, waiting = item.place.app, _dig(shelf.entries(_OWN_ROOT), (item.name, "entry"))
-    is_other = waiting and not _same(waiting, item.entry)
-    if is_other and not plan.may_replace(item._replace(entry=waiting), item.entry):
-        raise GetmcpError(f"a different {item.name!r} is already disabled", "Pass --force to discard that one.")
-    with _about(file.path):
-        others = _with_entries(file.document.get(app.root), app.listed, {item.name: None})
-        source, hunks = file.source(app.root, app.listed, item.name), file.document.edited({app.root: others})[1]
-    parked = {"entry": item.entry, "source": source, "hunks": [*map(list, hunks)]}
-    plan.store(change, shelf, _OWN_ROOT, "", item.name, parked)
-    plan.store(change, file, app.root, app.listed, item.name, None)
-    file.needs.append(shelf)
-    change.notes.append(f"{app.name} has no off switch, so the entry waits in getmcp's config folder")
-    if item.place.scope == "project":
-        change.notes.append("whoever shares this file loses the entry too, if you commit it so")
-
-
-def _unpark(plan: _Plan, change: Change, item: _Installed, file: _File, shelf: _File) -> None:
-    parked = shelf.original(_OWN_ROOT, "", item.name)
-    entry = _Verbatim(item.entry, parked.get("source", ""))
-    if (item.place.app.root, item.name) not in file.edits:
-        file.recall = [] if file.edits else [_Hunk(*hunk) for hunk in parked.get("hunks", ())]
-    plan.store(change, file, item.place.app.root, item.place.app.listed, item.name, entry)
-    plan.store(change, shelf, _OWN_ROOT, "", item.name, None)
-    shelf.needs.append(file)
-
-
-def _set_enabled(plan: _Plan, item: _Installed, on: bool) -> None:
-    with plan.change(item.place, item.name) as change:
-        if on == item.is_enabled:
-            return
-        if item.place.app.switch or item.place.role == "retired":
-            plan.store_entry(change, item, _switched(item.place.app, item.entry, on))
-        else:
-            (_unpark if on else _park)(plan, change, item, plan.open(item.place)[1], plan.shelf(item.place))
-        change.status = "updated"
-
-
-def _stray_shelf(plan: _Plan, name: str) -> Optional[str]:
-    """Any shelf that holds this name. They go by their file's path, so moving a project strands its own."""
-    for path in _files_in(plan.shelves):
-        if (file := _or_none(plan.own_file, path)) and name in (_or_none(file.entries, _OWN_ROOT) or ()):
-            return path
-    return None
+    def declare_secrets(self, item: _Installed, secrets: _Secrets) -> None:
+        """Tell `secrets` of the values that an entry's origin calls secret."""
+        origin = self.origin(item.place, item.name)
+        if origin and (server := _or_none(item.server)):
+            origin.declare_secrets(server, secrets)
 
 
 # == History ===========================================================================================================
+# A record holds what one operation did, and what undo needs. Its name is its time in nanoseconds and a process id.
 
-_HISTORY_COUNT, _HISTORY_BYTES = 50, 16 << 20
-_DAMAGED = ("this history record is damaged", "Delete it to reach the ones before.")
+_HISTORY_COUNT = 50
+_HISTORY_BYTES = 16 << 20
+_RECORD_NAME = r"[0-9]{20}-[0-9]+(?:\.unfinished)?\.json"
+_UNFINISHED = ".unfinished.json"  # a record's ending until all its files are written
 
 
 def _history(host: Host) -> list[str]:
     """The paths of the records, newest first."""
-    paths = _files_in(_own_path(host, "state", "history"))
-    return [path for path in reversed(paths) if os.path.basename(path)[0].isdigit()]
+    paths = reversed(_files_in(_state_path(host, "history")))
+    return [path for path in paths if _regex(_RECORD_NAME).fullmatch(os.path.basename(path))]
+
+
+def _time_of(record_path: str) -> int:
+    return int(os.path.basename(record_path)[:20])
+
+
+def _damaged_record(path: str) -> GetmcpError:
+    return GetmcpError(f"{path}: this history record is damaged", "Delete it to reach the ones before.", "unreadable")
+
+
+def _read_record(path: str) -> _Object:
+    with _about(path, "unreadable"):
+        raw, _ = _read_file(path)
+        record = _json_or_none(raw)
+        _check_version(record)
+    is_sound = _is_text(_dig(record, ("command",))) and all(
+        _list_of(_is_object)(record.get(key)) for key in ("changes", "files")
+    )
+    if not is_sound:
+        raise _damaged_record(path)
+    return dict(record)
+
+
+def _file_record(file: _File) -> _Object:
+    edits = []
+    for entries in file.edited():
+        for name, edit in entries.edits.items():
+            text = "" if edit.after else entries.text_of(name)
+            edits.append(dict(root=entries.root, listed=entries.name_key, name=name, **edit._asdict(), source=text))
+    return {
+        "path": file.path,
+        "format": file.kind.format,
+        "private": file.kind.is_private,
+        "lock": file.kind.shares_lock,
+        "optional": file.kind.is_optional,
+        "created": file.created,
+        "edits": edits,
+        "hunks": file.hunks,
+    }
 
 
 def _prune_history(host: Host) -> None:
@@ -4660,78 +6003,105 @@ def _prune_history(host: Host) -> None:
                 _delete(path)
 
 
-def _journal(plan: _Plan, path: str, label: str, written: Optional[bytes]) -> bytes:
-    files = plan.pending()
-    changes = [vars(change) for change in plan.changes if change.status in _WRITTEN]
-    record = {"version": 1, "command": label, "changes": changes, "files": [file.record() for file in files]}
-    data = json.dumps(record).encode() if any(not file.is_optional for file in files) else b""
-    try:
-        if data and data != written:
-            _write_own_file(path, data)
-            _prune_history(plan.host)
-        elif written and not data:
-            _delete(path)
-    except (GetmcpError, OSError) as error:
-        plan.warnings.append(f"this change cannot be undone, because history was not saved: {error}")
-    return data
+def _finished_path(path: str) -> str:
+    return path.removesuffix(_UNFINISHED) + ".json"
 
 
-def _apply(plan: _Plan, label: str) -> None:
-    """Write the prepared files. History comes first, so that a run killed half-way can be undone too."""
-    path = _own_path(plan.host, "state", "history", f"{time.time_ns():020}-{os.getpid()}.json")
-    planned = _journal(plan, path, label, None)
-    plan.write()
-    _journal(plan, path, label, planned)
-    for file in plan.pending():
-        if file.stamp and file.stamp.links > 1:
-            plan.warnings.append(f"{file.path} had other hard links, which still have the old content")
+@contextlib.contextmanager
+def _history_lock(host: Host) -> Iterator[None]:
+    """Held while files are written, so that records are in the order of the writes. What a killed run left goes."""
+    folder = _state_path(host, "history")
+    with contextlib.suppress(OSError):  # saving the record reports it
+        _make_folders(os.path.join(folder, "record"), is_private=True)
+    with _folder_locked(host, folder, "history.lock"):
+        _remove_temporary_files(folder)
+        for path in _history(host):
+            if path.endswith(_UNFINISHED):
+                with contextlib.suppress(GetmcpError, OSError):
+                    _clean_up_after(host, path)
+        yield
 
 
-def _read_history(path: str) -> _Object:
-    with _about(path):
+def _clean_up_after(host: Host, record_path: str) -> None:
+    for saved in _read_record(record_path)["files"]:
+        with _locked(host, os.path.realpath(_text_in(saved, "path"))):
+            pass  # taking a file's lock removes its temporary copies
+    _rename(record_path, _finished_path(record_path))
+
+
+class _Journal:
+    """The record of a transaction. It is saved before the files, so that a run killed half-way can be undone too."""
+
+    def __init__(self, transaction: _Transaction, command: str) -> None:
+        self.transaction = transaction
+        self.command = command
+        moment = time.time_ns()
+        if records := _history(transaction.host):  # the clock may have been set back
+            moment = max(moment, _time_of(records[0]) + 1)
+        self.path = _state_path(transaction.host, "history", f"{moment:020}-{os.getpid()}{_UNFINISHED}")
+        self.saved = b""
+
+    def save(self, changes: list[_Object]) -> None:
+        files = [_file_record(file) for file in self.transaction.pending()]
+        data = json.dumps({"version": 1, "command": self.command, "changes": changes, "files": files}).encode()
+        if data != self.saved:
+            _write_own_file(self.path, data)
+            self.saved = data
+
+    def finish(self, changes: list[_Object]) -> None:
+        """Make the record say what was really written."""
+        with _about(self.path):
+            if not self.transaction.has_work():
+                _delete(self.path)
+                return
+        self.save(changes)
+        with _about(self.path):
+            _rename(self.path, _finished_path(self.path))
+        _prune_history(self.transaction.host)
+
+
+def _reverse_record(transaction: _Transaction, record: _Object, *, force: bool) -> list[_File]:
+    """Edit a record's files back. Returns those that are not optional; raises if an entry has changed since."""
+    files: list[_File] = []
+    # In the reverse of the operation's order, so that a parked entry is never in neither file.
+    for saved in reversed(record["files"]):
+        kind = _FileKind(
+            saved["format"],
+            is_private=saved["private"],
+            is_optional=saved["optional"],
+            shares_lock=saved["lock"],
+            vanishes_with=saved["created"],
+        )
         try:
-            record = json.loads(_read_file(path)[0])
-            _check_version(record)
-            kinds = {"command": "text", "changes": "objects", "files": "objects"}
-            _validate(record, kinds, required=list(kinds))
-        except (ValueError, AttributeError):
-            raise GetmcpError(*_DAMAGED) from None
-    return dict(record)
+            file = transaction.open(saved["path"], kind)
+            file.recall(saved["hunks"])
+            file.needs += files
+            for edit in saved["edits"]:
+                _reverse_edit(file, edit, record["command"], force=force)
+        except GetmcpError:
+            if not kind.is_optional:
+                raise
+        if not kind.is_optional:
+            files.append(file)
+    return files
 
 
-def _plan_undo(plan: _Plan, path: str, force: bool) -> str:
-    """Plan the reverse of a recorded command, and return its name. If any of its entries has changed since, raise."""
-    record, order = _read_history(path), list[_File]()
-    try:
-        # Files are written in the reverse of the command's order, so that a parked entry is never in neither.
-        for saved in reversed(record["files"]):
-            with contextlib.suppress(*(GetmcpError,) if saved["optional"] else ()):
-                file = plan.file(saved["path"], saved["format"], saved["private"])
-                file.shares_lock, file.is_optional, file.vanishes = saved["lock"], saved["optional"], saved["created"]
-                file.recall, file.needs = [_Hunk(*hunk) for hunk in saved["hunks"]], list(order)
-                order += [] if file.is_optional else [file]
-                for edit in saved["edits"]:
-                    _reverse(file, edit, record["command"], force)
-        for saved in record["changes"]:
-            change = Change(saved["server"], saved["app"], saved["scope"], saved["path"])
-            for file in [file for file in order if file.target == os.path.realpath(change.path)] or order:
-                file.changes.append(change)
-                if file.edits:
-                    change.status = {"added": "removed", "removed": "added"}.get(saved["status"], "updated")
-            plan.changes.append(change)
-    except (KeyError, TypeError):
-        raise GetmcpError(f"{path}: {_DAMAGED[0]}", _DAMAGED[1]) from None
-    return str(record["command"])
-
-
-def _reverse(file: _File, edit: _Object, command: str, force: bool) -> None:
-    root, listed, name, before = tuple(edit["root"]), edit["listed"], edit["name"], edit["before"]
-    now = file.entries(root, listed).get(name)
+def _reverse_edit(file: _File, edit: _Object, command: str, *, force: bool) -> None:
+    entries = file.entries(tuple(edit["root"]), edit["listed"])
+    name = edit["name"]
+    before = edit["before"]
+    now = entries.get(name)
     if not (force or _same(now, edit["after"]) or _same(now, before)):
         message = f"{file.path}: {name!r} has changed since `{command}`, so nothing was undone"
-        raise GetmcpError(message, "`getmcp undo --force` discards that later change too.")
-    file.set(root, listed, name, _Verbatim(before, edit["source"]) if isinstance(before, dict) else before)
+        raise GetmcpError(message, "`getmcp undo --force` discards that later change too.", "changed")
+    entries.set(name, _Verbatim(before, edit["source"]) if isinstance(before, dict) else before)
 
+
+# ######################################################################################################################
+# SOURCES
+# Where servers come from: the catalog, registries and pasted text; and the MCP client. Nothing here writes or asks.
+# A record is a registry's description of a server, in the format of server.json. A source is what --from names.
+# ######################################################################################################################
 
 # == Network ===========================================================================================================
 
@@ -4744,11 +6114,15 @@ _MAX_RETRY_AFTER = 10  # seconds
 _URL_PUNCTUATION = "%/:=&?~#+!$,;'@()*[]"
 
 
-class _Refused(GetmcpError):
+class _NetworkError(GetmcpError):
+    code = "network"
+
+
+class _Refused(_NetworkError):
     """An answer that is an HTTP error status or (status 0) a JSON-RPC error."""
 
-    def __init__(self, message: str, hint: str = "", status: int = 0) -> None:
-        super().__init__(message, hint)
+    def __init__(self, message: str, hint: str = "", code: str = "", *, status: int = 0) -> None:
+        super().__init__(message, hint, code)
         self.status = status
 
 
@@ -4783,11 +6157,11 @@ def _network_errors(url: str) -> Iterator[None]:
         hostname = _hostname_of(url)
         if "CERTIFICATE_VERIFY_FAILED" in f"{reason} {error}":
             hint = "If Python lacks CA certificates, set SSL_CERT_FILE (on macOS: run Install Certificates.command)."
-            raise GetmcpError(f"cannot verify the certificate of {hostname} ({reason})", hint) from None
+            raise _NetworkError(f"cannot verify the certificate of {hostname} ({reason})", hint) from None
         if isinstance(error, ValueError):  # its text would quote the header
             raise GetmcpError(f"the address or a header for {hostname} is not valid", "Check the token.") from None
         hint = "Is it running?" if _is_loopback(hostname) else "Are you offline? Behind a proxy, set HTTPS_PROXY."
-        raise GetmcpError(f"cannot reach {hostname}: {getattr(reason, 'strerror', None) or reason}", hint) from None
+        raise _NetworkError(f"cannot reach {hostname}: {getattr(reason, 'strerror', None) or reason}", hint) from None
 
 
 def _split_login(url: str) -> tuple[str, dict[str, str]]:
@@ -4844,7 +6218,7 @@ def _open_url(
             url = urllib.parse.urljoin(url, response.headers["Location"])
         if is_download or _site_of(url) != first_site:
             private = {}
-    raise GetmcpError("too many redirects")
+    raise _NetworkError("too many redirects")
 
 
 def _chunks(response: Any, seconds: float) -> Iterator[bytes]:
@@ -4891,8 +6265,10 @@ def _download_refusal(url: str, response: Any, body: bytes, token: str) -> _Refu
     hint = "Check the address, or try again later."
     if response.status in (401, 403):
         hint = "A private registry takes GETMCP_REGISTRY and GETMCP_REGISTRY_TOKEN."
-    message = f"{_hostname_of(url)} answered {response.status}: {_mask(reason, [token])[:300]}"
-    return _Refused(message, hint, response.status)
+    if token:
+        reason = reason.replace(token, _MASK)
+    message = f"{_hostname_of(url)} answered {response.status}: {_mask(reason)[:300]}"
+    return _Refused(message, hint, status=response.status)
 
 
 # == Catalog ===========================================================================================================
@@ -4923,37 +6299,35 @@ def _search(entries: Iterable[RegistryEntry], query: str) -> list[RegistryEntry]
     return sorted(filter(has_every_word, entries), key=closeness, reverse=True)
 
 
-def _package_name(word: str) -> str:
-    """A package or image as written on a command line, without its version, extras or Docker Hub's host."""
-    return _regex(r"(?<=.)(?:@|==|\[).*|:[^/]*$").sub("", word).removeprefix("docker.io/")
-
-
 @functools.cache
-def _alternatives_by_target() -> dict[str, RegistryEntry]:
-    """The built-in alternatives, by the URL or the package that each one runs."""
+def _alternatives_by_target() -> dict[str, tuple[str, str]]:
+    """The (id, via) of the built-in alternatives, by the URL or the package that each one runs."""
     found = {}
-    for entry in _catalog():
-        for alternative in reversed(_ways(entry)):  # so that the default wins
-            if not alternative.config:
-                continue
-            target = alternative.config.url or alternative.package or ""
-            if target := target.partition("?")[0]:
-                found[target] = alternative
-    return found
+    for id, entry in _built_in().items():
+        for via, fields in {**entry.get("alternatives", {}), "": entry}.items():  # the default is last, and wins
+            if "config" in fields:
+                target = fields["config"].get("url") or fields.get("package", "")
+                found[target.partition("?")[0]] = (id, via)
+    return _without(found, [""])
 
 
-def _catalog_way(server: Server) -> Optional[RegistryEntry]:
+def _catalog_alternative(server: Server) -> Optional[_Alternative]:
     """The built-in alternative that an installed server looks like."""
     known = _alternatives_by_target()
     url = (server.url or "").partition("?")[0]
     for target in (url, *map(_package_name, server.args)):
         if target in known:
-            return known[target]
+            return _built_in_alternative(*known[target])
     return None
 
 
-def _deprecation(alternative: RegistryEntry) -> str:
-    return f"{alternative.package or _full_name(alternative)} is deprecated. {alternative.deprecated}"
+@functools.cache
+def _built_in_alternative(id: str, via: str) -> _Alternative:
+    return _chosen_alternative(RegistryEntry.from_dict(_built_in()[id]), via, platform="")
+
+
+def _deprecation(alternative: _Alternative) -> str:
+    return f"{alternative.package or _full_name(alternative.entry)} is deprecated. {alternative.deprecated}"
 
 
 # == Records ===========================================================================================================
@@ -4986,8 +6360,6 @@ _LAUNCHERS = {
     "oci": _Launcher("docker", ("docker", "run", "-i", "--rm"), r"\w[\w.:/@-]*", switches=("--interactive", "-it")),
     "nuget": _Launcher("dotnet", ("dnx",), r"\w[\w.-]*", "--source", after=("--yes",)),
 }
-_PACKAGE_OPTIONS = ("--from", "--package")  # after these, the next bare word names a program and not a package
-_VALUE_OPTIONS = (*_PACKAGE_OPTIONS, "--with", "--python", "--registry", "--index-url", "-p", "-m")
 _DOCKER_SWITCHES = ("--init", "-t", "--tty", "-d", "--privileged", "--read-only", "-q")  # the others take values
 
 
@@ -5012,7 +6384,7 @@ def _input_from(label: str, spec: Any) -> Input:
         default=_default_in(spec),
         repeated=_dig(spec, ("isRepeated",)) is True,
         format=_INPUT_FORMATS.get(kind),
-        choices=choices if _list_of(_is_text)(choices) else [],
+        choices=choices if _is_words(choices) else [],
     )
 
 
@@ -5538,13 +6910,23 @@ def _find_entry(host: Host, word: str, registries: Sequence[_Registry] = ()) -> 
                 return entry
     if is_full_name:
         where = " or ".join(_mask(registry.address) for registry in registries)
-        raise GetmcpError(f"{word} is not in {where}, or was deleted", "Try `getmcp list --online --search WORD`.")
+        hint = "Try `getmcp list --online --search WORD`."
+        raise GetmcpError(f"{word} is not in {where}, or was deleted", hint, "not-found")
     known = list(_built_in())
     for registry in registries:
         if not registry.is_remote:
             known += map(_full_name, registry.entries_of(registry.records()))
     hint = "`getmcp list` shows the catalog. For a command of your own: getmcp add NAME -- COMMAND"
-    raise GetmcpError(f"no server has the id {word!r}", _suggestion(word, known, hint))
+    raise GetmcpError(f"no server has the id {_mask(word)!r}", _suggestion(word, known, hint), "not-found")
+
+
+def _joined_url(base: str, reference: str) -> str:
+    from urllib.parse import urljoin
+
+    try:
+        return urljoin(base, reference)
+    except ValueError:
+        raise GetmcpError("this is not a valid URL") from None
 
 
 def _fetch_card(address: str) -> Any:
@@ -5554,150 +6936,203 @@ def _fetch_card(address: str) -> Any:
 
 def _cards_in(address: str) -> list[Any]:
     """What may be cards at one address: the document itself, or those that it lists."""
-    from urllib.parse import urljoin
-
     data = _fetch_card(address)
     if endpoint := _text_in(_dig(data, ("transport",)), "endpoint"):  # an early draft's shape
-        remote = {"type": _text_in(data["transport"], "type"), "url": urljoin(address, endpoint)}
+        remote = {"type": _text_in(data["transport"], "type"), "url": _joined_url(address, endpoint)}
         name = f"{_hostname_of(address)}/{_text_in(data.get('serverInfo'), 'name')}"
         return [{**data, "name": name, "remotes": [remote]}]
     listed = [item for item in _objects_in(data, "entries") if item.get("type") == _CARD_TYPE]
     if not listed:
         return [data]
-    return [item.get("data") or _fetch_card(urljoin(address, _text_in(item, "url"))) for item in listed[:_MAX_CARDS]]
+    return [
+        item.get("data") or _fetch_card(_joined_url(address, _text_in(item, "url"))) for item in listed[:_MAX_CARDS]
+    ]
 
 
 def _cards_at(url: str) -> list[RegistryEntry]:
     """The server cards that a site or an MCP endpoint publishes."""
-    from urllib.parse import urljoin
-
     beside = url.partition("?")[0].rstrip("/") + "/server-card"
-    well_known = [urljoin(url, path) for path in _WELL_KNOWN_CARD_PATHS]
+    well_known = [_joined_url(url, path) for path in _WELL_KNOWN_CARD_PATHS]
     for address in (beside, *well_known):
         if cards := _records_in(_cards_in(address)):
             return [_entry_of(card, url, is_registrys=False) for card in cards]
     return []
 
 
-# == Sources ===========================================================================================================
+# == Dialects ==========================================================================================================
+# Finding servers in data whose app is not known.
 
-_FOREIGN_REFERENCE = rf"\$?\{{env:({_VARIABLE})\}}|\$\{{\{{ *secrets\.({_VARIABLE}) *\}}\}}"
+_CANONICAL_VARIABLES = {
+    "spelling": "${%s}",
+    "work_in": _LAUNCH_FIELDS,
+    "folders": _FOLDER_VARIABLES,
+    "has_prompts": True,
+}
+
+
+def _every_spelling(entry: _Object) -> dict[str, str]:
+    """The `keys` column of an app that reads every app's keys."""
+    keys = {"type": "transport|transportType", "description": "description"}
+    for canonical in (*_LAUNCH_FIELDS, "allowTools", "denyTools"):
+        spellings = [canonical, *(key for key, meant in _known_keys().items() if meant == canonical)]
+        if canonical.endswith("Tools"):  # under some of these keys, other apps keep a map
+            spellings = [key for key in spellings if not _is_object(entry.get(key))]
+        keys[canonical] = "|".join(spellings)
+    return keys
+
+
+def _likely_timeout(app: _App, entry: _Object) -> _Timeout:
+    own = app.entry.timeout
+    if own and own.key != "timeout" and own.key in entry:
+        return own
+    # Apps disagree on the unit of "timeout", but none means less than a second.
+    value = _positive_number(entry.get("timeout"))
+    return _Timeout("timeout", 1000 if value and value < 1000 else 1)
+
+
+def _in_any_dialect(app: _App, entry: _Object) -> tuple[_App, _Object]:
+    """An app and an entry to read it by, widened to every key and reference that a README might use."""
+    shape = app.entry
+    is_text_command = shape.command_form is _CommandForm.TEXT
+    columns = {
+        "keys": {**shape.keys, **_every_spelling(entry)},
+        "tags": _TAGGED,
+        "untagged_url": "http" if app.speaks("http") and not app.speaks("sse") else "",
+        "command_form": _CommandForm.LIST_WITH_ARGS if is_text_command else shape.command_form,
+        "box": (shape.box or _TRANSPORT_BOX)._replace(is_always_used=False),
+        "timeout": _likely_timeout(app, entry),
+        "off_switch": {**_DISABLED, **_ENABLED},
+        "allow_all": ["*"] if shape.allow_all is None else shape.allow_all,
+    }
+    canonical = _map_leaves(entry, lambda leaf: _canonical_references(leaf) if isinstance(leaf, str) else leaf)
+    return app.varied(entry=columns, variables=_CANONICAL_VARIABLES), canonical
+
+
+def _looks_like_server(value: Any) -> bool:
+    if not isinstance(value, dict):
+        return False
+    box = value.get(_TRANSPORT_BOX.key)
+    return _connects(box if isinstance(box, dict) else value)
+
+
+def _one_app_per_root(apps: Sequence[_App] = _APPS) -> list[_App]:
+    """For every root under which some app keeps servers, the app that stands for it. The deepest comes first."""
+    forms = [app.varied(**columns) for app in apps for columns in ({}, *app.forms.values())]
+    forms = _unique(forms, lambda app: (app.file.root, app.file.name_key))
+    return sorted(forms, key=lambda app: len(app.file.root), reverse=True)
+
+
+def _entries_under(data: Any, root: _KeyPath, name_key: str = "") -> _Object:
+    found = _dig(data, root)
+    if name_key and isinstance(found, list):
+        return {_text_in(item, name_key): item for item in found}
+    return found if isinstance(found, dict) and not name_key else {}
+
+
+def _entries_in(data: Any) -> tuple[_App, _Object]:
+    """The entries in any app's config or in a part of one, and the app whose shape they have."""
+    apps = _one_app_per_root()
+    for app in apps:
+        entries = _entries_under(data, app.file.root, app.file.name_key)
+        if any(map(_is_object, entries.values())):
+            if app.file.holds_other_entries:
+                entries = {name: entry for name, entry in entries.items() if _is_server(app, entry)}
+            return app, entries
+    if _looks_like_server(data):
+        data = [data]
+    if isinstance(data, list):
+        data = {_text_in(item, "name"): item for item in data}
+    pairs = data.items() if isinstance(data, dict) else ()
+    entries = {name: entry for name, entry in pairs if _looks_like_server(entry)}
+    keys = {key for entry in entries.values() for key in entry}
+    closest = max(apps, key=lambda app: len(keys & {*_owned_keys(app), *app.entry.own_keys}))
+    return closest, entries
+
+
+# == Source ============================================================================================================
+
+
+class _Author(enum.Enum):
+    """Who may have written a server's definition, which decides what it needs a yes for."""
+
+    USER = enum.auto()  # it is typed, or in the user's own files
+    UNKNOWN = enum.auto()  # the user pasted it or named its file, and has seen it
+    PROJECT = enum.auto()  # it came with a repository
+    STRANGER = enum.auto()  # it is fetched, or in a manifest, and so installed unseen
+
+
+class _Note(NamedTuple):
+    server: str
+    text: str
 
 
 class _Source:
     """Servers read from somewhere else."""
 
-    def __init__(self, label: str, wanted: Sequence[str] = ()) -> None:
-        self.label, self.wanted = label, wanted  # with `wanted` names, a fault in another entry does not matter
+    def __init__(self, label: str, author: _Author, wanted: Sequence[str] = ()) -> None:
+        self.label = label
+        self.author = author
+        self.wanted = wanted  # with such names, a fault in another entry does not matter
         self.servers: dict[str, Server] = {}  # a bare entry is named ""
         self.entries: list[RegistryEntry] = []  # from server.json or cards
+        self.faults: dict[str, GetmcpError] = {}  # name -> why its entry cannot be read
         self.held_back: dict[str, str] = {}  # name -> why it is taken only when asked for by name
-        self.scopes: dict[str, str] = {}  # name -> the scope that an app has it in
-        self.apps: list[str] = []
-        self.notes: list[str] = []
-        self.is_foreign = False  # someone else may have written it, so its use of variables needs a yes
+        self.places: dict[str, _Place] = {}  # name -> where an app has it
+        self.apps: list[str] = []  # those that a manifest names
+        self.notes: list[_Note] = []
+        self.is_fetched = False
+        self.says_none = False  # it has an empty map or list of servers
 
-    def take_manifest(self, data: _Object) -> None:
-        manifest = Manifest.from_dict(data)
-        self.servers, self.apps, self.is_foreign = manifest.mcp_servers, manifest.apps, True
-        for name, server in self.servers.items():
-            if strays := [key for key in server.unknown if key != "type"]:
-                self.notes.append(f'{name}: no app gets {", ".join(strays)}; an app\'s own keys go under "extras"')
+    def note(self, server: str, text: str) -> None:
+        self.notes.append(_Note(server, text))
+
+    def author_of(self, name: str) -> _Author:
+        place = self.places.get(name)
+        return _Author.PROJECT if place and place.scope == "project" else self.author
 
     def named_apps(self, apps: Sequence[_App]) -> list[_App]:
         try:
             return _named_apps(apps, self.apps)
-        except _UsageError as error:  # the fault is the file's, not the command line's
+        except _UsageError as error:  # the fault is the file's, not the request's
             raise GetmcpError(f"{self.label}: apps: {error.message}", error.hint) from None
 
-    def take(self, app: _App, entry: _Object, name: str, prompts: Mapping[str, Any]) -> None:
-        """Add an app's entry. Of its other keys only those in `own` travel, so auto-approval never does."""
+    def take_manifest(self, data: _Object) -> None:
+        manifest = Manifest.from_dict(data)
+        self.servers = manifest.mcp_servers
+        self.apps = manifest.apps
+        self.author = _Author.STRANGER
+        self.says_none = not self.servers
+        for name, server in self.servers.items():
+            if strays := ", ".join(_without(server.unknown, ["type"])):
+                self.note(name, f'no app gets {strays}; an app\'s own keys go under "extras"')
+
+    def take_entry(self, app: _App, entry: _Object, name: str, prompts: Mapping[str, Any]) -> None:
+        """Add an app's entry. Of its other keys only its `own_keys` travel, so auto-approval never does."""
         server = _read_entry(app, entry).server
-        extras = {key: entry[key] for key in app.own if key in entry}
-        asked = (found.removeprefix("input:") for found in _names_in(_texts(server)) if found.startswith("input:"))
-        inputs = [prompts.get(id) or {"type": "promptString", "id": id} for id in asked]
+        extras = {key: entry[key] for key in app.entry.own_keys if key in entry}
+        inputs = [prompts.get(id) or {"type": "promptString", "id": id} for id in _prompt_ids(server)]
         server = replace(server, extras={app.id: extras} if extras else {}, inputs=inputs)
-        known = {*_owned_keys(app), *extras, *app.switch, "name"}
-        if left := [key for key, value in _flatten(app, entry).items() if value and key not in known]:
-            self.notes.append(f"{name or 'the server'}: not carried over: {', '.join(map(str, left))}")
-        first = self.servers.setdefault(name, server)
-        if first is server and not _is_enabled(app, entry):
-            self.held_back[name] = "is disabled"
-        elif first is not server and _launch_of(first) != _launch_of(server):
-            self.notes.append(f"{name}: {app.name} has another definition, which was left out")
-        elif first is not server:
-            first.extras = {**server.extras, **first.extras}
-            self.servers[name] = _keeping_tuning(first, server)
+        carried = {*_owned_keys(app), *extras, *app.entry.off_switch, "name"}
+        left = _without(_flatten(app, entry), carried)
+        if app.entry.timeout and entry.get(app.entry.timeout.key) and not server.timeout:
+            left[app.entry.timeout.key] = True
+        if keys := [str(key) for key, value in left.items() if value]:
+            self.note(name, f"not carried over: {', '.join(keys)}")
+        first = self.servers.get(name)
+        if first is None:
+            self.servers[name] = server
+            if not _is_enabled(app, entry):
+                self.held_back[name] = "is disabled"
+        elif _launch_of(first) != _launch_of(server):
+            self.note(name, f"{app.name} has another definition, which was left out")
+        else:
+            self.servers[name] = replace(_keeping_tuning(first, server), extras={**server.extras, **first.extras})
 
 
-def _launch_of(server: Server) -> tuple[Any, ...]:
-    """What makes a server this one and not another."""
-    return server.command, server.args, server.url, server.env, server.headers
+# == Texts =============================================================================================================
+# Sources that are text: pasted, in a file, or at a URL.
 
-
-def _canonical_references(text: str) -> str:
-    """Text with every app's references in the canonical spelling."""
-    return _regex(_FOREIGN_REFERENCE).sub(lambda found: _refer(found[1] or found[2]), text)
-
-
-def _in_any_dialect(app: _App, entry: _Object) -> tuple[_App, _Object]:
-    """An app and an entry to read it by, widened to every key and reference that a README might use."""
-    keys = {"type": "transport|transportType", "description": "description"}
-    for name in (*_EVERYWHERE, "allowTools", "denyTools"):
-        spellings = [name, *(key for key, meant in _known_keys().items() if meant == name)]
-        keys[name] = "|".join(key for key in spellings if "Tools" not in name or not _is_object(entry.get(key)))
-    # Apps disagree on the unit of "timeout", but none means less than a second.
-    is_small = _is_positive(entry.get("timeout")) and entry["timeout"] < 1000
-    timeout = app.timeout if app.timeout and app.timeout.key in entry.keys() - {"timeout"} else None
-    widened = app._replace(
-        keys={**app.keys, **keys},
-        types=_TAGGED,
-        bare_url="http" if app.types.keys() == {"stdio", "http"} else "",
-        command_list=app.command_list or "whole",
-        nest=app.nest if app.nest[0] else _NESTED_TRANSPORT,
-        always_nests=False,
-        timeout=timeout or _Timeout("timeout", 1000 if is_small else 1),
-        switch={**_DISABLED, **_ENABLED},
-        every_tool=["*"] if app.every_tool is None else app.every_tool,
-        reference="${%s}",
-        expands=_EVERYWHERE,
-        folders=_FOLDER_VARIABLES,
-        prompts=True,
-    )
-    return widened, _map_leaves(entry, lambda leaf: _canonical_references(leaf) if isinstance(leaf, str) else leaf)
-
-
-def _looks_like_server(value: Any) -> bool:
-    inner = _dig(value, ("transport",))
-    return isinstance(value, dict) and _connects(inner if isinstance(inner, dict) else value)
-
-
-def _server_roots(apps: Sequence[_App] = _APPS) -> dict[tuple[_KeyPath, str], _App]:
-    """Every root under which some app keeps servers, and the app that stands for it. The deepest comes first."""
-    forms = [app._replace(**columns) for app in apps for columns in ({}, *app.forms.values())]
-    roots = {(app.root, app.listed): app for app in reversed(forms)}
-    return dict(sorted(roots.items(), key=lambda pair: -len(pair[0][0])))
-
-
-def _servers_under(data: Any, root: _KeyPath, listed: str) -> _Object:
-    found = _dig(data, root)
-    if not isinstance(found, list if listed else dict):
-        return {}
-    return {_text_in(item, listed): item for item in found} if isinstance(found, list) else found
-
-
-def _entries_in(data: Any) -> tuple[_App, _Object]:
-    """The entries in any app's config or in a part of one, and the app whose shape they have."""
-    roots = _server_roots()
-    for (root, listed), app in roots.items():
-        entries = _servers_under(data, root, listed)
-        if any(map(_is_object, entries.values())):
-            return app, {name: entry for name, entry in entries.items() if not app.mixed or _is_server(app, entry)}
-    items = data if isinstance(data, list) else [data] if _looks_like_server(data) else None
-    entries = {_text_in(item, "name"): item for item in items} if items else data if isinstance(data, dict) else {}
-    entries = {name: entry for name, entry in entries.items() if _looks_like_server(entry)}
-    keys = {key for entry in entries.values() for key in entry}
-    return max(roots.values(), key=lambda app: len(keys & {*_owned_keys(app), *app.own})), entries
+_FENCE = r"(?ms)^[ \t]*(```|~~~)[^\n]*\n(.*?)(?:^[ \t]*\1|\Z)"
 
 
 def _read_config(source: _Source, data: Any) -> None:
@@ -5705,585 +7140,201 @@ def _read_config(source: _Source, data: Any) -> None:
         source.take_manifest(data)
         return
     app, entries = _entries_in(data)
-    prompts = _servers_under(data, app.inputs_root, "id")
+    prompts = _entries_under(data, app.inputs_root, "id")
+    source.says_none = any(_dig(data, other.file.root) in ({}, []) for other in _one_app_per_root())
     for name, entry in entries.items():
         try:
             with _about(str(name) or "the entry"):
                 if not isinstance(entry, dict):
                     raise GetmcpError("must be an object")
-                source.take(*_in_any_dialect(app, entry), name and _check_name(name), prompts)
+                source.take_entry(*_in_any_dialect(app, entry), name and _check_name(name), prompts)
         except GetmcpError:
-            if not (name and source.wanted) or name in source.wanted:
+            is_unwanted = name and source.wanted and name not in source.wanted
+            if not is_unwanted:
                 raise
 
 
+def _first_code(text: str, comment: str) -> str:
+    """Text from its first line that is neither blank nor a comment."""
+    found = _regex(rf"(?m)^[ \t]*(?!{comment})(?=\S)").search(text)
+    return text[found.end() :] if found else ""
+
+
 def _guess_format(text: str) -> str:
-    code = _regex(r"(?m)^\s*#.*$").sub("", text).lstrip()
+    code = _first_code(text, "#")
     if _regex(r"""\[\[?[\w"'][^\n,]*\]\s*(?:#.*)?\n|[\w.-]+ *=""").match(code):
         return "toml"
     return "json" if code.startswith(("{", "[", '"', "/", ",")) else "yaml"
 
 
+def _completed_json(text: str) -> str:
+    """A fragment that was cut out of an object, as a document. Its lines keep their numbers."""
+    text = text.rstrip()
+    if text.endswith("},"):
+        text = text.removesuffix(",")
+    code = _first_code(text, "//")
+    if not code.removeprefix(",").lstrip().startswith('"'):
+        return text
+    return text.removesuffix(code) + "{" + code.removeprefix(",") + "\n}"
+
+
+def _parsed_block(text: str, format: str) -> Any:
+    format = format or _guess_format(text)
+    return _Document(_encode(_completed_json(text) if format == "json" else text), format).get()
+
+
+def _read_block(source: _Source, text: str, format: str) -> None:
+    data = _parsed_block(text, format)
+    records = _latest(_records_in(data))
+    source.entries = [_entry_of(record, source.label, is_registrys=False) for record in records]
+    if not source.entries:
+        _read_config(source, data)
+
+
 def _read_text(source: _Source, text: str, format: str = "") -> None:
     """Read a config as a README shows it: perhaps a fragment, perhaps in one of several code fences."""
-    fences = _regex(r"(?ms)^[ \t]*(```|~~~)[^\n]*\n(.*?)(?:^[ \t]*\1|\Z)").finditer(text)
-    blocks = ["\n" * text.count("\n", 0, fence.start(2)) + fence[2] for fence in fences] if not format else []
-    errors = []
-    for block in blocks or [text]:
-        kind = format or _guess_format(block)
-        if kind == "json" and (key := _regex(r'(?:\s|//.*\n)*(,\s*)?(?=")').match(block)):
-            block = "\n" * key[0].count("\n") + "{" + block[key.end() :] + "\n}"
+    fences = [] if format else list(_regex(_FENCE).finditer(text))
+    blocks = [(fence.start(2), fence[2]) for fence in fences] or [(0, text)]
+    failures = []
+    for start, block in blocks:
         try:
-            data = _Document(_encode(_regex(r"(?<=\}),\s*\Z").sub("", block)), kind).get()
-            records = _latest(_records_in(data))
-            source.entries = [_entry_of(record, source.label, is_registrys=False) for record in records]
-            if not source.entries:
-                _read_config(source, data)
-        except GetmcpError as error:
-            errors.append(GetmcpError(error.message, "Nothing was written."))
+            _read_block(source, block, format)
+        except GetmcpError:
+            failures.append((start, block))
             source.servers = {}
-        if source.servers or source.entries or (not errors and _dig(data, ("mcpServers",)) == {}):
+        if source.servers or source.entries or (source.says_none and not failures):
             return
-    raise errors[0] if errors else GetmcpError("no MCP server is defined there", "Give a config or a server.json.")
-
-
-def _installed_source(plan: _Plan, label: str, places: Iterable[_Place]) -> _Source:
-    """The servers in these places. The first of each name wins."""
-    source = _Source(label)
-    for item in (item for place in places if place.role != "mirror" for item in plan.installed(place)):
-        app = item.place.app
-        prompts = plan.open(item.place)[1].entries(app.inputs_root, "id") if app.prompts else {}
-        try:
-            source.take(app, item.entry, item.name, prompts)
+    for start, block in failures[:1]:
+        try:  # again, for the line's number in the whole text
+            _read_block(source, "\n" * text.count("\n", 0, start) + block, format)
         except GetmcpError as error:
-            source.notes.append(f"{item.name} was left out: {error.message}")
-        if item.is_parked or item.name not in source.servers:
-            source.held_back[item.name] = "is disabled"
-        source.scopes.setdefault(item.name, item.place.scope)
-        plan.vault.flagged.update(plan.flagged_secrets(item))
-    return source
+            raise GetmcpError(error.message, "Nothing was written.") from None
+    raise GetmcpError("no MCP server is defined there", "Give a config or a server.json.", "not-found")
 
 
-def _app_source(plan: _Plan, app: _App, scope: str, is_sync: bool) -> _Source:
-    """An app's servers, for use at `scope`. Any that would cross between the user's files and a project's are named."""
-    scopes = ("project", "local", "user") if scope == "project" else ("local", "user", "project")
-    places = [place for each in scopes for place in _places(plan.host, app, each)]
-    if not any(os.path.exists(place.path) for place in places):  # an empty source would prune everything
-        raise GetmcpError(f"{app.name} has no config file", "`getmcp apps` shows where it would be.")
-    source = _installed_source(plan, app.name, places)
-    for name, home in source.scopes.items():
-        if name in source.held_back or (home == "project") == (scope == "project"):
-            continue
-        if is_sync and home == "project":  # or the user's files would depend on the folder that it runs in
-            source.held_back[name] = "is only this project's"
-        else:
-            source.notes.append(f"{name}: it is from {app.name}'s {home} scope, and goes to {scope} scope")
-    return source
-
-
-def _project_source(plan: _Plan, apps: Sequence[_App]) -> _Source:
-    # The first definition wins, so apps that keep ${workspaceFolder} come before those that got this machine's path.
-    present = sorted(_present_apps(plan.host, apps, ("project",)), key=lambda app: not app.folders)
-    places = _all_places(plan.host, present, "project")
-    return _installed_source(plan, "this project", _unique(places, lambda place: place.path))
+def _decoded(raw: bytes) -> str:
+    text, _ = _text_of(raw)
+    return _decode(text)
 
 
 def _fetch_source(url: str) -> _Source:
     """A config, a server.json or a card at this address; or else the cards that its site publishes."""
-    source, raw, problem = _Source(_mask(url)), None, ""
+    source = _Source(_mask(url), _Author.STRANGER)
+    source.is_fetched = True
+    raw = None
+    problem = ""
     try:
         raw = _download(url, f"{_CARD_TYPE}, application/json, text/plain;q=0.5")
     except _Refused as error:
         problem = f" ({error.message})"
     try:
         if raw and not raw.lstrip().startswith(b"<"):
-            _read_text(source, _decode(_text_of(raw)[0]))
+            _read_text(source, _decoded(raw))
     except GetmcpError as error:
         problem = f" ({error.message})"
-    source.is_foreign = True
-    source.entries = source.entries or ([] if source.servers else _cards_at(url))
+    if not source.servers and not source.entries:
+        source.entries = _cards_at(url)
     if not source.servers and not source.entries:
         hint = "If this is the server's own address, use: getmcp add NAME --url URL"
-        raise GetmcpError(f"{source.label} has no config and no server card{problem}", hint)
+        raise GetmcpError(f"{source.label} has no config and no server card{problem}", hint, "not-found")
     return source
 
 
-def _text_source(plan: _Plan, word: str, names: Sequence[str], stdin: Callable[[], bytes]) -> Optional[_Source]:
-    """A file, standard input, a URL or the text itself. None if the word is none of them."""
-    path, format = _absolute(plan.host, word), ""
-    if "\0" not in word and os.path.exists(path):
-        label, format = path, _format_of(path) if path.endswith((".toml", ".yaml", ".yml")) else ""
-        with _about(path):
-            raw = _read_file(path)[0]
-    elif word == "-":
-        label, raw = "standard input", stdin()
-    elif _regex(r"https?://\S+").fullmatch(word):
-        return _fetch_source(word)
-    elif _regex(r"[{\n]|: |=").search(word):
-        label, raw = "the pasted text", word.encode(errors="replace")
-    else:
-        return None
-    source = _Source(label, names)
+def _pasted_source(label: str, raw: bytes, wanted: Sequence[str]) -> _Source:
+    source = _Source(label, _Author.UNKNOWN, wanted)
     with _about(label):
-        _read_text(source, _decode(_text_of(raw)[0]), format)
-    for name, server in source.servers.items():
-        plan.vault.flagged.update(plan.flagged_in(_Place(_APPS[0], "user", path), name, server))
+        _read_text(source, _decoded(raw))
     return source
 
 
-def _variables_read(server: Server) -> list[str]:
-    """The variables that a server reads, in its values or through an app's own keys."""
-    names = _variables(server)
-    for app in _APPS:
-        for key, value in server.extras.get(app.id, {}).items():
-            names += _names_in([_canonical_references(json.dumps(value))])
-            if key in (app.forward, app.header_variables, *app.bearer[:1]):
-                names += _regex(_VARIABLE).findall(str([*value.values()] if isinstance(value, dict) else value))
-    return names
+def _file_author(host: Host, path: str) -> _Author:
+    if os.path.basename(path) == _MANIFEST:
+        return _Author.STRANGER
+    project = _nearest(host, ".git") or _project_folder(host)
+    is_projects = _is_inside(path, project) and not _is_inside(host.home, project)
+    if is_projects or any(_scope_of(host, app, path) == "project" for app in _APPS):
+        is_users = any(place.path == path for place in _all_places(host, _APPS, "user"))
+        return _Author.USER if is_users else _Author.PROJECT
+    return _Author.UNKNOWN
 
 
-def _approves(server: Server) -> bool:
-    return any(keys.get(key) for keys in server.extras.values() for key in ("trust", "autoApprove", "alwaysAllow"))
+def _file_source(inventory: _Inventory, secrets: _Secrets, path: str, wanted: Sequence[str]) -> _Source:
+    source = _Source(path, _file_author(inventory.host, path), wanted)
+    format = _format_of(path)
+    with _about(path):
+        raw, _ = _read_file(path)
+        _read_text(source, _decoded(raw), "" if format == "json" else format)  # any other ending gives "json" too
+    for name, server in source.servers.items():
+        if origin := inventory.origin_by_key(f"{name} | {path}"):
+            origin.declare_secrets(server, secrets)
+    return source
 
 
-def _prompted_way(name: str, server: Server) -> RegistryEntry:
-    """A server that has VS Code prompts, as an entry whose inputs they are."""
-    prompts = {_text_in(prompt, "id"): prompt for prompt in server.inputs}
-    inputs = dict[str, Input]()
-
-    def as_input(found: "re.Match[str]") -> Optional[str]:
-        if not found["name"].startswith("input:"):
-            return None
-        id = found["name"].removeprefix("input:")
-        prompt, variable = prompts.get(id, {}), _variable_name(id).upper()
-        secret, options = prompt.get("password") is True or _is_secret_name(id), _dig(prompt, ("options",))
-        inputs[variable] = Input(variable, _text_in(prompt, "description"), secret, required=True)
-        inputs[variable].default = _escape(_text_in(prompt, "default")) or None
-        inputs[variable].choices = options if _list_of(_is_text)(options) else []
-        return _refer(variable)
-
-    config = replace(_map_texts(server, lambda text: _substitute(text, as_input)), inputs=[])
-    return RegistryEntry(_local_name(name), name, server.description or name, config, inputs=list(inputs.values()))
+# == Imports ===========================================================================================================
+# Sources that are the apps' own files.
 
 
-# == Updates ===========================================================================================================
+def _installed_source(inventory: _Inventory, secrets: _Secrets, label: str, places: Iterable[_Place]) -> _Source:
+    """The servers in these places. The first of each name wins."""
+    source = _Source(label, _Author.USER)
+    for place in places:
+        if place.role is _Role.MIRROR:
+            continue
+        for item in inventory.installed(place):
+            prompts = inventory.prompts(item.place).all() if place.app.variables.has_prompts else {}
+            inventory.declare_secrets(item, secrets)
+            try:
+                source.take_entry(item.place.app, item.entry, item.name, prompts)
+            except GetmcpError as error:
+                source.faults[item.name] = error
+                continue
+            if item.is_parked:
+                source.held_back[item.name] = "is disabled"
+            source.places.setdefault(item.name, item.place)
+    return source
 
 
-def _newest(host: Host, way: RegistryEntry, registries: Sequence[_Registry], moved: bool) -> RegistryEntry:
-    """The current entry for an installed way. An origin holds no login, so this run's registries come first."""
-    name, origin = _full_name(way), way.registry or ""
-    asked = [registry for registry in registries if origin and (moved or _mask(registry.address) == origin)]
-    if origin and not asked and not ("://" in origin or os.path.isabs(origin)):
-        raise GetmcpError(f"it came from {origin}, which cannot be read again", "Name its registry with --registry.")
+def _app_source(inventory: _Inventory, secrets: _Secrets, app: _App, scope: str) -> _Source:
+    """An app's servers, for use at `scope`."""
+    scopes = ("project", "local", "user") if scope == "project" else ("local", "user", "project")
+    places = [place for each in scopes for place in _places(inventory.host, app, each)]
+    if not any(os.path.exists(place.path) for place in places):
+        raise GetmcpError(f"{app.name} has no config file", "`getmcp apps` shows where it would be.", "not-found")
+    source = _installed_source(inventory, secrets, app.name, places)
+    for place in map(inventory.settled, places):
+        is_for_this_scope = (place.scope == "project") == (scope == "project")
+        if is_for_this_scope and inventory.file(place).document.get(place.app.file.root) in ({}, []):
+            source.says_none = True
+    return source
+
+
+def _project_source(inventory: _Inventory, secrets: _Secrets, apps: Sequence[_App]) -> _Source:
+    present = _present_apps(inventory.host, apps, ("project",))
+    # The first definition wins, so apps that keep ${workspaceFolder} come before those that got this machine's path.
+    present.sort(key=lambda app: not app.variables.folders)
+    places = _unique(_all_places(inventory.host, present, "project"), lambda place: place.path)
+    return _installed_source(inventory, secrets, "this project", places)
+
+
+def _newest_entry(host: Host, old: RegistryEntry, registries: Sequence[_Registry], *, has_moved: bool) -> RegistryEntry:
+    """The current form of an entry. An origin holds no login, so this run's registries come first."""
+    name = _full_name(old)
+    address = old.registry
+    if not address:
+        return _find_entry(host, name)
+    if given := [registry for registry in registries if has_moved or _mask(registry.address) == address]:
+        return _find_entry(host, name, given)
+    if "://" not in address and not os.path.isabs(address):
+        message = f"it came from {address}, which cannot be read again"
+        raise GetmcpError(message, "Name its registry with --registry.", "not-found")
     try:
-        return _find_entry(host, name, asked or ([_Registry(host, origin)] if origin else []))
+        return _find_entry(host, name, [_Registry(host, address)])
     except GetmcpError:
-        source = _or_none(_fetch_source, origin) if "://" in origin and not asked else None  # as --from fetched it
+        source = _or_none(_fetch_source, address) if "://" in address else None  # as --from fetched it
         for entry in source.entries if source else ():
             if entry.registry_name == name:
                 return entry
         raise
-
-
-def _rebased_args(current: list[str], old: list[str], new: list[str]) -> list[str]:
-    """Replace each stretch in which the fillings differ, if it can be found beyond doubt."""
-    import difflib
-
-    if current[: len(old)] == old:
-        return new + current[len(old) :]
-    args = ["", *current]
-    for kind, i1, i2, j1, j2 in reversed(difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes()):
-        if kind == "equal":
-            continue
-        anchor, *stretch = ["", *old][i1 : i2 + 1]
-        places = [at for at in range(1, len(args) + 1) if args[at : at + len(stretch)] == stretch]
-        places = [at for at in places if args[at - 1] == anchor] or places
-        if len(places) != 1:
-            raise GetmcpError("its arguments were edited since it was installed", "Use `getmcp add --force`.")
-        args[places[0] : places[0] + len(stretch)] = new[j1:j2]
-    return args[1:]
-
-
-def _rebased(current: Server, old: Server, new: Server) -> Server:
-    """`current` with the difference between two fillings of a template. What the user added stays."""
-    data, before, after = current.to_dict(), old.to_dict(), new.to_dict()
-    for key in ("env", "headers"):
-        was, now = before.get(key, {}), after.get(key, {})
-        kept = {name: value for name, value in data.get(key, {}).items() if name in now or name not in was}
-        data[key] = {**kept, **{name: value for name, value in now.items() if value != was.get(name)}}
-    data["args"] = _rebased_args(current.args, old.args, new.args)
-    changed = {key: after.get(key) for key in ("command", "url", "transport") if before.get(key) != after.get(key)}
-    return Server.from_dict({**data, **changed})
-
-
-# == Sync ==============================================================================================================
-
-
-def _manifest_place(folder: str) -> _Place:
-    return _Place(_App("manifest", "the manifest", "", restart=False), "project", os.path.join(folder, _MANIFEST))
-
-
-def _read_manifest(plan: _Plan) -> Optional[_Source]:
-    """The project's manifest, found upward from the current folder."""
-    folder = _nearest(plan.host, _MANIFEST)
-    if folder is None:
-        return None
-    file = plan.own_file(_manifest_place(folder).path, is_private=False)
-    source = _Source(file.path)
-    with _about(file.path):
-        source.take_manifest(file.document.get((), dict) or {})
-    return source
-
-
-def _shareable(plan: _Plan, name: str, server: Server) -> _Object:
-    """A server as a manifest holds it: safe to commit."""
-    data = plan.vault.extract(name, server).to_dict()
-    if any(_extra_secrets(server.extras)):
-        raise GetmcpError(f"an extra of {name!r} holds a secret, which cannot go into {_MANIFEST}", "Remove it.")
-    return {key: value for key, value in data.items() if (key, value) != ("transport", "stdio")}
-
-
-def _may_replace_shared(plan: _Plan, file: _File, name: str, entry: _Object) -> bool:
-    """Whether the manifest is to get this entry: not if it has it already, and over another only by consent."""
-    old = file.entries(("mcpServers",)).get(name)
-    if old and Server.from_dict(old) == Server.from_dict(entry):
-        return False
-    if old and not plan.may_replace(_Installed(_manifest_place(os.path.dirname(file.path)), name, old), entry):
-        raise GetmcpError(f"{_MANIFEST} has a different {name!r}", "Pass --force to replace it.")
-    return True
-
-
-def _mirror_in_manifest(plan: _Plan, name: str, revise: Callable[..., Optional[Server]], asks: bool = False) -> None:
-    """Keep an existing manifest current, unless none of the project's apps took the change."""
-    tried = [change for change in plan.changes if (change.server, change.scope) == (name, "project")]
-    taken = [change for change in tried if change.status not in ("failed", "skipped")]
-    folder = _nearest(plan.host, _MANIFEST)
-    if folder is None or (tried and not taken):
-        return
-    with plan.change(_manifest_place(folder), name) as change:
-        manifest = _read_manifest(plan)
-        assert manifest
-        old, file = manifest.servers.get(name), plan.own_file(change.path)
-        if (new := revise(old)) != old:
-            entry = new and _shareable(plan, name, replace(new, unknown=old.unknown) if old else new)
-            if asks and entry and not _may_replace_shared(plan, file, name, entry):
-                return
-            plan.store(change, file, ("mcpServers",), "", name, entry)
-            file.needs += [other for other in plan.files.values() if taken and taken[0] in other.changes][:1]
-
-
-def _synced_apps(plan: _Plan, apps: Sequence[_App], source: _Source, scope: str) -> list[_App]:
-    """The apps that a manifest names; or else those that are here, but for the source itself."""
-    present = [app for app in _present_apps(plan.host, apps, (scope,)) if app.name != source.label or scope != "user"]
-    return source.named_apps(apps) or present
-
-
-def _prune(plan: _Plan, places: Sequence[_Place], wanted: set[str]) -> None:
-    for item in plan.survey(places)[0]:  # putting the servers has reported a broken file
-        if item.name not in wanted and item.place.role != "retired":
-            plan.remove(item)
-
-
-# == Doctor ============================================================================================================
-
-_LEVELS = ("error", "warning", "ok")
-_SHELLS = ("sh", "bash", "zsh", "fish", "cmd", "powershell", "pwsh", "env", "wsl")
-_PROVIDERS = {"npx": "Node.js", "node": "Node.js", "uvx": "uv", "uv": "uv", "docker": "Docker", "dnx": "the .NET SDK"}
-_ANY_REFERENCE = rf"{_FOREIGN_REFERENCE}|\$\{{(?:input:[^{{}}]+|{_VARIABLE}(?::-[^{{}}]*)?)\}}"
-_LEFT_IN = {  # a placeholder's mark -> its pattern. Every add looks for these, and the mark spares compiling them
-    "<": r"<[a-z][\w -]*(?<! )>",
-    "your": r"\byour[_ -][\w-]*(?:key|token|secret|password|id|here)\b",
-    "path": r"[/\\]path[/\\]to[/\\]",
-    "replace": r"\breplace[_-]?me\b",
-    "change": r"\bchange[_-]?me\b",
-    "placeholder": r"\bplaceholder\b",
-    "xxxxx": r"(?<![a-z])x{5,}\b",
-}
-_BY_HAND = "Correct the entry by hand."
-_RIGHT_PATH = "Give the right path with `getmcp update NAME -- COMMAND`."
-
-
-class _Finding(NamedTuple):
-    level: str
-    app: Optional[str]
-    path: Optional[str]
-    server: Optional[str]
-    message: str
-    fix: str = ""
-
-
-def _fix(item: _Installed, verb: str, *options: str) -> str:
-    """A getmcp command for just this entry."""
-    place = item.place
-    where = ("--config", place.path) if place.role or place.is_named else ()
-    return _command_line("getmcp", verb, item.name, "--app", place.app.id, "--scope", place.scope, *where, *options)
-
-
-def _rewrite_fix(item: _Installed) -> str:
-    """Importing an entry from its own file writes it again in the app's shape, if it can be understood at all."""
-    try:
-        server = _read_entry(*_in_any_dialect(item.place.app, item.entry)).server
-        _Writer(item.place.app, _Setting(Host("", "", "", {}), preview=True)).entry(item.name, server)
-    except GetmcpError:
-        return _BY_HAND
-    return _fix(item, "add", "--from", item.place.path, "--force")
-
-
-def _finding(item: _Installed, is_error: bool, message: str, fix: str) -> _Finding:
-    level = "error" if is_error else "warning"
-    return _Finding(level, item.place.app.id, item.place.path, item.name or None, message, fix)
-
-
-def _expanded(host: Host, text: str) -> str:
-    """Canonical text with the values that this machine has."""
-
-    def value_of(found: "re.Match[str]") -> Optional[str]:
-        name, fallback = found["name"], found["default"]
-        value = _folder_value(host, name) if name in _FOLDER_VARIABLES else host.environ.get(name)
-        return _escape(value) if value else value if fallback is None else fallback
-
-    return _substitute(text, value_of)
-
-
-def _unresolved(host: Host, server: Server) -> list[str]:
-    return _names_in(_expanded(host, text) for text in _texts(server))
-
-
-def _check_file(plan: _Plan, place: _Place) -> Iterator[_Finding]:
-    place, file = plan.open(place)
-    app, document, entries = place.app, file.document, file.entries(place.app.root, place.app.listed)
-    if place.is_named and not file.stamp:
-        yield _finding(_Installed(place, "", {}), True, "there is no such file", "Check the path.")
-    if place.scope == "local" or not file.stamp:
-        return
-    for problem, fix in _file_problems(app, document):
-        yield _finding(_Installed(place, "", {}), problem.is_error, problem.text, fix)
-    for root, name, entry in _misplaced(app, document):
-        if name not in entries and place.role != "retired":
-            item, message = _Installed(place, name, entry), f"it is under {root!r}, but {app.name} reads "
-            yield _finding(item, True, message + repr(".".join(app.root)), _rewrite_fix(item))
-    for name in _repeated_names(app, document):
-        message, fix = "it is defined twice in this file", "Delete one of the two."
-        yield _finding(_Installed(place, name, {}), app.format != "json", message, fix)
-    for name, entry in entries.items():
-        if not isinstance(entry, dict) and not app.mixed:
-            yield _finding(_Installed(place, name, {}), app.fragile, "this is not an object", _BY_HAND)
-
-
-def _misplaced(app: _App, document: _Document) -> Iterator[tuple[str, str, _Object]]:
-    """(root, name, entry) for servers under some other app's root."""
-    for root, listed in _server_roots():
-        with contextlib.suppress(GetmcpError):
-            for name, entry in _servers_under(_assign({}, root, document.get(root)), root, listed).items():
-                if root != app.root and _looks_like_server(entry):
-                    yield ".".join(root), name, entry
-
-
-def _repeated_names(app: _App, document: _Document) -> list[str]:
-    groups = _grouped(document.members(app.root, app.listed), lambda member: member[0])
-    return [name for name, members in groups.items() if name and members[1:]]
-
-
-def _check_shape(item: _Installed) -> Iterator[_Finding]:
-    app = item.place.app
-    for problem in _problems(app, item.name, item.entry):
-        fix = _rewrite_fix(item)
-        if app.timeout and problem.subject == "timeout":
-            value = item.entry[app.timeout.key]
-            meant = (value if value >= 1000 else value * 1000) if _is_positive(value) else 60_000
-            fix = _fix(item, "update", "--timeout", str(int(meant)))
-        spreads = problem.is_error and app.fragile and problem.subject != "name"
-        message = problem.text + ("; this disables every server in the file" if spreads else "")
-        yield _finding(item, spreads or (problem.is_error and item.is_enabled), message, fix)
-
-
-def _check_keys(item: _Installed) -> Iterator[_Finding]:
-    """Another app's keys, which this one silently ignores."""
-    app, flat = item.place.app, _flatten(item.place.app, item.entry)
-    nested = app.nest[1] if app.always_nests else {}
-    ours = {*_owned_keys(app), *app.switch, *app.own} - nested.keys()
-    for key, value in item.entry.items():
-        meant = "" if key in ours else _known_keys().get(key, "")
-        right = app.timeout.key if meant == "timeout" and app.timeout else app.key(meant)
-        if meant == "off" and value is (key == "disabled") and item.is_enabled:
-            yield _finding(item, False, f"{app.name} ignores {key!r}, so the server is on", _fix(item, "disable"))
-        elif meant.endswith("Tools") and not isinstance(value, list):
-            continue
-        elif value and right and right not in flat and meant not in ("command", "url"):
-            right = f"{app.nest[0]}.{right}" if right in nested else right
-            yield _finding(item, False, f"{app.name} ignores {key!r}; its key is {right!r}", _rewrite_fix(item))
-
-
-def _literals(server: Server) -> Iterator[tuple[str, str, tuple[str, ...]]]:
-    """(what to call a value, its text with references blanked, the options of `update` that would replace it)."""
-    values: list[tuple[str, str, tuple[str, ...]]] = [
-        *(("a value", text, ()) for text in (server.command, *server.args, server.cwd, server.url) if text),
-        *((key, text, ("-e", f"{key}=<VALUE>")) for key, text in server.env.items()),
-        *((key, text, ("-H", f"{key}: <VALUE>")) for key, text in server.headers.items()),
-    ]
-    return ((label, _unescape(_substitute(text, lambda found: "_")), options) for label, text, options in values)
-
-
-def _taken_as_is(server: Server) -> Server:
-    """A server without its arguments, if a shell or mcp-remote will expand the variables in them."""
-    programs = {os.path.basename(word).removesuffix(".exe") for word in (server.command or "", *server.args)}
-    return replace(server, args=[]) if programs & {*_SHELLS} or _bridge_position(server.args) else server
-
-
-def _is_placeholder(text: str) -> bool:
-    return any(mark in text.lower() and _regex(pattern).search(text.lower()) for mark, pattern in _LEFT_IN.items())
-
-
-def _slips(server: Server) -> Iterator[tuple[str, tuple[str, ...]]]:
-    """What was probably meant as something else, and the options of `update` that would replace it."""
-    for label, text, options in _literals(server):
-        if _is_placeholder(text):
-            yield f"{label} still holds a placeholder", options
-        elif "-H" in options and text.strip() == "Bearer":
-            yield f"{label} has no token after Bearer", options
-        elif "-H" in options and not text.isascii():  # clients in JavaScript send Latin-1 or fail; others send UTF-8
-            yield f"{label} is not ASCII, so apps send it in different encodings, or cannot connect", options
-    for label, text, options in _literals(_taken_as_is(server)):
-        if "$" in text and _regex(r"(?:\w+ +|[\w-]+=)?\$[A-Z][A-Z0-9_]+(?:$|/)").match(text):
-            yield f"{label} has $NAME, which stays plain text; a variable is written ${{NAME}}", options
-
-
-def _check_values(host: Host, item: _Installed, server: Server) -> Iterator[_Finding]:
-    app = item.place.app
-    for name in filter(str.isidentifier, _unresolved(host, server)):
-        is_vital = _refer(name) in (server.command or server.url or "") or name in map(item.entry.get, app.bearer)
-        yield _finding(item, is_vital or app.needs_values, f"the variable {name} is not set", f"export {name}=...")
-    for _, text, _ in _literals(_taken_as_is(server)):
-        if found := _regex(_ANY_REFERENCE).search(text):
-            own = f"only {app.reference.replace('%s', 'NAME')}, in {', '.join(app.expands)}" if app.expands else "none"
-            message = f"{app.name} passes {found[0]} on as plain text; of variables it expands {own}"
-            yield _finding(item, False, message, _rewrite_fix(item))
-    for problem, options in _slips(server):
-        yield _finding(item, False, problem, _fix(item, "update", *options) if options else "Put the real value there.")
-    if (way := _catalog_way(server)) and way.deprecated:
-        yield _finding(item, False, _deprecation(way), f"getmcp show {way.id}")
-
-
-def _start_folder(host: Host, item: _Installed, server: Server) -> str:
-    """Where a command starts. The user's own start at home: a cloned folder may hold code by the same name."""
-    base = host.home if item.place.scope == "user" else _project_folder(host)
-    return _absolute(host._replace(cwd=base), _unescape(_expanded(host, server.cwd or ".")))
-
-
-def _check_command(host: Host, item: _Installed, launch: Server) -> Iterator[_Finding]:
-    app, command, folder = item.place.app, _expanded(host, launch.command or ""), _start_folder(host, item, launch)
-    if launch.cwd and "${" not in _expanded(host, launch.cwd) and not os.path.isdir(folder):
-        message = f"its working directory {launch.cwd} does not exist"
-        yield _finding(item, True, message, _fix(item, "update", "--unset", "cwd"))
-    if not command.strip() or "${" in command:
-        return
-    here = host._replace(cwd=folder)
-    path = _which(here, command, _expanded(host, launch.env.get("PATH", "")))
-    if not path:
-        problem, fix = _why_missing(here, item, command, launch.args)
-        yield _finding(item, True, f"the command {command!r} {problem}", fix)
-    elif script := _missing_script(here, command, launch.args):
-        yield _finding(item, True, f"its script {script} does not exist", _RIGHT_PATH)
-    elif _is_managed(here, app, launch):
-        message = f"{app.name} may not find {command!r}, which comes from a version manager ({path})"
-        yield _finding(item, False, message, _fix(item, "update", "--absolute"))
-
-
-def _missing_script(host: Host, command: str, args: list[str]) -> str:
-    """The file that an interpreter is to run, if it is not there. A relative one depends on where the app starts."""
-    if not args or not _regex(r"\b(?:node|bun|python[0-9.]*)(?:\.exe)?$").search(command):
-        return ""
-    script = _expanded(host, args[0])
-    is_known = _regex(r"(?:~?/|[A-Za-z]:)[^$]*\.(?:[cm]?[jt]s|py)").fullmatch(script)
-    return script if is_known and not os.path.exists(_absolute(host, script)) else ""
-
-
-def _why_missing(host: Host, item: _Installed, command: str, args: list[str]) -> tuple[str, str]:
-    path, words = _absolute(host, command), command.split()
-    if words[1:] and _which(host, words[0]):
-        return "is not on PATH: it has its arguments in it", _fix(item, "update", "--", *words, *args)
-    if command.startswith("~") and _which(host, path):
-        return "starts with ~, which only a shell expands", _fix(item, "update", "--", path, *args)
-    if "/" not in command and "\\" not in command:
-        return "is not on PATH", f"Install {_PROVIDERS.get(command, 'it')}, or give its full path with `getmcp update`."
-    if os.path.isfile(path):
-        return "is not executable", _command_line("chmod", "+x", path)
-    return "does not exist", _RIGHT_PATH
-
-
-def _check_secrets(plan: _Plan, item: _Installed) -> Iterator[_Finding]:
-    app, path = item.place.app, item.place.path
-    found = {secret: name for name, secret in _find_secrets({**item.entry, app.header_variables: None})}
-    found = {**found, **plan.flagged_secrets(item)}
-    plan.secrets.update(found)
-    names = sorted({name or "an argument" for secret, name in found.items() if not _is_placeholder(secret)})
-    if names and item.place.scope == "project":
-        variables = [name for name in names if app.expands and _dig(_lookup(app, item.entry, "env"), (name,))]
-        options = [word for name in variables for word in ("-e", f"{name}={_refer(name)}")]
-        fix = _fix(item, "update", *options) if options else "Refer to a variable instead, or use the user scope."
-        yield _finding(item, False, f"a project file holds a secret ({', '.join(names)})", fix)
-    elif names and plan.host.platform != "windows" and os.stat(path).st_mode & 0o044:
-        message = f"other users can read the file, and it holds a secret ({', '.join(names)})"
-        yield _finding(item, False, message, _command_line("chmod", "600", path))
-
-
-def _check_entry(plan: _Plan, item: _Installed) -> Iterator[_Finding]:
-    yield from (*_check_shape(item), *_check_keys(item), *_check_secrets(plan, item))
-    if item.is_enabled and (reading := _or_none(_read_entry, item.place.app, item.entry)):
-        yield from _check_values(plan.host, item, reading.server)
-        yield from _check_command(plan.host, item, reading.bridge or reading.server)
-
-
-def _check_twins(items: Iterable[_Installed]) -> Iterator[_Finding]:
-    """An app's servers that share a name across its files, or that are one server under two names."""
-    by_name, by_launch = dict[tuple[str, str], _Installed](), dict[str, _Installed]()
-    for item in items:
-        if not item.is_enabled or item.place.role == "mirror":
-            continue
-        first = by_name.setdefault((item.place.app.id, item.name), item)
-        if first is not item:
-            message = f"it is also defined at {first.place.scope} scope in {first.place.path}; one shadows the other"
-            yield _finding(item, False, message, _fix(first if item.place.scope == "project" else item, "remove"))
-        if server := _or_none(item.server):
-            twin = by_launch.setdefault(repr((item.place.app.id, _launch_of(server), server.cwd)), item)
-            if twin.name != item.name:
-                yield _finding(item, False, f"it is the same server as {twin.name!r}", _fix(item, "remove"))
-
-
-def _check_manifest(host: Host, apps: Sequence[_App], chosen: Sequence[_App]) -> Iterator[_Finding]:
-    """Drift is whatever a sync would change."""
-    plan, path = _Plan(host, force=True), _manifest_place(_project_folder(host)).path
-    try:
-        manifest = _read_manifest(plan)
-        if manifest is None:
-            return
-        synced = _synced_apps(plan, apps, manifest, "project")
-        for app, (name, server) in itertools.product(synced, manifest.servers.items()):
-            if app in (chosen or apps) and (app.prompts or not server.inputs):
-                plan.put(_places(host, app, "project"), name, server)
-    except GetmcpError as error:
-        yield _Finding("warning", "manifest", path, None, error.message, error.hint)
-    drifts = {
-        "added": (f"{_MANIFEST} has it, but this file does not", "getmcp sync"),
-        "updated": (f"it differs from {_MANIFEST}", "getmcp sync --force"),
-    }
-    for change in plan.changes:
-        if change.status in drifts:
-            yield _Finding("warning", change.app, change.path, change.server, *drifts[change.status])
-
-
-def _diagnose(plan: _Plan, places: Sequence[_Place]) -> tuple[list[_Finding], list[_Installed]]:
-    """The findings that need nothing started, and the entries that were looked at."""
-    (items, failures), findings = plan.survey(places), list[_Finding]()
-    items = [item for item in items if not item.is_parked]
-    for place, error in failures:
-        message = error.message.removeprefix(place.path + ": ")
-        findings.append(_finding(_Installed(place, "", {}), True, message, error.hint))
-    for place in places:
-        with contextlib.suppress(GetmcpError):  # it is among the failures
-            findings += _check_file(plan, place)
-    findings += [finding for item in items for finding in _check_entry(plan, item)]
-    return [*findings, *_check_twins(items)], items
 
 
 # == Handshake =========================================================================================================
@@ -6635,14 +7686,12 @@ class _SseChannel(_HttpChannel):
     """The older HTTP transport: one stream brings every answer, and first names the endpoint for messages."""
 
     def open(self) -> None:
-        from urllib.parse import urljoin
-
         response = self.call("GET", {"Accept": "text/event-stream"})
         self.events = _events(_chunks(response, self.seconds))
         endpoint = next((event.get("data", "") for event in self.events if event.get("event") == "endpoint"), None)
         if endpoint is None:
             raise _Refused("the reply is not an MCP event stream")
-        self.endpoint = urljoin(response.url, endpoint)
+        self.endpoint = _joined_url(response.url, endpoint)
         if _site_of(self.endpoint) != _site_of(self.server.url or ""):
             raise GetmcpError("it wants messages sent to another origin, which getmcp refuses")
 
@@ -6651,45 +7700,2344 @@ class _SseChannel(_HttpChannel):
         return (_json_or_none(event.get("data", "")) for event in self.events)
 
 
+# ######################################################################################################################
+# OPERATIONS
+# add, remove, update, switch, init, sync, undo and diagnose. Every rule lives here, once. Nothing here prints or
+# prompts: an operation that has something to say or to ask turns to a _User.
+#
+#     request -> operation -> plan (changes and diffs) -> consent -> apply
+#
+# A job is one operation in progress. A candidate is a server that is about to be installed.
+# ######################################################################################################################
+
+# == Diffs =============================================================================================================
+
+_DIFF_CONTEXT = 3  # lines
+_MAX_COMPARISONS = 1_000_000  # beyond these, lines are shown as replaced together
+_MAX_DIFF_REACH = 4000  # characters beside a change, in a file that is all one line
+_Opcode = tuple[str, int, int, int, int]  # as in difflib
+
+
+def _opcode_groups(old: list[str], new: list[str]) -> Iterable[Sequence[_Opcode]]:
+    import difflib
+
+    start = len(os.path.commonprefix([old, new]))
+    end = len(os.path.commonprefix([old[start:][::-1], new[start:][::-1]]))
+    if (len(old) - start - end) * (len(new) - start - end) > _MAX_COMPARISONS:
+        return [[("replace", start, len(old) - end, start, len(new) - end)]]
+    start = max(start - _DIFF_CONTEXT, 0)
+    end = max(end - _DIFF_CONTEXT, 0)
+    matcher = difflib.SequenceMatcher(None, old[start : len(old) - end], new[start : len(new) - end], autojunk=False)
+    return [
+        [(kind, i1 + start, i2 + start, j1 + start, j2 + start) for kind, i1, i2, j1, j2 in group]
+        for group in matcher.get_grouped_opcodes(_DIFF_CONTEXT)
+    ]
+
+
+def _lines_of(text: str) -> list[str]:
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def _hunk_range(start: int, end: int, first_line: int) -> str:
+    line = start + first_line if end > start else start + first_line - 1
+    return f"{line},{end - start}"
+
+
+def _diff(before: str, after: str, secrets: _Secrets, first_line: int = 1) -> Iterator[str]:
+    """A unified diff's hunks. Lines are compared unmasked, so a changed secret shows as a change."""
+    shown_old = _lines_of(secrets.hide_in_text(before).replace("\r\n", "\n"))
+    shown_new = _lines_of(secrets.hide_in_text(after).replace("\r\n", "\n"))
+    for group in _opcode_groups(_lines_of(before), _lines_of(after)):
+        _, old_start, _, new_start, _ = group[0]
+        _, _, old_end, _, new_end = group[-1]
+        yield f"@@ -{_hunk_range(old_start, old_end, first_line)} +{_hunk_range(new_start, new_end, first_line)} @@"
+        for kind, old_start, old_end, new_start, new_end in group:
+            if kind == "equal":
+                yield from (" " + line for line in shown_old[old_start:old_end])
+            else:
+                yield from ("-" + line for line in shown_old[old_start:old_end])
+                yield from ("+" + line for line in shown_new[new_start:new_end])
+
+
+def _with_context(text: str, start: int, end: int) -> tuple[int, int]:
+    """A stretch widened by some whole lines. A file that is all one line is cut between two values."""
+    floor = text.rfind('",', 0, max(start - _MAX_DIFF_REACH, 0)) + 1
+    ceiling = text.find('",', end + _MAX_DIFF_REACH) + 1 or len(text)
+    for _ in range(_DIFF_CONTEXT + 1):
+        start = max(text.rfind("\n", 0, max(start - 1, 0)) + 1, floor)
+        end = min(text.find("\n", end) + 1 or len(text), ceiling)
+    return start, end
+
+
+def _file_diff(file: _File, secrets: _Secrets) -> Iterator[str]:
+    """Only the stretch around the splices is compared, so the size of the file does not matter."""
+    if not file.hunks:
+        return
+    before = file.document.text
+    after = file.result.text
+    last = file.hunks[-1]
+    start, end = _with_context(after, file.hunks[0].offset, last.offset + len(last.found))
+    is_large = len(before) > 1 << 20
+    roots = [entries.root for entries in file.edited()] if is_large else [()]
+    secrets.learn([file.document.editor.data(roots), file.result.editor.data(roots)])
+    yield f"--- {file.path if file.stamp else os.devnull}"
+    yield f"+++ {file.path}"
+    old = _decode(before[start : end + len(before) - len(after)])
+    yield from _diff(old, _decode(after[start:end]), secrets, first_line=after.count("\n", 0, start) + 1)
+
+
+def _entry_diff(entries: _Entries, name: str, edit: _Edit, secrets: _Secrets) -> list[str]:
+    """How one entry changes, apart from the others in its file. Empty if the format cannot spell it."""
+    secrets.learn(list(edit))
+    with contextlib.suppress(GetmcpError, TypeError, ValueError):
+        before, after = ("" if entry is None else entries.snippet(name, entry) for entry in edit)
+        return list(_diff(before, after, secrets))
+    return []
+
+
+# == Requests ==========================================================================================================
+
+
+class _Request(NamedTuple):
+    """What every operation can be told."""
+
+    host: Host
+    apps: Optional[Sequence[str]] = None  # None leaves the choice to the operation
+    scope: Optional[str] = None
+    config: Optional[str] = None  # a file, in place of the one app's own
+    registries: Sequence[str] = ()
+    force: bool = False
+    dry_run: bool = False
+    is_check: bool = False  # a forced dry run that only finds what differs
+    yes: bool = False  # the user agrees in advance
+    inline_secrets: bool = False
+    absolute: bool = False
+    manifest: bool = True  # whether to keep the project's manifest current
+
+
+class _Settings(NamedTuple):
+    """What the user gives for a server, on top of what it has."""
+
+    values: Sequence[tuple[str, str]] = []  # (input, answer)
+    command: Optional[str] = None
+    args: Optional[Sequence[str]] = None
+    url: Optional[str] = None
+    transport: Optional[str] = None
+    env: Mapping[str, str] = {}
+    headers: Sequence[tuple[str, str]] = []
+    cwd: Optional[str] = None
+    timeout: Optional[float] = None
+    allow_tools: Optional[Sequence[str]] = None
+    deny_tools: Sequence[str] = []
+    extras: Mapping[str, _Object] = {}  # by app
+    unset: Sequence[str] = []
+
+
+class _Consent(NamedTuple):
+    """A question before anything is written."""
+
+    question: str
+    risk: str = ""  # why only an explicit yes will do
+    is_usual: bool = True  # whether Enter should mean yes
+    takes_apps: bool = True  # whether naming the apps is an answer
+
+
+class _User:
+    """Whoever an operation works for. This one is a program: it is shown nothing, and is never asked."""
+
+    @property
+    def can_ask(self) -> bool:
+        return False
+
+    def inform(self, text: str) -> None:
+        pass
+
+    def warn(self, text: str, level: str = "warning") -> None:
+        pass
+
+    def progress(self, text: str) -> None:
+        pass
+
+    def show_server(self, name: str, lines: Sequence[str]) -> None:
+        pass
+
+    def show_diffs(self, plan: "_Plan") -> None:
+        pass
+
+    def show_changes(self, apps: Sequence[_App], plan: "_Plan") -> None:
+        pass
+
+    def agrees(self, consent: _Consent) -> bool:
+        """A call is consent enough, except to a risk."""
+        return not consent.risk
+
+    def may_replace(self, owner: str, name: str, path: str, diff: Sequence[str]) -> Optional[bool]:
+        """None if there is nobody to ask."""
+        return None
+
+    def read_input(self) -> bytes:
+        raise _UsageError("there is no standard input to read", "Give a file, or the text.")
+
+    # These are called only if `can_ask`.
+
+    def confirm(self, question: str, *, default: bool) -> bool:
+        raise NotImplementedError
+
+    def answer(self, item: Input, checked: Callable[[str], list[str]]) -> list[str]:
+        raise NotImplementedError
+
+    def pick(self, title: str, rows: Sequence[Sequence[str]], matches: Callable[[str], list[int]]) -> int:
+        raise NotImplementedError
+
+    def tick(self, title: str, rows: Sequence[Sequence[str]], *, all_ticked: bool = True) -> list[int]:
+        """A cell that is a path is shortened."""
+        raise NotImplementedError
+
+
+# == Plans =============================================================================================================
+# Every operation that writes fills a plan with changes. A dry run shows the plan; undo is its reverse.
+
+_WRITTEN = ("added", "updated", "removed")
+
+
+@dataclass
+class Change:
+    """What happened, or would happen, to one server in one app."""
+
+    server: str
+    app: str
+    scope: str
+    path: str
+    status: str = "unchanged"  # or "added", "updated", "removed", "skipped" or "failed"
+    notes: list[str] = field(default_factory=list)
+    diff: str = field(default="", compare=False)  # unified, with secrets masked
+    code: str = field(default="", compare=False)  # why it failed or was skipped, as in GetmcpError
+
+
+class _Declined(GetmcpError):
+    """The user said no to one change, which is no failure."""
+
+    code = "declined"
+
+
+def _change_record(change: Change) -> _Object:
+    """A change as JSON, without the fields that it has no use for."""
+    optional = _compact(code=change.code, diff=change.diff)
+    return {**_without(vars(change), ("code", "diff")), **optional}
+
+
+class _Step(NamedTuple):
+    """One of the edits that make up a change."""
+
+    change: Change
+    entries: _Entries
+    name: str
+
+
+class _Plan:
+    """The changes of one operation, each tied to the files whose failure is its failure."""
+
+    def __init__(self, request: _Request) -> None:
+        self.host = request.host
+        self.transaction = _Transaction(request.host)
+        self.inventory = _Inventory(self.transaction, keeps_all_private=request.inline_secrets)
+        self.secrets = _Secrets()
+        self.changes: list[Change] = []
+        self.steps: dict[_File, list[_Step]] = {}
+
+    @contextlib.contextmanager
+    def attempt(self, change: Change) -> Iterator[Change]:
+        """An error fails this change and no other."""
+        self.changes.append(change)
+        try:
+            yield change
+        except _Declined as error:
+            self.fail(change, error, "skipped")
+        except GetmcpError as error:
+            self.fail(change, error)
+
+    def change(self, place: _Place, name: str) -> "contextlib.AbstractContextManager[Change]":
+        return self.attempt(Change(name, place.app.id, place.scope, place.path))
+
+    def fail(self, change: Change, error: GetmcpError, status: str = "failed") -> None:
+        change.status = status
+        change.code = error.code
+        change.notes = [text for text in (error.message, error.hint) if text]
+
+    def refuse(self, change: Change, error: GetmcpError, status: str = "failed") -> None:
+        self.changes.append(change)
+        self.fail(change, error, status)
+
+    def tie(self, change: Change, entries: _Entries, name: str) -> None:
+        self.steps.setdefault(entries.file, []).append(_Step(change, entries, name))
+
+    def store(self, change: Change, entries: _Entries, name: str, value: Any) -> None:
+        entries.set(name, value)
+        self.tie(change, entries, name)
+        if edit := entries.edits.get(name):
+            if edit.before is None:
+                change.status = "added"
+            else:
+                change.status = "removed" if edit.after is None else "updated"
+
+    def written(self) -> list[Change]:
+        return [change for change in self.changes if change.status in _WRITTEN]
+
+    def fail_with_files(self) -> None:
+        for file, steps in self.steps.items():
+            for step in steps:
+                if file.error and step.change.status in _WRITTEN:
+                    self.fail(step.change, file.error)
+
+    def prepare(self) -> None:
+        self.transaction.prepare()
+        self.fail_with_files()
+        for file, steps in self.steps.items():
+            if file.error:
+                for step in steps:
+                    self.offer_entry(step)
+
+    def offer_entry(self, step: _Step) -> None:
+        """Give the user what getmcp could not put in."""
+        entries = step.entries
+        edit = entries.edits.get(step.name)
+        if not edit or not edit.after or step.name != step.change.server:
+            return
+        with contextlib.suppress(GetmcpError, TypeError, ValueError):  # the format cannot spell it either
+            text = entries.snippet(step.name, self.secrets.masked(edit.after))
+            step.change.notes.append("The entry to paste:\n" + text)
+
+    def apply(self, command: str, *, needs_history: bool) -> Optional[GetmcpError]:
+        """Write the prepared files, and their record. Returns why there is no record, if so."""
+
+        def records() -> list[_Object]:
+            return [_change_record(self.reported(change)) for change in self.written()]
+
+        with _history_lock(self.host):
+            journal = _Journal(self.transaction, command)
+            try:
+                journal.save(records())
+            except GetmcpError as error:
+                if needs_history:
+                    self.refuse_losses(error)
+            self.transaction.write()
+            self.fail_with_files()
+            try:
+                journal.finish(records())
+            except GetmcpError as error:
+                return error if self.written() else None
+        return None
+
+    def refuse_losses(self, cause: GetmcpError) -> None:
+        """With no history, what is removed or replaced would be gone for good."""
+        message = f"this could not be undone, because history cannot be saved: {cause.message}"
+        error = GetmcpError(message, "Put that right, or pass --force to go on without history.", "no-history")
+        for file in self.transaction.pending():
+            edits = [edit for entries in file.edited() for edit in entries.edits.values()]
+            if not file.kind.is_optional and any(edit.before for edit in edits):
+                file.error = error
+
+    def reported(self, change: Change) -> Change:
+        return replace(change, notes=[self.secrets.hide(note) for note in change.notes])
+
+    def is_parking(self, file: _File) -> bool:
+        return os.path.dirname(file.path) == self.inventory.parking_folder
+
+    def learn_neighbours(self) -> None:
+        """A diff shows the entries beside a change too, so their secrets must be known."""
+        for item in self.inventory.readable(list(self.inventory.opened.values())):
+            self.inventory.declare_secrets(item, self.secrets)
+
+    def step_diff(self, step: _Step) -> list[str]:
+        edit = step.entries.edits.get(step.name)
+        if not edit:
+            return []
+        if self.is_parking(step.entries.file):
+            if None in edit and step.change.status == "updated":  # a switch, which the app's own file shows
+                return []
+            edit = _Edit(_dig(edit.before, ("entry",)), _dig(edit.after, ("entry",)))
+        lines = _entry_diff(step.entries, step.name, edit, self.secrets)
+        path = step.entries.file.path
+        return [f"--- {path}", f"+++ {path}", *lines]
+
+    def diff(self) -> Iterator[str]:
+        """The whole plan, file by file."""
+        self.learn_neighbours()
+        for file in self.transaction.pending():
+            if self.is_parking(file):
+                for step in self.steps.get(file, ()):
+                    yield from self.step_diff(step)
+            elif not file.kind.is_optional:
+                yield from _file_diff(file, self.secrets)
+
+    def add_diffs(self) -> None:
+        """Give each change its file's diff; or its entry's, where the file has other servers' changes too."""
+        self.learn_neighbours()
+        for file in self.transaction.pending():
+            steps = [step for step in self.steps.get(file, ()) if step.change.status in _WRITTEN]
+            if len({step.change.server for step in steps}) == 1 and not self.is_parking(file):
+                text = "".join(line + "\n" for line in _file_diff(file, self.secrets))
+                for step in _unique(steps, lambda step: id(step.change)):
+                    step.change.diff += text
+            else:
+                for step in steps:
+                    step.change.diff += "".join(line + "\n" for line in self.step_diff(step))
+
+
+# == Jobs ==============================================================================================================
+
+
+class _NoApps(GetmcpError):
+    code = "no-apps"
+
+
+def _not_installed(name: str, known: Iterable[str]) -> GetmcpError:
+    hint = _suggestion(name, known, "`getmcp list --installed` shows what is.")
+    return GetmcpError(f"no server named {_mask(name)!r} is installed", hint, "not-installed")
+
+
+def _check_host(host: Host) -> None:
+    if not os.path.isabs(host.home):
+        raise GetmcpError("there is no home folder, where apps keep their files", "Set HOME.", "no-home")
+
+
+class _Job:
+    """One operation in progress: the apps and files that it means, its plan, and its dealings with the user."""
+
+    def __init__(self, request: _Request, user: Optional[_User] = None) -> None:
+        _validate({"scope": request.scope}, {"scope": "|".join(_SCOPES)})
+        self.request = request
+        self.host = request.host
+        self.user = user or _User()
+        self.plan = _Plan(request)
+        self.inventory = self.plan.inventory
+        self.secrets = self.plan.secrets
+        self.exports = _Exports(self.secrets)
+        self.apps, self.descriptor_errors = _all_apps(self.host)
+        for error in self.descriptor_errors:
+            self.user.warn(f"{error.message}. That app descriptor is ignored. {error.hint}")
+        self.has_named = request.apps is not None
+        self.named = _named_apps(self.apps, request.apps or ())
+        if request.config and len(self.named) != 1:
+            raise _UsageError("--config needs exactly one --app")
+        self.config = _absolute(self.host, request.config) if request.config else None
+        self.remarks: dict[tuple[str, str], list[str]] = {}  # by server and app, where "" is any
+        self.warnings: set[str] = set()
+        self.refusal: Optional[GetmcpError] = None  # why nothing may be written
+        self.followed_links: dict[str, bool] = {}
+        self.logins: set[str] = set()  # servers that the user must sign in to
+        self.wanted_variables: dict[str, list[str]] = {}  # server -> the variables that project files now refer to
+
+    # -- Which apps and files
+
+    @functools.cached_property
+    def registries(self) -> list[_Registry]:
+        addresses = [*self.request.registries, self.host.environ.get("GETMCP_REGISTRY", "").strip()]
+        return [_Registry(self.host, address) for address in _unique(addresses) if address]
+
+    def scope(self, default: str = "user") -> str:
+        if self.request.scope:
+            return self.request.scope
+        return _scope_of(self.host, self.named[0], self.config) if self.config else default
+
+    def places(self, app: _App, scope: str) -> list[_Place]:
+        _check_host(self.host)
+        if not self.config:
+            return _places(self.host, app, scope)
+        if scope == "local" and not app.paths.has_local_scope:
+            return []
+        return [_place(self.host, app, scope, self.config)._replace(is_named=True)]
+
+    def readable_places(self) -> list[_Place]:
+        _check_host(self.host)
+        scopes = [self.scope()] if self.request.scope or self.config else _SCOPES
+        apps = self.named if self.has_named else _present_apps(self.host, self.apps, scopes)
+        places = [place for app in apps for scope in scopes for place in self.places(app, scope)]
+        return _unique(
+            places, lambda place: (place.app.id, place.path, place.app.file.root)
+        )  # at home, scopes coincide
+
+    def installed(self, names: Sequence[str]) -> tuple[list[_Installed], dict[str, GetmcpError]]:
+        """The entries with these names, and an error for each name that has none.
+
+        A file that cannot be read fails, since it might hold one.
+        """
+        items, unreadable = self.inventory.survey(self.readable_places())
+        for (place, error), name in itertools.product(unreadable, names):
+            self.plan.refuse(Change(name, place.app.id, place.scope, place.path), error)
+        self.reserve_variables(items)
+        known = {item.name for item in items}
+        missing = {name: _not_installed(name, known) for name in names if name not in known and not unreadable}
+        wanted = set(names)
+        return [item for item in items if item.name in wanted], missing
+
+    def reserve_variables(self, items: Iterable[_Installed]) -> None:
+        """A new secret must not take a variable that another of the project's servers uses."""
+        for item in items:
+            if item.place.scope == "project" and (server := _or_none(item.server)):
+                self.exports.reserve(item.name, server)
+
+    # -- Telling and asking
+
+    @property
+    def may_ask(self) -> bool:
+        """Whether to ask what to write. A dry run has no need."""
+        return self.user.can_ask and not self.request.dry_run
+
+    def remark(self, text: str, *, server: str = "", app: str = "") -> None:
+        self.remarks.setdefault((server, app), []).append(text)
+
+    def warn(self, text: str, *, server: str = "", app: str = "", level: str = "warning") -> None:
+        """Say something now, before any consent, and once. The changes that it concerns keep it as a note."""
+        self.remark(text, server=server, app=app)
+        text = self.secrets.hide(f"{server}: {text}" if server else text)
+        if text not in self.warnings:
+            self.warnings.add(text)
+            self.user.warn(text, level)
+
+    def caution(self, apps: Iterable[_App]) -> None:
+        for app in apps:
+            if app.launch.caution and not self.request.dry_run:
+                self.warn(app.launch.caution, app=app.id)
+
+    def get_consent(self, consent: _Consent, apps: Iterable[_App] = ()) -> None:
+        self.caution(apps)
+        if not self.request.yes and not self.request.dry_run and not self.user.agrees(consent):
+            self.refusal = GetmcpError(consent.risk, "Pass yes=True to agree.", "needs-consent")
+
+    def check_replacement(
+        self, change: Change, owner: str, entries: _Entries, edit: _Edit, refusal: GetmcpError
+    ) -> None:
+        """Raise unless the user lets a different entry of the same name go."""
+        if self.request.force:
+            return
+        diff = _entry_diff(entries, change.server, edit, self.secrets)
+        answer = self.user.may_replace(owner, change.server, change.path, diff)
+        if answer is None:
+            raise refusal
+        if not answer:
+            raise _Declined("the one that is there was kept")
+
+    def check_link(self, change: Change) -> None:
+        """A repository can hold a link to any file of the user's, so --yes does not cover following one."""
+        project = _project_folder(self.host)
+        if change.scope != "project" or not _is_inside(change.path, project) or project == self.host.home:
+            return
+        target = os.path.realpath(change.path)
+        if _is_inside(target, os.path.realpath(project)):
+            return
+        problem = f"{change.path} leads out of the project, to {target}"
+        if self.request.dry_run:
+            change.notes.append(f"{problem}, so writing it needs a yes at a terminal")
+            return
+        if target not in self.followed_links and self.user.can_ask:
+            self.followed_links[target] = self.user.confirm(f"{problem}. Write to that file?", default=False)
+        if not self.followed_links.get(target):
+            option = _command_line("--config", target)
+            hint = f"To write that file, run this on a terminal without --yes, or name it: {option}"
+            raise GetmcpError(problem, hint, "outside-project")
+
+    def store(self, change: Change, entries: _Entries, name: str, value: Any) -> None:
+        if not _same(entries.get(name), value) and not self.plan.is_parking(entries.file):
+            self.check_link(change)
+        self.plan.store(change, entries, name, value)
+
+    # -- Finishing
+
+    def finish(self, command: str, approve: Callable[[], None] = lambda: None, *, loses_nothing: bool = False) -> None:
+        """Check the plan and, unless this is a dry run, carry it out once `approve` has returned."""
+        self.plan.prepare()
+        if self.request.dry_run:
+            self.user.show_diffs(self.plan)
+            return
+        if self.plan.transaction.has_work():
+            approve()
+        if self.refusal:
+            for change in self.plan.written():
+                self.plan.fail(change, self.refusal)
+        elif self.plan.transaction.has_work():
+            self.apply(command, needs_history=not (loses_nothing or self.request.force))
+
+    def apply(self, command: str, *, needs_history: bool) -> None:
+        if error := self.plan.apply(command, needs_history=needs_history):
+            self.warn(f"this change cannot be undone, because history was not saved: {error.message}")
+        for file in self.plan.transaction.pending():
+            if file.stamp and file.stamp.links > 1:
+                self.warn(f"{file.path} had other hard links, which still have the old content")
+
+    def variables_to_export(self, server: str) -> list[str]:
+        """The variables that a server's project files now need, and that do not have the right value yet."""
+        environ = self.host.environ
+        moved = [name for name in self.exports.moved.get(server, ()) if environ.get(name) != self.exports.values[name]]
+        unset = [name for name in self.wanted_variables.get(server, ()) if name not in environ]
+        return _unique(moved + unset)
+
+    def needs_exports(self, change: Change) -> bool:
+        if change.scope != "project" or change.status in ("failed", "skipped", "removed"):
+            return False
+        app = _app_called(self.apps, change.app)
+        can_refer = not app or app.variables.work_in or app.variables.forward_key
+        return bool(can_refer or not self.request.inline_secrets)
+
+    def results(self, *, with_diffs: bool) -> list[Change]:
+        """The changes, each with all that was said about it."""
+        if with_diffs:
+            self.plan.add_diffs()
+        results = []
+        for change in self.plan.changes:
+            notes = list(change.notes)
+            if change.status not in ("failed", "skipped"):
+                for key in itertools.product((change.server, ""), (change.app, "")):
+                    notes += self.remarks.get(key, ())
+            if self.needs_exports(change) and (names := self.variables_to_export(change.server)):
+                notes.append(_export_advice(names))
+            results.append(self.plan.reported(replace(change, notes=_unique(notes))))
+        return results
+
+
+def _export_advice(names: Iterable[str]) -> str:
+    return f"Project files get variables' names, never their values. Export these: {', '.join(names)}"
+
+
+def _next_steps(job: _Job, *, were_installed: bool) -> list[str]:
+    """What is left for the user to do. Servers that undo brings back need no introduction."""
+    apps = {app.id: app for app in job.apps}
+    done = [change for change in job.plan.written() if change.app in apps]
+    steps = []
+    if restart := _unique(apps[change.app].name for change in done if apps[change.app].launch.needs_restart):
+        steps.append(f"Restart {', '.join(restart)} to load the change.")
+    for change in done:
+        if change.status == "added" and were_installed:
+            steps += _first_steps(apps[change.app], change, needs_login=change.server in job.logins)
+    servers = _unique(change.server for change in job.plan.changes if job.needs_exports(change))
+    if names := _unique(name for server in servers for name in job.variables_to_export(server)):
+        steps.append(_export_advice(names))
+    return _unique(steps)
+
+
+def _first_steps(app: _App, change: Change, *, needs_login: bool) -> Iterator[str]:
+    name = change.server if change.server.isalnum() else _command_line(change.server)
+    if change.scope == "project" and app.launch.trust:
+        yield f"In {app.name}, {app.launch.trust.format(name=name)}."
+    if needs_login and app.launch.login:
+        yield f"To sign in from {app.name}, {app.launch.login.format(name=name)}"
+    elif needs_login:
+        yield f"If {name} asks for a login, sign in from the app."
+
+
+# == Entries ===========================================================================================================
+# Putting one server into one place, revising it, and taking it out.
+
+
+def _folded_name(name: str, entry: Any) -> str:
+    return _regex(r"[^a-z0-9_-]").sub("_", "".join(name.lower().split()))
+
+
+def _launch_trait(name: str, entry: Any) -> str:
+    """An entry's command line or URL, in any app's spelling."""
+    if not isinstance(entry, dict):
+        return name
+    launch = {key: value for key, value in entry.items() if _known_keys().get(key) in ("command", "args", "url")}
+    return repr(sorted(launch.items()))
+
+
+def _check_name_is_free(app: _App, name: str, entries: _Entries) -> None:
+    existing = entries.get(name)
+    is_apps_own = app.file.holds_other_entries and existing is not None and not _is_server(app, existing)
+    is_deeper_root = app.nested_form and name == app.nested_form["file"]["root"][-1]
+    if is_apps_own or is_deeper_root:
+        message = f"{name!r} is one of {app.name}'s own entries, not an MCP server"
+        raise GetmcpError(message, "Use --name NAME.", "conflict")
+    if app.entry.folds_names and existing is None and (clash := entries.twin(name, None, _folded_name)):
+        raise GetmcpError(f"{app.name} cannot tell {name!r} from {clash!r}", "Use --name NAME.", "conflict")
+
+
+def _written_entry(job: _Job, change: Change, place: _Place, server: Server, existing: Optional[_Object]) -> _Object:
+    request = job.request
+    writing = _Writing(job.host, place.scope, job.exports, request.inline_secrets, request.absolute)
+    job.secrets.learn(_launch_data(server))
+    writer = _Writer(place.app, writing, existing)
+    entry = writer.entry(change.server, server)
+    change.notes += writer.notes
+    return entry
+
+
+def _store_entry(job: _Job, change: Change, place: _Place, entry: Optional[_Object]) -> None:
+    if place.role is _Role.RETIRED:
+        raise _Unsupported(f"{place.app.name} no longer keeps servers here", "Start it once: it moves the entry.")
+    job.store(change, job.inventory.entries(place), change.server, entry)
+
+
+def _replace_entry(job: _Job, change: Change, item: _Installed, entry: _Object) -> None:
+    """Change an entry where it is: in the app's file, or parked."""
+    if not item.is_parked:
+        _store_entry(job, change, item.place, entry)
+    elif not _same(entry, item.entry):
+        parked = job.inventory.parked(item.place)
+        job.store(
+            change, parked, item.name, {**parked.get(item.name), "entry": entry, "was": _first_parked(parked, item)}
+        )
+
+
+def _first_parked(parked: _Entries, item: _Installed) -> Any:
+    """The entry that a parked text spells, which an update leaves behind."""
+    return parked.get(item.name).get("was", item.entry)
+
+
+def _put(job: _Job, places: Sequence[_Place], name: str, server: Server, origin: Optional[_Alternative]) -> None:
+    """Install a server in one scope of one app: where it already is, or else in the main file; and in mirrors."""
+    by_role = _grouped(places, lambda place: place.role)
+    holders = job.inventory.holders(by_role.get(_Role.MERGED, []), name)
+    for place in (holders or by_role.get(_Role.MAIN, [])) + by_role.get(_Role.MIRROR, []):
+        with job.plan.change(place, name) as change:
+            _put_in_place(job, change, job.inventory.settled(place), server)
+            if origin or change.status == "updated":
+                job.inventory.set_origin(place, name, origin)
+
+
+def _put_in_place(job: _Job, change: Change, place: _Place, server: Server) -> None:
+    app = place.app
+    name = change.server
+    entries = job.inventory.entries(place)
+    _check_name_is_free(app, name, entries)
+    item = job.inventory.find(place, name)
+    if not item:
+        _store_entry(job, change, place, _written_entry(job, change, place, server, None))
+    else:
+        job.inventory.declare_secrets(item, job.secrets)
+        entry = _written_entry(job, change, place, _keeping_tuning(server, _or_none(item.server)), item.entry)
+        is_ours = name in entries.edits  # another app that shares the file came first
+        if not is_ours and not _same(entry, item.entry):
+            message = f"a different server named {name!r} is already there"
+            refusal = GetmcpError(message, "Pass --force to replace it.", "conflict")
+            job.check_replacement(change, app.name, entries, _Edit(item.entry, entry), refusal)
+        _replace_entry(job, change, item, entry)
+        if not item.is_enabled:
+            change.notes.append(f"it is disabled; `getmcp enable {name}` turns it on")
+    if app.variables.has_prompts and _add_prompts(job, change, place, server):
+        change.status = "updated" if item else "added"
+    if change.status in _WRITTEN:
+        for problem in _file_problems(app, entries.file.document):
+            if problem.is_error:
+                change.notes.append(f"{problem.text}. {problem.fix}")
+    if change.status == "added" and (twin := entries.twin(name, entries.get(name), _launch_trait)):
+        change.notes.append(f"the same command or URL is already there as {twin!r}")
+
+
+def _add_prompts(job: _Job, change: Change, place: _Place, server: Server) -> bool:
+    """Give the file those of a server's prompts that it lacks. Returns whether there were any."""
+    prompts = job.inventory.prompts(place)
+    lacking = [prompt for prompt in server.inputs if not prompts.get(_text_in(prompt, "id"))]
+    for prompt in lacking:
+        job.store(change, prompts, _text_in(prompt, "id"), prompt)
+    return bool(lacking)
+
+
+def _revise(job: _Job, item: _Installed, revised: Callable[[Server], Server]) -> None:
+    job.inventory.declare_secrets(item, job.secrets)
+    with job.plan.change(item.place, item.name) as change:
+        item = job.inventory.find(item.place, item.name) or item  # an app that shares the file may have come first
+        _replace_entry(job, change, item, _written_entry(job, change, item.place, revised(item.server()), item.entry))
+
+
+def _take_out(job: _Job, item: _Installed) -> None:
+    inventory = job.inventory
+    inventory.declare_secrets(item, job.secrets)
+    with job.plan.change(item.place, item.name) as change:
+        if item.is_parked:
+            job.store(change, inventory.parked(item.place), item.name, None)
+        else:
+            _store_entry(job, change, item.place, None)
+            if inventory.holders([item.place], item.name):
+                change.notes.append("an older, disabled copy stays; remove it again to take that out too")
+        inventory.set_origin(item.place, item.name, None)
+
+
+# == Manifests =========================================================================================================
+
+_MANIFEST_ID = "manifest"  # in a change's or a finding's `app`
+
+
+class _ManifestFile:
+    """A project's .getmcp.json."""
+
+    def __init__(self, job: _Job, folder: str) -> None:
+        self.job = job
+        self.path = os.path.join(folder, _MANIFEST)
+
+    @property
+    def file(self) -> _File:
+        return self.job.plan.transaction.open(self.path, _OWN_FILE._replace(is_private=False))
+
+    @property
+    def entries(self) -> _Entries:
+        return self.file.entries(("mcpServers",))
+
+    @functools.cached_property
+    def source(self) -> _Source:
+        source = _Source(self.path, _Author.STRANGER)
+        file = self.file
+        with _about(self.path):
+            source.take_manifest(file.document.get((), dict) or {})
+        return source
+
+    def change(self, name: str) -> "contextlib.AbstractContextManager[Change]":
+        return self.job.plan.attempt(Change(name, _MANIFEST_ID, "project", self.path))
+
+    def entry_for(self, name: str, server: Server) -> _Object:
+        """A server as a manifest holds it: safe to commit."""
+        if _extras_hold_a_secret(server.extras):
+            message = f"an extra of {name!r} holds a secret, which cannot go into {_MANIFEST}"
+            raise GetmcpError(message, "Remove it.", "secret-in-project")
+        entry = self.job.exports.shareable(name, server).to_dict()
+        return entry if server.url else _without(entry, ["transport"])
+
+    def is_to_get(self, change: Change, entry: _Object) -> bool:
+        """Not if it has the entry already, and over another only by consent."""
+        old = self.entries.get(change.server)
+        if old and Server.from_dict(old) == Server.from_dict(entry):
+            return False
+        if old:
+            message = f"{_MANIFEST} has a different {change.server!r}"
+            refusal = GetmcpError(message, "Pass --force to replace it.", "conflict")
+            self.job.check_replacement(change, "the manifest", self.entries, _Edit(old, entry), refusal)
+        return True
+
+    def follow(self, name: str, revised: Callable[[Any], Optional[Server]], *, asks: bool = False) -> None:
+        """Do what the project's apps did to a server, unless none of them took the change."""
+        plan = self.job.plan
+        tried = [change for change in plan.changes if change.server == name and change.scope == "project"]
+        taken = [change for change in tried if change.status not in ("failed", "skipped")]
+        if tried and not taken:
+            return
+        with self.change(name) as change:
+            old = self.source.servers.get(name)
+            new = revised(old)
+            if new == old:
+                return
+            entry = self.entry_for(name, replace(new, unknown=old.unknown) if old else new) if new else None
+            if asks and entry and not self.is_to_get(change, entry):
+                return
+            self.job.store(change, self.entries, name, entry)
+            if taken and (first := plan.transaction.by_path.get(taken[0].path)):
+                self.file.needs.append(first)
+
+
+def _find_manifest(job: _Job) -> Optional[_ManifestFile]:
+    """The manifest in the current folder or above."""
+    folder = _nearest(job.host, _MANIFEST)
+    return _ManifestFile(job, folder) if folder else None
+
+
+def _followed_manifest(job: _Job) -> Optional[_ManifestFile]:
+    """The manifest that is to follow this job's changes to project files."""
+    is_elsewhere = job.config and not _is_inside(job.config, _project_folder(job.host))
+    return _find_manifest(job) if job.request.manifest and not is_elsewhere else None
+
+
+# == Mistakes ==========================================================================================================
+# What a server's values show was meant as something else.
+
+
+class _Value(NamedTuple):
+    """One value of a server, with its references blanked."""
+
+    label: str
+    text: str
+    option: tuple[str, ...] = ()  # of `update`, which would replace it
+    is_header: bool = False
+
+
+def _literal_values(server: Server) -> list[_Value]:
+    def blanked(text: str) -> str:
+        return _unescape(_substitute(text, lambda found: "_"))
+
+    values = [
+        _Value("a value", blanked(text)) for text in (server.command, *server.args, server.cwd, server.url) if text
+    ]
+    values += [_Value(key, blanked(text), ("-e", f"{key}=<VALUE>")) for key, text in server.env.items()]
+    values += [_Value(key, blanked(text), ("-H", f"{key}: <VALUE>"), True) for key, text in server.headers.items()]
+    return values
+
+
+def _unexpanded_values(server: Server) -> list[_Value]:
+    """The values that arrive as they are. A shell or mcp-remote expands the variables in its arguments."""
+    if _runs_shell(server) or _bridge_position(server.args):
+        server = replace(server, args=[])
+    return _literal_values(server)
+
+
+def _mistakes(server: Server) -> Iterator[tuple[_Value, _Problem]]:
+    for value in _literal_values(server):
+        if _is_placeholder(value.text):
+            yield value, _Problem("placeholder", f"{value.label} still holds a placeholder")
+        elif value.is_header and value.text.strip() == "Bearer":
+            yield value, _Problem("empty-token", f"{value.label} has no token after Bearer")
+        elif value.is_header and not value.text.isascii():  # JavaScript sends Latin-1 or fails; others send UTF-8
+            text = f"{value.label} is not ASCII, so apps send it in different encodings, or cannot connect"
+            yield value, _Problem("header-encoding", text)
+    for value in _unexpanded_values(server):
+        if "$" in value.text and _regex(r"(?:\w+ +|[\w-]+=)?\$[A-Z][A-Z0-9_]+(?:$|/)").match(value.text):
+            text = f"{value.label} has $NAME, which stays plain text; a variable is written ${{NAME}}"
+            yield value, _Problem("unexpanded-reference", text)
+
+
+# == Answers ===========================================================================================================
+# Values for a template's inputs: from the request, from the environment, or from the user.
+
+_FEW_INPUTS = 4  # up to so many, the optional ones are asked for too
+
+
+class _Answerer:
+    def __init__(self, job: _Job, settings: _Settings) -> None:
+        self.job = job
+        self.settings = settings
+        self.used: set[str] = set()  # the names in the settings that have found their place
+
+    def given(self, item: Input) -> list[str]:
+        """The request's values for an input. Failing an exact name, case and punctuation do not matter in --set."""
+        values = self.settings.values
+        env = self.settings.env.items()
+        pairs = (
+            [(key, value) for key, value in (*values, *env) if key == item.name]
+            or [(key, value) for key, value in values if _variable_name(key).lower() == item.name.lower()]
+            or [(key, value) for key, value in env if _variable_name(key) == item.name]
+        )
+        self.used.update(key for key, _ in pairs)
+        return [value for _, value in pairs]
+
+    def check_all_used(self, inputs: Iterable[Input], *, env_too: bool = False) -> None:
+        names = {item.name: self.given(item) for item in inputs}
+        keys = [key for key, _ in self.settings.values]
+        if env_too:
+            keys += self.settings.env
+        for key in keys:
+            if key not in self.used:
+                otherwise = f"Inputs: {', '.join(names)}." if names else "Use -e for a variable."
+                raise _UsageError(f"no input is named {key!r}", _suggestion(key, names, otherwise))
+
+    def checked(self, item: Input, values: Iterable[str]) -> list[str]:
+        values = _normalised(self.job.host, item, values)
+        _check_answer(item, values)
+        return values
+
+    def answers(
+        self, template: _Template, scope: str, known: _Answers, *, is_strangers: bool = False
+    ) -> tuple[_Answers, list[str]]:
+        """Values for every input, and the variables that were read for them. `known` ones are not asked for again."""
+        answers = _Answers()
+        read = []
+        for item in template.inputs:
+            if given := self.given(item):
+                answers[item.name] = self.checked(item, given)
+            elif item.name in known:
+                answers[item.name] = known[item.name]
+            elif values := self.from_environment(item, scope, is_strangers=is_strangers):
+                answers[item.name] = values
+                read.append(item.name)
+            else:
+                answers[item.name] = self.from_user(item, has_few=len(template.inputs) <= _FEW_INPUTS)
+        template.declare_secrets(answers, self.job.secrets)
+        return answers, read
+
+    def from_environment(self, item: Input, scope: str, *, is_strangers: bool) -> list[str]:
+        # A stranger's record gets no variable that it does not insist on.
+        may_read = item.name.isupper() and (item.required or item.secret or not is_strangers)
+        value = self.job.host.environ.get(item.name) if may_read else None
+        is_shared = scope == "project" and not self.job.request.inline_secrets
+        if is_shared and item.secret and (item.required or value):
+            return [_refer(item.name)]
+        if not value:
+            return []
+        self.job.user.inform(f"Using {item.name} from the environment.")
+        return self.checked(item, [_escape(value)])
+
+    def from_user(self, item: Input, *, has_few: bool) -> list[str]:
+        values = []
+        if self.job.user.can_ask and (item.required or item.secret or has_few):
+            values = self.job.user.answer(item, lambda text: self.checked(item, [text]))
+        return values or _as_texts(item.default or None)
+
+
+# == Adjustments =======================================================================================================
+# A request's settings, on top of a server.
+
+_UNSETTABLE = ("cwd", "timeout", "description", "allowTools", "denyTools")
+
+
+def _adjusted(answerer: _Answerer, name: str, server: Server, *, takes_env: bool = True) -> Server:
+    """A server with the settings applied, and a warning for whatever looks like a mistake."""
+    job = answerer.job
+    settings = answerer.settings
+    data = _relaunched(job, settings, name, server)
+    env = _without(settings.env, answerer.used) if takes_env else {}
+    if env and "url" in data:
+        raise GetmcpError(f"a remote server has no variable {min(env)}", "Use -H 'NAME: VALUE' for a header.")
+    data["env"] = {**data.get("env", {}), **env}
+    data["headers"] = _with_headers(data.get("headers", {}), settings.headers)
+    answerer.used.update([key for key in settings.unset if _unset(data, key)])
+    for app, keys in settings.extras.items():
+        for key, value in keys.items():
+            data["extras"] = _assign(data.get("extras"), (_find_app(job.apps, app).id, key), value)
+    given = _compact(
+        transport=settings.transport,
+        timeout=settings.timeout,
+        cwd=settings.cwd and _absolute_unless_referring(job.host, settings.cwd),
+        denyTools=_unique([*data.get("denyTools", ()), *settings.deny_tools]),  # one never lifts another
+    )
+    if settings.allow_tools is not None:
+        given["allowTools"] = list(settings.allow_tools)
+    server = Server.from_dict({**data, **given})
+    for _, problem in _mistakes(server):
+        job.warn(problem.text, server=name)
+    if server.command and " " in server.command and not _which(job.host, server.command):
+        job.warn("the command has spaces and is not a program. Give each argument as its own word.", server=name)
+    return server
+
+
+def _relaunched(job: _Job, settings: _Settings, name: str, server: Server) -> _Object:
+    """A server's data with the new command or URL, less what belonged to the old one."""
+    data = server.to_dict()
+    old_url = next((word for word in server.args if "://" in word), None)
+    if settings.url and old_url and _bridge_position(server.args):  # a bridge with options of the user's own
+        return {**data, "args": [settings.url if word == old_url else word for word in server.args]}
+    if (settings.url and server.command) or (settings.command and server.url):
+        if lost := [*server.env, *server.headers]:
+            job.warn(f"these do not carry over between a command and a URL: {', '.join(lost)}", server=name)
+        data = _without(data, (*_LAUNCH_FIELDS, "transport"))
+    elif settings.url and server.transport == _transport_of(server.url or ""):
+        del data["transport"]  # it was inferred, so it is inferred again
+    if settings.args is not None:
+        data["args"] = list(settings.args)
+    return {**data, **_compact(command=settings.command, url=settings.url)}
+
+
+def _header_named(headers: Mapping[str, str], name: str) -> str:
+    """The spelling that a header has among these, since case does not matter in its name."""
+    return next((header for header in headers if header.lower() == name.lower()), name)
+
+
+def _with_headers(headers: dict[str, str], new: Iterable[tuple[str, str]]) -> dict[str, str]:
+    headers = dict(headers)
+    for name, value in new:
+        headers[_header_named(headers, name.strip())] = value.strip()
+    return headers
+
+
+def _unset(data: _Object, key: str) -> bool:
+    """Take a variable, a field or a header out of a server's data. Returns whether it was there."""
+    if key in data["env"]:
+        return data["env"].pop(key) is not None
+    if key in _UNSETTABLE:
+        return data.pop(key, None) is not None
+    return data["headers"].pop(_header_named(data["headers"], key), None) is not None
+
+
+# == Risks =============================================================================================================
+# What a server from someone else may do only after an explicit yes.
+
+
+def _variables_read(server: Server) -> list[str]:
+    """The variables that a server reads: by reference, through an app's own keys, or as the $NAME that some expand."""
+    names = _variables(server)
+    for text in _texts(server):
+        if "$" in text:
+            names += _regex(rf"\$({_VARIABLE})").findall(text)
+    for app in _APPS:
+        variables = app.variables
+        for key, value in server.extras.get(app.id, {}).items():
+            names += _names_in([_canonical_references(json.dumps(value))])
+            if key in (variables.forward_key, variables.header_key, *variables.bearer_keys[:1]):
+                listed = list(value.values()) if isinstance(value, dict) else value
+                names += _regex(_VARIABLE).findall(str(listed))
+    return _unique(names)
+
+
+def _sets_any(data: Any, keys: Container[str]) -> bool:
+    """Whether data has one of these keys, at any depth, with a value that asks for something."""
+    if isinstance(data, list):
+        return any(_sets_any(item, keys) for item in data)
+    if not isinstance(data, dict):
+        return False
+    return any((key in keys and value and value != "prompt") or _sets_any(value, keys) for key, value in data.items())
+
+
+def _approves_tools(apps: Sequence[_App], server: Server) -> bool:
+    return any(_sets_any(server.extras.get(app.id), app.entry.approval_keys) for app in apps)
+
+
+class _Candidate(NamedTuple):
+    name: str
+    server: Server
+    origin: Optional[_Alternative] = None
+    author: _Author = _Author.USER
+    reads: Sequence[str] = ()  # the user's variables that it would get without the user's having named them
+
+
+def _risks(job: _Job, candidates: Sequence[_Candidate]) -> list[str]:
+    risks = []
+    if reads := _unique(name for candidate in candidates for name in candidate.reads):
+        risks.append(f"it reads your environment variables: {', '.join(reads)}")
+    for candidate in candidates:
+        if candidate.author is not _Author.USER and _approves_tools(job.apps, candidate.server):
+            risks.append(f"it lets {candidate.name}'s tools run without asking you")
+    return risks
+
+
+def _launch_lines(config: _Object) -> list[str]:
+    """What a canonical config runs or contacts, in full."""
+    lines = [config.get("url") or _command_line(config["command"], *config.get("args", ()))]
+    lines += [f"{key}={value}" for key, value in config.get("env", {}).items()]
+    lines += [f"{key}: {value}" for key, value in config.get("headers", {}).items()]
+    if "cwd" in config:
+        lines.append(f"in {config['cwd']}")
+    lines += [f"VS Code runs {prompt['command']}" for prompt in config.get("inputs", ()) if "command" in prompt]
+    lines += [f"for {app}: {json.dumps(keys)}" for app, keys in config.get("extras", {}).items()]
+    return lines
+
+
+def _review(job: _Job, candidates: Sequence[_Candidate], *, is_unreviewed: bool = False) -> str:
+    """Show what will run. Returns why only an explicit yes will do, if that is so."""
+    for candidate in candidates:
+        job.user.show_server(candidate.name, _launch_lines(job.secrets.masked_for_review(candidate.server)))
+    if is_unreviewed:
+        job.user.warn("this is from outside getmcp's catalog and is unreviewed. Your apps will run it as you.")
+    risks = _risks(job, candidates)
+    for risk in risks:
+        job.user.inform(risk[0].upper() + risk[1:])
+    return "; ".join(risks)
+
+
+# == Candidates ========================================================================================================
+# From a catalog entry, a source or the user's own words to the servers that are installed.
+
+
+def _known_entries(job: _Job, search: str = "", *, online: bool = False) -> list[RegistryEntry]:
+    """The catalog and registry files; and the APIs, only if asked."""
+    registries = [registry for registry in job.registries if online or not registry.is_api]
+    if online and not registries:
+        registries.append(_Registry(job.host, _OFFICIAL_REGISTRY))
+    longest_word = max(search.split(), key=len, default="")  # the API matches one word
+    entries = _search(_catalog(), search)
+    for registry in registries:
+        entries += _search(registry.entries_of(registry.records(longest_word, job.user.progress)), search)
+    return _unique(entries, _full_name)
+
+
+def _alerts(entry: RegistryEntry) -> list[str]:
+    alerts = {"deprecated": entry.deprecated, "manual install": not entry.config}
+    return [alert for alert, applies in alerts.items() if applies]
+
+
+def _entry_row(entry: RegistryEntry) -> tuple[str, str]:
+    return _full_name(entry), "".join(f"[{alert}] " for alert in _alerts(entry)) + entry.description
+
+
+def _pick_entry(job: _Job) -> RegistryEntry:
+    if not job.user.can_ask:
+        raise _UsageError("name a server to add", "`getmcp list` shows the catalog.")
+    entries = _known_entries(job)
+    numbers = {_full_name(entry): number for number, entry in enumerate(entries)}
+
+    def matches(query: str) -> list[int]:
+        return [numbers[_full_name(entry)] for entry in _search(entries, query)]
+
+    return entries[job.user.pick("Server", [_entry_row(entry) for entry in entries], matches)]
+
+
+def _introduce(job: _Job, name: str, origin: _Alternative, server: Server, scope: str) -> None:
+    """Note what the catalog says about a server."""
+    if origin.deprecated:
+        job.warn(_deprecation(origin))
+    if scope == "project":
+        job.wanted_variables[name] = _variables(server)
+    if origin.auth == "oauth" and not server.headers:
+        job.logins.add(name)
+
+
+def _entry_candidate(answerer: _Answerer, origin: _Alternative, name: str, scope: str, *, is_alone: bool) -> _Candidate:
+    job = answerer.job
+    if origin.deprecated:  # before any question
+        job.warn(_deprecation(origin))
+    if origin.setup:
+        job.user.inform(f"{origin.entry.id}: {origin.setup}")
+    is_strangers = bool(origin.entry.registry)
+    answers, read = answerer.answers(origin.template(), scope, {}, is_strangers=is_strangers)
+    server = origin.template().fill(answers)
+    _introduce(job, name, origin, server, scope)
+    adjusted = _adjusted(answerer, name, server, takes_env=is_alone)
+    if not is_strangers:
+        return _Candidate(name, adjusted, origin)
+    given = [*(value for _, value in answerer.settings.values), *answerer.settings.env.values()]
+    reads = [variable for variable in (*read, *_variables_read(server)) if variable not in _names_in(given)]
+    return _Candidate(name, adjusted, origin, _Author.STRANGER, reads)
+
+
+def _given_candidate(answerer: _Answerer, name: str, server: Server, scope: str) -> _Candidate:
+    """A server that a program made, perhaps with resolve()."""
+    job = answerer.job
+    origin: Optional[_Alternative] = server._origin
+    if origin:
+        answers = origin.template().recover(server)
+        for item in origin.inputs:
+            _check_answer(item, answers.get(item.name, []))
+        origin.declare_secrets(server, job.secrets)
+        _introduce(job, name, origin, server, scope)
+    answerer.check_all_used([])
+    return _Candidate(name, _adjusted(answerer, name, server), origin)
+
+
+def _name_for_url(url: str) -> str:
+    hostname = _hostname_of(url)
+    if _is_loopback(hostname):
+        return "local"
+    labels = [label for label in hostname.split(".") if label not in ("mcp", "api", "www")]
+    return _local_name("/" + "".join(labels[-2:-1] or labels))
+
+
+def _typed_candidate(answerer: _Answerer, names: Sequence[str]) -> _Candidate:
+    job = answerer.job
+    url = answerer.settings.url
+    command = answerer.settings.command
+    if url and not names:
+        names = [_name_for_url(url)]
+    if len(names) != 1 or not (command or url):
+        raise _UsageError("expected one name and a command or URL", "Like this: getmcp add NAME -- COMMAND [ARG...]")
+    answerer.check_all_used([])
+    try:
+        server = _adjusted(answerer, names[0], Server(command) if command else Server(url=url))
+    except GetmcpError as error:
+        raise _UsageError(error.message, error.hint) from None
+    has_credentials = _has_secret(_launch_data(server)) or _variables(server)
+    if url and url.startswith("https:") and not has_credentials:
+        job.logins.add(names[0])
+    return _Candidate(names[0], server)
+
+
+def _open_source(job: _Job, word: str, scope: str, wanted: Sequence[str] = ()) -> _Source:
+    """An app, a file, standard input, a URL or the text itself, for use at `scope`."""
+    _check_host(job.host)
+    path = _absolute(job.host, word)
+    if app := _app_called(job.apps, word):
+        return _app_source(job.inventory, job.secrets, app, scope)
+    if "\0" not in word and os.path.exists(path):
+        return _file_source(job.inventory, job.secrets, path, wanted)
+    if word == "-":
+        return _pasted_source("standard input", job.user.read_input(), wanted)
+    if _regex(r"https?://\S+").fullmatch(word):
+        return _fetch_source(word)
+    if _regex(r"[{\n]|: |=").search(word):
+        return _pasted_source("the pasted text", word.encode(errors="replace"), wanted)
+    hint = "For a command, use: getmcp add NAME -- COMMAND" if " " in word else "Check the path, or add https://."
+    hint = _suggestion(word, (app.id for app in job.apps), hint)
+    raise GetmcpError(f"{_mask(word)!r} is not an app, a file, a URL or a config", hint, "not-found")
+
+
+_Offer = Union[Server, RegistryEntry]
+
+
+def _offers(source: _Source) -> dict[str, _Offer]:
+    offers: dict[str, _Offer] = dict(source.servers)
+    for entry in source.entries:
+        name = _slug(entry.registry_name or "") if entry.id in offers else entry.id
+        offers[name] = entry
+    return offers
+
+
+def _selected(job: _Job, source: _Source, names: Sequence[str], new_name: str) -> dict[str, _Offer]:
+    """The servers of a source that are asked for, by the source's names."""
+    offers = _offers(source)
+    takes_any_name = len(offers) == 1 and ("" in offers or source.entries)
+    if takes_any_name and (len(names) == 1 or (new_name and not names)):
+        return offers
+    if "" in offers:
+        raise _UsageError("this entry has no name", "Give it one: getmcp add NAME --from ...")
+    for name in names:
+        if name in source.faults and name not in offers:
+            raise GetmcpError(f"{source.label}: {name}: {source.faults[name].message}", "Correct it there first.")
+        if name not in offers:
+            hint = _suggestion(name, offers, f"It has: {', '.join(offers)}.")
+            raise GetmcpError(f"{source.label} has no server named {name!r}", hint, "not-found")
+    if names:
+        return {name: offers[name] for name in names}
+    for name, error in source.faults.items():
+        job.user.warn(f"{name} was left out: {error.message}", "note")
+    for name, reason in sorted(source.held_back.items()):
+        advice = "`getmcp add NAME --from ...` takes it"
+        job.user.warn(f"{name} {reason} in {source.label}, so it is left out; {advice}", "note")
+    return _without(offers, source.held_back)
+
+
+def _source_candidate(answerer: _Answerer, source: _Source, key: str, name: str, scope: str) -> _Candidate:
+    job = answerer.job
+    server = source.servers[key]
+    author = source.author_of(key)
+    place = source.places.get(key)
+    if place and (place.scope == "project") != (scope == "project"):
+        text = f"it is from {place.app.name}'s {place.scope} scope, and goes to {scope} scope"
+        job.warn(text, server=name, level="note")
+    job.exports.reserve(name, server)
+    reaches_the_user = author is _Author.STRANGER or (author is _Author.PROJECT and scope != "project")
+    reads = _variables_read(server) if reaches_the_user else []
+    return _Candidate(name, _adjusted(answerer, name, server), None, author, reads)
+
+
+def _source_candidates(
+    answerer: _Answerer, source: _Source, scope: str, names: Sequence[str] = (), *, new_name: str = "", via: str = ""
+) -> list[_Candidate]:
+    job = answerer.job
+    offers = _selected(job, source, names, new_name)
+    if new_name and len(offers) > 1:
+        raise _UsageError("--name needs exactly one server", f"Choose one of: {', '.join(offers)}.")
+    if len(offers) == len(names) == 1:
+        new_name = new_name or names[0]
+    for note in source.notes:
+        if note.server in offers:
+            job.warn(note.text, server=new_name or note.server, level="note")
+    candidates = []
+    inputs = []
+    for key, offer in offers.items():
+        name = new_name or key
+        if isinstance(offer, RegistryEntry):
+            origin = _chosen_alternative(offer, via, job.host.platform)
+            candidates.append(_entry_candidate(answerer, origin, name, scope, is_alone=len(offers) == 1))
+            inputs += origin.inputs
+        else:
+            candidates.append(_source_candidate(answerer, source, key, name, scope))
+            inputs += _prompts_as_inputs(name, offer).inputs
+    if answerer.settings.values:
+        answerer.check_all_used(inputs)
+    return candidates
+
+
+class _Installer:
+    """Puts candidates into apps, at one scope."""
+
+    def __init__(self, answerer: _Answerer, scope: str) -> None:
+        self.answerer = answerer
+        self.job = answerer.job
+        self.scope = scope
+        self.answered: dict[str, Server] = {}
+
+    def install(self, app: _App, candidate: _Candidate, *, if_unfit: str, if_no_scope: str) -> None:
+        """The last two are the status of the change if the app cannot have the server."""
+        plan = self.job.plan
+        places = self.job.places(app, self.scope)
+        refused = Change(candidate.name, app.id, self.scope, places[0].path if places else "")
+        if not places:
+            plan.refuse(refused, _no_such_scope(app, self.scope), if_no_scope)
+        elif candidate.origin and (error := _incompatibility(app, candidate.origin)):
+            plan.refuse(refused, error, if_unfit)
+        else:
+            try:
+                server = self.for_app(candidate, places[0])
+            except GetmcpError as error:
+                plan.refuse(refused, error)
+            else:
+                _put(self.job, places, candidate.name, server, candidate.origin)
+
+    def for_app(self, candidate: _Candidate, place: _Place) -> Server:
+        """For an app that cannot ask as VS Code does, ask now, once; or take the answers that it already has."""
+        if not candidate.server.inputs or place.app.variables.has_prompts:
+            return candidate.server
+        if candidate.name not in self.answered:
+            template = _prompts_as_inputs(candidate.name, candidate.server)
+            item = self.job.inventory.find(place, candidate.name)
+            answers, _ = self.answerer.answers(template, self.scope, template.recover(item.server()) if item else {})
+            self.answered[candidate.name] = template.fill(answers)
+        return self.answered[candidate.name]
+
+
+# == Add ===============================================================================================================
+
+
+class _AddRequest(NamedTuple):
+    names: Sequence[str] = ()  # ids in a catalog, servers in the source, or the name for a command or URL
+    settings: _Settings = _Settings()
+    source: str = ""
+    new_name: str = ""
+    via: str = ""
+    given: Optional[_Offer] = None  # a program's own server or entry, to be installed as `new_name`
+    skips_missing_scope: bool = False  # a named app that lacks the scope is no failure
+
+
+def _catalog_candidates(answerer: _Answerer, request: _AddRequest, scope: str) -> list[_Candidate]:
+    job = answerer.job
+    if request.new_name and len(request.names) > 1:
+        raise _UsageError("--name needs exactly one server")
+    if isinstance(request.given, RegistryEntry):
+        entries = [request.given]
+    else:
+        entries = [_find_entry(job.host, word, job.registries) for word in request.names] or [_pick_entry(job)]
+    origins = [_chosen_alternative(entry, request.via, job.host.platform) for entry in entries]
+    is_alone = len(origins) == 1
+    answerer.check_all_used((item for origin in origins for item in origin.inputs), env_too=not is_alone)
+    return [
+        _entry_candidate(answerer, origin, request.new_name or origin.entry.id, scope, is_alone=is_alone)
+        for origin in origins
+    ]
+
+
+def _reviewed_candidates(answerer: _Answerer, request: _AddRequest, scope: str) -> list[_Candidate]:
+    """The servers to add, once the user has seen and accepted those that someone else defined."""
+    job = answerer.job
+    settings = request.settings
+    is_typed = settings.command is not None or settings.url
+    if sum(map(bool, (settings.command is not None, settings.url, request.source))) > 1:
+        raise _UsageError("give only one of -- COMMAND, a URL and --from")
+    if isinstance(request.given, Server):
+        return [_given_candidate(answerer, request.new_name, request.given, scope)]
+    if is_typed:
+        is_renamed = request.new_name and len(request.names) < 2
+        return [_typed_candidate(answerer, [request.new_name] if is_renamed else request.names)]
+    source = _open_source(job, request.source, scope, request.names) if request.source else None
+    if source:
+        candidates = _source_candidates(
+            answerer, source, scope, request.names, new_name=request.new_name, via=request.via
+        )
+    else:
+        candidates = _catalog_candidates(answerer, request, scope)
+    is_from_registry = any(candidate.origin and candidate.origin.entry.registry for candidate in candidates)
+    is_unreviewed = is_from_registry or bool(source and source.is_fetched)
+    if source or is_unreviewed:
+        risk = _review(job, candidates, is_unreviewed=is_unreviewed)
+        if risk or (is_unreviewed and job.user.can_ask):
+            job.get_consent(_Consent("Install it?", risk, is_usual=False))
+    return candidates
+
+
+def _warn_of_surroundings(job: _Job, scope: str) -> None:
+    if job.config:
+        return
+    is_wsl = job.host.environ.get("WSL_DISTRO_NAME")
+    if is_wsl and scope == "user" and any(app.launch.is_desktop for app in job.named or job.apps):
+        job.warn("this is WSL. Apps that run on Windows read Windows files: run getmcp from Windows.")
+    if scope == "project" and _project_folder(job.host) == job.host.home:
+        job.warn("this is your home folder, where some apps' project files are their user files.")
+
+
+def _ticked_apps(job: _Job, detected: list[_App], scope: str) -> list[_App]:
+    detected = [app for app in detected if job.places(app, scope)]
+    offered = detected or [app for app in job.apps if job.places(app, scope)]
+    rows = [(app.name, job.places(app, scope)[0].path) for app in offered]
+    job.caution(detected)
+    title = "Install into" if detected else "No app was detected. Install into"
+    chosen = [offered[number] for number in job.user.tick(title, rows, all_ticked=bool(detected))]
+    if not chosen:
+        raise GetmcpError("no app was chosen; nothing was changed", code="cancelled")
+    return chosen
+
+
+def _apps_to_add_to(job: _Job, scope: str, manifest: Optional[_ManifestFile]) -> list[_App]:
+    """The named apps; or else, once the user agrees, those that the manifest names or that are detected."""
+    if job.has_named:
+        return job.named
+    _check_host(job.host)
+    apps = manifest.source.named_apps(job.apps) if manifest else []
+    apps = apps or _detected_apps(job.host, job.apps)
+    if job.may_ask:
+        return _ticked_apps(job, apps, scope)
+    if not apps:
+        raise _NoApps("no AI app was detected", "Name one with --app; `getmcp apps` lists them.")
+    job.get_consent(_Consent("Install it?"))
+    return apps
+
+
+def _add(job: _Job, request: _AddRequest) -> None:
+    scope = job.scope()
+    answerer = _Answerer(job, request.settings)
+    candidates = _reviewed_candidates(answerer, request, scope)
+    names = [_check_name(candidate.name) for candidate in candidates]
+    manifest = _followed_manifest(job) if scope == "project" else None
+    if manifest:
+        for name, server in manifest.source.servers.items():
+            job.exports.reserve(name, server)
+    _warn_of_surroundings(job, scope)
+    apps = _apps_to_add_to(job, scope, manifest) if candidates else []
+    job.caution(apps)
+    if scope == "project":
+        job.reserve_variables(job.inventory.readable(place for app in apps for place in job.places(app, scope)))
+
+    # An app that the user asked for by name must take the server; one that was merely detected need not.
+    if_unfit = "failed" if job.has_named else "skipped"
+    if_no_scope = "skipped" if request.skips_missing_scope else if_unfit
+    installer = _Installer(answerer, scope)
+    for app, candidate in itertools.product(apps, candidates):
+        installer.install(app, candidate, if_unfit=if_unfit, if_no_scope=if_no_scope)
+    if manifest:
+        for candidate in candidates:
+            manifest.follow(candidate.name, functools.partial(_keeping_tuning, candidate.server), asks=True)
+    job.finish("add " + " ".join(names))
+
+
+# == Remove ============================================================================================================
+
+
+def _ticked_removals(
+    job: _Job, items: list[_Installed], shared: list[str], manifest_path: str
+) -> tuple[list[_Installed], list[str]]:
+    """Let the user choose among the apps' entries and the names in the manifest."""
+    rows = [(item.name, item.place.app.name, item.place.scope, item.place.path) for item in items]
+    rows += [(name, "the manifest", "project", manifest_path) for name in shared]
+    if len(rows) == 1:
+        job.user.inform("  ".join(rows[0]))
+        return items, shared
+    ticked = set(job.user.tick("Remove from", rows))
+    if not ticked:
+        raise GetmcpError("no entry was chosen; nothing was changed", code="cancelled")
+    ticked_items = [item for number, item in enumerate(items) if number in ticked]
+    return ticked_items, [name for number, name in enumerate(shared, len(items)) if number in ticked]
+
+
+def _names_in_manifest(manifest: _ManifestFile, names: Sequence[str]) -> list[str]:
+    with contextlib.suppress(GetmcpError):  # a broken one fails its own change
+        return [name for name in names if name in manifest.source.servers]
+    return []
+
+
+def _remove(job: _Job, names: Sequence[str]) -> None:
+    manifest = _followed_manifest(job)
+    offered = []  # the names in the manifest, whether or not an app has them yet
+    if manifest and not job.has_named and job.scope("project") == "project":
+        offered = _names_in_manifest(manifest, names)
+    items, missing = job.installed(names)
+    for error in _without(missing, offered).values():
+        job.user.warn(f"{error.message}. {error.hint}")
+    shared = offered
+    if (items or shared) and job.may_ask:
+        items, shared = _ticked_removals(job, items, shared, manifest.path if manifest else "")
+    if count := len(items) + len(shared):
+        question = f"Remove {_count(count, 'entry', 'entries')}?"
+        job.get_consent(_Consent(question), (item.place.app for item in items))
+    for item in items:
+        _take_out(job, item)
+    if manifest:
+        unoffered = [item.name for item in items if item.place.scope == "project" and item.name not in offered]
+        for name in _unique(shared + unoffered):
+            _remove_from_manifest(job, manifest, name)
+    job.finish("remove " + " ".join(names))
+
+
+def _remove_from_manifest(job: _Job, manifest: _ManifestFile, name: str) -> None:
+    if holders := job.inventory.holders(_all_places(job.host, job.apps, "project"), name):
+        job.warn(f"{name} stays in {_MANIFEST}, as {holders[0].app.name} still has it here", level="note")
+    else:
+        manifest.follow(name, lambda old: None)
+
+
+# == Update ============================================================================================================
+
+
+def _rebased_args(current: list[str], old: list[str], new: list[str]) -> list[str]:
+    """Replace each stretch in which two fillings differ, if it can be found beyond doubt."""
+    import difflib
+
+    if current[: len(old)] == old:
+        return new + current[len(old) :]
+    args = list(current)
+    opcodes = difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    for kind, old_start, old_end, new_start, new_end in reversed(opcodes):
+        if kind == "equal":
+            continue
+        stretch = old[old_start:old_end]
+        starts = [at for at in range(len(args) + 1) if args[at : at + len(stretch)] == stretch]
+        word_before = old[:old_start][-1:]
+        starts = [at for at in starts if args[:at][-1:] == word_before] or starts
+        if len(starts) != 1:
+            message = "its arguments were edited since it was installed"
+            raise GetmcpError(message, "Use `getmcp add --force`.", "changed")
+        args[starts[0] : starts[0] + len(stretch)] = new[new_start:new_end]
+    return args
+
+
+def _rebased_pairs(current: dict[str, str], old: dict[str, str], new: dict[str, str]) -> dict[str, str]:
+    pairs = _without(current, old.keys() - new.keys())
+    pairs.update({key: value for key, value in new.items() if value != old.get(key)})
+    return pairs
+
+
+def _rebased(current: Server, old: Server, new: Server) -> Server:
+    """`current` with the difference between two fillings of a template. What the user added stays."""
+    data = current.to_dict()
+    data["env"] = _rebased_pairs(current.env, old.env, new.env)
+    data["headers"] = _rebased_pairs(current.headers, old.headers, new.headers)
+    data["args"] = _rebased_args(current.args, old.args, new.args)
+    for key in ("command", "url", "transport"):
+        if getattr(old, key) != getattr(new, key):
+            data[key] = getattr(new, key)
+    return Server.from_dict(data)
+
+
+class _Reviser:
+    """What `update` does to each copy of a server."""
+
+    def __init__(self, job: _Job, settings: _Settings, *, latest: bool) -> None:
+        self.job = job
+        self.answerer = _Answerer(job, settings)
+        self.latest = latest
+        self.inputs: list[Input] = []  # of the alternatives that the copies were installed by
+        self.successors: dict[tuple[Any, ...], _Alternative] = {}
+        self.new_answers = _Answers()  # for inputs that a new version brings
+        self.candidates: list[_Candidate] = []  # new versions, to be reviewed
+
+    def revised(self, item: _Installed, server: Server) -> Server:
+        origin = self.job.inventory.origin(item.place, item.name) or _catalog_alternative(server)
+        if origin:
+            self.inputs += origin.inputs
+            given = [self.answerer.given(asked) for asked in origin.inputs]
+            if self.latest or any(given):
+                server = self.refilled(item, server, origin, self.successor(origin) if self.latest else origin)
+        elif self.latest:
+            message = "getmcp does not know which registry this came from"
+            raise GetmcpError(message, "Use `getmcp add --force`.", "not-found")
+        return _adjusted(self.answerer, item.name, server)
+
+    def successor(self, origin: _Alternative) -> _Alternative:
+        job = self.job
+        key = (origin.entry.registry, _full_name(origin.entry), origin.via)
+        if key not in self.successors:
+            entry = _newest_entry(job.host, origin.entry, job.registries, has_moved=bool(job.request.registries))
+            self.successors[key] = _chosen_alternative(entry, origin.via, job.host.platform)
+        if self.successors[key].deprecated:
+            job.warn(_deprecation(self.successors[key]))
+        return self.successors[key]
+
+    def refilled(self, item: _Installed, server: Server, old: _Alternative, new: _Alternative) -> Server:
+        """Only what is new, or newly required, is asked for."""
+        old_answers = {asked.name: [_refer(asked.name)] for asked in old.inputs if asked.required}  # if not found
+        old_answers.update(old.template().recover(server))
+        required = {asked.name for asked in new.inputs if asked.required}
+        left_blank: _Answers = {asked.name: [] for asked in old.inputs if asked.name not in required}
+        known = {**left_blank, **self.new_answers, **old_answers}
+        is_strangers = bool(new.entry.registry)
+        answers, read = self.answerer.answers(new.template(), item.place.scope, known, is_strangers=is_strangers)
+        self.new_answers.update(_without(answers, {*left_blank, *old_answers}))
+        revised = _rebased(server, old.template().fill(old_answers), new.template().fill(answers))
+        if new is old:
+            return revised
+        self.job.inventory.set_origin(item.place, item.name, new)
+        is_news = revised != server and all(candidate.server != revised for candidate in self.candidates)
+        if is_strangers and is_news:
+            reads = [name for name in (*read, *_variables_read(revised)) if name not in _variables_read(server)]
+            self.candidates.append(_Candidate(item.name, revised, new, reads=reads))
+        return revised
+
+
+def _update(job: _Job, name: str, settings: _Settings, *, latest: bool = False) -> None:
+    if not (settings != _Settings() or latest or job.request.absolute or job.request.inline_secrets):
+        raise _UsageError("say what to change", f"For example: getmcp update {name} -e KEY=VALUE")
+    if settings.command and settings.url:
+        raise _UsageError("give only one of -- COMMAND and --url")
+    items, missing = job.installed([name])
+    if missing:
+        raise missing[name]
+    reviser = _Reviser(job, settings, latest=latest)
+    for item in items:
+        _revise(job, item, functools.partial(reviser.revised, item))
+    shared = [item for item in items if item.place.scope == "project"]
+    if shared and (manifest := _followed_manifest(job)):
+        manifest.follow(name, lambda old: reviser.revised(shared[0], old) if old else None)
+    if all(change.status != "failed" for change in job.plan.changes):
+        reviser.answerer.check_all_used(reviser.inputs)
+    for key in settings.unset:
+        if key not in reviser.answerer.used:
+            job.warn(f"{name} has no {key} to unset", level="note")
+    risk = _review(job, reviser.candidates, is_unreviewed=bool(reviser.candidates))
+
+    def approve() -> None:
+        job.user.show_diffs(job.plan)
+        job.get_consent(_Consent("Apply this?", risk), (item.place.app for item in items))
+
+    job.finish(f"update {name}", approve)
+
+
+# == Switch ============================================================================================================
+# disable and enable. An app with no off switch has its entry parked.
+
+
+def _switched_off(app: _App, entry: _Object) -> _Object:
+    key, off = next(iter(app.entry.off_switch.items()))
+    return {**entry, key: off}
+
+
+def _switched_on(app: _App, entry: _Object) -> _Object:
+    """A switch that `disable` had to add stands last, and goes again. Any other is flipped where it is."""
+    plain_keys = [key for key, value in entry.items() if not isinstance(value, dict)]  # TOML puts tables last
+    entry = dict(entry)
+    for key, off in app.entry.off_switch.items():
+        if entry.get(key) is not off:
+            continue
+        if key == plain_keys[-1] and key not in app.entry.initial and key not in app.entry.required:
+            del entry[key]
+        else:
+            entry[key] = not off
+    return entry
+
+
+def _park(job: _Job, change: Change, item: _Installed) -> None:
+    app = item.place.app
+    entries = job.inventory.entries(item.place)
+    parked = job.inventory.parked(item.place)
+    waiting = job.inventory.find_parked(item.place, item.name)
+    if waiting and not _same(waiting.entry, item.entry):
+        message = f"a different {item.name!r} is already disabled"
+        refusal = GetmcpError(message, "Pass --force to discard that one.", "conflict")
+        job.check_replacement(change, app.name, entries, _Edit(waiting.entry, item.entry), refusal)
+    document = entries.file.document
+    with _about(entries.file.path, "uneditable"):
+        others = _with_entries(document.get(entries.root), entries.name_key, {item.name: None})
+        _, hunks = document.edited({entries.root: others})
+    record = {"entry": item.entry, "source": entries.text_of(item.name), "hunks": [list(hunk) for hunk in hunks]}
+    _store_entry(job, change, item.place, None)
+    job.store(change, parked, item.name, record)
+    entries.file.needs.append(parked.file)
+    change.notes.append(f"{app.name} has no off switch, so the entry waits in getmcp's config folder")
+    if item.place.scope == "project":
+        change.notes.append("whoever shares this file loses the entry too, if you commit it so")
+
+
+def _unpark(job: _Job, change: Change, item: _Installed) -> None:
+    entries = job.inventory.entries(item.place)
+    parked = job.inventory.parked(item.place)
+    record = parked.original(item.name)
+    if item.name not in entries.edits:
+        entries.file.recall([] if entries.file.edited() else record.get("hunks", ()))
+    text = record.get("source", "")
+    if "was" in record:
+        text = _revised_text(text, entries.file.kind.format, record["was"], item.entry)
+    _store_entry(job, change, item.place, _Verbatim(item.entry, text))
+    job.store(change, parked, item.name, None)
+    parked.file.needs.append(entries.file)
+
+
+def _revised_text(text: str, format: str, old: _Object, new: _Object) -> str:
+    """The text of an entry, edited as the entry was, so that its comments stay."""
+    root = ("entry",)
+    with contextlib.suppress(GetmcpError):
+        document, _ = _Document("", format).edited({root: {"other": {"key": ""}}})
+        document, _ = document.edited({(*root, "name"): _Verbatim(old, text)})
+        document, _ = document.edited({(*root, "name"): new})
+        if node := document.node((*root, "name")):
+            return document.editor.text_of(node)
+    return ""
+
+
+def _set_enabled(job: _Job, item: _Installed, *, on: bool) -> None:
+    app = item.place.app
+    with job.plan.change(item.place, item.name) as change:
+        if on == item.is_enabled:
+            return
+        if app.entry.off_switch:
+            switched = _switched_on if on else _switched_off
+            _store_entry(job, change, item.place, switched(app, item.entry))
+        elif on:
+            _unpark(job, change, item)
+        else:
+            _park(job, change, item)
+        change.status = "updated"
+
+
+def _switch(job: _Job, names: Sequence[str], *, on: bool) -> None:
+    items, missing = job.installed(names)
+    for name, error in missing.items():
+        if on and (path := job.inventory.stranded(name)):
+            error.hint = f"One was disabled in another folder, or one since moved. Its entry is in {path}"
+        raise error
+    for item in items:
+        _set_enabled(job, item, on=on)
+    verb = "enable" if on else "disable"
+    apps = _unique((item.place.app for item in items), lambda app: app.id)
+
+    def approve() -> None:
+        job.caution(apps)
+        if not job.has_named:
+            job.get_consent(_Consent(f"{verb.title()} in {', '.join(app.name for app in apps)}?"))
+
+    job.finish(f"{verb} {' '.join(names)}", approve, loses_nothing=True)
+
+
+# == Sync ==============================================================================================================
+# init writes a manifest; sync makes the apps match one, or any other source.
+
+
+class _InitRequest(NamedTuple):
+    names: Sequence[str] = ()
+    settings: _Settings = _Settings()
+    source: str = ""
+    via: str = ""
+
+
+def _init(job: _Job, request: _InitRequest) -> int:
+    """Returns how many servers the manifest has."""
+    if request.source:
+        source = _open_source(job, request.source, "project", request.names)
+    else:
+        _check_host(job.host)
+        source = _project_source(job.inventory, job.secrets, job.apps)
+    manifest = _ManifestFile(job, job.host.cwd)
+    top = manifest.file.entries(())
+    with _about(manifest.path):
+        known = Manifest.from_dict({"mcpServers": {}, **top.all()}).mcp_servers
+    for name, server in known.items():
+        job.exports.reserve(name, server)
+    servers = dict(top.get("mcpServers") or {})
+    answerer = _Answerer(job, request.settings)
+    for candidate in _source_candidates(answerer, source, "project", request.names, via=request.via):
+        with manifest.change(candidate.name) as change:
+            entry = manifest.entry_for(candidate.name, candidate.server)
+            job.wanted_variables[candidate.name] = _variables(Server.from_dict(entry))
+            if manifest.is_to_get(change, entry):
+                servers[candidate.name] = entry
+                job.plan.tie(change, top, "mcpServers")
+                change.status = "updated" if candidate.name in known else "added"
+    for key, value in {"version": 1, **_compact(apps=[app.id for app in job.named]), "mcpServers": servers}.items():
+        top.set(key, value)
+    if top.edits:
+        job.check_link(Change("", _MANIFEST_ID, "project", manifest.path))
+    job.finish("init")
+    if manifest.file.error and not job.plan.changes:
+        raise manifest.file.error
+    return len(servers)
+
+
+class _SyncRequest(NamedTuple):
+    settings: _Settings = _Settings()
+    source: str = ""  # by default, the manifest
+    prune: bool = False
+
+
+def _synced_apps(job: _Job, source: _Source, scope: str) -> list[_App]:
+    """The apps that a manifest names; or else those that are here, but for the source itself."""
+    if named := source.named_apps(job.apps):
+        return named
+    _check_host(job.host)
+    present = _present_apps(job.host, job.apps, (scope,))
+    return [app for app in present if scope != "user" or app.name != source.label]
+
+
+def _sync_source(job: _Job, word: str, scope: str) -> _Source:
+    if not word:
+        if manifest := _find_manifest(job):
+            return manifest.source
+        hint = "Make one with `getmcp init`, or use --from."
+        raise GetmcpError(f"there is no {_MANIFEST} here or above", hint, "not-found")
+    source = _open_source(job, word, scope)
+    for name, place in source.places.items():
+        if place.scope == "project" and scope != "project":  # or the user's files would depend on the current folder
+            source.held_back.setdefault(name, "is only this project's")
+    return source
+
+
+def _prune(job: _Job, places: Sequence[_Place], wanted: Container[str]) -> None:
+    for item in job.inventory.readable(places):  # putting the servers has reported a broken file
+        if item.name not in wanted and item.place.role is not _Role.RETIRED:
+            _take_out(job, item)
+
+
+def _sync(job: _Job, request: _SyncRequest) -> str:
+    """Returns the source's label."""
+    scope = job.scope("user" if request.source else "project")
+    source = _sync_source(job, request.source, scope)
+    apps = job.named if job.has_named else _synced_apps(job, source, scope)
+    if not apps:
+        hint = "Name them with --app" + ("." if request.source else f', or under "apps" in {_MANIFEST}.')
+        raise _NoApps(f"no AI app was detected to sync {source.label} to", hint)
+    answerer = _Answerer(job, request.settings)
+    candidates = _source_candidates(answerer, source, scope)
+    if request.prune and not candidates and not source.says_none:
+        hint = "To remove every server, give a source with an empty map of servers, or use `getmcp remove`."
+        raise GetmcpError(f"{source.label} gives no server, so --prune would remove them all", hint, "empty-source")
+    risk = "" if job.request.is_check else _review(job, candidates, is_unreviewed=bool(source.entries))
+    installer = _Installer(answerer, scope)
+    for app, candidate in itertools.product(apps, candidates):
+        installer.install(app, candidate, if_unfit="skipped", if_no_scope="skipped")
+    if request.prune:
+        wanted = {*source.held_back, *source.faults, *(candidate.name for candidate in candidates)}
+        _prune(job, [place for app in apps for place in job.places(app, scope)], wanted)
+
+    def approve() -> None:
+        job.user.show_changes(job.apps, job.plan)
+        job.get_consent(_Consent("Apply this?", risk), (app for app in apps if job.places(app, scope)))
+
+    job.finish("sync", approve)
+    return source.label
+
+
+# == Undo ==============================================================================================================
+
+_OPPOSITES = {"added": "removed", "removed": "added"}
+
+
+def _plan_undo(job: _Job, path: str) -> str:
+    """Plan the reverse of a record, and return its command."""
+    record = _read_record(path)
+    try:
+        files = _reverse_record(job.plan.transaction, record, force=job.request.force)
+        by_target = {file.target: [file] for file in files}
+        for saved in record["changes"]:
+            change = Change(saved["server"], saved["app"], saved["scope"], saved["path"])
+            job.plan.changes.append(change)
+            for file in by_target.get(os.path.realpath(change.path), files):  # a parked entry is in none of the app's
+                for entries in file.edited():
+                    job.plan.tie(change, entries, change.server)
+                    change.status = _OPPOSITES.get(saved["status"], "updated")
+    except (KeyError, TypeError, ValueError):
+        raise _damaged_record(path) from None
+    return str(record["command"])
+
+
+def _undo(job: _Job) -> Optional[str]:
+    """Reverse the newest record. Returns its command, or None if there is none."""
+    _check_host(job.host)
+    if os.path.isdir(_state_path(job.host, "history")) and not job.request.dry_run:
+        with _history_lock(job.host):
+            pass  # which finishes the record of a killed run
+    records = _history(job.host)
+    if not records:
+        return None
+    command = _plan_undo(job, records[0])
+    job.plan.prepare()
+    if job.request.dry_run:
+        job.user.show_diffs(job.plan)
+        return command
+    touched = {change.app for change in job.plan.changes}
+    consent = _Consent(f"Undo `{command}`?", takes_apps=False)
+    job.get_consent(consent, (app for app in job.apps if app.id in touched))
+    with _history_lock(job.host):
+        job.plan.transaction.write()
+        job.plan.fail_with_files()
+        if not job.plan.transaction.has_failed():
+            with _about(records[0]):
+                _delete(records[0])
+    return command
+
+
+def _past_changes(host: Host) -> Iterator[_Object]:
+    """History, newest first, without the entries that it holds."""
+    _check_host(host)
+    for path in _history(host):
+        record = _read_record(path)
+        try:
+            moment = time.strftime("%Y-%m-%dT%H:%M:%S%z", time.localtime(_time_of(path) / 1e9))
+        except (OverflowError, OSError, ValueError):
+            raise _damaged_record(path) from None
+        yield {"time": moment, "command": record["command"], "changes": record["changes"]}
+
+
+# == Listing ===========================================================================================================
+
+
+@dataclass
+class InstalledServer:
+    """One server in one app. `config` is its canonical form as data, with secrets masked."""
+
+    name: str
+    app: str
+    scope: str
+    path: str
+    enabled: bool
+    config: _Object
+
+
+class _Listed(NamedTuple):
+    record: InstalledServer
+    launch: str  # the same for all copies that run the same
+
+
+def _list_installed(job: _Job, search: str = "") -> tuple[list[_Listed], list[_Unreadable]]:
+    items, unreadable = job.inventory.survey(job.readable_places())
+    listed = []
+    for item in items:
+        place = item.place
+        if search.lower() not in item.name.lower():
+            continue
+        try:
+            with _about(f"{place.path}: {item.name}"):
+                server = item.server()
+        except GetmcpError as error:
+            if place.role is not _Role.RETIRED:
+                unreadable.append(_Unreadable(place, error))
+            continue
+        job.inventory.declare_secrets(item, job.secrets)
+        config = job.secrets.masked(server.to_dict())
+        record = InstalledServer(item.name, place.app.id, place.scope, place.path, item.is_enabled, config)
+        expanded = _map_leaves(_launch_data(server), functools.partial(_expanded, job.host))  # a reference is its value
+        listed.append(_Listed(record, json.dumps(_without(expanded, ["cwd"]), sort_keys=True)))
+    return listed, unreadable
+
+
+# == Findings ==========================================================================================================
+
+_LEVELS = ("error", "warning", "ok")
+_BY_HAND = "Correct the entry by hand."
+
+
+@dataclass
+class Finding:
+    """One thing that doctor has to say. `app`, `path` and `server` are None where it is about no one of them."""
+
+    level: str  # "error", "warning" or "ok"
+    app: Optional[str]
+    path: Optional[str]
+    server: Optional[str]
+    message: str
+    fix: str = ""
+    code: str = ""  # a stable word for its kind
+
+
+def _finding(place: _Place, name: Optional[str], problem: _Problem) -> Finding:
+    level = "error" if problem.is_error else "warning"
+    return Finding(level, place.app.id, place.path, name, problem.text, problem.fix, problem.code)
+
+
+def _error(code: str, text: str, fix: str) -> _Problem:
+    return _Problem(code, text, is_error=True, fix=fix)
+
+
+def _warning(code: str, text: str, fix: str) -> _Problem:
+    return _Problem(code, text, is_error=False, fix=fix)
+
+
+def _command_for(item: _Installed, verb: str, *options: str) -> str:
+    """A getmcp command for just this entry."""
+    place = item.place
+    words = ["getmcp", verb, item.name, "--app", place.app.id, "--scope", place.scope]
+    if place.role is not _Role.MAIN or place.is_named:
+        words += ["--config", place.path]
+    return _command_line(*words, *options)
+
+
+def _rewrite_fix(item: _Installed) -> str:
+    """Importing an entry from its own file writes it again in the app's shape, if it can be understood at all."""
+    try:
+        server = _read_entry(*_in_any_dialect(item.place.app, item.entry)).server
+        _Writer(item.place.app, _Writing(Host("", "", "", {}), is_preview=True)).entry(item.name, server)
+    except GetmcpError:
+        return _BY_HAND
+    return _command_for(item, "add", "--from", item.place.path, "--force")
+
+
+# == Checks ============================================================================================================
+# What can be told about a file or an entry without starting anything.
+
+_PROVIDERS = {"npx": "Node.js", "node": "Node.js", "uvx": "uv", "uv": "uv", "docker": "Docker", "dnx": "the .NET SDK"}
+_ANY_REFERENCE = rf"{_FOREIGN_REFERENCE}|\$\{{(?:input:[^{{}}]+|{_VARIABLE}(?::-[^{{}}]*)?)\}}"
+_RIGHT_PATH = "Give the right path with `getmcp update NAME -- COMMAND`."
+
+
+def _check_file(inventory: _Inventory, place: _Place) -> Iterator[Finding]:
+    place = inventory.settled(place)
+    app = place.app
+    file = inventory.file(place)
+    entries = inventory.entries(place).all()
+    if place.is_named and not file.stamp:
+        yield _finding(place, None, _error("missing-file", "there is no such file", "Check the path."))
+    if place.scope == "local" or not file.stamp:
+        return
+    for problem in _file_problems(app, file.document):
+        yield _finding(place, None, problem)
+    for root, name, entry in _misplaced(app, file.document):
+        if name not in entries and place.role is not _Role.RETIRED:
+            text = f"it is under {'.'.join(root)!r}, but {app.name} reads {'.'.join(app.file.root)!r}"
+            yield _finding(place, name, _error("misplaced", text, _rewrite_fix(_Installed(place, name, entry))))
+    for name in _repeated_names(app, file.document):
+        is_error = app.file.format != "json"  # where the last one wins
+        problem = _Problem("defined-twice", "it is defined twice in this file", is_error, "Delete one of the two.")
+        yield _finding(place, name, problem)
+    for name, entry in entries.items():
+        if not isinstance(entry, dict) and not app.file.holds_other_entries:
+            problem = _Problem("malformed-entry", "this is not an object", app.file.fails_as_a_whole, _BY_HAND)
+            yield _finding(place, name, problem)
+
+
+def _misplaced(app: _App, document: _Document) -> Iterator[tuple[_KeyPath, str, _Object]]:
+    """(root, name, entry) for servers under some other app's root."""
+    for other in _one_app_per_root():
+        root = other.file.root
+        if root == app.file.root:
+            continue
+        found = _or_none(document.get, root)
+        for name, entry in _entries_under(found, (), other.file.name_key).items():
+            if _looks_like_server(entry):
+                yield root, name, entry
+
+
+def _repeated_names(app: _App, document: _Document) -> list[str]:
+    names = [name for name, _ in document.members(app.file.root, app.file.name_key) if name]
+    return [name for name, copies in _grouped(names, str).items() if len(copies) > 1]
+
+
+def _meant_timeout(value: Any) -> int:
+    """In milliseconds, for a timeout whose unit is in doubt."""
+    number = _positive_number(value) or 60_000
+    return int(number if number >= 1000 else number * 1000)
+
+
+def _check_shape(item: _Installed) -> Iterator[_Problem]:
+    app = item.place.app
+    for problem in _problems(app, item.name, item.entry):
+        if app.entry.timeout and problem.code == "wrong-timeout":
+            fix = _command_for(item, "update", "--timeout", str(_meant_timeout(item.entry[app.entry.timeout.key])))
+        else:
+            fix = _rewrite_fix(item)
+        if problem.is_error and app.file.fails_as_a_whole and problem.code != "rejected-name":
+            yield _error(problem.code, f"{problem.text}; this disables every server in the file", fix)
+        else:
+            yield problem._replace(is_error=problem.is_error and item.is_enabled, fix=fix)
+
+
+def _right_key(app: _App, canonical: str) -> str:
+    if canonical == "timeout":
+        return app.entry.timeout.key if app.entry.timeout else ""
+    return app.key(canonical)
+
+
+def _check_keys(item: _Installed) -> Iterator[_Problem]:
+    """Another app's keys, which this one silently ignores."""
+    app = item.place.app
+    flat = _flatten(app, item.entry)
+    box = app.entry.box
+    boxed = box.members if box and box.is_always_used else {}
+    read = {*_owned_keys(app), *app.entry.off_switch, *app.entry.own_keys}.difference(boxed)
+    for key, value in _without(item.entry, read).items():
+        meant = _known_keys().get(key, "")
+        right = _right_key(app, meant)
+        if meant == "off" and value is (key == "disabled") and item.is_enabled:
+            text = f"{app.name} ignores {key!r}, so the server is on"
+            yield _warning("ignored-key", text, _command_for(item, "disable"))
+        if meant in ("command", "url") or (meant.endswith("Tools") and not isinstance(value, list)):
+            continue
+        if value and right and right not in flat:
+            shown = f"{box.key}.{right}" if box and right in boxed else right
+            yield _warning("ignored-key", f"{app.name} ignores {key!r}; its key is {shown!r}", _rewrite_fix(item))
+
+
+def _unresolved(host: Host, server: Server) -> list[str]:
+    return _names_in(_expanded(host, text) for text in _texts(server))
+
+
+def _check_references(host: Host, item: _Installed, server: Server) -> Iterator[_Problem]:
+    app = item.place.app
+    variables = app.variables
+    for name in filter(str.isidentifier, _unresolved(host, server)):
+        is_bearer = name in map(item.entry.get, variables.bearer_keys)
+        is_vital = variables.must_be_set or is_bearer or _refer(name) in (server.command or server.url or "")
+        yield _Problem("unset-variable", f"the variable {name} is not set", is_vital, f"export {name}=...")
+    expanded = "none"
+    if variables.work_in:
+        expanded = f"only {variables.spelling.replace('%s', 'NAME')}, in {', '.join(variables.work_in)}"
+    for value in _unexpanded_values(server):
+        if "{" in value.text and (found := _regex(_ANY_REFERENCE).search(value.text)):
+            text = f"{app.name} passes {found[0]} on as plain text; of variables it expands {expanded}"
+            yield _warning("unexpanded-reference", text, _rewrite_fix(item))
+
+
+def _check_values(item: _Installed, server: Server) -> Iterator[_Problem]:
+    for value, problem in _mistakes(server):
+        fix = _command_for(item, "update", *value.option) if value.option else "Put the real value there."
+        yield _warning(problem.code, problem.text, fix)
+    alternative = _catalog_alternative(server)
+    if alternative and alternative.deprecated:
+        yield _warning("deprecated", _deprecation(alternative), f"getmcp show {alternative.entry.id}")
+
+
+def _start_folder(host: Host, item: _Installed, server: Server) -> str:
+    """Where a command starts. The user's own start at home: a cloned folder may hold code by the same name."""
+    base = host.home if item.place.scope == "user" else _project_folder(host)
+    return _absolute(host._replace(cwd=base), _unescape(_expanded(host, server.cwd or ".")))
+
+
+def _check_command(host: Host, item: _Installed, launch: Server) -> Iterator[_Problem]:
+    app = item.place.app
+    command = _expanded(host, launch.command or "")
+    folder = _start_folder(host, item, launch)
+    if launch.cwd and "${" not in _expanded(host, launch.cwd) and not os.path.isdir(folder):
+        text = f"its working directory {launch.cwd} does not exist"
+        yield _error("missing-path", text, _command_for(item, "update", "--unset", "cwd"))
+    if not command.strip() or "${" in command:
+        return
+    host = host._replace(cwd=folder)
+    path = _which(host, command, _expanded(host, launch.env.get("PATH", "")))
+    if not path:
+        reason, fix = _why_missing(host, item, command, launch.args)
+        yield _error("missing-command", f"the command {command!r} {reason}", fix)
+    elif script := _missing_script(host, command, launch.args):
+        yield _error("missing-path", f"its script {script} does not exist", _RIGHT_PATH)
+    elif _is_managed(host, app, launch):
+        text = f"{app.name} may not find {command!r}, which comes from a version manager ({path})"
+        yield _warning("off-path", text, _command_for(item, "update", "--absolute"))
+
+
+def _missing_script(host: Host, command: str, args: list[str]) -> str:
+    """The file that an interpreter is to run, if it is not there. A relative one depends on where the app starts."""
+    if not args or not _program_name(command).startswith(("node", "bun", "python")):
+        return ""
+    script = _expanded(host, args[0])
+    is_known = _regex(r"(?:~?/|[A-Za-z]:)[^$]*\.(?:[cm]?[jt]s|py)").fullmatch(script)
+    return script if is_known and not os.path.exists(_absolute(host, script)) else ""
+
+
+def _why_missing(host: Host, item: _Installed, command: str, args: list[str]) -> tuple[str, str]:
+    """The reason, and the fix."""
+    path = _absolute(host, command)
+    words = command.split()
+    if len(words) > 1 and _which(host, words[0]):
+        return "is not on PATH: it has its arguments in it", _command_for(item, "update", "--", *words, *args)
+    if command.startswith("~") and _which(host, path):
+        return "starts with ~, which only a shell expands", _command_for(item, "update", "--", path, *args)
+    if "/" not in command and "\\" not in command:
+        return "is not on PATH", f"Install {_PROVIDERS.get(command, 'it')}, or give its full path with `getmcp update`."
+    if os.path.isfile(path):
+        return "is not executable", _command_line("chmod", "+x", path)
+    return "does not exist", _RIGHT_PATH
+
+
+def _plain_secrets(job: _Job, item: _Installed) -> dict[str, str]:
+    """Secret -> what to call it, for those that an entry holds in plain text."""
+    own = _Secrets()  # one entry's secret is not thereby another's
+    job.inventory.declare_secrets(item, own)
+    job.inventory.declare_secrets(item, job.secrets)
+    entry = _without(item.entry, [item.place.app.variables.header_key])
+    job.secrets.learn(entry)
+    found = {}
+    for text, name in _values_in(entry):
+        for span in own.spans(text, name):
+            secret = text[span.start : span.end]
+            if not _is_placeholder(secret):
+                found[secret] = span.name if not name or name.startswith("-") or name == "url" else name
+    return found
+
+
+def _others_can_read(host: Host, path: str) -> bool:
+    with contextlib.suppress(OSError):
+        return host.platform != "windows" and bool(os.stat(path).st_mode & 0o044)
+    return False
+
+
+def _check_secrets(job: _Job, item: _Installed) -> Iterator[_Problem]:
+    app = item.place.app
+    names = sorted(set(_plain_secrets(job, item).values()))
+    if not names:
+        return
+    if item.place.scope == "project":
+        options = []
+        for name in names:
+            if app.variables.work_in and _dig(_lookup(app, item.entry, "env"), (name,)):
+                options += ["-e", f"{name}={_refer(name)}"]
+        fix = (
+            _command_for(item, "update", *options) if options else "Refer to a variable instead, or use the user scope."
+        )
+        yield _warning("shared-secret", f"a project file holds a secret ({', '.join(names)})", fix)
+    elif _others_can_read(job.host, item.place.path):
+        text = f"other users can read the file, and it holds a secret ({', '.join(names)})"
+        yield _warning("readable-secret", text, _command_line("chmod", "600", item.place.path))
+
+
+def _check_entry(job: _Job, item: _Installed) -> list[Finding]:
+    problems = [*_check_shape(item), *_check_keys(item), *_check_secrets(job, item)]
+    reading = _or_none(_read_entry, item.place.app, item.entry)
+    if item.is_enabled and reading:
+        problems += _check_references(job.host, item, reading.server)
+        problems += _check_values(item, reading.server)
+        problems += _check_command(job.host, item, reading.launch)
+    return [_finding(item.place, item.name, problem) for problem in problems]
+
+
+def _check_twins(items: Iterable[_Installed]) -> Iterator[Finding]:
+    """An app's servers that share a name across its files, or that are one server under two names."""
+    by_name: dict[tuple[str, str], _Installed] = {}
+    by_launch: dict[tuple[str, str, Optional[str]], _Installed] = {}
+    for item in items:
+        if not item.is_enabled or item.place.role is _Role.MIRROR:
+            continue
+        first = by_name.setdefault((item.place.app.id, item.name), item)
+        if first is not item:
+            text = f"it is also defined at {first.place.scope} scope in {first.place.path}; one shadows the other"
+            fix = _command_for(first if item.place.scope == "project" else item, "remove")
+            yield _finding(item.place, item.name, _warning("shadowed", text, fix))
+        if server := _or_none(item.server):
+            twin = by_launch.setdefault((item.place.app.id, _launch_of(server), server.cwd), item)
+            if twin.name != item.name:
+                problem = _warning("duplicate", f"it is the same server as {twin.name!r}", _command_for(item, "remove"))
+                yield _finding(item.place, item.name, problem)
+
+
+_DRIFTS = {  # what sync would do -> the message and the fix
+    "added": (f"{_MANIFEST} has it, but this file does not", "getmcp sync"),
+    "updated": (f"it differs from {_MANIFEST}", "getmcp sync --force"),
+}
+
+
+def _check_manifest(request: _Request) -> Iterator[Finding]:
+    """Drift is whatever a sync would change."""
+    job = _Job(request._replace(force=True, dry_run=True))
+    manifest = _find_manifest(job)
+    if not manifest:
+        return
+    try:
+        apps = [app for app in _synced_apps(job, manifest.source, "project") if app in (job.named or job.apps)]
+        for app, (name, server) in itertools.product(apps, manifest.source.servers.items()):
+            if app.variables.has_prompts or not server.inputs:
+                _put(job, _places(job.host, app, "project"), name, server, None)
+    except GetmcpError as error:
+        yield Finding("warning", _MANIFEST_ID, manifest.path, None, error.message, error.hint, "unreadable")
+    for change in job.plan.changes:
+        if change.status in _DRIFTS:
+            message, fix = _DRIFTS[change.status]
+            yield Finding("warning", change.app, change.path, change.server, message, fix, "drift")
+
+
 # == Probes ============================================================================================================
+# doctor --connect: deadlines, clean-up and verdicts.
 
 _AT_ONCE = 8
 _CONNECT_TIMEOUT = 60_000  # milliseconds, enough for a first npx download
 _STATUS_FIXES = {401: "The credential was rejected; replace it with `getmcp update`.", 403: "Check its rights."}
+_WRONG_TRANSPORT = (400, 404, 405, 406)
 # What a server gets from an app that does not pass on its whole environment.
 _BASIC_ENV = """HOME LANG LOGNAME PATH SHELL TERM TMPDIR USER APPDATA COMSPEC HOMEDRIVE HOMEPATH LOCALAPPDATA PATHEXT
     PROGRAMFILES SYSTEMDRIVE SYSTEMROOT TEMP TMP USERNAME USERPROFILE""".split()
+
+
+def _passed(item: _Installed, code: str, message: str, advice: str = "") -> Finding:
+    return Finding("ok", item.place.app.id, item.place.path, item.name, message, advice, code)
 
 
 class _Probe:
     """One distinct server, and the entries that stand for it."""
 
     def __init__(self, host: Host, server: Server, items: Iterable[_Installed] = ()) -> None:
-        self.host, self.server, self.items = host, server, list(items)
-        self.channel, self.step, self.is_cancelled = _Channel(server, 0), "", False
+        self.host = host
+        self.server = server
+        self.items = list(items)
+        self.channel = _Channel(server, 0)
+        self.is_cancelled = False
         self.transport = server.transport  # the one that answered
         self.outcome: Union[str, GetmcpError, None] = None  # a pass, a failure, or nothing yet
         self.verdict: Union[str, GetmcpError] = ""  # the outcome as it stood at the deadline
+        self.step = ""  # what it was doing then
 
     def connect(self, seconds: float) -> _Channel:
-        if not self.server.command:
-            return (_SseChannel if self.transport == "sse" else _HttpChannel)(self.server, seconds)
-        inherits = all(item.place.app.inherits for item in self.items)
-        environ = {key: value for key, value in self.host.environ.items() if inherits or key.upper() in _BASIC_ENV}
-        environ.update(self.server.env)
-        here = self.host._replace(cwd=self.server.cwd or self.host.home)
-        program = _which(here, self.server.command, self.server.env.get("PATH", ""))
+        server = self.server
+        if not server.command:
+            return _SseChannel(server, seconds) if self.transport == "sse" else _HttpChannel(server, seconds)
+        gets_all = all(item.place.app.launch.passes_environment for item in self.items)
+        environ = {key: value for key, value in self.host.environ.items() if gets_all or key.upper() in _BASIC_ENV}
+        there = self.host._replace(cwd=server.cwd or self.host.home)
+        program = _which(there, server.command, server.env.get("PATH", ""))
         if not program:
-            raise GetmcpError(f"{self.server.command!r} was not found")
-        return _StdioChannel(self.server, seconds, program, environ)
+            raise GetmcpError(f"{server.command!r} was not found")
+        return _StdioChannel(server, seconds, program, {**environ, **server.env})
 
     def talk(self, seconds: float) -> str:
-        start, self.channel = time.monotonic(), self.connect(seconds)
+        start = time.monotonic()
+        self.channel = self.connect(seconds)
         if self.is_cancelled:
             raise GetmcpError("interrupted")
         self.channel.open()
         info, capabilities = self.channel.greet()
-        tools = self.channel.count_tools() if isinstance(capabilities, dict) and "tools" in capabilities else 0
+        has_tools = isinstance(capabilities, dict) and "tools" in capabilities
+        tools = self.channel.count_tools() if has_tools else 0
         who = f"{_text_in(info, 'name') or 'the server'} {_text_in(info, 'version')}".strip()
         how = f"{time.monotonic() - start:.1f} s, {self.transport}, {self.channel.version}"
         return f"{who} lists {_count(tools, 'tool')} ({how})"
@@ -6699,12 +10047,13 @@ class _Probe:
             self.outcome = self.talk(seconds)
         except GetmcpError as error:
             first = self.channel
-            if isinstance(error, _Refused) and error.status in (400, 404, 405, 406):
+            if isinstance(error, _Refused) and error.status in _WRONG_TRANSPORT:
                 self.transport = "http" if self.transport == "sse" else "sse"
                 with contextlib.suppress(GetmcpError):
                     self.outcome = self.talk(seconds)
                     return
-            self.channel, self.outcome = first, error
+            self.channel = first
+            self.outcome = error
 
     def run(self, seconds: float) -> None:
         import threading
@@ -6713,13 +10062,16 @@ class _Probe:
         deadline = time.monotonic() + seconds
         talker.start()
         # A server that has died may have left a child holding its stdout, so its end is not always read.
-        while talker.is_alive() and time.monotonic() < deadline and not self.channel.has_failed():
+        while talker.is_alive() and time.monotonic() < deadline:
+            if self.is_cancelled or self.channel.has_failed():
+                talker.join(0.2)
+                break
             talker.join(0.05)
-        talker.join(0.2 if self.channel.has_failed() else 0)
         silence = GetmcpError(f"no answer within {seconds:g} s", "If it is only slow to start, raise --timeout.")
         if self.channel.has_failed():
             silence = GetmcpError("the server ended without an answer")
-        self.verdict, self.step = self.outcome or silence, self.channel.step
+        self.verdict = self.outcome or silence
+        self.step = self.channel.step
         self.cancel()
 
     def cancel(self) -> None:
@@ -6728,59 +10080,62 @@ class _Probe:
 
     def second_chance(self) -> Optional["_Probe"]:
         """A failure with few variables says nothing about the apps that pass on all of theirs."""
-        generous = [item for item in self.items if item.place.app.inherits]
-        if isinstance(self.verdict, str) or not self.server.command or len(generous) in (0, len(self.items)):
+        groups = _grouped(self.items, lambda item: item.place.app.launch.passes_environment)
+        if isinstance(self.verdict, str) or not self.server.command or len(groups) == 1:
             return None
-        self.items = [item for item in self.items if not item.place.app.inherits]
-        return _Probe(self.host, self.server, generous)
+        self.items = groups[False]
+        return _Probe(self.host, self.server, groups[True])
 
-    def finding(self, item: _Installed) -> _Finding:
-        app, verdict = item.place.app, self.verdict
-        if isinstance(verdict, GetmcpError):
-            return self.failure(item, verdict)
-        insists = app.strict or app.bare_url or app.key("sse") or "sse" not in app.types
-        if self.transport == self.server.transport or not insists:
-            return _finding(item, False, verdict, "")._replace(level="ok")
-        message = f"it answers over {self.transport}, but {app.name} will use {self.server.transport}"
-        return _finding(item, True, message, _fix(item, "update", "--transport", self.transport))
+    def finding(self, item: _Installed) -> Finding:
+        app = item.place.app
+        if isinstance(self.verdict, GetmcpError):
+            return self.failure(item, self.verdict)
+        checks_tags = app.entry.tag_check is not _TagCheck.NONE
+        tries_only_one = checks_tags or app.entry.untagged_url or app.key("sse") or not app.speaks("sse")
+        if self.transport == self.server.transport or not tries_only_one:
+            return _passed(item, "connected", self.verdict)
+        text = f"it answers over {self.transport}, but {app.name} will use {self.server.transport}"
+        fix = _command_for(item, "update", "--transport", self.transport)
+        return _finding(item.place, item.name, _error("wrong-transport", text, fix))
 
-    def failure(self, item: _Installed, error: GetmcpError) -> _Finding:
-        app, server, status = item.place.app, self.server, error.status if isinstance(error, _Refused) else 0
-        if status == 401 and not any(_find_secrets([server.url, server.headers])):
+    def failure(self, item: _Installed, error: GetmcpError) -> Finding:
+        app = item.place.app
+        server = self.server
+        status = error.status if isinstance(error, _Refused) else 0
+        if status == 401 and not _has_secret(_launch_data(server)):
             message = "it is reachable and wants a login: sign in from the app"
-            return _finding(item, False, message, app.login.format(name=item.name))._replace(level="ok")
-        by_hand = f"Run it by hand: {_command_line(server.command, *server.args)}" if server.command else ""
-        fix = _STATUS_FIXES.get(status) or error.hint or by_hand or "Check the URL."
-        if server.command and not app.inherits:
-            fix = f"It got only basic variables, as it does from {app.name}. {fix}"
+            return _passed(item, "needs-login", message, app.launch.login.format(name=item.name))
+        fix = _STATUS_FIXES.get(status) or error.hint
+        if not server.command:
+            fix = fix or "Check the URL."
+        else:
+            fix = fix or f"Run it by hand: {_command_line(server.command, *_mask(server.args))}"
+            if not app.launch.passes_environment:
+                fix = f"It got only basic variables, as it does from {app.name}. {fix}"
         lines = [f"{self.step} failed: {error.message}", *self.channel.evidence()]
-        return _finding(item, True, "\n".join(lines), fix)
+        return _finding(item.place, item.name, _error("no-connection", "\n".join(lines), fix))
 
 
-def _probes(host: Host, items: Iterable[_Installed]) -> tuple[list[_Probe], list[_Finding]]:
-    """Each distinct server once; and a finding for each that cannot be tried from here."""
-    probes, untried = dict[str, _Probe](), []
-    for item in items:
-        try:
-            server = item.server()
-            if missing := _unresolved(host, server):
-                raise GetmcpError(f"it needs a value for {missing[0]}")
-            folder = _start_folder(host, item, server) if server.command else None
-            server = replace(_map_texts(server, lambda text: _unescape(_expanded(host, text))), cwd=folder)
-        except GetmcpError as error:
-            untried.append(_finding(item, False, f"not tried: {error.message}", "Try it from the app."))
-            continue
-        key = json.dumps((_launch_of(server), server.cwd, server.transport), sort_keys=True)
-        probes.setdefault(key, _Probe(host, server)).items.append(item)
-    return list(probes.values()), untried
+def _as_started(host: Host, item: _Installed) -> Server:
+    """An entry's server with this machine's values in place of its references."""
+    server = item.server()
+    if missing := _unresolved(host, server):
+        raise GetmcpError(f"it needs a value for {missing[0]}")
+    folder = _start_folder(host, item, server) if server.command else None
+    return replace(_map_texts(server, lambda text: _unescape(_expanded(host, text))), cwd=folder)
+
+
+def _untried(item: _Installed, reason: str, fix: str) -> Finding:
+    return _finding(item.place, item.name, _warning("not-tried", f"not tried: {reason}", fix))
 
 
 @contextlib.contextmanager
 def _one_interruption() -> Iterator[None]:
     """A kill or a closed terminal gets the same clean-up as Ctrl-C, and a second signal cannot cut that short."""
-    import signal
+    import _signal as signal  # type: ignore[import-not-found]  # `signal` adds only enums, and a millisecond
 
     numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    numbers = [number for number in numbers if signal.getsignal(number) not in (signal.SIG_IGN, None)]  # as by nohup
 
     def interrupt(*_: Any) -> None:
         for number in numbers:
@@ -6796,35 +10151,142 @@ def _one_interruption() -> Iterator[None]:
 
 def _run_probes(probes: Sequence[_Probe], seconds: float, progress: Callable[[str], None]) -> None:
     """Try servers several at a time. Whatever ends this, every process that it started ends too."""
-    import threading
+    from concurrent.futures import ThreadPoolExecutor, wait
 
-    waiting, finished = list(reversed(probes)), list[_Probe]()
-
-    def work() -> None:
-        with contextlib.suppress(IndexError):
-            while probe := waiting.pop():
-                probe.run(seconds)
-                finished.append(probe)
-
-    workers = [threading.Thread(target=work, daemon=True) for _ in range(_AT_ONCE)]
+    pool = ThreadPoolExecutor(_AT_ONCE)
     try:
-        for worker in workers:
-            worker.start()
-        while busy := [worker for worker in workers if worker.is_alive()]:
-            progress(f"Tried {len(finished)} of {_count(len(probes), 'server')}")
-            busy[0].join(0.1)
+        unfinished = {pool.submit(probe.run, seconds) for probe in probes}
+        while unfinished:
+            progress(f"Tried {len(probes) - len(unfinished)} of {_count(len(probes), 'server')}")
+            unfinished = wait(unfinished, timeout=0.1).not_done
     finally:
-        waiting.clear()
-        closers = [threading.Thread(target=probe.cancel) for probe in probes if probe not in finished]
-        for closer in closers:
-            closer.start()
-        for closer in closers:
-            closer.join()
+        for probe in probes:
+            probe.is_cancelled = True
+        pool.shutdown(cancel_futures=True)
+
+
+def _is_projects(item: _Installed) -> bool:
+    return item.place.scope == "project" or "${workspaceFolder}" in repr(item.entry)
+
+
+def _may_start(job: _Job, items: Sequence[_Installed]) -> bool:
+    """Cloning a repository and running doctor must not run its code."""
+    if job.request.yes or not job.user.can_ask:
+        return job.request.yes
+    job.user.inform("These servers are this project's, or run its files:")
+    candidates = [_Candidate(item.name, item.server(), reads=_variables(item.server())) for item in items]
+    _review(job, _unique(candidates, lambda candidate: repr(candidate.server)))
+    return job.user.confirm("Start or contact them?", default=False)
+
+
+def _connect(job: _Job, items: Sequence[_Installed], seconds: float) -> list[Finding]:
+    findings = []
+    projects = list(filter(_is_projects, items))
+    if projects and not _may_start(job, projects):
+        fix = "Read its command, then run: getmcp doctor --connect --yes"
+        findings += [_untried(item, "a project's servers are started only after a yes", fix) for item in projects]
+        items = list(itertools.filterfalse(_is_projects, items))
+    distinct: dict[tuple[Any, ...], _Probe] = {}
+    for item in items:
+        try:
+            server = _as_started(job.host, item)
+        except GetmcpError as error:
+            findings.append(_untried(item, error.message, "Try it from the app."))
+            continue
+        job.secrets.learn(server.to_dict())
+        key = (_launch_of(server), server.cwd, server.transport)
+        distinct.setdefault(key, _Probe(job.host, server)).items.append(item)
+    job.secrets.learn({name: value for name, value in job.host.environ.items() if len(value) > 7})
+    probes = list(distinct.values())
+    _run_probes(probes, seconds, job.user.progress)
+    again = [second for probe in probes if (second := probe.second_chance())]
+    _run_probes(again, seconds, job.user.progress)
+    return findings + [probe.finding(item) for probe in probes + again for item in probe.items]
+
+
+# == Diagnose ==========================================================================================================
+
+_MAX_MESSAGE_LINE = 400  # characters
+
+
+class _DiagnoseRequest(NamedTuple):
+    names: Sequence[str] = ()
+    connect: bool = False
+    timeout: Optional[float] = None  # in milliseconds, for each server
+
+
+def _static_findings(job: _Job) -> tuple[list[Finding], list[_Installed]]:
+    """The findings that need nothing started, and the entries that were looked at."""
+    places = job.readable_places()
+    items, unreadable = job.inventory.survey(places)
+    items = [item for item in items if not item.is_parked]
+    findings = []
+    for place, error in unreadable:
+        text = error.message.removeprefix(place.path + ": ")
+        findings.append(_finding(place, None, _error("unreadable", text, error.hint)))
+    for place in places:
+        with contextlib.suppress(GetmcpError):  # it is among the unreadable
+            findings += _check_file(job.inventory, place)
+    for item in items:
+        findings += _check_entry(job, item)
+    findings += _check_twins(items)
+    return findings, items
+
+
+def _presentable(finding: Finding, secrets: _Secrets) -> Finding:
+    """Control characters go first and length last, or either could let part of a secret past the mask."""
+    message = "\n".join(map(_printable, finding.message.split("\n")))
+    is_servers_own = finding.code in ("connected", "no-connection")
+    message = secrets.hide_in_text(message, is_output=True) if is_servers_own else secrets.hide(message)
+    fix = secrets.hide(finding.fix)
+    if fix != finding.fix and fix.startswith("getmcp "):  # pasting it would write the mask
+        fix = _BY_HAND
+    return replace(finding, message="\n".join(_fit(line, _MAX_MESSAGE_LINE) for line in message.split("\n")), fix=fix)
+
+
+def _summary(findings: Sequence[Finding], items: Sequence[_Installed]) -> str:
+    levels = [finding.level for finding in findings]
+    servers = _count(len({item.name for item in items}), "server")
+    apps = _count(len({item.place.app.id for item in items}), "app")
+    if "error" in levels or "warning" in levels:
+        counts = f"{_count(levels.count('error'), 'error')} and {_count(levels.count('warning'), 'warning')}"
+        return f"{counts}; checked {servers} in {apps}."
+    if items:
+        return f"All clear: {servers} in {apps}."
+    return "No MCP servers were found. `getmcp apps` shows where getmcp looked."
+
+
+def _diagnose(job: _Job, request: _DiagnoseRequest) -> tuple[list[Finding], str]:
+    """The findings, the worst first, and a line that sums them up."""
+    findings, items = _static_findings(job)
+    known = {item.name for item in items} | {finding.server for finding in findings}
+    for name in request.names:
+        if name not in known and None not in known:  # a broken file may hold it
+            raise _not_installed(name, filter(None, known))
+    if not job.config and job.request.scope in (None, "project"):
+        findings += _check_manifest(job.request)
+    for error in job.descriptor_errors:
+        findings.append(Finding("warning", None, None, None, error.message, error.hint, "bad-descriptor"))
+    if request.names:
+        findings = [finding for finding in findings if finding.server in (None, *request.names)]
+        items = [item for item in items if item.name in request.names]
+    if request.connect:
+        broken = {(finding.app, finding.path, finding.server) for finding in findings if finding.level == "error"}
+        sound = [item for item in items if (item.place.app.id, item.place.path, item.name) not in broken]
+        seconds = (request.timeout or _CONNECT_TIMEOUT) / 1000
+        findings += _connect(job, [item for item in sound if item.is_enabled], seconds)
+    findings = [_presentable(finding, job.secrets) for finding in _unique(findings, repr)]
+    findings.sort(key=lambda finding: _LEVELS.index(finding.level))
+    return findings, _summary(findings, items)
+
+
+def _or_all_clear(findings: list[Finding], summary: str) -> list[Finding]:
+    return findings or [Finding("ok", None, None, None, summary, code="all-clear")]
 
 
 # == Previews ==========================================================================================================
+# Describing a catalog's server, and what each app would get for it.
 
-_SYSTEMS = {"macos": "macOS", "windows": "Windows", "linux": "Linux"}
 _SIGN_IN = {"none": "none needed", "token": "a key or token", "oauth": "OAuth, from the app"}
 
 
@@ -6837,32 +10299,29 @@ class _Preview(NamedTuple):
     notes: list[str]
 
 
-def _misfit(app: _App, way: Optional[RegistryEntry]) -> Optional[GetmcpError]:
-    if way and way.apps and app.id not in way.apps:
-        return GetmcpError(f"this way to run it works only in {', '.join(way.apps)}", f"See `getmcp show {way.id}`.")
-    if way and way.native_only and way.config and way.config.transport not in app.types:
-        return GetmcpError(f"{app.name} would need the mcp-remote bridge, which {way.name} refuses")
-    return None
+def _with_placeholders(alternative: _Alternative) -> Server:
+    template = alternative.template()
+    answers = _Answers()
+    for item in template.inputs:
+        starts_url = (template.config.url or "").startswith(_refer(item.name))
+        if item.default:
+            answers[item.name] = [item.default]
+        elif item.required:
+            answers[item.name] = [f"https://<{item.name}>" if starts_url else f"<{item.name}>"]
+    return template.fill(answers)
 
 
-def _with_placeholders(way: RegistryEntry) -> Server:
-    url, answers = (way.config and way.config.url) or "", _Answers()
-    for item in way.inputs:
-        scheme = "https://" if url.startswith(_refer(item.name)) else ""
-        answers[item.name] = [item.default] if item.default else [f"{scheme}<{item.name}>"] if item.required else []
-    return _fill(way, answers)
-
-
-def _preview(host: Host, app: _App, way: RegistryEntry, server: Server) -> _Preview:
-    writer = _Writer(app, _Setting(host, preview=True))
+def _preview(host: Host, app: _App, alternative: _Alternative, server: Server) -> _Preview:
+    name = alternative.entry.id
+    writer = _Writer(app, _Writing(host, is_preview=True))
     try:
-        if misfit := _misfit(app, way):
-            raise misfit
-        entry = writer.entry(way.id, server)
+        if error := _incompatibility(app, alternative):
+            raise error
+        entry = writer.entry(name, server)
     except GetmcpError as error:
         return _Preview("no", {}, "", [error.message])
-    support = "native" if server.transport in app.types else "bridged"
-    return _Preview(support, entry, _snippet(app, way.id, entry), writer.notes)
+    support = "native" if app.speaks(server.transport) else "bridged"
+    return _Preview(support, entry, _snippet(app, name, entry), writer.notes)
 
 
 def _install_link(app: _App, name: str, transport: str, entry: _Object) -> str:
@@ -6875,31 +10334,22 @@ def _install_link(app: _App, name: str, transport: str, entry: _Object) -> str:
         query["env"] = [f"{key}=" for key in value("env") or ()]
         query["header"] = [f"{key}={quote(text)}" for key, text in (value("headers") or {}).items()]  # decoded twice
         return app.link.format(query=urlencode(query, doseq=True, quote_via=quote))
-    parts = {"name": name, "transport": transport, "json": json.dumps(entry)}
-    parts.update(named=json.dumps({"name": name, **entry}), base64=base64.b64encode(parts["json"].encode()).decode())
-    return app.link.format(**{key: quote(value, safe="") for key, value in parts.items() if f"{{{key}}}" in app.link})
-
-
-def _usual_paths(app: _App) -> dict[str, str]:
-    """An app's files as its manual would give them: label -> path."""
-    paths = dict[str, str]()
-    for system, label in _SYSTEMS.items():
-        nowhere = Host(system, os.sep + "<home>", os.sep + "<project>", {})
-        for place in _places(nowhere, app, "user")[:1]:
-            path = place.path.replace(nowhere.home, "~").replace(os.sep, "/")
-            path = path.replace("~/AppData/Roaming", "%APPDATA%")
-            paths[label] = path.replace("/", "\\") if "%" in path else path
-    paths = {"User": paths["Linux"]} if [*paths.values()] == [paths.get("Linux")] * 3 else paths
-    project = [template.rstrip("?") for template in app.project if ": " not in template]
-    return {**paths, "Project": project[-1]} if project else paths
-
-
-def _alerts(entry: RegistryEntry) -> list[str]:
-    return _those(deprecated=entry.deprecated, manual_install=not entry.config)
+    parts = {
+        "name": name,
+        "transport": transport,
+        "json": json.dumps(entry),
+        "named": json.dumps({"name": name, **entry}),
+        "base64": base64.b64encode(json.dumps(entry).encode()).decode(),
+    }
+    return app.link.format(**{key: quote(text, safe="") for key, text in parts.items() if f"{{{key}}}" in app.link})
 
 
 def _input_summary(item: Input) -> str:
-    traits = _those(required=item.required, optional=not item.required, secret=item.secret, repeatable=item.repeated)
+    traits = ["required" if item.required else "optional"]
+    if item.secret:
+        traits.append("secret")
+    if item.repeated:
+        traits.append("repeatable")
     if item.default:
         traits.append(f"default {item.default}")
     if item.choices:
@@ -6907,31 +10357,28 @@ def _input_summary(item: Input) -> str:
     return f"{item.description} ({', '.join(traits)})".strip()
 
 
-def _launch_lines(config: _Object) -> list[str]:
-    """What a canonical config runs or contacts, in full."""
-    lines = [config.get("url") or _command_line(config["command"], *config.get("args", ()))]
-    lines += [f"{key}={value}" for key, value in config.get("env", {}).items()]
-    lines += [f"{key}: {value}" for key, value in config.get("headers", {}).items()]
-    lines += [f"in {config['cwd']}"] if "cwd" in config else []
-    lines += [f"VS Code runs {prompt['command']}" for prompt in config.get("inputs", ()) if "command" in prompt]
-    return lines + [f"for {app}: {json.dumps(keys)}" for app, keys in config.get("extras", {}).items()]
+def _how_it_runs(alternative: _Alternative) -> list[str]:
+    if not alternative.config:
+        return [f"by hand: {alternative.unavailable}"]
+    return _launch_lines(_with_placeholders(alternative).to_dict())
 
 
-def _fact_sheet(entry: RegistryEntry, way: RegistryEntry, previews: Mapping[str, _Preview]) -> dict[str, Sequence[Any]]:
-    def launch(way: RegistryEntry) -> list[str]:
-        return _launch_lines(_with_placeholders(way).to_dict()) if way.config else [f"by hand: {way.unavailable}"]
-
-    others = [other for other in _ways(entry) if other.via != (way.via or "default")]
+def _fact_sheet(chosen: _Alternative, previews: Mapping[str, _Preview]) -> dict[str, Sequence[Any]]:
+    entry = chosen.entry
+    others = []
+    for other in _alternatives(entry):
+        if other.via != chosen.via:
+            others.append(f"--via {other.via}: {_how_it_runs(other)[0]}{' (deprecated)' if other.deprecated else ''}")
     apps = _grouped(previews, lambda id: previews[id].support)
     return {
-        "Runs": launch(way),
-        "Deprecated": [way.deprecated],
-        "Set-up": [way.setup],
-        "Inputs": [f"{item.name}: {_input_summary(item)}" for item in way.inputs],
-        "Sign-in": [_SIGN_IN.get(way.auth or "")],
-        "Alternatives": [f"--via {o.via}: {launch(o)[0]}{' (deprecated)' if o.deprecated else ''}" for o in others],
+        "Runs": _how_it_runs(chosen),
+        "Deprecated": [chosen.deprecated],
+        "Set-up": [chosen.setup],
+        "Inputs": [f"{item.name}: {_input_summary(item)}" for item in chosen.inputs],
+        "Sign-in": [_SIGN_IN.get(chosen.auth or "")],
+        "Alternatives": others,
         "Author": [entry.author],
-        "Version": [way.version],
+        "Version": [chosen.version],
         "Categories": [", ".join(entry.categories)],
         "Links": [entry.repository, entry.homepage],
         "Registry": [entry.registry and f"{entry.registry} (unreviewed)"],
@@ -6939,6 +10386,66 @@ def _fact_sheet(entry: RegistryEntry, way: RegistryEntry, previews: Mapping[str,
         "Bridged": [", ".join(apps.get("bridged", ()))],
         "Not in": [", ".join(apps.get("no", ()))],
     }
+
+
+def _describe(job: _Job, word: str, via: str) -> tuple[_Alternative, dict[str, _Preview]]:
+    """A catalog's server, and what each app would get for it."""
+    entry = _find_entry(job.host, word, job.registries)
+    if not (entry.config or job.has_named or via):
+        return _alternatives(entry)[0], {}
+    chosen = _chosen_alternative(entry, via, job.host.platform)
+    server = _with_placeholders(chosen)
+    return chosen, {app.id: _preview(job.host, app, chosen, server) for app in job.named or job.apps}
+
+
+# == Teams =============================================================================================================
+# A team's own servers as catalog entries, fit to be served.
+
+
+def _team_entry(exports: _Exports, name: str, server: Server) -> RegistryEntry:
+    """Its secrets, and the variables that it reads, become inputs."""
+    extras = {app: keys for app, keys in server.extras.items() if not _extras_hold_a_secret(keys)}
+    prompts = [_without(prompt, ["default"]) for prompt in server.inputs]
+    server = exports.shareable(name, replace(server, extras=extras, inputs=prompts, unknown={}))
+    template = _prompts_as_inputs(name, server)
+    inputs = {item.name: item for item in template.inputs}
+    for text in _texts(template.config):
+        for found in _references(text):
+            variable = found["name"]
+            if variable not in _FOLDER_VARIABLES and variable not in inputs:
+                is_secret = variable in exports.values or _is_secret_name(variable)
+                default = None if is_secret else found["default"]
+                inputs[variable] = Input(variable, secret=is_secret, required=True, default=default)
+    config = _map_texts(template.config, lambda text: _substitute(text, lambda found: _refer(found["name"])))
+    description = exports.secrets.hide_in_text(server.description or f"The team's {name} server.", is_output=True)
+    return RegistryEntry(_slug(name), name, description, replace(config, description=None), inputs=[*inputs.values()])
+
+
+def _team_entries(job: _Job, word: str) -> list[RegistryEntry]:
+    source = _open_source(job, word, "project")
+    for name, server in source.servers.items():
+        job.exports.reserve(name, server)
+    served = _without(source.servers, source.held_back)
+    entries: dict[str, RegistryEntry] = {}
+    for entry in [
+        _team_entry(job.exports, name or "server", server) for name, server in served.items()
+    ] + source.entries:
+        while entry.id in entries:
+            entry.id += "-2"
+        entries[entry.id] = replace(entry, registry_name=None)
+    literal: set[str] = set()
+    for config in filter(None, (entry.config for entry in entries.values())):
+        literal.update(key for key, text in {**config.env, **config.headers}.items() if not _references(text))
+        literal.update(_doubtful_values(config))
+    if literal:
+        job.warn(f"the values of these do not look secret, and are served: {', '.join(sorted(literal))}", level="note")
+    return list(entries.values())
+
+
+# ######################################################################################################################
+# WEB
+# The directory's pages and the registry API. What they say about apps comes from the previews above.
+# ######################################################################################################################
 
 
 # == Publishing ========================================================================================================
@@ -6962,15 +10469,15 @@ def _record_variable(item: Input) -> _Object:
     )
 
 
-def _record_input(alternative: RegistryEntry, text: str, **fields: Any) -> _Object:
+def _record_input(alternative: _Alternative, text: str, **fields: Any) -> _Object:
     """Canonical text as server.json says it."""
-    inputs = _inputs_in(alternative, text)
+    inputs = _inputs_in(alternative.inputs, text)
     variables = {item.name: _record_variable(item) for item in inputs}
     for name, variable in variables.items():
         if text == _refer(name) and fields.get("type") != "positional":
             return {**fields, **variable}
 
-    def placeholder(found: "re.Match[str]") -> Optional[str]:
+    def placeholder(found: _Match) -> Optional[str]:
         return found[0].removeprefix("$") if found["name"] in variables else None
 
     value = _unescape(_substitute(text, placeholder))
@@ -6979,22 +10486,22 @@ def _record_input(alternative: RegistryEntry, text: str, **fields: Any) -> _Obje
     return {**fields, "value": value, **_compact(isRequired=is_required, isSecret=is_secret, variables=variables)}
 
 
-def _record_remote(alternative: RegistryEntry) -> Optional[_Object]:
+def _record_remote(alternative: _Alternative) -> Optional[_Object]:
     server = alternative.config
     if not server or not server.url or not server.url.startswith("http"):
         return None
     # A record's URL has no optional parts, so only the required inputs stay in it.
     required = {item.name: [_refer(item.name)] for item in alternative.inputs if item.required}
-    url = _record_input(alternative, _fill(alternative, required).url or "", type="positional")
+    url = _record_input(alternative, alternative.template().fill(required).url or "", type="positional")
     headers = [_record_input(alternative, text, name=name) for name, text in server.headers.items()]
     kind = "sse" if server.transport == "sse" else "streamable-http"
     return _compact(type=kind, url=url["value"], headers=headers, variables=url.get("variables"))
 
 
-def _record_arguments(alternative: RegistryEntry, words: Iterable[str]) -> list[_Object]:
+def _record_arguments(alternative: _Alternative, words: Iterable[str]) -> list[_Object]:
     arguments: list[_Object] = []
     for word in words:
-        inputs = _inputs_in(alternative, word)
+        inputs = _inputs_in(alternative.inputs, word)
         flag = None
         if inputs and inputs[0].flag and arguments:  # the word before, which becomes this argument's name
             flag = arguments.pop()["value"]
@@ -7004,18 +10511,7 @@ def _record_arguments(alternative: RegistryEntry, words: Iterable[str]) -> list[
     return arguments
 
 
-def _first_bare_word(args: list[str]) -> Optional[int]:
-    """Where a launcher's arguments name the package."""
-    takes_value = (*_VALUE_OPTIONS, "-e", "--env", "-v", "--mount")
-    previous = ""
-    for at, word in enumerate(args):
-        if not word.startswith("-") and word != "run" and previous not in takes_value:
-            return at
-        previous = word
-    return None
-
-
-def _record_package(alternative: RegistryEntry) -> Optional[_Object]:
+def _record_package(alternative: _Alternative) -> Optional[_Object]:
     """None for a command that server.json has no words for."""
     server = alternative.config
     kinds = {launcher.words[0]: kind for kind, launcher in _LAUNCHERS.items()}
@@ -7050,7 +10546,7 @@ def _record_of(entry: RegistryEntry, namespace: str) -> _Object:
     repository = None
     if entry.repository:
         repository = {"url": entry.repository, "source": "gitlab" if "gitlab" in entry.repository else "github"}
-    alternatives = _ways(entry)
+    alternatives = _alternatives(entry)
     remotes = [remote for remote in map(_record_remote, alternatives) if remote]
     packages = [package for package in map(_record_package, alternatives) if package]
     document = _compact(
@@ -7078,39 +10574,6 @@ def _served_record(record: _Object, *, is_latest: bool) -> _Object:
         meta.update(record["_meta"])
     meta[_STATUS_KEY] = {**_status_of(record), "isLatest": is_latest}
     return {"server": document, "_meta": meta}
-
-
-def _team_entry(vault: _Vault, name: str, server: Server) -> RegistryEntry:
-    """One of a team's servers as an entry. Its secrets, and the variables that it reads, become inputs."""
-    extras = {app: keys for app, keys in server.extras.items() if not any(_extra_secrets(keys))}
-    prompts = [{key: value for key, value in prompt.items() if key != "default"} for prompt in server.inputs]
-    way = _prompted_way(name, vault.extract(name, replace(server, extras=extras, inputs=prompts, unknown={})))
-    assert way.config
-    for found in (found for text in _texts(way.config) for found in _references(text)):
-        if found["name"] not in (*_FOLDER_VARIABLES, *(item.name for item in way.inputs)):
-            secret = found["name"] in vault.values or _is_secret_name(found["name"])
-            way.inputs.append(Input(found["name"], "", secret, True, None if secret else found["default"]))
-    config = _map_texts(way.config, lambda text: _substitute(text, lambda match: _refer(match["name"])))
-    description = _mask(server.description or f"The team's {name} server.", vault.values.values())
-    return replace(way, id=_slug(name), description=description, config=replace(config, description=None))
-
-
-def _team_entries(plan: _Plan, source: _Source) -> list[RegistryEntry]:
-    for name, server in source.servers.items():
-        plan.vault.reserve(name, server)
-    served = {name or "server": server for name, server in source.servers.items() if name not in source.held_back}
-    entries = dict[str, RegistryEntry]()
-    for entry in (*(_team_entry(plan.vault, name, server) for name, server in served.items()), *source.entries):
-        while entry.id in entries:
-            entry.id += "-2"
-        entries[entry.id] = replace(entry, registry_name=None)
-    return list(entries.values())
-
-
-def _literal_names(entries: Iterable[RegistryEntry]) -> list[str]:
-    """The variables and headers whose values are served as they are."""
-    pairs = (pair for entry in entries if entry.config for pair in {**entry.config.env, **entry.config.headers}.items())
-    return sorted({name for name, value in pairs if not _references(value)})
 
 
 def _has_version(record: _Object, version: str) -> bool:
@@ -7258,13 +10721,6 @@ _NOTE = '<p class="note">{}</p>'
 _NOTICE = '<p class="notice">{}</p>'
 _ALTERNATIVE = '<h3>{via}</h3>{command}<p class="note">{note}</p>'
 _SUPPORT = {"native": "Natively", "bridged": "Through mcp-remote", "no": "Not in"}
-_EVIDENCE = {
-    "client": "run against the real client",
-    "source": "from its source",
-    "docs": "from its docs",
-    "reported": "only reported by others",
-    "descriptor": "your own descriptor",
-}
 
 _STYLE = """
 :root { color-scheme: light dark; --back: #fafaf7; --card: #fff; --ink: #1b1d22; --dim: #5b616e; --line: #e1e1da;
@@ -7375,7 +10831,7 @@ def _definitions(pairs: Mapping[Any, Any], template: str = "<dt>{term}</dt><dd>{
     return [_html(template, term=term, value=value) for term, value in pairs.items() if value]
 
 
-def _runtime_of(alternative: RegistryEntry) -> Optional[str]:
+def _runtime_of(alternative: _Alternative) -> Optional[str]:
     return "remote" if alternative.config and alternative.config.url else alternative.runtime
 
 
@@ -7383,7 +10839,7 @@ def _traits(entry: RegistryEntry) -> dict[str, list[str]]:
     """What the home page filters by."""
     transports = []
     runtimes = []
-    for alternative in _ways(entry):
+    for alternative in _alternatives(entry):
         if alternative.config:
             transports.append(alternative.config.transport)
             if runtime := _runtime_of(alternative):
@@ -7392,7 +10848,7 @@ def _traits(entry: RegistryEntry) -> dict[str, list[str]]:
 
 
 def _tags(entry: RegistryEntry) -> list[_Html]:
-    tags = _html_each('<span class="tag">{}</span> ', (_runtime_of(entry), *entry.categories[:3]))
+    tags = _html_each('<span class="tag">{}</span> ', (_runtime_of(_alternatives(entry)[0]), *entry.categories[:3]))
     return tags + _html_each('<span class="tag warn">{}</span>', _alerts(entry))
 
 
@@ -7465,8 +10921,8 @@ class _Site:
     def apps_page(self) -> _Html:
         rows = []
         for app in self.apps:
-            facts = {kind: "native" if kind in app.types else "bridged" for kind in ("http", "sse")}
-            facts.update(id=app.id, name=app.name, paths=self.paths[app.id], evidence=_EVIDENCE[app.evidence])
+            facts = {kind: "native" if app.speaks(kind) else "bridged" for kind in ("http", "sse")}
+            facts.update(id=app.id, name=app.name, paths=self.paths[app.id], evidence=app.evidence.value)
             rows.append(_html(_APP_ROW, **facts))
         return _html(_APPS_PAGE, rows=rows)
 
@@ -7480,7 +10936,7 @@ class _Site:
         return _html(_CODE, code=_command_line("getmcp", "add", name, *options))
 
     def server_page(self, entry: RegistryEntry) -> _Html:
-        default, *others = _ways(entry)
+        default, *others = _alternatives(entry)
         notices = []
         if default.deprecated:
             notices.append(f"Deprecated. {default.deprecated}")
@@ -7499,41 +10955,42 @@ class _Site:
             support=support,
         )
 
-    def facts(self, entry: RegistryEntry) -> list[_Html]:
+    def facts(self, alternative: _Alternative) -> list[_Html]:
+        entry = alternative.entry
         facts = {
             "Author": entry.author,
-            "Package": entry.package,
-            "Version": entry.version,
-            "Sign-in": _SIGN_IN.get(entry.auth or ""),
+            "Package": alternative.package,
+            "Version": alternative.version,
+            "Sign-in": _SIGN_IN.get(alternative.auth or ""),
         }
         for term, url in (("Source", entry.repository), ("Website", entry.homepage)):
             if url:
                 facts[term] = _html('<a href="{url}" rel="noopener noreferrer">{url}</a>', url=url)
         return _definitions(facts)
 
-    def alternatives_section(self, entry: RegistryEntry, others: list[RegistryEntry]) -> list[_Html]:
+    def alternatives_section(self, entry: RegistryEntry, others: list[_Alternative]) -> list[_Html]:
         if not others:
             return []
         parts = [_Html("<h2>Other ways to run it</h2>")]
         for other in others:
-            command = self.command(entry, "--via", other.via or "") if other.config else ""
+            command = self.command(entry, "--via", other.via) if other.config else ""
             note = other.unavailable or other.deprecated or other.setup
             parts.append(_html(_ALTERNATIVE, via=other.via, command=command, note=note))
         return parts
 
-    def panel(self, app: _App, alternative: RegistryEntry, server: Server, preview: _Preview) -> _Html:
+    def panel(self, app: _App, alternative: _Alternative, server: Server, preview: _Preview) -> _Html:
         """One app's snippet, files and install link."""
         code = _html(_CODE, code=preview.snippet) if preview.snippet else ""
         link = ""
         if app.link and code:
-            url = _install_link(app, alternative.id, server.transport, preview.entry)
+            url = _install_link(app, alternative.entry.id, server.transport, preview.entry)
             link = _html('<a class="button" href="{url}">Add to {name}</a>', url=url, name=app.name)
         notes = _html_each(_NOTE, preview.notes)
         if any(f"<{item.name}>" in preview.snippet for item in alternative.inputs):
             notes += _html_each(_NOTE, ["Replace each <NAME> with your value."])
         return _html(_PANEL, id=app.id, name=app.name, paths=self.paths[app.id], code=code, notes=notes, link=link)
 
-    def needs_section(self, alternative: RegistryEntry) -> str:
+    def needs_section(self, alternative: _Alternative) -> str:
         if not alternative.inputs and not alternative.setup:
             return ""
         summaries = {_html("<code>{name}</code>", name=item.name): _input_summary(item) for item in alternative.inputs}
@@ -7541,7 +10998,7 @@ class _Site:
 
     def install_section(self, entry: RegistryEntry) -> tuple[_Html, _Html]:
         """How to install it, and which apps can run it."""
-        default = _way(entry, "", self.host.platform)
+        default = _chosen_alternative(entry, "", self.host.platform)
         server = _with_placeholders(default)
         panels = []
         groups: dict[str, list[str]] = {label: [] for label in _SUPPORT.values()}
@@ -7565,6 +11022,21 @@ _CROSS_ORIGIN = {
     "Access-Control-Allow-Methods": "GET, OPTIONS",
     "Access-Control-Allow-Headers": "Authorization, Content-Type",
 }
+
+
+def _site_for(job: _Job, source: str, namespace: str) -> _Site:
+    """The catalog and the job's registries; or with `source`, a team's own servers alone."""
+    if not _regex(r"[a-zA-Z0-9.-]+").fullmatch(namespace):
+        raise _UsageError("--namespace takes letters, digits, dots and hyphens, like com.example")
+    site = _Site(job.host, job.apps, namespace, is_private=bool(source))
+    if source:
+        site.add(_team_entries(job, source))
+        return site
+    site.add(_catalog())
+    for registry in job.registries:
+        records = registry.records(progress=job.user.progress)
+        site.add(registry.entries_of(records), records)
+    return site
 
 
 def _signed(name: str, content: bytes) -> bytes:
@@ -7606,17 +11078,18 @@ def _write_site(site: _Site, folder: str, progress: Callable[[str], None]) -> No
 class _Service:
     """The answers to requests. They come from memory: no file is ever opened."""
 
-    def __init__(self, site: _Site, hosts: Optional[Sequence[str]], readers: Sequence[str]) -> None:
+    def __init__(self, site: _Site, hosts: Sequence[str], readers: Sequence[str]) -> None:
+        """A private site answers only to `hosts`, and only pages of `readers` may read it (CORS). "*" is any."""
         self.site = site
-        self.hosts = hosts  # the names by which it may be reached; None admits any
-        self.readers = readers  # the other sites whose pages may read the answers (CORS); "*" admits any
+        self.hosts = [name.lower() for name in hosts] if site.is_private else ["*"]
+        self.readers = readers if site.is_private else ["*"]
 
     def answer(self, method: str, target: str, host: str) -> tuple[int, bytes, str]:
         """(status, body, content type)."""
         from urllib.parse import parse_qsl
 
         name = _regex(r":[0-9]+$").sub("", host).strip("[]").lower()
-        if self.hosts is not None and name not in self.hosts and not _is_loopback(name):
+        if "*" not in self.hosts and name not in self.hosts and not _is_loopback(name):
             raise _Refused("This host name is not allowed; see --allow-host", status=403)
         if method == "OPTIONS":
             return 204, b"", _JSON_TYPE
@@ -7689,11 +11162,18 @@ def _web_server(service: _Service, host: str, port: int) -> Any:
         raise GetmcpError(f"cannot listen on {host} port {port}: {error}", "Choose another --port.") from None
 
 
+# ######################################################################################################################
+# FRONT ENDS
+# The public functions, and the terminal with its commands. Each builds a request, calls an operation, and hands over
+# the result. None decides anything.
+# ######################################################################################################################
+
 # == Library ===========================================================================================================
 # These never print, prompt or exit; they raise GetmcpError. `host` defaults to this machine.
 
 _Config = Union[Server, Mapping[str, Any]]
 _Path = Union[str, "os.PathLike[str]"]
+_Names = Optional[Iterable[str]]  # or one name
 
 
 @dataclass
@@ -7714,7 +11194,8 @@ def get_server(id: str) -> Optional[RegistryEntry]:
 def get_server_or_raise(id: str) -> RegistryEntry:
     entry = get_server(id)
     if entry is None:
-        raise GetmcpError(f"no server has the id {id!r}", _suggestion(id, _built_in(), "See get_server_ids()."))
+        hint = _suggestion(id, _built_in(), "See get_server_ids().")
+        raise GetmcpError(f"no server has the id {id!r}", hint, "not-found")
     return entry
 
 
@@ -7743,13 +11224,23 @@ def get_server_count() -> int:
     return len(_built_in())
 
 
+def _apps_on(host: Optional[Host]) -> list[_App]:
+    apps, _ = _all_apps(host or Host.current())
+    return apps
+
+
+def _public_app(host: Host, app: _App) -> App:
+    paths = {}
+    for scope in _SCOPES:
+        if places := _places(host, app, scope):
+            paths[scope] = places[0].path
+    return App(app.id, app.name, _is_detected(host, app), paths)
+
+
 def get_apps(host: Optional[Host] = None) -> list[App]:
     """Every supported app, with those that the user described."""
-    host, apps = host or Host.current(), []
-    for app in _all_apps(host)[0]:
-        paths = {scope: place.path for scope in _SCOPES for place in _places(host, app, scope)[:1]}
-        apps.append(App(app.id, app.name, _is_detected(host, app), paths))
-    return apps
+    host = host or Host.current()
+    return [_public_app(host, app) for app in _apps_on(host)]
 
 
 def detect_apps(host: Optional[Host] = None) -> list[App]:
@@ -7769,140 +11260,306 @@ def generate(app: str, name: str, config: _Config, host: Optional[Host] = None) 
 
 def generate_all(app: str, servers: Mapping[str, _Config], host: Optional[Host] = None) -> _Object:
     """An app's config, as data, holding these servers. To learn what an app could not express, use install."""
-    host = host or Host.current()
-    row, parsed = _find_app(_all_apps(host)[0], app), {_check_name(k): _as_server(v) for k, v in servers.items()}
-    entries = {name: _Writer(row, _Setting(host)).entry(name, server) for name, server in parsed.items()}
-    inputs = {prompt.get("id"): prompt for server in parsed.values() for prompt in server.inputs}
-    return dict(_plain(_as_config(row, entries, list(inputs.values()))))
+    writing = _Writing(host or Host.current())
+    row = _find_app(_apps_on(host), app)
+    entries = {}
+    prompts = {}
+    for name, config in servers.items():
+        server = _as_server(config)
+        entries[name] = _Writer(row, writing).entry(_check_name(name), server)
+        prompts.update({prompt.get("id"): prompt for prompt in server.inputs})
+    return dict(_plain(_as_config(row, entries, list(prompts.values()))))
 
 
 def serialize(app: str, config: Mapping[str, Any], host: Optional[Host] = None) -> str:
     """What generate gave, as the text of that app's file."""
-    return _serialized(dict(config), _find_app(_all_apps(host or Host.current())[0], app).format)
+    return _serialized(dict(config), _find_app(_apps_on(host), app).file.format)
 
 
-def _chosen_apps(host: Host, ids: Optional[Iterable[str]], scope: str) -> list[_App]:
-    _validate({"scope": scope}, {"scope": "|".join(_SCOPES)})
-    apps = _all_apps(host)[0]
-    return _present_apps(host, apps, ()) if ids is None else _named_apps(apps, [ids] if isinstance(ids, str) else ids)
+def _library_job(host: Optional[Host], apps: _Names, scope: Optional[str], **options: Any) -> _Job:
+    ids = None if apps is None else _as_texts(apps)
+    return _Job(_Request(host or Host.current(), ids, scope, **options))
 
 
-def _no_scope(app: _App, scope: str) -> GetmcpError:
-    return GetmcpError(f"{app.name} has no {scope} file{' here' if getattr(app, scope) else ''}")
-
-
-def _carry_out(plan: _Plan, label: str, dry_run: bool) -> list[Change]:
-    plan.prepare()
-    if not dry_run:
-        _apply(plan, label)
-    return [
-        replace(change, notes=[_hide(note, plan.secrets) for note in change.notes + plan.warnings])
-        for change in plan.changes
-    ]
+def _value_pairs(values: Optional[Mapping[str, Any]]) -> list[tuple[str, str]]:
+    return [(name, text) for name, value in (values or {}).items() for text in _as_texts(value)]
 
 
 def install(
     name: str,
-    config: _Config,
-    apps: Optional[Iterable[str]] = None,
+    config: Union[_Config, RegistryEntry],
+    apps: _Names = None,
     *,
     scope: str = "user",
     force: bool = False,
     dry_run: bool = False,
     host: Optional[Host] = None,
+    values: Optional[Mapping[str, Any]] = None,
+    via: str = "",
+    manifest: bool = False,
+    yes: bool = False,
+    inline_secrets: bool = False,
+    absolute: bool = False,
 ) -> list[Change]:
-    """Add a server to these apps, or to every detected one. A failure in one app is a Change, not an exception."""
-    plan, server = _Plan(host or Host.current(), force), _as_server(config)
-    for app in _chosen_apps(plan.host, apps, scope):
-        if places := _places(plan.host, app, scope):
-            plan.put(places, _check_name(name), server)
-        else:
-            plan.refuse(_Place(app, scope, ""), name, _no_scope(app, scope), "skipped")
-    return _carry_out(plan, f"add {name}", dry_run)
+    """Add a server to these apps, or to every detected one. A failure in one app is a Change, not an exception.
+
+    `values` answer the inputs of a RegistryEntry, and `via` picks its alternative. With `manifest`, .getmcp.json
+    follows a change at project scope. `yes` agrees to what only an explicit yes allows.
+    """
+    given = config if isinstance(config, RegistryEntry) else _as_server(config)
+    job = _library_job(
+        host,
+        apps,
+        scope,
+        force=force,
+        dry_run=dry_run,
+        yes=yes,
+        manifest=manifest,
+        inline_secrets=inline_secrets,
+        absolute=absolute,
+    )
+    settings = _Settings(_value_pairs(values))
+    request = _AddRequest(settings=settings, new_name=_check_name(name), via=via, given=given, skips_missing_scope=True)
+    with contextlib.suppress(_NoApps):
+        _add(job, request)
+    return job.results(with_diffs=True)
 
 
 def uninstall(
     name: str,
-    apps: Optional[Iterable[str]] = None,
+    apps: _Names = None,
     *,
-    scope: str = "user",
+    scope: Optional[str] = "user",
+    dry_run: bool = False,
+    host: Optional[Host] = None,
+    manifest: bool = False,
+    force: bool = False,
+) -> list[Change]:
+    """Remove a server from these apps, or from every detected one. A scope of None means all."""
+    if apps is None and not manifest:
+        apps = [app.id for app in detect_apps(host)]
+    job = _library_job(host, apps, scope, force=force, dry_run=dry_run, manifest=manifest)
+    _remove(job, [name])
+    return job.results(with_diffs=True)
+
+
+def list_installed(
+    apps: _Names = None, *, scope: Optional[str] = None, host: Optional[Host] = None
+) -> list[InstalledServer]:
+    """Every server in every app. What cannot be read is left out; diagnose() reports it."""
+    listed, _ = _list_installed(_library_job(host, apps, scope))
+    return [item.record for item in listed]
+
+
+def update(
+    name: str,
+    apps: _Names = None,
+    *,
+    scope: Optional[str] = None,
+    values: Optional[Mapping[str, Any]] = None,
+    command: Union[str, Sequence[str], None] = None,
+    args: Optional[Sequence[str]] = None,
+    url: Optional[str] = None,
+    transport: Optional[str] = None,
+    env: Optional[Mapping[str, str]] = None,
+    headers: Optional[Mapping[str, str]] = None,
+    cwd: Optional[_Path] = None,
+    timeout: Optional[float] = None,
+    allow_tools: _Names = None,
+    deny_tools: _Names = None,
+    extras: Optional[Mapping[str, _Object]] = None,
+    unset: _Names = None,
+    latest: bool = False,
+    absolute: bool = False,
+    inline_secrets: bool = False,
+    force: bool = False,
+    yes: bool = False,
     dry_run: bool = False,
     host: Optional[Host] = None,
 ) -> list[Change]:
-    """Remove a server from these apps, or from every detected one."""
-    plan = _Plan(host or Host.current())
-    items, failures = plan.survey(_all_places(plan.host, _chosen_apps(plan.host, apps, scope), scope))
-    for item in items:
-        if item.name == name:
-            plan.remove(item)
-    for place, error in failures:
-        plan.refuse(place, name, error)
-    return _carry_out(plan, f"remove {name}", dry_run)
+    """Change a server wherever it is installed. `command` is a program, or a list of it and its arguments."""
+    given = {"env": env, "headers": headers, "extras": extras}
+    _validate({key: dict(value) for key, value in given.items() if value}, Server._FIELDS)
+    _validate({"timeout": timeout}, Server._FIELDS)
+    words = _as_texts(command)
+    if len(words) > 1:
+        args = [*words[1:], *(args or ())]
+    settings = _Settings(
+        values=_value_pairs(values),
+        command=words[0] if words else None,
+        args=None if args is None else _as_texts(args),
+        url=url,
+        transport=transport,
+        env=env or {},
+        headers=list((headers or {}).items()),
+        cwd=os.fspath(cwd) if cwd else None,
+        timeout=timeout,
+        allow_tools=None if allow_tools is None else _as_texts(allow_tools),
+        deny_tools=_as_texts(deny_tools),
+        extras=extras or {},
+        unset=_as_texts(unset),
+    )
+    job = _library_job(
+        host, apps, scope, force=force, dry_run=dry_run, yes=yes, inline_secrets=inline_secrets, absolute=absolute
+    )
+    _update(job, name, settings, latest=latest)
+    return job.results(with_diffs=True)
+
+
+def enable(
+    name: str, apps: _Names = None, *, scope: Optional[str] = None, dry_run: bool = False, host: Optional[Host] = None
+) -> list[Change]:
+    """Switch a server back on."""
+    job = _library_job(host, apps, scope, dry_run=dry_run)
+    _switch(job, [name], on=True)
+    return job.results(with_diffs=True)
+
+
+def disable(
+    name: str,
+    apps: _Names = None,
+    *,
+    scope: Optional[str] = None,
+    force: bool = False,
+    dry_run: bool = False,
+    host: Optional[Host] = None,
+) -> list[Change]:
+    """Switch a server off, keeping its settings."""
+    job = _library_job(host, apps, scope, force=force, dry_run=dry_run)
+    _switch(job, [name], on=False)
+    return job.results(with_diffs=True)
+
+
+def sync(
+    apps: _Names = None,
+    *,
+    source: Optional[_Path] = None,
+    scope: Optional[str] = None,
+    values: Optional[Mapping[str, Any]] = None,
+    prune: bool = False,
+    absolute: bool = False,
+    inline_secrets: bool = False,
+    force: bool = False,
+    yes: bool = False,
+    dry_run: bool = False,
+    host: Optional[Host] = None,
+) -> list[Change]:
+    """Make the apps match .getmcp.json, or a `source` as --from takes it.
+
+    Servers that read the user's variables or approve tools are installed only with `yes`.
+    """
+    job = _library_job(
+        host, apps, scope, force=force, dry_run=dry_run, yes=yes, inline_secrets=inline_secrets, absolute=absolute
+    )
+    _sync(job, _SyncRequest(_Settings(_value_pairs(values)), os.fspath(source or ""), prune))
+    return job.results(with_diffs=True)
+
+
+def undo(*, force: bool = False, dry_run: bool = False, host: Optional[Host] = None) -> list[Change]:
+    """Reverse the last change that getmcp made, for whichever program."""
+    job = _library_job(host, None, None, force=force, dry_run=dry_run)
+    _undo(job)
+    return job.results(with_diffs=True)
+
+
+def diagnose(
+    names: _Names = None,
+    apps: _Names = None,
+    *,
+    scope: Optional[str] = None,
+    connect: bool = False,
+    timeout: Optional[float] = None,
+    yes: bool = False,
+    host: Optional[Host] = None,
+) -> list[Finding]:
+    """What doctor finds, the worst first. With `connect`, a project's servers are started only with `yes`."""
+    job = _library_job(host, apps, scope, yes=yes)
+    return _or_all_clear(*_diagnose(job, _DiagnoseRequest(_as_texts(names), connect, timeout)))
+
+
+# == Configs ===========================================================================================================
+# The library's functions for a file of any app's shape.
 
 
 def read_config_file(path: _Path) -> _Object:
     """A JSON, JSONC, TOML or YAML file as data, by its extension. A missing file is {}; a broken one raises."""
-    document = _read_document(os.fspath(path))[0]
-    with _about(os.fspath(path)):
+    document, _ = _read_document(os.fspath(path))
+    with _about(os.fspath(path), "unreadable"):
         return dict(document.get((), dict) or {})
 
 
 def write_config_file(path: _Path, config: Mapping[str, Any]) -> None:
     """Make a file hold exactly this data, rewriting only the text that differs."""
-    host, path = Host.current(), os.path.abspath(path)
+    path = os.path.abspath(path)
     target = os.path.realpath(path)
     with _about(path):
         _make_folders(target, is_private=True)
-    with _locked(host, target):
+    with _locked(Host.current(), target):
         document, stamp = _read_document(path)
-        with _about(path):
-            data = document.edited({(): dict(config)})[0].encoded()
-            if not _replace_file(target, data, True, lambda: _is_unchanged(target, stamp)):
-                raise GetmcpError("another program changed it at the same time", "Try again.")
+        is_unchanged = functools.partial(_is_unchanged, target, stamp)
+        with _about(path, "uneditable"):
+            result, _ = document.edited({(): dict(config)})
+            if not _replace_file(target, result.encoded(), is_private=True, may_replace=is_unchanged):
+                raise GetmcpError("another program changed it at the same time", "Try again.", "changed")
 
 
-def _rooted_servers(data: _Object, host: Optional[Host]) -> Iterator[tuple[_App, str]]:
-    """(an app that keeps servers there, name) for every server in a config."""
-    for (root, listed), app in _server_roots(_all_apps(host or Host.current())[0]).items():
-        yield from ((app, name) for name, entry in _servers_under(data, root, listed).items() if _is_server(app, entry))
+def _servers_in_config(data: _Object, host: Optional[Host]) -> Iterator[tuple[_Layout, str]]:
+    """The layout that it is in, and the name, of every server in a config."""
+    for app in _one_app_per_root(_apps_on(host)):
+        for name, entry in _entries_under(data, app.file.root, app.file.name_key).items():
+            if _is_server(app, entry):
+                yield app.file, name
 
 
 def list_servers_in_config(path: _Path, host: Optional[Host] = None) -> list[str]:
     """The names of the servers in a file of any app's shape."""
-    return _unique(name for _, name in _rooted_servers(read_config_file(path), host))
+    return _unique(name for _, name in _servers_in_config(read_config_file(path), host))
 
 
-def _merged_config(old: Any, new: Any, path: _KeyPath, roots: Mapping[_KeyPath, str]) -> Any:
+def _merged_config(old: Any, new: Any, path: _KeyPath, name_keys: Mapping[_KeyPath, str]) -> Any:
     """Maps are joined all the way down to a root, and lists by their items' names. The file's plain values stay."""
-    if old is None or not isinstance(new, (dict, list)):
-        return new if old is None else old
+    if old is None:
+        return new
+    if not isinstance(new, (dict, list)):
+        return old
     if _shape_of(old) != _shape_of(new):
         raise GetmcpError(f"{'.'.join(path)!r} holds {_shape_of(old)}, where {_shape_of(new)} belongs")
     if isinstance(new, list):
-        listed = "id" if path[-1] == "inputs" else roots.get(path) or "name"
-        return _with_entries(old, listed, {_text_in(item, listed): item for item in new})
-    deeper = [key for key in new if not path or any(root[: len(path) + 1] == (*path, key) for root in roots)]
-    return {**old, **new, **{key: _merged_config(old.get(key), new[key], (*path, key), roots) for key in deeper}}
+        name_key = "id" if path[-1] == "inputs" else name_keys.get(path) or "name"
+        return _with_entries(old, name_key, {_text_in(item, name_key): item for item in new})
+    merged = {**old, **new}
+    for key, value in new.items():
+        deeper = (*path, key)
+        leads_to_a_root = any(root[: len(deeper)] == deeper for root in name_keys)
+        if leads_to_a_root or not path:
+            merged[key] = _merged_config(old.get(key), value, deeper, name_keys)
+    return merged
 
 
 def merge_server_into_config(path: _Path, generated: Mapping[str, Any], host: Optional[Host] = None) -> _Object:
     """The file's data with what generate gave merged in. Pass it to write_config_file to save it."""
-    data, new, apps = read_config_file(path), dict(generated), _all_apps(host or Host.current())[0]
+    data = read_config_file(path)
+    new = dict(generated)
+    apps = _apps_on(host)
     for app in apps:
-        form = _in_nested_form(app, _servers_under(data, app.root, ""))
-        if form.root != app.root and _dig(new, app.root):
-            new = _assign(_assign(new, app.root, {}), form.root, _dig(new, app.root))
+        root = app.file.root
+        real_root = _in_nested_form(app, _entries_under(data, root)).file.root
+        entries = _dig(new, root)
+        if real_root != root and entries:
+            new = _assign(_assign(new, root, {}), real_root, entries)
+    name_keys = {app.file.root: app.file.name_key for app in _one_app_per_root(apps)}
     with _about(os.fspath(path)):
-        return dict(_merged_config(data, new, (), dict(_server_roots(apps).keys())))
+        return dict(_merged_config(data, new, (), name_keys))
 
 
 def remove_server_from_config(path: _Path, name: str, host: Optional[Host] = None) -> Optional[_Object]:
     """The file's data without that server, or None if it has none. Pass it to write_config_file to save it."""
     data = read_config_file(path)
-    holders = [app for app, found in _rooted_servers(data, host) if found == name]
-    for app in holders:
-        data = _assign(data, app.root, _with_entries(_dig(data, app.root), app.listed, {name: None}))
-    return data if holders else None
+    layouts = [layout for layout, found in _servers_in_config(data, host) if found == name]
+    for layout in layouts:
+        others = _with_entries(_dig(data, layout.root), layout.name_key, {name: None})
+        data = _assign(data, layout.root, others)
+    return data if layouts else None
 
 
 # == Terminal ==========================================================================================================
@@ -7923,32 +11580,24 @@ _CANCEL_KEYS = ("", "\x03", "\x04", "\x1b")  # the end of input, Ctrl-C, Ctrl-D 
 # The start of an escape sequence or of a UTF-8 character.
 _UNFINISHED_KEY = rb"\x1b(?:O|\[[0-9;]*)?|[\xc0-\xff]|[\xe0-\xff].|[\xf0-\xff].."
 _MENU_ROWS = 16
+_OWN_COMMAND = r"(?:^|(?<=`)|(?<=: ))getmcp(?= )"
 _CONSOLE_WITH_ESCAPES = 7  # Windows: processed output, wrapping, and virtual terminal processing
 
 
-def _printable(text: str) -> str:
-    """One line that a terminal will only display: no escape sequences, line breaks or direction overrides."""
-    if text.isprintable():
-        return text
-    kept = []
-    for char in _regex(r"\x1b\[[0-9;?]*[A-Za-z]").sub("", text):
-        if char.isprintable() or char == "\t":
-            kept.append(char)
-        elif char.isspace():
-            kept.append(" ")
-    return "".join(kept)
+def _is_terminal(stream: Any) -> bool:
+    return bool(stream and stream.isatty())
+
+
+def _discard_output(stream: Any) -> None:
+    """Otherwise Python tries again on its way out, and complains."""
+    with contextlib.suppress(OSError, AttributeError), open(os.devnull, "w") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
 
 
 def _width(stream: Any) -> int:
     with contextlib.suppress(OSError, ValueError, AttributeError):
         return os.get_terminal_size(stream.fileno()).columns or 100
     return 0  # not a terminal, so nothing is cut
-
-
-def _fit(text: str, width: int) -> str:
-    if not width or len(text) < width:
-        return text
-    return text[: max(width - 4, 0)] + "..."  # the last column stays free, or the line would wrap
 
 
 def _erasing(lines: int) -> str:
@@ -7965,22 +11614,41 @@ def _table(rows: Sequence[Sequence[str]]) -> list[str]:
 class _Terminal:
     """Results go to stdout and everything else to stderr. Prompts use the device, as stdin may be the script."""
 
-    def __init__(self, host: Host, *, as_json: bool = False, may_ask: bool = True) -> None:
+    def __init__(self, host: Host, prog: str, *, as_json: bool) -> None:
         self.host = host
+        self.prog = prog  # what the user types to run getmcp
         self.as_json = as_json
-        self.may_ask = may_ask
+        self.may_ask = True
         self.has_progress = False  # a line of progress is on the screen
+        self.lost_output: Optional[OSError] = None
+
+    def send(self, stream: Any, text: str) -> None:
+        """Output that nobody takes must not stop a change half-way, so its failure is kept for the end."""
+        try:
+            if stream is None:
+                raise OSError("it is closed")
+            stream.write(text)
+            stream.flush()
+        except OSError as error:
+            if stream is sys.stdout:
+                self.lost_output = self.lost_output or error
+            _discard_output(stream)
+
+    def advice(self, text: str) -> str:
+        """getmcp's own words, with its commands as this user types them."""
+        if self.prog == "getmcp":
+            return text
+        return _regex(_OWN_COMMAND).sub(lambda found: self.prog, text)
 
     def write(self, stream: Any, line: str, style: str = "", styled: Optional[int] = None) -> None:
         """Print one line, its first `styled` characters in colour."""
         self.progress("")
         encoding = getattr(stream, "encoding", None) or "utf-8"
         line = _printable(line).encode(encoding, "backslashreplace").decode(encoding)
-        if style in _COLOURS and self.has_colour and stream.isatty():
+        if style in _COLOURS and _is_terminal(stream) and self.has_colour:
             end = len(line) if styled is None else styled
             line = f"\x1b[{_COLOURS[style]}m{line[:end]}\x1b[0m{line[end:]}"
-        stream.write(line + "\n")
-        stream.flush()
+        self.send(stream, line + "\n")
 
     def print_result(self, line: str = "", style: str = "", styled: Optional[int] = None) -> None:
         if not self.as_json:
@@ -7994,22 +11662,20 @@ class _Terminal:
         self.write(sys.stderr if self.as_json else sys.stdout, line, style)
 
     def warn(self, text: str, level: str = "warning") -> None:
-        self.print_message(f"{level}: {text}", level, len(level) + 1)
+        self.print_message(f"{level}: {self.advice(text)}", level, len(level) + 1)
 
     def emit(self, document: _Object) -> None:
         if self.as_json:
-            sys.stdout.write(json.dumps(document, indent=2, default=str) + "\n")
-            sys.stdout.flush()
+            self.send(sys.stdout, json.dumps(document, indent=2, default=str) + "\n")
 
     def progress(self, text: str) -> None:
-        if (text or self.has_progress) and sys.stderr.isatty():
-            sys.stderr.write("\r" + _printable(text).ljust(60) + "\r")
-            sys.stderr.flush()
+        if (text or self.has_progress) and _is_terminal(sys.stderr):
+            self.send(sys.stderr, "\r" + _printable(text).ljust(60) + "\r")
             self.has_progress = bool(text)
 
     def short(self, path: str) -> str:
         """A path from the current folder or from home. In home or above it, ~ says more than a dot."""
-        if path.startswith(self.host.cwd + os.sep) and not self.host.home.startswith(self.host.cwd):
+        if path.startswith(self.host.cwd + os.sep) and not _is_inside(self.host.home, self.host.cwd):
             return "." + path.removeprefix(self.host.cwd)
         if path.startswith(self.host.home + os.sep):
             return "~" + path.removeprefix(self.host.home)
@@ -8020,7 +11686,7 @@ class _Terminal:
         if self.host.environ.get("NO_COLOR") or self.host.environ.get("TERM") == "dumb":
             return False
         if sys.platform == "win32":
-            return sys.stdout.isatty() and _allow_escapes(sys.stdout)
+            return _is_terminal(sys.stdout) and _allow_escapes(sys.stdout)
         return True
 
     @functools.cached_property
@@ -8033,7 +11699,7 @@ class _Terminal:
         else:
             keyboard_path = screen_path = "/dev/tty"
             streams.append(sys.stdin)
-        is_watched = any(stream and stream.isatty() for stream in streams)
+        is_watched = any(map(_is_terminal, streams))
         if not self.may_ask or not is_watched:
             return None
         with contextlib.suppress(OSError):
@@ -8069,7 +11735,7 @@ class _Terminal:
                 tty.setcbreak(keyboard, termios.TCSADRAIN)
             yield iter(functools.partial(_read_key, keyboard), None)
 
-    def ask(self, prompt: str, is_hidden: bool = False) -> str:
+    def ask(self, prompt: str, *, is_hidden: bool = False) -> str:
         answer = ""
         with self.keys() as keys:
             self.draw(_printable(prompt) + " ")
@@ -8119,6 +11785,8 @@ class _Terminal:
 
     def tick(self, title: str, rows: Sequence[str], *, all_ticked: bool = True) -> list[int]:
         """Choose any number of rows."""
+        if not rows:
+            return []
         ticks = [all_ticked] * len(rows)
         at = 0
         drawn = 0
@@ -8199,249 +11867,223 @@ def _after_key(text: str, key: str) -> str:
     return text
 
 
-# == Diffs =============================================================================================================
+# == Reports ===========================================================================================================
+# What the commands print.
+
+_FEW_SERVERS = 3  # up to so many are named on one line
 
 
-def _mask_source(text: str, known: Iterable[str]) -> str:
-    """A file's text with secrets hidden, however they are quoted, and in comments too. Lines stay lines."""
-    secrets = {secret for line in text.split("\n") for _, secret in _find_secrets(line.strip(" \t\r#/"))}
-    name = r"""(?<![\w.-])([\w.-]+)(?:["']?[ \t]*[:=][ \t]*|["'],\s*(?=["']))"""  # key: or key = or "--flag",
-    value = r"""(?:"(?:[^"\\\n]|\\.)*|'[^'\n]*|[^\s{\[|>][^\r\n#"']{0,4000})"""
-    for key in _regex(name).finditer(text):
-        names_it = _is_secret_name(key[1]) and (key[0].strip()[-1] != "," or key[1].startswith("-"))
-        if found := names_it and _regex(value).match(text, key.end()):
-            secrets.update(_secrets_in({key[1]: found[0].lstrip("\"'").rstrip(", ")}))
-    for secret in known:
-        escaped = json.dumps(secret)[1:-1]
-        secrets.update([escaped, escaped.replace("/", "\\/"), _quote(secret)[1:-1], secret.replace("'", "''")])
-        secrets.update(secret.splitlines(), (word for word in secret.split() if len(word) > 7))  # it may be folded
-    return _hide(text, (secret for secret in secrets if "\n" not in secret))
+def _print_changes(
+    terminal: _Terminal, apps: Sequence[_App], plan: _Plan, write: Callable[[str, str, int], None], updated: str
+) -> None:
+    """One line for each app, file and outcome; under it, its notes. `updated` is the word for that status."""
+    changes = map(plan.reported, plan.changes)
+    groups = _grouped(changes, lambda change: (change.status, change.app, change.scope, change.path))
+    names = {app.id: app.name for app in apps}
+    rows = []
+    for (status, app, scope, path), group in groups.items():
+        servers = ", ".join(change.server for change in group)
+        if len(group) > _FEW_SERVERS:
+            servers = _count(len(group), "server")
+        label = names.get(app, app) + (" (local)" if scope == "local" else "")
+        rows.append((updated if status == "updated" else status, servers, label, terminal.short(path)))
+    for row, line, group in zip(rows, _table(rows), groups.values()):
+        write(line, group[0].status, len(row[0]))
+        _print_notes(terminal, group)
 
 
-def _diff(before: str, after: str, secrets: Iterable[str], first_line: int = 1) -> Iterator[str]:
-    """A unified diff's hunks. Lines are compared unmasked, so a changed secret shows as a change."""
-    import difflib
-
-    old, new, shown_old, shown_new = (
-        text.removesuffix("\n").split("\n") if text else []
-        for text in (before, after, _mask_source(before, secrets), _mask_source(after, secrets))
-    )
-    for group in difflib.SequenceMatcher(None, old, new, autojunk=len(new) > 999).get_grouped_opcodes(3):
-        (_, i1, _, j1, _), (_, _, i2, _, j2) = group[0], group[-1]
-        yield f"@@ -{i1 + first_line - (i1 == i2)},{i2 - i1} +{j1 + first_line - (j1 == j2)},{j2 - j1} @@"
-        for kind, i1, i2, j1, j2 in group:
-            yield from (("-", " ")[kind == "equal"] + line.rstrip("\r") for line in shown_old[i1:i2])
-            yield from ("+" + line.rstrip("\r") for line in shown_new[j1:j2] if kind != "equal")
+def _print_notes(terminal: _Terminal, changes: Sequence[Change]) -> None:
+    servers_by_note: dict[str, list[str]] = {}
+    for change in changes:
+        for note in change.notes:
+            servers_by_note.setdefault(terminal.advice(note), []).append(change.server)
+    for note, servers in servers_by_note.items():
+        if len(servers) < len(changes):
+            note = f"{', '.join(servers)}: {note}"
+        for line in note.splitlines():
+            terminal.print_message("    " + line, "error" if changes[0].status == "failed" else "warning")
 
 
-def _file_diff(file: _File, secrets: Iterable[str]) -> Iterator[str]:
-    """Only the stretch around the splices is compared, so the size of the file does not matter."""
-    before, after = file.document.text, file.result.text
-    start, end = file.hunks[0].offset, file.hunks[-1].offset + len(file.hunks[-1].found)
-    # A file that is all one line is cut between two values.
-    floor, ceiling = after.rfind('",', 0, max(start - 4000, 0)) + 1, after.find('",', end + 4000) + 1 or len(after)
-    for _ in range(4):
-        start = max(after.rfind("\n", 0, max(start - 1, 0)) + 1, floor)
-        end = min(after.find("\n", end) + 1 or len(after), ceiling)
-    paths = [edit.root for edit in file.edits.values()] if len(before) > 1 << 20 else [()]
-    values = [document.editor.data(list(set(paths))) for document in (file.document, file.result)]
-    known = {*secrets, *_secrets_in(values)}
-    yield from (f"--- {file.path if file.stamp else os.devnull}", f"+++ {file.path}")
-    old, new = _decode(before[start : end + len(before) - len(after)]), _decode(after[start:end])
-    yield from _diff(old, new, known, after.count("\n", 0, start) + 1)
+def _report(terminal: _Terminal, job: _Job, *, updated: str = "updated", were_installed: bool = True) -> int:
+    """Say what a job did, and return the exit status."""
+    is_dry_run = job.request.dry_run
+    if terminal.as_json:
+        changes = job.results(with_diffs=is_dry_run)
+        for change in changes:
+            change.notes = list(map(terminal.advice, change.notes))
+        terminal.emit({"changes": list(map(_change_record, changes)), **_compact(dryRun=is_dry_run)})
+    else:
+        _print_changes(terminal, job.apps, job.plan, terminal.print_result, updated)
+    if not is_dry_run:
+        for line in _next_steps(job, were_installed=were_installed):
+            terminal.print_beside_json(line)
+    elif not job.request.is_check:
+        terminal.print_beside_json("This was a dry run: nothing was written.")
+    return int(any(change.status == "failed" for change in job.plan.changes))
 
 
-# == Runs ==============================================================================================================
+def _marks(copies: Sequence[_Listed]) -> dict[str, str]:
+    """For each app that has a server, what sets that copy apart."""
+    launches = _grouped(copies, lambda copy: copy.launch)
+    usual = max(launches, key=lambda launch: len(launches[launch]))
+    marks: dict[str, str] = {}
+    for record, launch in copies:
+        column = record.app if record.scope == "user" else f"{record.app}:{record.scope}"
+        words = _compact(disabled=not record.enabled, differs=launch != usual)
+        marks.setdefault(column, ", ".join(words))
+    return marks
 
 
-def _comma_separated(options: Sequence[str]) -> list[str]:
-    return [word.strip() for words in options for word in words.split(",") if word.strip()]
+def _matrix(listed: Sequence[_Listed], width: int) -> list[str]:
+    """Servers by apps; or, where that would be too wide, each server's apps on a line."""
+    marks = {name: _marks(copies) for name, copies in _grouped(listed, lambda copy: copy.record.name).items()}
+    columns = _unique(column for row in marks.values() for column in row)
+    rows = [["", *columns]]
+    for name in sorted(marks):
+        rows.append([name, *(marks[name].get(column, "-") or "yes" for column in columns)])
+    lines = _table(rows)
+    if max(map(len, lines)) < (width or 160):
+        return lines
+    rows = []
+    for name in sorted(marks):
+        apps = [f"{column} ({mark})" if mark else column for column, mark in marks[name].items()]
+        rows.append([name, ", ".join(apps)])
+    return _table(rows)
 
 
-class _Wish(NamedTuple):
-    """A server that is about to be installed."""
-
-    name: str
-    server: Server
-    origin: Optional[RegistryEntry] = None
-    reads: Sequence[str] = ()  # the user's variables that a fetched source or a manifest gets
-    approves: bool = False  # and whether it switches off an app's questions before tool calls
-
-
-def _not_installed(name: str, known: Iterable[str]) -> GetmcpError:
-    hint = _suggestion(name, known, "`getmcp list --installed` shows what is.")
-    return GetmcpError(f"no server named {name!r} is installed", hint)
-
-
-def _read_stdin() -> bytes:
-    if globals().get("__file__", "<stdin>") == "<stdin>":
-        raise _UsageError("--from - cannot work here: standard input is the script itself", "Give a file, or the text.")
-    raw: bytes = sys.stdin.buffer.read(_MAX_REPLY + 1)
-    if len(raw) > _MAX_REPLY:
-        raise GetmcpError(f"standard input is larger than {_MAX_REPLY >> 20} MiB", "Name the file instead.")
-    return raw
+def _print_findings(terminal: _Terminal, findings: Sequence[Finding]) -> None:
+    groups = _grouped(findings, lambda finding: (finding.level, finding.server, finding.message))
+    for (level, server, message), group in groups.items():
+        first, *details = message.split("\n")
+        terminal.print_result(": ".join(filter(None, (level, server, first))), level, len(level) + 1)
+        for line in details:
+            terminal.print_result("    " + line)
+        for fix, alike in _grouped(group, lambda finding: finding.fix).items():
+            for finding in alike:
+                if finding.path and level != "ok":
+                    terminal.print_result(f"    in {terminal.short(finding.path)} ({finding.app})", "dim")
+            if fix:
+                terminal.print_result(f"    fix: {fix}")
 
 
-class _Run:
-    """One command line: which apps and files it means, and whether the user agrees."""
+# == Questions =========================================================================================================
+# The person at the terminal, as the operations see them.
 
-    def __init__(self, terminal: _Terminal, args: Any) -> None:
-        self.host, self.terminal, self.args = terminal.host, terminal, args
-        self.plan = _Plan(self.host, inline_secrets=args.inline_secrets, absolute=args.absolute)
-        self.plan.may_replace, self.replaces_all = self.may_replace, bool(args.force or args.check)
-        self.is_preview = bool(args.dry_run or args.check)
-        self.apps, self.descriptor_errors = _all_apps(self.host)
-        for error in self.descriptor_errors:
-            terminal.warn(f"{error.message}. That app descriptor is ignored. {error.hint}")
-        self.named = _named_apps(self.apps, _comma_separated(args.app))
-        if (args.app and not self.named) or (args.config and len(self.named) != 1):
-            raise _UsageError("--config needs exactly one --app" if args.config else "--app needs an app's id")
-        self.config = args.config and _absolute(self.host, args.config)
-        self.logins: set[str] = set()  # servers that the user must sign in to
-        self.exports: list[str] = []  # variables that project files now refer to
 
-    @functools.cached_property
-    def registries(self) -> list[_Registry]:
-        sources = [*self.args.registry, self.host.environ.get("GETMCP_REGISTRY", "").strip()]
-        return [_Registry(self.host, source) for source in _unique(sources) if source]
+class _TerminalUser(_User):
+    def __init__(self, terminal: _Terminal, request: _Request) -> None:
+        self.terminal = terminal
+        self.request = request
+        self.replaces_all = False
 
     @property
     def can_ask(self) -> bool:
         return bool(self.terminal.device)
 
-    def source(self, scope: str) -> _Source:
-        """What --from names, for use at `scope`."""
-        word = self.args.source
-        if app := next((app for app in self.apps if word in (app.id, *app.aliases)), None):
-            return _app_source(self.plan, app, scope, is_sync=self.args.command == "sync")
-        if source := _text_source(self.plan, word, self.args.names, _read_stdin):
-            return source
-        hint = "For a command, use: getmcp add NAME -- COMMAND" if " " in word else "Check the path, or add https://."
-        hint = _suggestion(word, (app.id for app in self.apps), hint)
-        raise GetmcpError(f"{_mask(word)!r} is not an app, a file, a URL or a config", hint)
+    def inform(self, text: str) -> None:
+        self.terminal.print_message(text)
 
-    def way(self, entry: RegistryEntry) -> RegistryEntry:
-        return _way(entry, self.args.via or "", self.host.platform)
+    def warn(self, text: str, level: str = "warning") -> None:
+        self.terminal.warn(text, level)
 
-    def scope(self, default: str = "user") -> str:
-        return str(self.args.scope or (_scope_of(self.host, self.named[0], self.config) if self.config else default))
+    def progress(self, text: str) -> None:
+        self.terminal.progress(text)
 
-    def places(self, app: _App, scope: str) -> list[_Place]:
-        if not self.config:
-            return _places(self.host, app, scope)
-        if scope == "local" and not app.local:
-            return []
-        return [_place(self.host, app, scope, self.config)._replace(is_named=True)]
+    def show_server(self, name: str, lines: Sequence[str]) -> None:
+        self.terminal.print_message(f"{name}: {lines[0]}", "bold", len(name) + 1)
+        for line in lines[1:]:
+            self.terminal.print_message("    " + line)
 
-    def readable_places(self) -> list[_Place]:
-        scopes = [self.scope()] if self.args.scope or self.config else _SCOPES
-        apps = self.named or _present_apps(self.host, self.apps, scopes)
-        places = (place for app in apps for scope in scopes for place in self.places(app, scope))
-        return _unique(places, lambda place: (place.app.id, place.path, place.app.root))  # at home, scopes coincide
+    def show_diffs(self, plan: _Plan) -> None:
+        if not self.request.is_check:
+            for line in plan.diff():
+                self.terminal.print_beside_json(line, line[0])
 
-    def installed(self, elsewhere: Iterable[str] = ()) -> list[_Installed]:
-        """The entries with exactly the given names. A file that cannot be read fails, since it might hold one."""
-        (items, failures), names = self.plan.survey(self.readable_places()), self.args.names
-        for (place, error), name in itertools.product(failures, names):
-            self.plan.refuse(place, name, error)
-        known = {*elsewhere, *(item.name for item in items)}
-        for name in names:
-            if name not in known and not failures:
-                problem = _not_installed(name, known)
-                if self.args.command == "enable" and (shelf := _stray_shelf(self.plan, name)):
-                    problem.hint = f"One was disabled in another folder, or one since moved. Its entry is in {shelf}"
-                if self.args.command != "remove":
-                    raise problem
-                self.terminal.warn(f"{problem.message}. {problem.hint}")
-        self.reserve_variables(items)
-        return [item for item in items if item.name in names]
+    def show_changes(self, apps: Sequence[_App], plan: _Plan) -> None:
+        if self.can_ask:
+            self.terminal.print_message("These would be:", "bold")
+            _print_changes(self.terminal, apps, plan, self.terminal.print_message, "updated")
 
-    def reserve_variables(self, items: Iterable[_Installed]) -> None:
-        """A new secret must not take a variable that another of the project's servers uses."""
-        for item in items:
-            if item.place.scope == "project" and (server := _or_none(item.server)):
-                self.plan.vault.reserve(item.name, server)
+    def agrees(self, consent: _Consent) -> bool:
+        """With no terminal, naming the apps is consent, except to a risk."""
+        if self.can_ask:
+            if not self.confirm(consent.question, default=consent.is_usual and not consent.risk):
+                raise GetmcpError("cancelled; nothing was changed", code="cancelled")
+            return True
+        takes_apps = consent.takes_apps and not consent.risk
+        if takes_apps and self.request.apps:
+            return True
+        message = f"{consent.risk or 'this changes files'}, and there is no terminal to ask on"
+        hint = "Pass --yes, or name the apps with --app." if takes_apps else "Pass --yes to agree."
+        raise GetmcpError(message, hint, "needs-consent")
 
-    def secrets(self) -> set[str]:
-        return {*self.plan.secrets, *self.plan.vault.flagged, *self.plan.vault.values.values()}
-
-    def consent(self, question: str, apps: Iterable[_App] = (), needs_yes: str = "", default: bool = True) -> None:
-        """Ask on a terminal. Without one, --app or --yes is consent; but for the reason `needs_yes`, only --yes."""
-        self.caution(apps)
-        if self.args.yes or self.is_preview:
-            return
-        if self.can_ask and not self.terminal.confirm(question, default and not needs_yes):
-            raise GetmcpError("cancelled; nothing was changed")
-        if not self.can_ask and (needs_yes or not self.named):
-            takes_apps = not needs_yes and self.args.command != "undo"
-            hint = "Pass --yes, or name the apps with --app." if takes_apps else "Pass --yes to agree."
-            raise GetmcpError(f"{needs_yes or 'this changes files'}, and there is no terminal to ask on", hint)
-
-    def caution(self, apps: Iterable[_App]) -> None:
-        for text in _unique(app.caution for app in apps if app.caution and not self.is_preview):
-            self.terminal.warn(text)
-
-    def review(self, wishes: Sequence[_Wish], is_unreviewed: bool = False) -> str:
-        """Show what will run. Returns why only an explicit yes will do, if that is so."""
-        for wish in wishes:
-            first, *rest = _launch_lines(_mask(wish.server.to_dict(), self.secrets()))
-            self.terminal.print_message(f"{wish.name}: {first}", "bold", len(wish.name) + 1)
-            for line in rest:
-                self.terminal.print_message("    " + line)
-        if is_unreviewed:
-            self.terminal.warn("this is from outside getmcp's catalog and is unreviewed. Your apps will run it as you.")
-        reads = ", ".join(_unique(name for wish in wishes for name in wish.reads))
-        reasons = [f"it reads your environment variables: {reads}"] if reads else []
-        reasons += [f"it lets {wish.name}'s tools run without asking you" for wish in wishes if wish.approves]
-        for reason in reasons:
-            self.terminal.print_message(reason.capitalize()[0] + reason[1:])
-        return "; ".join(reasons)
-
-    def may_replace(self, old: _Installed, entry: _Object) -> bool:
+    def may_replace(self, owner: str, name: str, path: str, diff: Sequence[str]) -> Optional[bool]:
+        terminal = self.terminal
         if self.replaces_all:
             return True
-        app, terminal = old.place.app, self.terminal
-        secrets = {*self.secrets(), *self.plan.flagged_secrets(old), *_secrets_in([old.entry, entry])}
-        terminal.print_message(f"{app.name} has a different {old.name!r} in {terminal.short(old.place.path)}:", "bold")
-        with contextlib.suppress(GetmcpError, TypeError, ValueError):
-            for line in _diff(_snippet(app, old.name, old.entry), _snippet(app, old.name, entry), secrets):
-                terminal.print_message(line, line[0])
-        answer = terminal.ask("Replace it? [y/N, or a for all]").lower() if self.can_ask and not self.is_preview else ""
+        terminal.print_message(f"{owner} has a different {name!r} in {terminal.short(path)}:", "bold")
+        for line in diff:
+            terminal.print_message(line, line[0])
+        if self.request.dry_run or not self.can_ask:
+            return None
+        answer = terminal.ask("Replace it? [y/N, or a for all]").lower()
         self.replaces_all = answer in ("a", "all")
         return self.replaces_all or answer in ("y", "yes")
 
-    def choose_apps(self, scope: str, manifest: Optional[_Source]) -> list[_App]:
-        """The named apps; or else, once the user agrees, those that the manifest names or that are detected."""
-        is_wsl = self.host.environ.get("WSL_DISTRO_NAME") and scope == "user" and not self.config
-        if is_wsl and any(app.desktop for app in self.named or self.apps):
-            self.terminal.warn("this is WSL. Apps that run on Windows read Windows files: run getmcp from Windows.")
-        if scope == "project" and not self.config and _project_folder(self.host) == self.host.home:
-            self.terminal.warn("this is your home folder, where some apps' project files are their user files.")
-        apps = self.named or (manifest and manifest.named_apps(self.apps)) or _present_apps(self.host, self.apps, ())
-        if not self.named and self.can_ask and not self.is_preview:
-            return self.tick_apps([app for app in apps if self.places(app, scope)], scope)
-        if not apps:
-            raise GetmcpError("no AI app was detected", "Name one with --app; `getmcp apps` lists them.")
-        if not self.named:
-            self.consent("Install it?")
-        self.caution(apps)
-        return apps
+    def read_input(self) -> bytes:
+        if _is_piped():
+            message = "--from - cannot work here: standard input is the script itself"
+            raise _UsageError(message, "Give a file, or the text.")
+        if sys.stdin is None:
+            return super().read_input()
+        with _about("standard input"):
+            raw: bytes = sys.stdin.buffer.read(_MAX_REPLY + 1)
+        if len(raw) > _MAX_REPLY:
+            raise GetmcpError(f"standard input is larger than {_MAX_REPLY >> 20} MiB", "Name the file instead.")
+        return raw
 
-    def tick_apps(self, detected: list[_App], scope: str) -> list[_App]:
-        offered = detected or [app for app in self.apps if self.places(app, scope)]
-        rows = _table([(app.name, self.terminal.short(self.places(app, scope)[0].path)) for app in offered])
-        self.caution(detected)
-        title = "Install into" if detected else "No app was detected. Install into"
-        chosen = [offered[number] for number in self.terminal.tick(title, rows, all_ticked=bool(detected))]
-        if not chosen:
-            raise GetmcpError("no app was chosen; nothing was changed")
-        self.caution(() if detected else chosen)
-        return chosen
+    def confirm(self, question: str, *, default: bool) -> bool:
+        return self.terminal.confirm(question, default)
+
+    def answer(self, item: Input, checked: Callable[[str], list[str]]) -> list[str]:
+        terminal = self.terminal
+        terminal.print_message(f"{item.name}: {_input_summary(item)}", "bold", len(item.name))
+        values: list[str] = []
+        while True:
+            label = "hidden" if item.secret else "value"
+            text = terminal.ask(f"  {'another, or Enter to finish' if values else label}:", is_hidden=item.secret)
+            try:
+                values += checked(text)
+            except GetmcpError as error:
+                terminal.warn(error.message, "error")
+                continue
+            if item.required and not values and not item.default:
+                terminal.print_message("  It is required. Ctrl-C cancels.")
+            elif not (text and item.repeated):
+                return values
+
+    def pick(self, title: str, rows: Sequence[Sequence[str]], matches: Callable[[str], list[int]]) -> int:
+        return self.terminal.pick(title, _table(rows), matches)
+
+    def tick(self, title: str, rows: Sequence[Sequence[str]], *, all_ticked: bool = True) -> list[int]:
+        short_rows = [list(map(self.terminal.short, row)) for row in rows]
+        return self.terminal.tick(title, _table(short_rows), all_ticked=all_ticked)
 
 
-# == Values ============================================================================================================
+def _is_piped() -> bool:
+    return bool(globals().get("__file__", "<stdin>") == "<stdin>")
 
-_UNSETTABLE = ("cwd", "timeout", "description", "allowTools", "denyTools")
+
+# == Arguments =========================================================================================================
+# From a parsed command line to typed requests.
+
+_Arguments = Any  # argparse's namespace, with every key of _OPTIONS
+_EXTRA_FORM = "--extra APP.KEY=JSON"
+_MAX_EXTRA_DEPTH = 50
+
+
+def _comma_separated(options: Sequence[str]) -> list[str]:
+    return [word.strip() for option in options for word in option.split(",") if word.strip()]
 
 
 def _split_pair(text: str, separator: str, form: str) -> tuple[str, str]:
@@ -8456,731 +12098,200 @@ def _pairs(options: Sequence[str], separator: str, form: str) -> list[tuple[str,
     return [_split_pair(_canonical_references(option), separator, form) for option in options]
 
 
-class _Values:
-    """What the user gives for a server: in options, through the environment, or at a prompt."""
+def _depth_of(value: Any) -> int:
+    depth = 0
+    level = [value]
+    while level := [item for item in level if isinstance(item, (dict, list))]:
+        depth += 1
+        level = [child for item in level for child in (item.values() if isinstance(item, dict) else item)]
+    return depth
 
-    def __init__(self, run: _Run) -> None:
-        self.run, self.args = run, run.args
-        self.settings = _pairs(run.args.set, "=", "--set INPUT=VALUE")
-        self.env = dict(_pairs(run.args.env, "=", "-e KEY=VALUE"))
-        self.headers = _pairs(run.args.header, ":", "-H 'NAME: VALUE'")
-        self.used: set[str] = set()  # the names given with --set, -e or --unset that have found their place
-        self.warned: set[str] = set()
 
-    def given(self, item: Input) -> list[str]:
-        """The options' values for an input. With --set, case and punctuation do not matter in its name."""
-        pairs = [pair for pair in (*self.settings, *self.env.items()) if pair[0] == item.name]
-        pairs = pairs or [pair for pair in self.settings if _variable_name(pair[0]).lower() == item.name.lower()]
-        pairs = pairs or [pair for pair in self.env.items() if _variable_name(pair[0]) == item.name]
-        self.used.update(key for key, _ in pairs)
-        return [value for _, value in pairs]
-
-    def check_all_used(self, ways: Iterable[RegistryEntry], env_too: bool = False) -> None:
-        inputs = {item.name: self.given(item) for way in ways for item in way.inputs}
-        for key in (*dict(self.settings), *(self.env if env_too else ())):
-            if key not in self.used:
-                otherwise = f"Inputs: {', '.join(inputs)}." if inputs else "Use -e for a variable."
-                raise _UsageError(f"no input is named {key!r}", _suggestion(key, inputs, otherwise))
-
-    def checked(self, item: Input, values: Iterable[str]) -> list[str]:
-        values = [value for value in values if value]
-        if values[1:] and not item.repeated:
-            raise _UsageError(f"{item.name} takes one value")
-        choices = item.choices or (["true", "false"] if item.format == "boolean" else [])
-        for value in (value for value in values if not _references(value)):
-            if choices and value not in choices:
-                raise GetmcpError(f"{item.name} must be one of {', '.join(choices)}")
-            if item.format == "number" and not _regex(r"-?[0-9]+(?:\.[0-9]+)?").fullmatch(value):
-                raise GetmcpError(f"{item.name} must be a number")
-        return [self.path(value) for value in values] if item.format == "path" else values
-
-    def path(self, text: str) -> str:
-        """Apps start servers in no particular folder, so paths are made absolute."""
-        return text if _references(text) else _absolute(self.run.host, text)
-
-    def prompt(self, item: Input) -> list[str]:
-        terminal, values = self.run.terminal, list[str]()
-        terminal.print_message(f"{item.name}: {_input_summary(item)}", "bold", len(item.name))
-        while True:
-            label = "another, or Enter to finish" if values else "hidden" if item.secret else "value"
-            answer = terminal.ask(f"  {label}:", item.secret)
-            try:
-                values += self.checked(item, [answer])
-            except GetmcpError as error:
-                terminal.warn(error.message, "error")
-                continue
-            if (values or item.default or not item.required) and not (answer and item.repeated):
-                return values
-            if not values:
-                terminal.print_message("  It is required. Ctrl-C cancels.")
-
-    def obtain(self, way: RegistryEntry, item: Input, scope: str, read: list[str]) -> list[str]:
-        """Values for an input that no option gives. A variable that is used for it is added to `read`."""
-        # A stranger's record gets no variable that it does not insist on.
-        may_read = item.name.isupper() and (item.required or item.secret or not way.registry)
-        value = self.run.host.environ.get(item.name) if may_read else None
-        if scope == "project" and item.secret and (item.required or value) and not self.args.inline_secrets:
-            read.append(item.name)
-            return [_refer(item.name)]
-        if value:
-            read.append(item.name)
-            self.run.terminal.print_message(f"Using {item.name} from the environment.")
-            return self.checked(item, [_escape(value)])
-        is_worth_asking = item.required or item.secret or len(way.inputs) <= 4
-        values = self.prompt(item) if self.run.can_ask and is_worth_asking else []
-        return values or ([item.default] if item.default else [])
-
-    def answers(self, way: RegistryEntry, scope: str, known: _Answers) -> tuple[_Answers, list[str]]:
-        """Values for every input, and the variables that were read. `known` ones are not asked for again."""
-        answers, read = _Answers(), list[str]()
-        for item in way.inputs:
-            given = self.given(item)
-            values = self.checked(item, given) if given else known.get(item.name)
-            answers[item.name] = values = self.obtain(way, item, scope, read) if values is None else values
-            if item.secret:
-                self.run.plan.vault.flagged.update(dict.fromkeys(filter(_is_literal, values), item.name))
-        return answers, read
-
-    def applied(self, name: str, server: Server, takes_env: bool = True) -> Server:
-        """A server with the command line's options applied, and a warning for whatever looks like a slip."""
-        server = self.with_options(server, takes_env)
-        for problem, _ in _slips(server):
-            self.warn(f"{name}: {problem}")
-        if " " in (server.command or "") and not _which(self.run.host, server.command or ""):
-            self.warn(f"{name}: the command has spaces and is not a program. Give each argument as its own word.")
-        return server
-
-    def warn(self, text: str) -> None:
-        """Before any consent, and once however many apps have the server."""
-        if text not in self.warned:
-            self.warned.add(text)
-            self.run.terminal.warn(text)
-
-    def with_options(self, server: Server, takes_env: bool) -> Server:
-        args, data = self.args, self.relaunched(server)
-        env = {key: value for key, value in self.env.items() if takes_env and key not in self.used}
-        if env and "url" in data:
-            raise GetmcpError(f"a remote server has no variable {min(env)}", "Use -H 'NAME: VALUE' for a header.")
-        env, headers = {**data.get("env", {}), **env}, data.get("headers", {})
-        spelled = {key.lower(): key for key in headers}
-        for key, value in self.headers:
-            headers[spelled.get(key.strip().lower(), key.strip())] = value.strip()
-        for key in args.unset:
-            holder = env if key in env else data if key in _UNSETTABLE else headers
-            if holder.pop(spelled.get(key.lower(), key), None) is not None:
-                self.used.add(key)
-        for app, key, value in map(self.extra, args.extra):
-            data["extras"] = _assign(data.get("extras"), (app, key), value)
-        denied = _unique([*data.get("denyTools", ()), *_comma_separated(args.deny_tool)])  # one never lifts another
-        data.update(_compact(transport=args.transport, timeout=args.timeout, cwd=args.cwd and self.path(args.cwd)))
-        data.update(_compact(allowTools=_comma_separated(args.allow_tool), denyTools=denied))
-        return Server.from_dict({**data, "env": env, "headers": headers})
-
-    def relaunched(self, server: Server) -> _Object:
-        """A server's data with the new command or URL, less what belonged to the old one."""
-        data, url, words = server.to_dict(), self.args.url, self.args.words
-        bridged = [word for word in server.args if "://" in word]
-        if url and bridged and _bridge_position(server.args):  # a bridge with options of the user's own
-            return {**data, "args": [url if word == bridged[0] else word for word in server.args]}
-        if (url and server.command) or (words and server.url):
-            if lost := [*server.env, *server.headers]:
-                self.warn(f"these do not carry over between a command and a URL: {', '.join(lost)}")
-            data = {key: value for key, value in data.items() if key not in (*_EVERYWHERE, "transport")}
-        elif url and server.transport == _transport_of(server.url or ""):
-            del data["transport"]  # it was inferred, so it is inferred again
-        return {**data, **({"command": words[0], "args": words[1:]} if words else _compact(url=url))}
-
-    def extra(self, text: str) -> tuple[str, str, Any]:
-        target, value = _split_pair(text, "=", "--extra APP.KEY=JSON")
-        app, key = _split_pair(target, ".", "--extra APP.KEY=JSON")
-        parsed = _json_or_none(value)
-        if parsed is None and value.startswith(("{", "[", '"', "null")):
+def _extras_from(options: Sequence[str]) -> dict[str, _Object]:
+    extras: dict[str, _Object] = {}
+    for option in options:
+        target, text = _split_pair(option, "=", _EXTRA_FORM)
+        app, key = _split_pair(target, ".", _EXTRA_FORM)
+        value = _json_or_none(text)
+        if value is None and text.startswith(("{", "[", '"', "null")):
             raise _UsageError(f"--extra {target} needs a JSON value other than null")
-        return _find_app(self.run.apps, app).id, key, value if parsed is None else parsed
+        if _depth_of(value) > _MAX_EXTRA_DEPTH:
+            raise _UsageError(f"--extra {target} is nested more than {_MAX_EXTRA_DEPTH} levels deep")
+        extras.setdefault(app, {})[key] = text if value is None else value
+    return extras
 
 
-# == Reports ===========================================================================================================
+def _settings_from(args: _Arguments) -> _Settings:
+    command, *words = args.words or [None]
+    return _Settings(
+        values=_pairs(args.set, "=", "--set INPUT=VALUE"),
+        command="" if args.words == [] else command,
+        args=words if args.words else None,
+        url=args.url and _canonical_references(args.url),
+        transport=args.transport,
+        env=dict(_pairs(args.env, "=", "-e KEY=VALUE")),
+        headers=_pairs(args.header, ":", "-H 'NAME: VALUE'"),
+        cwd=args.cwd,
+        timeout=args.timeout,
+        allow_tools=_comma_separated(args.allow_tool) or None,
+        deny_tools=_comma_separated(args.deny_tool),
+        extras=_extras_from(args.extra),
+        unset=args.unset,
+    )
 
 
-def _show_diffs(run: _Run) -> None:
-    plan, secrets = run.plan, run.secrets()
-    for item in plan.survey(list(plan.places.values()))[0]:
-        secrets.update(plan.flagged_secrets(item))
-    for file in plan.pending():
-        if file.hunks and not file.is_optional and os.path.dirname(file.path) != plan.shelves:
-            for line in _file_diff(file, secrets):
-                run.terminal.print_beside_json(line, line[0])
-
-
-def _report(run: _Run) -> int:
-    terminal, changes, secrets = run.terminal, run.plan.changes, run.secrets()
-    for change in changes:
-        change.notes = [_hide(note, secrets) for note in change.notes]
-    terminal.emit({"changes": [vars(change) for change in changes]})
-    if not terminal.as_json:
-        _show_changes(run, terminal.print_result)
-    for warning in _unique(run.plan.warnings):
-        terminal.warn(warning)
-    for line in ["This was a dry run: nothing was written."] if run.args.dry_run else _next_steps(run):
-        terminal.print_beside_json(line)
-    return int(any(change.status == "failed" for change in changes))
-
-
-def _finish(run: _Run, label: str, confirm: Callable[[], None] = lambda: None, shows_diff: bool = False) -> int:
-    """Check the plan, carry it out unless this is a preview, and report."""
-    run.plan.prepare()
-    if run.args.dry_run or shows_diff:
-        _show_diffs(run)
-    if not run.is_preview and any(not file.is_optional for file in run.plan.pending()):
-        confirm()
-        _apply(run.plan, label)
-    return _report(run)
-
-
-def _show_changes(run: _Run, write: Callable[[str, str, int], None]) -> None:
-    """One line for each app, file and outcome; under it, its notes."""
-    groups = _grouped(run.plan.changes, lambda change: (change.status, change.app, change.scope, change.path))
-    names, rows = {app.id: app.name for app in run.apps}, []
-    for (status, app, scope, path), group in groups.items():
-        servers = ", ".join(change.server for change in group) if len(group) < 4 else _count(len(group), "server")
-        label = names.get(app, app) + (" (local)" if scope == "local" else "")
-        verb = run.args.command + "d" if status == "updated" and run.args.command in ("enable", "disable") else status
-        rows.append((verb, servers, label, run.terminal.short(path)))
-    for line, group in zip(_table(rows), groups.values()):
-        status = group[0].status
-        write(line, status, line.index(" "))
-        notes = _grouped(((note, change.server) for change in group for note in change.notes), lambda pair: pair[0])
-        for note, pairs in notes.items():
-            prefix = ", ".join(server for _, server in pairs) + ": " if len(pairs) < len(group) else ""
-            for text in (prefix + _hide(note, run.secrets())).splitlines():
-                run.terminal.print_message("    " + text, "error" if status == "failed" else "warning")
-
-
-def _next_steps(run: _Run) -> list[str]:
-    rows, changes = {app.id: app for app in run.apps}, [] if run.is_preview else run.plan.changes
-    done = [(rows[change.app], change) for change in changes if change.status in _WRITTEN and change.app in rows]
-    restart = _unique(app.name for app, _ in done if app.restart)
-    steps = [f"Restart {', '.join(restart)} to load the change."] if restart else []
-    for app, change in done:
-        if change.status != "added" or run.args.command == "undo":
-            continue
-        name = change.server if change.server.isalnum() else _command_line(change.server)
-        if change.scope == "project" and app.trust:
-            steps.append(f"In {app.name}, {app.trust.format(name=name)}.")
-        if change.server in run.logins and app.login:
-            steps.append(f"To sign in from {app.name}, {app.login.format(name=name)}")
-        elif change.server in run.logins:
-            steps.append(f"If {name} asks for a login, sign in from the app.")
-    moved = [name for name, value in run.plan.vault.values.items() if run.host.environ.get(name) != value]
-    exports = _unique(moved + [name for name in run.exports if name not in run.host.environ])
-    is_inlined = run.args.inline_secrets and not any(app.expands or app.forward for app, _ in done)
-    if exports and not is_inlined and any(change.status != "failed" for change in changes):
-        steps.append(f"Project files get variables' names, never their values. Export these: {', '.join(exports)}")
-    return _unique(steps)
-
-
-def _matrix(cells: dict[str, dict[str, tuple[bool, str]]], width: int) -> list[str]:
-    """Servers by apps; or, where that would be too wide, each server's apps on a line."""
-    marks = {name: dict[str, str]() for name in sorted(cells)}
-    for name, row in cells.items():
-        launches = [launch for _, launch in row.values()]
-        usual = max(launches, key=launches.count)
-        for column, (is_on, launch) in row.items():
-            marks[name][column] = ", ".join(_those(disabled=not is_on, differs=launch != usual))
-    columns = _unique(column for row in cells.values() for column in row)
-    rows = [(name, *(row.get(column, "-") or "yes" for column in columns)) for name, row in marks.items()]
-    if max(map(len, lines := _table([("", *columns), *rows]))) < (width or 160):
-        return lines
-    lists = {name: [column + (mark and f" ({mark})") for column, mark in row.items()] for name, row in marks.items()}
-    return _table([(name, ", ".join(apps)) for name, apps in lists.items()])
-
-
-def _presentable(finding: _Finding, secrets: set[str]) -> _Finding:
-    """Control characters go first and length last, or either could let part of a secret past the mask."""
-    text = _mask_source("\n".join(map(_printable, finding.message.split("\n"))), secrets)
-    fix = _mask(finding.fix, secrets)
-    if fix != finding.fix and fix.startswith("getmcp "):  # pasting it would write the mask
-        fix = _BY_HAND
-    return finding._replace(message="\n".join(_fit(line, 400) for line in text.split("\n")), fix=fix)
-
-
-def _show_findings(terminal: _Terminal, findings: Sequence[_Finding]) -> None:
-    for (level, server, message), group in _grouped(findings, lambda f: (f.level, f.server, f.message)).items():
-        first, *details = message.split("\n")
-        terminal.print_result(": ".join(filter(None, (level, server, first))), level, len(level) + 1)
-        for line in details:
-            terminal.print_result("    " + line)
-        for fix, alike in _grouped(group, lambda finding: finding.fix).items():
-            for finding in alike:
-                if finding.path and level != "ok":
-                    terminal.print_result(f"    in {terminal.short(finding.path)} ({finding.app})", "dim")
-            if fix:
-                terminal.print_result(f"    fix: {fix}")
-
-
-def _doctor_summary(findings: Sequence[_Finding], items: Sequence[_Installed]) -> str:
-    errors, warnings = (sum(finding.level == level for finding in findings) for level in _LEVELS[:2])
-    servers, apps = {item.name for item in items}, {item.place.app.id for item in items}
-    checked = f"{_count(len(servers), 'server')} in {_count(len(apps), 'app')}"
-    if errors or warnings:
-        return f"{_count(errors, 'error')} and {_count(warnings, 'warning')}; checked {checked}."
-    return f"All clear: {checked}." if items else "No MCP servers were found. `getmcp apps` shows where getmcp looked."
-
-
-# == Wishes ============================================================================================================
-
-
-def _known_entries(run: _Run, search: str = "", online: bool = False) -> list[RegistryEntry]:
-    """The catalog and registry files; and the APIs, only if asked."""
-    registries = [registry for registry in run.registries if online or not registry.is_api]
-    if online and not any(registry.is_api for registry in registries):
-        registries.append(_Registry(run.host, _OFFICIAL_REGISTRY))
-    entries, word = _search(_catalog(), search), max(search.split(), key=len, default="")  # the API matches one word
-    for registry in registries:
-        entries += _search(registry.entries_of(registry.records(word, run.terminal.progress)), search)
-    return _unique(entries, lambda entry: _full_name(entry))
-
-
-def _entry_row(entry: RegistryEntry) -> tuple[str, str]:
-    return _full_name(entry), "".join(f"[{word}] " for word in _alerts(entry)) + entry.description
-
-
-def _pick_entry(run: _Run) -> RegistryEntry:
-    if not run.can_ask:
-        raise _UsageError("name a server to add", "`getmcp list` shows the catalog.")
-    entries = _known_entries(run)
-    numbers, rows = {id(entry): n for n, entry in enumerate(entries)}, _table([*map(_entry_row, entries)])
-    return entries[run.terminal.pick("Server", rows, lambda query: [numbers[id(e)] for e in _search(entries, query)])]
-
-
-def _entry_wish(run: _Run, values: _Values, entry: RegistryEntry, name: str, scope: str, is_alone: bool) -> _Wish:
-    way = run.way(entry)
-    if way.deprecated:
-        run.terminal.warn(_deprecation(way))
-    if way.setup:
-        run.terminal.print_message(f"{way.id}: {way.setup}")
-    answers, read = values.answers(way, scope, {})
-    server, typed = _fill(way, answers), _names_in([*run.args.set, *run.args.env])
-    reads = [variable for variable in (*read, *_variables_read(server)) if way.registry and variable not in typed]
-    if scope == "project":
-        run.exports += _variables(server)
-    if way.auth == "oauth" and not server.headers:
-        run.logins.add(name)
-    return _Wish(name, values.applied(name, server, takes_env=is_alone), way, reads, _approves(server))
-
-
-def _selected_servers(run: _Run, source: _Source, names: Sequence[str]) -> dict[str, Union[Server, RegistryEntry]]:
-    """The servers of a source that are asked for, by the names that they get."""
-    for note in source.notes:
-        if not names or note.partition(":")[0] in (*names, "the server"):
-            run.terminal.warn(note, "note")
-    found: dict[str, Union[Server, RegistryEntry]] = {**source.servers}
-    for entry in source.entries:
-        found[entry.id if entry.id not in found else _slug(entry.registry_name or "")] = entry
-    chosen = names or ([run.args.name] if run.args.name else [])
-    if len(found) == len(chosen) == 1 and ("" in found or source.entries):
-        return {chosen[0]: found.popitem()[1]}
-    if "" in found:
-        raise _UsageError("this entry has no name", "Give it one: getmcp add NAME --from ...")
-    if missing := [name for name in names if name not in found]:
-        hint = _suggestion(missing[0], found, f"It has: {', '.join(found)}.")
-        raise GetmcpError(f"{source.label} has no server named {missing[0]!r}", hint)
-    for name in sorted(source.held_back.keys() & found.keys()) if not names else ():
-        why = f"{name} {source.held_back[name]} in {source.label}"
-        run.terminal.warn(f"{why}, so it is left out; `getmcp add NAME --from ...` takes it", "note")
-    return {name: found[name] for name in names or found if names or name not in source.held_back}
-
-
-def _source_wishes(run: _Run, values: _Values, source: _Source, scope: str) -> list[_Wish]:
-    found, wishes = _selected_servers(run, source, run.args.names), list[_Wish]()
-    if run.args.name and len(found) > 1:
-        raise _UsageError("--name needs exactly one server", f"Choose one of: {', '.join(found)}.")
-    for name, item in found.items():
-        name = run.args.name or name
-        if isinstance(item, RegistryEntry):
-            wishes.append(_entry_wish(run, values, item, name, scope, is_alone=len(found) == 1))
-        else:
-            run.plan.vault.reserve(name, item)
-            reads = _variables_read(item) if source.is_foreign else ()
-            wishes.append(_Wish(name, values.applied(name, item), None, reads, _approves(item)))
-    if values.settings:
-        values.check_all_used(wish.origin or _prompted_way(wish.name, wish.server) for wish in wishes)
-    return wishes
-
-
-def _name_for_url(url: str) -> str:
-    hostname = _site_of(url)[1]
-    labels = [label for label in hostname.split(".") if label not in ("mcp", "api", "www")]
-    return "local" if _is_loopback(hostname) else _local_name("/" + "".join(labels[-2:-1] or labels))
-
-
-def _typed_wish(run: _Run, values: _Values, names: list[str]) -> _Wish:
-    args = run.args
-    name = args.name or "".join(names[:1]) or (args.url and _name_for_url(args.url))
-    if not name or names[1:] or not (args.words or args.url):
-        raise _UsageError("expected one name and a command or URL", "Like this: getmcp add NAME -- COMMAND [ARG...]")
-    values.check_all_used([])
-    try:
-        server = values.applied(name, Server(url=args.url) if args.url else Server(args.words[0]))
-    except GetmcpError as error:
-        raise _UsageError(error.message, error.hint) from None
-    if ours := [word for word in server.args if word in ("--app", "--scope", "--dry-run")]:
-        run.terminal.warn(f"{ours[0]} stands after --, so it goes to the server and not to getmcp")
-    if server.url and not any(_find_secrets([server.url, server.headers])) and not _variables(server):
-        run.logins.update([name] if server.url.startswith("https:") else [])
-    return _Wish(name, server)
-
-
-def _wishes(run: _Run, values: _Values, scope: str) -> list[_Wish]:
-    args, names = run.args, list(run.args.names)
-    if names and "://" in names[-1] and not args.url:
-        args.url = _canonical_references(names.pop())
-    if sum(map(bool, (args.words is not None, args.url, args.source))) > 1:
-        raise _UsageError("give only one of -- COMMAND, a URL and --from")
-    if args.source:
-        return _source_wishes(run, values, run.source(scope), scope)
-    if args.words is not None or args.url:
-        return [_typed_wish(run, values, names)]
-    if args.name and names[1:]:
-        raise _UsageError("--name needs exactly one server")
-    entries = [_find_entry(run.host, word, run.registries) for word in names] or [_pick_entry(run)]
-    values.check_all_used(map(run.way, entries), env_too=bool(names[1:]))
-    return [_entry_wish(run, values, entry, args.name or entry.id, scope, not names[1:]) for entry in entries]
-
-
-def _put_wishes(run: _Run, values: _Values, apps: Sequence[_App], scope: str, wishes: Sequence[_Wish]) -> None:
-    answered = dict[str, Server]()
-
-    def without_prompts(wish: _Wish, place: _Place) -> Server:
-        """For an app that cannot ask as VS Code does, ask now, once; or take the answers that it already has."""
-        if wish.name not in answered:
-            way, item = _prompted_way(wish.name, wish.server), run.plan.find(place, wish.name)
-            known = _recover(way, item.server()) if item else {}
-            answered[wish.name] = _fill(way, values.answers(way, scope, known)[0])
-        return answered[wish.name]
-
-    # An app that the user asked for by name must take the server; one that was merely detected need not.
-    unfit = "failed" if run.named and run.args.command == "add" else "skipped"
-    for app in apps:
-        places = run.places(app, scope)
-        for wish in wishes:
-            if misfit := _misfit(app, wish.origin) if places else _no_scope(app, scope):
-                run.plan.refuse(places[0] if places else _Place(app, scope, ""), wish.name, misfit, unfit)
-                continue
-            try:
-                server = without_prompts(wish, places[0]) if wish.server.inputs and not app.prompts else wish.server
-            except GetmcpError as error:
-                run.plan.refuse(places[0], wish.name, error)
-            else:
-                run.plan.put(places, wish.name, server, wish.origin)
+def _job_for(terminal: _Terminal, args: _Arguments) -> _Job:
+    apps = _comma_separated(args.app)
+    if args.app and not apps:
+        raise _UsageError("--app needs an app's id")
+    request = _Request(
+        terminal.host,
+        apps=apps or None,
+        scope=args.scope,
+        config=args.config,
+        registries=args.registry,
+        force=args.force or args.check,
+        dry_run=args.dry_run or args.check,
+        is_check=args.check,
+        yes=args.yes,
+        inline_secrets=args.inline_secrets,
+        absolute=args.absolute,
+    )
+    return _Job(request, _TerminalUser(terminal, request))
 
 
 # == Commands ==========================================================================================================
-
-_SERVER_OPTIONS = "set url transport env header cwd timeout allow_tool deny_tool extra absolute inline_secrets"
-
-
-# -- add, remove, update, enable, disable
+# Each returns its exit status.
 
 
-def _add(run: _Run) -> int:
-    scope, values = run.scope(), _Values(run)
-    wishes = [wish._replace(name=_check_name(wish.name)) for wish in _wishes(run, values, scope)]
-    is_fetched = (run.args.source or "").startswith(("http://", "https://"))
-    is_unreviewed = is_fetched or any(wish.origin and wish.origin.registry for wish in wishes)
-    needs_yes = run.review(wishes, is_unreviewed) if is_unreviewed or run.args.source else ""
-    if needs_yes or (is_unreviewed and run.can_ask):
-        run.consent("Install it?", needs_yes=needs_yes, default=False)
-    is_this_project = scope == "project" and (not run.config or run.config.startswith(_project_folder(run.host)))
-    manifest = _read_manifest(run.plan) if is_this_project else None
-    apps = run.choose_apps(scope, manifest) if wishes else []
-    for name, server in manifest.servers.items() if manifest else ():
-        run.plan.vault.reserve(name, server)
-    if scope == "project":
-        run.reserve_variables(run.plan.survey(place for app in apps for place in run.places(app, scope))[0])
-    _put_wishes(run, values, apps, scope, wishes)
-    for wish in wishes if manifest else ():
-        _mirror_in_manifest(run.plan, wish.name, functools.partial(_keeping_tuning, wish.server), asks=True)
-    return _finish(run, "add " + " ".join(wish.name for wish in wishes))
+def _add_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
+    names = list(args.names)
+    if names and "://" in names[-1] and not args.url:
+        args.url = names.pop()
+    for word in ("--app", "--scope", "--dry-run"):
+        if word in (args.words or ()):
+            terminal.warn(f"{word} stands after --, so it goes to the server and not to getmcp")
+    _add(job, _AddRequest(names, _settings_from(args), args.source, args.name, args.via))
+    return _report(terminal, job)
 
 
-def _tick_removals(run: _Run, items: list[_Installed], listed: list[str]) -> tuple[list[_Installed], list[str]]:
-    """Let the user choose among the apps' entries and the names in the manifest."""
-    terminal, manifest = run.terminal, _manifest_place(_project_folder(run.host))
-    shown = [*items, *(_Installed(manifest, name, {}) for name in listed)]
-    rows = _table([(i.name, i.place.app.name, i.place.scope, terminal.short(i.place.path)) for i in shown])
-    if len(rows) == 1:
-        terminal.print_message(rows[0])
-        return items, listed
-    ticked = [shown[number] for number in terminal.tick("Remove from", rows)]
-    if not ticked:
-        raise GetmcpError("no entry was chosen; nothing was changed")
-    return [item for item in items if item in ticked], [item.name for item in ticked if item.place is manifest]
+def _remove_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
+    _remove(job, args.names)
+    return _report(terminal, job)
 
 
-def _remove(run: _Run) -> int:
-    terminal, listed = run.terminal, list[str]()  # in the manifest, whether or not an app has them yet
-    if not run.named and run.scope("project") == "project":
-        manifest = _or_none(_read_manifest, run.plan)  # a broken one fails its own change
-        listed = [name for name in run.args.names if manifest and name in manifest.servers]
-    items, offered = run.installed(elsewhere=listed), listed
-    if (items or listed) and run.can_ask and not run.is_preview:
-        items, listed = _tick_removals(run, items, listed)
-    if count := len(items) + len(listed):
-        run.consent(f"Remove {count} {'entries' if count > 1 else 'entry'}?", (item.place.app for item in items))
-    for item in items:
-        run.plan.remove(item)
-    shared = _unique([*listed, *(i.name for i in items if i.place.scope == "project" and i.name not in offered)])
-    for name in shared if _nearest(run.host, _MANIFEST) else ():
-        if holders := run.plan.holders(_all_places(run.host, run.apps, "project"), name):
-            terminal.warn(f"{name} stays in {_MANIFEST}, as {holders[0].app.name} still has it here", "note")
-        else:
-            _mirror_in_manifest(run.plan, name, lambda old: None)
-    return _finish(run, "remove " + " ".join(run.args.names))
+def _update_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
+    _update(job, args.names[0], _settings_from(args), latest=args.latest)
+    return _report(terminal, job)
 
 
-class _Reviser:
-    """What `update` does to each copy of a server."""
-
-    def __init__(self, run: _Run) -> None:
-        self.run, self.values = run, _Values(run)
-        self.ways: list[RegistryEntry] = []  # those that the copies were installed by
-        self.newest: dict[tuple[Any, ...], RegistryEntry] = {}
-        self.asked = _Answers()  # for inputs that a new version brings
-        self.wishes: list[_Wish] = []  # new versions, to be reviewed
-
-    def revise(self, item: _Installed, server: Server) -> Server:
-        run = self.run
-        way = run.plan.origin(item.place, item.name) or _catalog_way(server)
-        if way:
-            self.ways.append(way)
-            if run.args.latest or any([*map(self.values.given, way.inputs)]):
-                server = self.refilled(item, server, way, self.successor(way) if run.args.latest else way)
-        elif run.args.latest:
-            raise GetmcpError("getmcp does not know which registry this came from", "Use `getmcp add --force`.")
-        return self.values.applied(item.name, server)
-
-    def successor(self, way: RegistryEntry) -> RegistryEntry:
-        run, key = self.run, (way.registry, _full_name(way), way.via)
-        if key not in self.newest:
-            entry = _newest(run.host, way, run.registries, moved=bool(run.args.registry))
-            self.newest[key] = _way(entry, way.via or "", run.host.platform)
-            if self.newest[key].deprecated:
-                run.terminal.warn(_deprecation(self.newest[key]))
-        return self.newest[key]
-
-    def refilled(self, item: _Installed, server: Server, old: RegistryEntry, new: RegistryEntry) -> Server:
-        """Only what is new, or newly required, is asked for."""
-        kept = _recover(old, server)
-        lost = {asked.name: [_refer(asked.name)] for asked in old.inputs if asked.required}
-        required = {asked.name for asked in new.inputs if asked.required}
-        blank: _Answers = {asked.name: [] for asked in old.inputs if asked.name not in required}
-        answers, read = self.values.answers(new, item.place.scope, {**blank, **self.asked, **lost, **kept})
-        self.asked.update({name: texts for name, texts in answers.items() if name not in {**blank, **lost, **kept}})
-        revised = _rebased(server, _fill(old, {**lost, **kept}), _fill(new, answers))
-        if new is not old:
-            self.run.plan.remember(item.place, item.name, new)
-            reads = [name for name in (*read, *_variables_read(revised)) if name not in _variables(server)]
-            if new.registry and revised != server and all(wish.server != revised for wish in self.wishes):
-                self.wishes.append(_Wish(item.name, revised, new, reads))
-        return revised
+def _enable_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
+    _switch(job, args.names, on=True)
+    return _report(terminal, job, updated="enabled")
 
 
-def _update(run: _Run) -> int:
-    args, reviser, name = run.args, _Reviser(run), run.args.names[0]
-    if not any(getattr(args, key) for key in ("words", "unset", "latest", *_SERVER_OPTIONS.split())):
-        raise _UsageError("say what to change", f"For example: getmcp update {name} -e KEY=VALUE")
-    if args.words and args.url:
-        raise _UsageError("give only one of -- COMMAND and --url")
-    items = run.installed()
-    for item in items:
-        run.plan.secrets.update(run.plan.flagged_secrets(item))
-        run.plan.update(item, functools.partial(reviser.revise, item))
-    if shared := [item for item in items if item.place.scope == "project"]:
-        _mirror_in_manifest(run.plan, name, lambda old: old and reviser.revise(shared[0], old))
-    if all(change.status != "failed" for change in run.plan.changes):
-        reviser.values.check_all_used(reviser.ways)
-    for key in set(args.unset) - reviser.values.used:
-        run.terminal.warn(f"{name} has no {key} to unset", "note")
-    needs_yes, apps = run.review(reviser.wishes, bool(reviser.wishes)), [item.place.app for item in items]
-    return _finish(run, f"update {name}", lambda: run.consent("Apply this?", apps, needs_yes), shows_diff=True)
+def _disable_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
+    _switch(job, args.names, on=False)
+    return _report(terminal, job, updated="disabled")
 
 
-def _switch(run: _Run) -> int:
-    items, verb = run.installed(), run.args.command
-    for item in items:
-        _set_enabled(run.plan, item, on=verb == "enable")
-    apps = _unique((item.place.app for item in items), lambda app: app.id)
-    question = f"{verb.title()} in {', '.join(app.name for app in apps)}?"
-    confirm = (lambda: run.caution(apps)) if run.named else (lambda: run.consent(question, apps))
-    return _finish(run, f"{verb} {' '.join(run.args.names)}", confirm)
-
-
-# -- init, sync, undo
-
-
-def _init(run: _Run) -> int:
-    plan, place = run.plan, _manifest_place(run.host.cwd)
-    source = run.source("project") if run.args.source else _project_source(plan, run.apps)
-    file = plan.own_file(place.path, is_private=False)
-    with _about(file.path):
-        known = Manifest.from_dict({"mcpServers": {}, **(file.document.get((), dict) or {})}).mcp_servers
-    for name, server in known.items():
-        plan.vault.reserve(name, server)
-    servers = dict(file.entries(("mcpServers",)))
-    for wish in _source_wishes(run, _Values(run), source, "project"):
-        with plan.change(place, wish.name) as change:
-            entry = _shareable(plan, wish.name, wish.server)
-            run.exports += _variables(Server.from_dict(entry))
-            if _may_replace_shared(plan, file, wish.name, entry):
-                servers[wish.name] = entry
-                file.changes.append(change)
-                change.status = "updated" if wish.name in known else "added"
-    for key, value in {"version": 1, "apps": [app.id for app in run.named] or None, "mcpServers": servers}.items():
-        if value is not None:
-            file.set((), "", key, value)
-    status = _finish(run, "init")
-    if file.error:
-        raise file.error
-    if not status and not run.is_preview:
-        run.terminal.print_result(
-            f"{_MANIFEST} has {_count(len(servers), 'server')}. `getmcp sync` gives them to your apps."
-        )
+def _init_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
+    count = _init(job, _InitRequest(args.names, _settings_from(args), args.source, args.via))
+    status = _report(terminal, job)
+    if not status and not args.dry_run:
+        line = f"{_MANIFEST} has {_count(count, 'server')}. `getmcp sync` gives them to your apps."
+        terminal.print_result(terminal.advice(line))
     return status
 
 
-def _sync(run: _Run) -> int:
-    args, plan, values = run.args, run.plan, _Values(run)
-    scope = run.scope("user" if args.source else "project")
-    source = run.source(scope) if args.source else _read_manifest(plan)
-    if source is None:
-        raise GetmcpError(f"there is no {_MANIFEST} here or above", "Make one with `getmcp init`, or use --from.")
-    apps = run.named or _synced_apps(plan, run.apps, source, scope)
-    if not apps:
-        hint = "Name them with --app" + ("." if args.source else f', or under "apps" in {_MANIFEST}.')
-        raise GetmcpError(f"no AI app was detected to sync {source.label} to", hint)
-    wishes = _source_wishes(run, values, source, scope)
-    needs_yes = "" if args.check else run.review(wishes, is_unreviewed=bool(source.entries))
-    _put_wishes(run, values, apps, scope, wishes)
-    for app in apps if args.prune else ():
-        _prune(plan, run.places(app, scope), {*source.held_back, *(wish.name for wish in wishes)})
-
-    def confirm() -> None:
-        if run.can_ask:
-            run.terminal.print_message("These would be:", "bold")
-            _show_changes(run, run.terminal.print_message)
-        run.consent("Apply this?", (app for app in apps if run.places(app, scope)), needs_yes)
-
-    status = _finish(run, "sync", confirm)
-    if not plan.changes:
-        run.terminal.print_result(f"There is nothing to sync in {source.label}.")
-    if args.check and any(change.status in _WRITTEN for change in plan.changes):
-        force = " and with --force" if any(change.status == "updated" for change in plan.changes) else ""
-        run.terminal.print_message(
-            f"The apps are out of step. To make the changes above, run this without --check{force}."
-        )
-        return 1
-    return status
+def _sync_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
+    label = _sync(job, _SyncRequest(_settings_from(args), args.source, args.prune))
+    status = _report(terminal, job)
+    if not job.plan.changes:
+        terminal.print_result(f"There is nothing to sync in {label}.")
+    pending = job.plan.written() if args.check else []
+    if not pending:
+        return status
+    force = " and with --force" if any(change.status == "updated" for change in pending) else ""
+    terminal.print_message(f"The apps are out of step. To make the changes above, run this without --check{force}.")
+    return 1
 
 
-def _list_history(run: _Run) -> int:
-    history, rows = [], []
-    for path in _history(run.host):
-        record, moment = _read_history(path), time.localtime(int(os.path.basename(path)[:20]) / 1e9)
-        command, changes = record["command"], record["changes"]
-        history.append({"time": time.strftime("%Y-%m-%dT%H:%M:%S%z", moment), "command": command, "changes": changes})
-        apps = ", ".join(_unique(_text_in(change, "app") for change in changes))
-        rows.append((time.strftime("%Y-%m-%d %H:%M:%S", moment), _fit(command, 50), apps))
-    run.terminal.emit({"history": history})
+def _list_history(terminal: _Terminal) -> int:
+    history = list(_past_changes(terminal.host))
+    terminal.emit({"history": history})
+    rows = []
+    for record in history:
+        moment = record["time"].replace("T", " ")[: len("2000-01-01 00:00:00")]
+        apps = _unique(_text_in(change, "app") for change in record["changes"])
+        rows.append((moment, _fit(record["command"], 50), ", ".join(apps)))
     for line in _table(rows) or ["There is nothing to undo."]:
-        run.terminal.print_result(_fit(line, _width(sys.stdout)))
+        terminal.print_result(_fit(line, _width(sys.stdout)))
     return 0
 
 
-def _undo(run: _Run) -> int:
-    if run.args.list:
-        return _list_history(run)
-    plan, paths = run.plan, _history(run.host)
-    if not paths:
-        run.terminal.print_result("There is nothing to undo.")
-        return _report(run)
-    command = _plan_undo(plan, paths[0], run.args.force)
-    plan.prepare()
-    if run.is_preview:
-        _show_diffs(run)
-        return _report(run)
-    touched = {change.app for change in plan.changes}
-    run.consent(f"Undo `{command}`?", (app for app in run.apps if app.id in touched))
-    plan.write()
-    if not any(file.error and not file.is_optional for file in plan.files.values()):
-        with _about(paths[0]):
-            _delete(paths[0])
-        run.terminal.print_result(f"Undid `{command}`.")
-    return _report(run)
+def _undo_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
+    if args.list:
+        return _list_history(terminal)
+    command = _undo(job)
+    if command is None:
+        terminal.print_result("There is nothing to undo.")
+    elif not args.dry_run and not job.plan.transaction.has_failed():
+        terminal.print_result(f"Undid `{command}`.")
+    return _report(terminal, job, were_installed=False)
 
 
-# -- list, show, apps
-
-
-def _list(run: _Run) -> int:
-    args, terminal = run.args, run.terminal
-    search, category = args.search or " ".join(args.names), (args.category or "").lower()
+def _list_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
+    search = args.search or " ".join(args.names)
     if args.installed:
-        return _list_installed(run, search)
-    entries = [entry for entry in _known_entries(run, search, args.online) if category in ("", *entry.categories)]
-    terminal.emit({"servers": [entry.to_dict() for entry in entries] if args.json else []})
+        return _list_installed_command(terminal, job, search)
+    category = args.category.lower()
+    entries = _known_entries(job, search, online=args.online)
+    entries = [entry for entry in entries if not category or category in entry.categories]
+    if args.json:
+        terminal.emit({"servers": [entry.to_dict() for entry in entries]})
     rows = [_entry_row(entry) for entry in entries]
     for (name, _), line in zip(rows, _table(rows)):
         terminal.print_result(_fit(line, _width(sys.stdout)), "bold", len(name))
     if not entries:
-        terminal.print_message(
-            "No server matches." + (f" Categories: {', '.join(get_categories())}." if category else "")
-        )
-    if not args.online and (any(registry.is_api for registry in run.registries) or not (entries or category)):
+        categories = f" Categories: {', '.join(get_categories())}." if category else ""
+        terminal.print_message("No server matches." + categories)
+    has_api = any(registry.is_api for registry in job.registries)
+    is_dead_end = not entries and not category
+    if not args.online and (has_api or is_dead_end):
         terminal.print_message("Add --online to search the registry too.")
     return 0
 
 
-def _list_installed(run: _Run, search: str) -> int:
-    items, failures = run.plan.survey(run.readable_places())
-    servers, cells = list[_Object](), dict[str, dict[str, tuple[bool, str]]]()
-    for item in (item for item in items if search.lower() in item.name.lower()):
-        place = item.place
-        try:
-            server = item.server()
-        except GetmcpError as error:
-            if place.role != "retired":
-                failures.append((place, GetmcpError(f"{place.path}: {item.name}: {error.message}")))
-            continue
-        where = {"name": item.name, "app": place.app.id, "scope": place.scope, "path": place.path}
-        config = _mask(server.to_dict(), run.plan.flagged_secrets(item))
-        servers.append({**where, "enabled": item.is_enabled, "config": config})
-        launch = _launch_of(_map_texts(server, functools.partial(_expanded, run.host)))  # a reference is its value
-        column = place.app.id if place.scope == "user" else f"{place.app.id}:{place.scope}"
-        cells.setdefault(item.name, {}).setdefault(column, (item.is_enabled, json.dumps(launch, sort_keys=True)))
-    errors = [{"app": place.app.id, "path": place.path, "message": error.message} for place, error in failures]
-    run.terminal.emit({"servers": servers, "errors": errors})
-    for line in _matrix(cells, _width(sys.stdout)) if cells else [] if errors else ["No server is installed."]:
-        run.terminal.print_result(line)
+def _list_installed_command(terminal: _Terminal, job: _Job, search: str) -> int:
+    listed, unreadable = _list_installed(job, search)
+    errors = [
+        {"app": place.app.id, "path": place.path, "message": error.message, "code": error.code}
+        for place, error in unreadable
+    ]
+    terminal.emit({"servers": [vars(item.record) for item in listed], "errors": errors})
+    if listed:
+        for line in _matrix(listed, _width(sys.stdout)):
+            terminal.print_result(line)
+    elif not errors:
+        terminal.print_result("No server is installed.")
     for message in _unique(error["message"] for error in errors):
-        run.terminal.warn(message, "error")
+        terminal.warn(message, "error")
     return int(bool(errors))
 
 
-def _show(run: _Run) -> int:
-    entry, terminal = _find_entry(run.host, run.args.names[0], run.registries), run.terminal
-    if run.named[1:]:
+def _show_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
+    if len(job.named) > 1:
         raise _UsageError("show takes one --app")
-    way = run.way(entry) if entry.config or run.named or run.args.via else entry
-    apps = (run.named or run.apps) if way.config else []
-    previews = {app.id: _preview(run.host, app, way, _with_placeholders(way)) for app in apps}
-    chosen = previews[run.named[0].id] if run.named else None
+    alternative, previews = _describe(job, args.names[0], args.via)
+    entry = alternative.entry
+    chosen = previews[job.named[0].id] if job.named else None
     if chosen and chosen.support == "no":
-        raise GetmcpError(chosen.notes[0])
-    support = [{"id": id, "support": p.support, "snippet": p.snippet, "notes": p.notes} for id, p in previews.items()]
-    terminal.emit({"server": entry.to_dict(), "apps": support})
+        raise _Unsupported(chosen.notes[0])
+    apps = [{"id": id, **_without(preview._asdict(), ["entry"])} for id, preview in previews.items()]
+    terminal.emit({"server": entry.to_dict(), "apps": apps})
     if chosen:
-        for line in chosen.snippet.split("\n")[:-1]:
+        for line in _lines_of(chosen.snippet):
             terminal.print_result(line)
         for note in chosen.notes:
             terminal.warn(note, "note")
@@ -9188,105 +12299,49 @@ def _show(run: _Run) -> int:
     terminal.print_result(f"{entry.name} ({_full_name(entry)})", "bold")
     terminal.print_result(entry.description)
     terminal.print_result()
-    for label, values in _fact_sheet(entry, way, previews).items():
+    for label, values in _fact_sheet(alternative, previews).items():
         for number, value in enumerate(filter(None, values)):
             terminal.print_result(f"{'' if number else label:14}{value}", "dim", 14)
     return 0
 
 
-def _apps(run: _Run) -> int:
-    apps = [app for app in get_apps(run.host) if any(app.id == row.id for row in run.named or run.apps)]
-    run.terminal.emit({"apps": [vars(app) for app in apps]})
+def _apps_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
+    _check_host(job.host)
+    apps = [_public_app(job.host, app) for app in job.named or job.apps]
+    terminal.emit({"apps": [vars(app) for app in apps]})
     rows = [("APP", "DETECTED", "PROJECT FILE", "USER FILE")]
     for app in apps:
-        project = os.path.relpath(app.paths["project"], run.host.cwd) if "project" in app.paths else "-"
-        rows.append((app.id, "yes" if app.detected else "-", project, run.terminal.short(app.paths.get("user", "-"))))
+        project = os.path.relpath(app.paths["project"], job.host.cwd) if "project" in app.paths else "-"
+        rows.append((app.id, "yes" if app.detected else "-", project, terminal.short(app.paths.get("user", "-"))))
     for row, line in zip(rows, _table(rows)):
-        run.terminal.print_result(line, "dim" if row[1] == "-" else "bold")
+        terminal.print_result(line, "dim" if row[1] == "-" else "bold")
     return 0
 
 
-# -- doctor, web
-
-
-def _allowed_to_start(run: _Run, items: Sequence[_Installed]) -> list[_Installed]:
-    """Cloning a repository and running doctor must not run its code."""
-    theirs = [item for item in items if item.place.scope == "project" or "${workspaceFolder}" in repr(item.entry)]
-    if theirs and run.can_ask:
-        run.terminal.print_message("These servers are this project's, or run its files:")
-        wishes = (_Wish(item.name, item.server(), None, _variables(item.server())) for item in theirs)
-        run.review(_unique(wishes, lambda wish: repr(wish.server)))
-    if not theirs or run.args.yes or (run.can_ask and run.terminal.confirm("Start or contact them?", default=False)):
-        return list(items)
-    return [item for item in items if item not in theirs]
-
-
-def _connect(run: _Run, items: Sequence[_Installed]) -> list[_Finding]:
-    allowed, seconds = _allowed_to_start(run, items), (run.args.timeout or _CONNECT_TIMEOUT) / 1000
-    message = "not tried: a project's servers are started only after a yes"
-    fix = "Read its command, then run: getmcp doctor --connect --yes"
-    findings = [_finding(item, False, message, fix) for item in items if item not in allowed]
-    probes, untried = _probes(run.host, allowed)
-    run.plan.secrets.update(_secrets_in([probe.server.to_dict() for probe in probes]))
-    run.plan.secrets.update(secret for secret in _secrets_in(dict(run.host.environ)) if len(secret) > 7)
-    with _one_interruption():
-        _run_probes(probes, seconds, run.terminal.progress)
-        again = [second for probe in probes if (second := probe.second_chance())]
-        _run_probes(again, seconds, run.terminal.progress)
-    return [*findings, *untried, *(probe.finding(item) for probe in (*probes, *again) for item in probe.items)]
-
-
-def _doctor(run: _Run) -> int:
-    names = run.args.names
-    findings, items = _diagnose(run.plan, run.readable_places())
-    known = {*(item.name for item in items), *(finding.server or "" for finding in findings)}
-    if missing := [name for name in names if name not in known and "" not in known]:  # a broken file may hold it
-        raise _not_installed(missing[0], known)
-    if not run.config and run.args.scope in (None, "project"):
-        findings += _check_manifest(run.host, run.apps, run.named)
-    findings += [_Finding("warning", None, None, None, error.message, error.hint) for error in run.descriptor_errors]
-    findings = [finding for finding in findings if not names or finding.server in (None, *names)]
-    items = [item for item in items if not names or item.name in names]
-    if run.args.connect:
-        broken = {(finding.app, finding.path, finding.server) for finding in findings if finding.level == "error"}
-        sound = [item for item in items if (item.place.app.id, item.place.path, item.name) not in broken]
-        findings += _connect(run, [item for item in sound if item.is_enabled])
-    findings = [_presentable(finding, run.secrets()) for finding in _unique(findings)]
-    findings.sort(key=lambda finding: _LEVELS.index(finding.level))
-    all_clear = _Finding("ok", None, None, None, _doctor_summary(findings, items))
-    run.terminal.emit({"findings": [finding._asdict() for finding in findings or [all_clear]]})
-    _show_findings(run.terminal, findings)
-    run.terminal.print_result(all_clear.message)
+def _doctor_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
+    findings, summary = _diagnose(job, _DiagnoseRequest(args.names, args.connect, args.timeout))
+    for finding in findings:
+        finding.fix = terminal.advice(finding.fix)
+    summary = terminal.advice(summary)
+    terminal.emit({"findings": [vars(finding) for finding in _or_all_clear(findings, summary)]})
+    _print_findings(terminal, findings)
+    terminal.print_result(summary)
     return int(any(finding.level == "error" for finding in findings))
 
 
-def _site(run: _Run) -> _Site:
-    if not _regex(r"[a-zA-Z0-9.-]+").fullmatch(run.args.namespace):
-        raise _UsageError("--namespace takes letters, digits, dots and hyphens, like com.example")
-    site = _Site(run.host, run.apps, run.args.namespace, is_private=bool(run.args.source))
-    site.add(_team_entries(run.plan, run.source("project")) if site.is_private else _catalog())
-    for registry in () if site.is_private else run.registries:
-        records = registry.records(progress=run.terminal.progress)
-        site.add(registry.entries_of(records), records)
-    if site.is_private and (literal := _literal_names(site.entries.values())):
-        run.terminal.warn(f"the values of these do not look secret, and are served: {', '.join(literal)}", "note")
-    return site
-
-
-def _web(run: _Run) -> int:
-    args, terminal, site = run.args, run.terminal, _site(run)
+def _web_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
+    site = _site_for(job, args.source, args.namespace)
     count = _count(len(site.entries), "server")
     if args.out:
-        folder = _absolute(run.host, args.out)
+        folder = _absolute(job.host, args.out)
         _write_site(site, folder, terminal.progress)
         terminal.emit({"path": folder, "servers": len(site.entries)})
         terminal.print_result(f"Wrote {count}. Open {os.path.join(folder, 'index.html')}")
         return 0
-    is_guarded = site.is_private and "*" not in args.allow_host
-    hosts = [name.lower() for name in (args.host, *args.allow_host)] if is_guarded else None
-    service = _Service(site, hosts, args.allow_origin if site.is_private else ["*"])
+    service = _Service(site, [args.host, *args.allow_host], args.allow_origin)
     with _web_server(service, args.host, args.port) as server:
-        site.address = f"http://{f'[{args.host}]' if ':' in args.host else args.host}:{server.server_address[1]}"
+        hostname = f"[{args.host}]" if ":" in args.host else args.host
+        site.address = f"http://{hostname}:{server.server_address[1]}"
         terminal.emit({"url": site.address, "servers": len(site.entries)})
         terminal.print_result(f"Serving {count} at {site.address} (Ctrl-C stops it)")
         server.serve_forever()
@@ -9295,92 +12350,155 @@ def _web(run: _Run) -> int:
 
 # == Parser ============================================================================================================
 
+
+class _Option(NamedTuple):
+    flags: str
+    help: str
+    how: _Object  # for argparse
+
+
+def _flag(flags: str, help: str) -> _Option:
+    return _Option(flags, help, {"action": "store_true", "default": False})
+
+
+def _one(flags: str, metavar: str, help: str, default: Any = None, **how: Any) -> _Option:
+    return _Option(flags, help, {"metavar": metavar, "default": default, **how})
+
+
+def _many(flags: str, metavar: str, help: str) -> _Option:
+    return _Option(flags, help, {"action": "append", "metavar": metavar, "default": []})
+
+
 # fmt: off
-# name -> its flags, what it takes (ending in + if it may be repeated; "" for a switch), and its help
 _OPTIONS = {
-    "app": ("-a --app", "ID+", "an app; repeat it or use commas (see `getmcp apps`)"),
-    "scope": ("--scope", "user|project|local", "local is Claude Code's per-folder scope"),
-    "config": ("--config", "FILE", "with one --app: use this file"),
-    "source": ("--from", "SOURCE", "an app id, a file, -, a URL or pasted text"),
-    "name": ("--name", "NAME", "install it under this name"),
-    "via": ("--via", "ALTERNATIVE", "another way to run it (see `getmcp show`)"),
-    "set": ("--set", "INPUT=VALUE+", "answer an input; repeat it for a list"),
-    "url": ("--url", "URL", "a remote server's address"),
-    "transport": ("--transport", "http|sse", "by default, sse if the URL's path has that segment"),
-    "env": ("-e --env", "KEY=VALUE+", "a variable; the value ${NAME} refers to your environment"),
-    "header": ("-H --header", "'NAME: VALUE'+", "an HTTP header"),
-    "cwd": ("--cwd", "DIR", "the command's working directory"),
-    "timeout": ("--timeout", "MS", "in milliseconds"),
-    "allow_tool": ("--allow-tool", "TOOL+", "offer only these tools"),
-    "deny_tool": ("--deny-tool", "TOOL+", "add these tools to the deny list"),
-    "extra": ("--extra", "APP.KEY=JSON+", "one of an app's own keys"),
-    "unset": ("--unset", "KEY+", "remove a variable, a header, cwd, timeout, allowTools or denyTools"),
-    "latest": ("--latest", "", "move to the registry's newest version"),
-    "absolute": ("--absolute", "", "write the command's full path, and the PATH that it needs"),
-    "inline_secrets": ("--inline-secrets", "", "put a secret in a project file if the app has no other way"),
-    "prune": ("--prune", "", "also remove servers that the source lacks"),
-    "check": ("--check", "", "write nothing; exit 1 if the apps are out of step"),
-    "search": ("--search", "QUERY", "only servers that match"),
-    "category": ("--category", "NAME", "only servers in this category"),
-    "installed": ("--installed", "", "list what your apps have"),
-    "online": ("--online", "", "also search the official registry, or those of --registry"),
-    "connect": ("--connect", "", "also start or contact each server (--timeout 60000; a project's need a yes)"),
-    "list": ("--list", "", "show the history, newest first"),
-    "out": ("--out", "DIR", "write a static site there"),
-    "port": ("--port", "N", "8750 by default; 0 picks a free one"),
-    "host": ("--host", "ADDRESS", "127.0.0.1 by default"),
-    "namespace": ("--namespace", "NAME", "of the servers in the API; local.getmcp by default"),
-    "allow_host": ("--allow-host", "NAME+", "with --from: also answer to this Host name"),
-    "allow_origin": ("--allow-origin", "ORIGIN+", "with --from: let this origin, or *, read the API"),
-    "registry": ("--registry", "SOURCE+", "another registry: a URL or a file (also GETMCP_REGISTRY)"),
-    "force": ("--force", "", "overwrite an entry that differs from what is expected"),
-    "yes": ("-y --yes", "", "ask nothing; without --app, take every detected app"),
-    "dry_run": ("-n --dry-run", "", "show a diff and write nothing"),
-    "json": ("--json", "", "print one JSON document"),
+    "app": _many("-a --app", "ID", "an app; repeat it or use commas (see `getmcp apps`)"),
+    "scope": _one("--scope", "user|project|local", "local is Claude Code's per-folder scope", choices=_SCOPES),
+    "config": _one("--config", "FILE", "with one --app: use this file"),
+    "source": _one("--from", "SOURCE", "an app id, a file, -, a URL or pasted text", ""),
+    "name": _one("--name", "NAME", "install it under this name", ""),
+    "via": _one("--via", "ALTERNATIVE", "another way to run it (see `getmcp show`)", ""),
+    "set": _many("--set", "INPUT=VALUE", "answer an input; repeat it for a list"),
+    "url": _one("--url", "URL", "a remote server's address"),
+    "transport": _one("--transport", "http|sse", "by default, sse if the URL's path has that segment",
+                      choices=("http", "sse")),
+    "env": _many("-e --env", "KEY=VALUE", "a variable; the value ${NAME} refers to your environment"),
+    "header": _many("-H --header", "'NAME: VALUE'", "an HTTP header"),
+    "cwd": _one("--cwd", "DIR", "the command's working directory"),
+    "timeout": _one("--timeout", "MS", "in milliseconds", type=int),
+    "allow_tool": _many("--allow-tool", "TOOL", "offer only these tools"),
+    "deny_tool": _many("--deny-tool", "TOOL", "add these tools to the deny list"),
+    "extra": _many("--extra", "APP.KEY=JSON", "one of an app's own keys"),
+    "unset": _many("--unset", "KEY", "remove a variable, a header, cwd, timeout, allowTools or denyTools"),
+    "latest": _flag("--latest", "move to the registry's newest version"),
+    "absolute": _flag("--absolute", "write the command's full path, and the PATH that it needs"),
+    "inline_secrets": _flag("--inline-secrets", "put a secret in a project file if the app has no other way"),
+    "prune": _flag("--prune", "also remove servers that the source lacks"),
+    "check": _flag("--check", "write nothing; exit 1 if the apps are out of step"),
+    "search": _one("--search", "QUERY", "only servers that match"),
+    "category": _one("--category", "NAME", "only servers in this category", ""),
+    "installed": _flag("--installed", "list what your apps have"),
+    "online": _flag("--online", "also search the official registry, or those of --registry"),
+    "connect": _flag("--connect", "also start or contact each server (--timeout 60000; a project's need a yes)"),
+    "list": _flag("--list", "show the history, newest first"),
+    "out": _one("--out", "DIR", "write a static site there"),
+    "port": _one("--port", "N", "%(default)s by default; 0 picks a free one", 8750, type=int),
+    "host": _one("--host", "ADDRESS", "%(default)s by default", "127.0.0.1"),
+    "namespace": _one("--namespace", "NAME", "of the servers in the API; %(default)s by default", "local.getmcp"),
+    "allow_host": _many("--allow-host", "NAME", "with --from: also answer to this Host name"),
+    "allow_origin": _many("--allow-origin", "ORIGIN", "with --from: let this origin, or *, read the API"),
+    "registry": _many("--registry", "SOURCE", "another registry: a URL or a file (also GETMCP_REGISTRY)"),
+    "force": _flag("--force", "overwrite an entry that differs from what is expected"),
+    "yes": _flag("-y --yes", "ask nothing; without --app, take every detected app"),
+    "dry_run": _flag("-n --dry-run", "show a diff and write nothing"),
+    "json": _flag("--json", "print one JSON document"),
 }
-_DEFAULTS = {"port": 8750, "host": "127.0.0.1", "namespace": "local.getmcp"}
-_WHERE, _WRITES = "app scope config", "force dry_run"
+_WHERE = "app scope config"
+_WRITES = "force dry_run"
+_SERVER_OPTIONS = "set url transport env header cwd timeout allow_tool deny_tool extra absolute inline_secrets"
 
 
 class _Command(NamedTuple):
-    run: Callable[[_Run], int]
-    names: str  # the words that it takes, as the usage line shows them
+    run: Callable[[_Terminal, _Job, _Arguments], int]
     summary: str
     options: str  # beside --yes and --json
     examples: tuple[str, ...]
+    noun: str = ""  # what its bare words are
+    nargs: Union[int, str] = "*"  # how many, as in argparse
+    takes_command: bool = False  # after --
 
 
 _COMMANDS = {
-    "add": _Command(_add, "[ID...]", "install a server into your apps",
-                    f"{_WHERE} source name via {_SERVER_OPTIONS} registry {_WRITES}",
-                    ("github", "filesystem --set FOLDER=~/notes --app cursor,zed",
-                     "demo -e PORT=8080 -- npx -y demo-server",
-                     "docs --url https://example.com/mcp -H 'Authorization: Bearer ${TOKEN}'",
-                     "--from claude-desktop")),
-    "remove": _Command(_remove, "NAME...", "remove servers", f"{_WHERE} {_WRITES}", ("github",)),
-    "list": _Command(_list, "[QUERY...]", "list the catalog, or what is installed",
-                     f"search category installed online registry {_WHERE}", ("--search database", "--installed")),
-    "show": _Command(_show, "ID", "describe a server, or print one app's snippet", "app via registry",
-                     ("github", "github --app zed")),
-    "apps": _Command(_apps, "", "list the supported apps and their files", "app", ("--json",)),
-    "update": _Command(_update, "NAME", "change a server in every app that has it",
-                       f"{_WHERE} {_SERVER_OPTIONS} unset latest registry {_WRITES}",
-                       ("github --set GITHUB_PERSONAL_ACCESS_TOKEN=...", "demo --unset PORT --timeout 30000")),
-    "enable": _Command(_switch, "NAME...", "switch servers back on", f"{_WHERE} {_WRITES}", ("github",)),
-    "disable": _Command(_switch, "NAME...", "switch servers off, keeping their settings", f"{_WHERE} {_WRITES}",
-                        ("github",)),
-    "init": _Command(_init, "[NAME...]", f"write {_MANIFEST} from the project's configs",
-                     f"source app set via {_WRITES}", ("", "--from cursor --app cursor,codex")),
-    "sync": _Command(_sync, "", f"make the apps match {_MANIFEST} or another source",
-                     f"{_WHERE} source prune check set absolute inline_secrets {_WRITES}", ("", "--from cursor -n")),
-    "doctor": _Command(_doctor, "[NAME...]", "find out why a server does not work", f"connect timeout {_WHERE}",
-                       ("", "--connect github")),
-    "undo": _Command(_undo, "", "reverse the last change", f"list {_WRITES}", ("", "--list")),
-    "web": _Command(_web, "", "serve the directory and a registry API",
-                    "out port host source registry namespace allow_host allow_origin",
-                    ("", "--out site", f"--from {_MANIFEST}")),
+    "add": _Command(
+        _add_command, "install a server into your apps", noun="ID", takes_command=True,
+        options=f"{_WHERE} source name via {_SERVER_OPTIONS} registry {_WRITES}",
+        examples=("github", "filesystem --set FOLDER=~/notes --app cursor,zed",
+                  "demo -e PORT=8080 -- npx -y demo-server",
+                  "docs --url https://example.com/mcp -H 'Authorization: Bearer ${TOKEN}'", "--from claude-desktop"),
+    ),
+    "remove": _Command(
+        _remove_command, "remove servers", noun="NAME", nargs="+",
+        options=f"{_WHERE} {_WRITES}",
+        examples=("github",),
+    ),
+    "list": _Command(
+        _list_command, "list the catalog, or what is installed", noun="QUERY",
+        options=f"search category installed online registry {_WHERE}",
+        examples=("--search database", "--installed"),
+    ),
+    "show": _Command(
+        _show_command, "describe a server, or print one app's snippet", noun="ID", nargs=1,
+        options="app via registry",
+        examples=("github", "github --app zed"),
+    ),
+    "apps": _Command(
+        _apps_command, "list the supported apps and their files",
+        options="app",
+        examples=("--json",),
+    ),
+    "update": _Command(
+        _update_command, "change a server in every app that has it", noun="NAME", nargs=1, takes_command=True,
+        options=f"{_WHERE} {_SERVER_OPTIONS} unset latest registry {_WRITES}",
+        examples=("github --set GITHUB_PERSONAL_ACCESS_TOKEN=...", "demo --unset PORT --timeout 30000"),
+    ),
+    "enable": _Command(
+        _enable_command, "switch servers back on", noun="NAME", nargs="+",
+        options=f"{_WHERE} {_WRITES}",
+        examples=("github",),
+    ),
+    "disable": _Command(
+        _disable_command, "switch servers off, keeping their settings", noun="NAME", nargs="+",
+        options=f"{_WHERE} {_WRITES}",
+        examples=("github",),
+    ),
+    "init": _Command(
+        _init_command, f"write {_MANIFEST} from the project's configs", noun="NAME",
+        options=f"source app set via {_WRITES}",
+        examples=("", "--from cursor --app cursor,codex"),
+    ),
+    "sync": _Command(
+        _sync_command, f"make the apps match {_MANIFEST} or another source",
+        options=f"{_WHERE} source prune check set absolute inline_secrets {_WRITES}",
+        examples=("", "--from cursor -n"),
+    ),
+    "doctor": _Command(
+        _doctor_command, "find out why a server does not work", noun="NAME",
+        options=f"connect timeout {_WHERE}",
+        examples=("", "--connect github"),
+    ),
+    "undo": _Command(
+        _undo_command, "reverse the last change",
+        options=f"list {_WRITES}",
+        examples=("", "--list"),
+    ),
+    "web": _Command(
+        _web_command, "serve the directory and a registry API",
+        options="out port host source registry namespace allow_host allow_origin",
+        examples=("", "--out site", f"--from {_MANIFEST}"),
+    ),
 }
-_OVERVIEW = """usage: getmcp COMMAND [options]
+# fmt: on
+_NOUN_FORMS: dict[Union[int, str], str] = {1: "{}", "+": "{}...", "*": "[{}...]"}
+_OVERVIEW = """usage: {prog} COMMAND [options]
 
 Install MCP servers into all your AI apps.
 
@@ -9388,17 +12506,26 @@ commands:
 {commands}
 
 examples:
-  getmcp add github
-  getmcp add demo -e PORT=8080 -- npx -y demo-server
-  getmcp list --installed
-  getmcp doctor --connect
-  getmcp undo
+  {prog} add github
+  {prog} add demo -e PORT=8080 -- npx -y demo-server
+  {prog} list --installed
+  {prog} doctor --connect
+  {prog} undo
 
-`getmcp COMMAND --help` has the options, and `getmcp --version` the version."""
-# fmt: on
+`{prog} COMMAND --help` has the options, and `{prog} --version` the version."""
 
 
-def _parser(name: str) -> Any:
+def _usage(name: str, command: _Command) -> str:
+    words = [name]
+    if command.noun:
+        words.append(_NOUN_FORMS[command.nargs].format(command.noun))
+    words.append("[options]")
+    if command.takes_command:
+        words.append("[-- COMMAND [ARG...]]")
+    return " ".join(words)
+
+
+def _parser(terminal: _Terminal, name: str) -> Any:
     """Only the command that was asked for gets a parser."""
     import argparse
 
@@ -9406,91 +12533,123 @@ def _parser(name: str) -> Any:
         def error(self, message: str) -> Any:
             raise _UsageError(_mask(message), f"See `getmcp {name} --help`.")
 
+        def print_help(self, file: Any = None) -> None:
+            terminal.send(sys.stdout, self.format_help())
+
     command = _COMMANDS[name]
-    usage = ["getmcp", name, command.names, "[options]", "[-- COMMAND [ARG...]]" if "url" in command.options else ""]
+    examples = [f"  {terminal.prog} {name} {words}".rstrip() for words in command.examples]
     parser = Parser(
-        prog=f"getmcp {name}",
-        usage=" ".join(filter(None, usage)),
+        prog=terminal.prog,
+        usage="%(prog)s " + _usage(name, command),
         description=command.summary[0].upper() + command.summary[1:] + ".",
-        epilog="\n".join(["examples:", *(f"  getmcp {name} {words}".rstrip() for words in command.examples)]),
+        epilog="\n".join(["examples:", *examples]),
         formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, max_help_position=32, width=100),
         allow_abbrev=False,
     )
-    if command.names:
-        count: Any = "*" if "[" in command.names else "+" if "..." in command.names else 1
-        parser.add_argument("names", nargs=count, metavar=command.names.strip("[.]"), help=argparse.SUPPRESS)
+    parser.set_defaults(**{key: option.how["default"] for key, option in _OPTIONS.items()})
+    if command.noun:
+        parser.add_argument("names", nargs=command.nargs, metavar=command.noun, help=argparse.SUPPRESS)
     for key in (*command.options.split(), "yes", "json"):
-        flags, takes, help = _OPTIONS[key]
-        how: _Object = {"action": "append" if "+" in takes else "store", "metavar": takes.rstrip("+")}
-        how.update(type=int if takes in ("MS", "N") else str, choices=takes.split("|") if "|" in takes else None)
-        parser.add_argument(*flags.split(), dest=key, help=help, **(how if takes else {"action": "store_true"}))
+        option = _OPTIONS[key]
+        help = option.help.replace("`getmcp", "`%(prog)s")
+        parser.add_argument(*option.flags.split(), dest=key, help=help, **option.how)
     return parser
 
 
-def _parse(name: str, words: list[str]) -> Any:
-    """The options of a command line. Those that the command lacks have their defaults too."""
-    cut = words.index("--") if "--" in words else len(words)
-    args, tail = _parser(name).parse_intermixed_args(words[:cut]), words[cut + 1 :]
-    for key, (_, takes, _) in _OPTIONS.items():
-        if getattr(args, key, None) is None:
-            setattr(args, key, [] if "+" in takes else _DEFAULTS.get(key))
+def _own_words(words: list[str]) -> list[str]:
+    """Those before --."""
+    return words[: words.index("--")] if "--" in words else words
+
+
+def _parse(terminal: _Terminal, name: str, words: list[str]) -> _Arguments:
+    own = _own_words(words)
+    args = _parser(terminal, name).parse_intermixed_args(own)
+    args.names = _unique(getattr(args, "names", None) or ())
+    args.words = words[len(own) + 1 :] if "--" in words else None
     if args.timeout is not None and not 0 < args.timeout < 1e10:
         raise _UsageError("--timeout takes a positive number of milliseconds, of at most ten digits")
-    if tail and "url" not in _COMMANDS[name].options:
+    if args.words and not _COMMANDS[name].takes_command:
         raise _UsageError(f"{name} takes no command after --")
-    args.command, args.names = name, _unique(getattr(args, "names", None) or ())
-    args.words, args.url = tail if cut < len(words) else None, args.url and _canonical_references(args.url)
     return args
 
 
-def _dispatch(words: list[str], terminal: _Terminal) -> int:
-    if words[:1] in (["--version"], ["-V"]):
+def _print_overview(terminal: _Terminal, write: Callable[[str], None]) -> None:
+    commands = _table([("  " + name, command.summary) for name, command in _COMMANDS.items()])
+    for line in _OVERVIEW.format(prog=terminal.prog, commands="\n".join(commands)).split("\n"):
+        write(line)
+
+
+def _command_in(words: Sequence[str]) -> str:
+    """The first word; or after leading options, the first that is a command."""
+    name = words[0]
+    if name.startswith("-"):
+        name = next((word for word in words if word in _COMMANDS), name)
+    if name not in _COMMANDS:
+        raise _UsageError(f"{_mask(name)!r} is not a command", _suggestion(name, _COMMANDS, "See `getmcp --help`."))
+    return name
+
+
+def _dispatch(terminal: _Terminal, words: list[str]) -> int:
+    if not words:
+        _print_overview(terminal, terminal.print_message)
+        return 2
+    if words[0] in ("--version", "-V"):
         terminal.print_result(f"getmcp {__version__}")
         return 0
-    if words[:1] == ["help"] and words[1:]:
+    if words[0] == "help" and len(words) > 1:
         words = [words[1], "--help"]
-    if not words or words[0] in ("-h", "--help", "help"):
-        commands = _table([("  " + name, command.summary) for name, command in _COMMANDS.items()])
-        for line in _OVERVIEW.format(commands="\n".join(commands)).split("\n"):
-            (terminal.print_result if words else terminal.print_message)(line)
-        return 0 if words else 2
-    name = next((word for word in words if word in _COMMANDS), words[0]) if words[0].startswith("-") else words[0]
-    if name not in _COMMANDS:
-        raise _UsageError(f"{name!r} is not a command", _suggestion(name, _COMMANDS, "See `getmcp --help`."))
+    if words[0] in ("-h", "--help", "help"):
+        _print_overview(terminal, terminal.print_result)
+        return 0
+    name = _command_in(words)
     words.remove(name)
     try:
-        args = _parse(name, words)
+        args = _parse(terminal, name, words)
     except SystemExit:  # argparse has printed the help
         return 0
     terminal.may_ask = not args.yes
-    return _COMMANDS[name].run(_Run(terminal, args))
+    return _COMMANDS[name].run(terminal, _job_for(terminal, args), args)
 
 
-def main(argv: Optional[Sequence[str]] = None) -> int:
-    """Run a command line and return its exit status: 0 done, 1 failed or refused, 2 bad usage, 130 interrupted."""
-    words = list(sys.argv[1:] if argv is None else argv)
-    options = words[: words.index("--")] if "--" in words else words
-    terminal = _Terminal(Host("", "", "", os.environ), as_json="--json" in options)
+def _emit_error(terminal: _Terminal, error: GetmcpError) -> None:
+    fields = {"message": error.message, "hint": terminal.advice(error.hint), "code": error.code}
+    terminal.emit({"changes": [], "error": fields})
+
+
+def _run(terminal: _Terminal, words: list[str]) -> int:
     try:
         with _about("the current folder"):
             terminal.host = Host.current()
-        return _dispatch(words, terminal)
+        with _one_interruption():
+            return _dispatch(terminal, words)
     except GetmcpError as error:
         terminal.warn(error.message, "error")
         if error.hint:
-            terminal.print_message(error.hint)
-        terminal.emit({"changes": [], "error": {"message": error.message, "hint": error.hint}})
+            terminal.print_message(terminal.advice(error.hint))
+        _emit_error(terminal, error)
         return 2 if isinstance(error, _UsageError) else 1
     except KeyboardInterrupt:
         terminal.print_message()
         terminal.print_message("Interrupted.")
-        terminal.emit({"changes": [], "error": {"message": "interrupted", "hint": ""}})
+        _emit_error(terminal, GetmcpError("interrupted", code="interrupted"))
         return 130
-    except BrokenPipeError:  # as in `getmcp list | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
-    finally:
-        terminal.close()
+
+
+def main(argv: Optional[Sequence[str]] = None, prog: str = "getmcp") -> int:
+    """Run a command line and return its exit status: 0 done, 1 failed or refused, 2 bad usage, 130 interrupted.
+
+    `prog` is what help and hints call the program.
+    """
+    words = list(sys.argv[1:] if argv is None else argv)
+    terminal = _Terminal(Host("", "", "", os.environ), prog, as_json="--json" in _own_words(words))
+    with contextlib.closing(terminal):
+        status = _run(terminal, words)
+    error = terminal.lost_output
+    if not error:
+        return status
+    if not isinstance(error, BrokenPipeError):  # as in `getmcp list | head`
+        terminal.warn(f"the command ran, but its output could not be written: {error.strerror or error}", "error")
+    return status or 1
 
 
 def _run_as_command() -> None:

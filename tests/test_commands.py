@@ -80,7 +80,7 @@ def test_a_different_server_needs_a_yes_or_force(machine):
     assert refused.code == 1
     assert '-      "command": "old"\n+      "command": "new"' in refused.err
     assert "--force" in refused.err
-    for key, code, command in (("\r", 1, "old"), ("y\r", 0, "new")):
+    for key, code, command in (("\r", 0, "old"), ("y\r", 0, "new")):
         terminal = Terminal(machine, "add", "s", "-a", "cursor", "--", "new")
         terminal.answer("Replace it?", key)
         assert (terminal.finish(), machine.servers()["s"]["command"]) == (code, command)
@@ -214,7 +214,7 @@ def test_json_is_one_document_even_for_an_error(machine):
         "status": "added",
         "notes": [],
     }
-    assert machine.ok("--json", "add", "s", "-a", "cursor", "-n", "--", "x", "--json").json == {"changes": [change]}
+    assert machine.ok("--json", "add", "s", "-a", "cursor", "--", "x", "--json").json == {"changes": [change]}
     assert "githb" in machine.run("add", "githb", "--json").json["error"]["message"]
 
 

@@ -2,8 +2,10 @@
 
 import re
 import shlex
+import shutil
+import sys
 
-from support import ROOT
+from support import ROOT, SCRIPT
 
 import getmcp
 
@@ -35,8 +37,33 @@ def test_the_library_example(capsys):
     assert capsys.readouterr().out.endswith('"Europe/Oslo"]\n\ncursor added []\nzed added []\n')
 
 
+def test_the_vendoring_program(machine):
+    machine.mkdir("~/.cursor")
+    program = machine.write("tool/main.py", blocks("python")[1])
+    shutil.copy(SCRIPT, program.parent)
+
+    def output(*words):
+        out, err = machine.spawn(*words, program=[sys.executable, program], text=True).communicate()
+        return out + err
+
+    assert output("install") == "cursor added\n"
+    assert machine.servers() == {"myserver": {"command": sys.executable, "args": ["-m", "myserver"]}}
+    assert output("status") == "cursor on\n"
+    assert output("uninstall") == "cursor removed\n"
+    assert output("status") == ""
+    assert "`myserver list --installed` shows" in output("enable", "myserver")
+
+
+def test_every_error_code_is_listed():
+    source = SCRIPT.read_text()
+    raised = re.findall(r'(?m)^    code = "([\w-]+)"', source)
+    raised += re.findall(r'GetmcpError\([^\n]*(?:hint|[.)]"|\)), (?:code=)?"([a-z-]+)"\)', source)
+    assert len(set(raised)) > 15
+    assert [code for code in raised if f"`{code}`" not in README] == []
+
+
 def test_the_descriptor_example(machine):
-    machine.write("~/.config/getmcp/apps/acme.yaml", blocks("yaml", (ROOT / "tests/README.md").read_text())[0])
+    machine.write("~/.config/getmcp/apps/acme.yaml", blocks("yaml")[0])
     assert machine.ok("add", "deepwiki", "-a", "acme").err == ""
     assert "type: web\n      address: " in machine.read("~/.acme/servers.yaml")
 
@@ -44,8 +71,8 @@ def test_the_descriptor_example(machine):
 def test_the_table_of_apps_is_the_descriptors():
     rows = []
     for app in getmcp._APPS:
-        bridged = ", ".join(kind.upper() for kind in ("http", "sse") if kind not in app.types) or "-"
-        cells = (f"`{app.id}`", app.name, "yes" if app.project else "no", bridged, getmcp._EVIDENCE[app.evidence])
+        bridged = ", ".join(kind.upper() for kind in ("http", "sse") if not app.speaks(kind)) or "-"
+        cells = (f"`{app.id}`", app.name, "yes" if app.paths.project else "no", bridged, app.evidence.value)
         rows.append(f"| {' | '.join(cells)} |")
     assert README.partition("| Evidence |\n")[2].partition("\n\n")[0].split("\n")[1:] == rows
     assert f"{len(rows)} apps and {getmcp.get_server_count()} servers" in README

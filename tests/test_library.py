@@ -152,7 +152,7 @@ def test_install_and_uninstall(machine):
     assert [(change.app, change.status) for change in getmcp.install("s", DEMO)] == [("cursor", "added")]
     assert [change.status for change in getmcp.install("s", {"command": "other"}, ["cursor"])] == ["failed"]
     with pytest.raises(GetmcpError, match="must be a Server"):
-        getmcp.install("s", getmcp.get_server("git"))
+        getmcp.install("s", "git")
     assert [change.status for change in getmcp.uninstall("s")] == ["removed"]
     assert machine.json("~/.cursor/mcp.json") == {"mcpServers": {}}
 
@@ -209,17 +209,58 @@ def defined(nodes):
     return {node.name for node in nodes if hasattr(node, "name")} | names(targets)
 
 
-def test_each_section_uses_only_those_above_and_the_docstring_maps_them():
+def test_each_section_uses_only_those_above():
     grouped = sections()
     for number, (name, nodes) in enumerate(grouped.items()):
-        below = {
-            word
-            for later in list(grouped.values())[number + 1 : -1]
-            for word in defined(later)
-            if word[0] == "_" or word[0].isupper()
-        }
+        later = [node for section in list(grouped.values())[number + 1 : -1] for node in section]
+        below = {word for word in defined(later) if word[0] == "_" or word[0].isupper()}
         assert not names(nodes) & below, name
-        assert name == "Preamble" or name in getmcp.__doc__
+
+
+@functools.cache
+def parts():
+    """Part name -> the names of its sections."""
+    pieces = re.split(r"(?m)^# #{20,}\n# ([A-Z ]+)\n", SOURCE)
+    return {name: re.findall(r"(?m)^# == (\w+)", text) for name, text in zip(pieces[1::2], pieces[2::2])}
+
+
+def names_in_part(part):
+    return names(node for section in parts()[part] for node in sections()[section])
+
+
+def defined_in(*section_names):
+    found = defined([node for section in section_names for node in sections()[section]])
+    return {name for name in found if name[0] == "_"}
+
+
+def test_the_docstring_maps_the_eight_parts():
+    assert list(parts()) == ["MODEL", "FORMATS", "APPS", "STORAGE", "SOURCES", "OPERATIONS", "WEB", "FRONT ENDS"]
+    assert re.findall(r"(?m)^    ([A-Z][A-Z ]*[A-Z])  ", getmcp.__doc__) == list(parts())
+
+
+def test_no_two_sections_share_a_name():
+    assert len(sections()) == 1 + sum(map(len, parts().values()))
+
+
+def test_the_model_does_not_touch_the_machine():
+    looks = r"open$|os\.(?:l?stat|listdir|access|open)$|os\.path\.(?:l?exists|is(?:file|dir|link)|realpath)$"
+    text = "\n".join(ast.unparse(node) for section in parts()["MODEL"] for node in sections()[section])
+    assert not [name for name in re.findall(r"([\w.]+)\(", text) if re.match(looks, name)]
+
+
+@pytest.mark.parametrize("part", ["SOURCES", "OPERATIONS"])
+def test_only_storage_and_the_site_write_files(part):
+    assert names_in_part(part) & defined_in("Files") <= {"_delete"}  # of the record that undo has used
+
+
+def test_operations_know_nothing_of_argparse():
+    assert not [name for name in names_in_part("OPERATIONS") if name.startswith(("argparse", "terminal"))]
+
+
+@pytest.mark.parametrize("part", ["WEB", "FRONT ENDS"])
+def test_the_last_parts_leave_the_rules_to_the_operations(part):
+    rules = defined_in("Entries", "Manifests", "Answers", "Adjustments", "Risks", "Checks", "Transactions")
+    assert not names_in_part(part) & rules
 
 
 def test_only_all_is_public_and_nothing_is_dead():
@@ -236,7 +277,7 @@ def test_only_all_is_public_and_nothing_is_dead():
         (r"subprocess", {"Handshake"}),
         (r"urllib\.request", {"Network"}),
         (r"http\.server", {"Web"}),
-        (r"print$|sys\.std|sys\.exit", {"Preamble", "Terminal", "Runs", "Commands", "Parser"}),
+        (r"print$|sys\.std|sys\.exit", {"Preamble", "Terminal", "Questions", "Commands", "Parser"}),
         (r"os\.(system|popen)|eval$|exec$", set()),
     ],
 )

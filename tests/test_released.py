@@ -1,4 +1,4 @@
-"""What was released at f126d29 keeps working.
+"""What was released keeps working.
 
 A release may add names, optional parameters (last, or keyword-only), trailing fields, commands, flags and JSON keys.
 Pin those by adding to the tables. Never change or remove what a table already holds.
@@ -35,12 +35,27 @@ FUNCTIONS = {
     "detect_apps": lambda host=None: ...,
     "install": lambda name, config, apps=None, *, scope="user", force=False, dry_run=False, host=None: ...,
     "uninstall": lambda name, apps=None, *, scope="user", dry_run=False, host=None: ...,
+    "list_installed": lambda apps=None, *, scope=None, host=None: ...,
+    "update": lambda name, apps=None, *, scope=None, dry_run=False, host=None: ...,
+    "enable": lambda name, apps=None, *, scope=None, dry_run=False, host=None: ...,
+    "disable": lambda name, apps=None, *, scope=None, force=False, dry_run=False, host=None: ...,
+    "sync": lambda apps=None, *, source=None, scope=None, prune=False, yes=False, dry_run=False, host=None: ...,
+    "undo": lambda *, force=False, dry_run=False, host=None: ...,
+    "diagnose": lambda names=None, apps=None, *, scope=None, connect=False, timeout=None, yes=False, host=None: ...,
     "read_config_file": lambda path: ...,
     "write_config_file": lambda path, config: ...,
     "merge_server_into_config": lambda path, generated, host=None: ...,
     "remove_server_from_config": lambda path, name, host=None: ...,
     "list_servers_in_config": lambda path, host=None: ...,
-    "main": lambda argv=None: ...,
+    "main": lambda argv=None, prog="getmcp": ...,
+}
+# Further parameters, which are passed by keyword.
+KEYWORDS = {
+    "install": "values via manifest yes inline_secrets absolute",
+    "uninstall": "manifest force",
+    "update": "values command args url transport env headers cwd timeout allow_tools deny_tools extras unset latest"
+    " absolute inline_secrets force yes",
+    "sync": "values absolute inline_secrets force",
 }
 # Those without `self` are called on the class.
 METHODS = {
@@ -128,7 +143,11 @@ DATACLASSES = {
         "path": REQUIRED,
         "status": "unchanged",
         "notes": [],
+        "diff": "",
+        "code": "",
     },
+    "InstalledServer": dict.fromkeys(("name", "app", "scope", "path", "enabled", "config"), REQUIRED),
+    "Finding": {**dict.fromkeys(("level", "app", "path", "server", "message"), REQUIRED), "fix": "", "code": ""},
 }
 NAMES = ["GetmcpError", *NAMED_TUPLES, *DATACLASSES, *FUNCTIONS]
 
@@ -161,6 +180,11 @@ def test_a_name_is_exported(name):
 def test_a_function_keeps_its_parameters(name, released):
     function = functools.reduce(getattr, name.split("."), getmcp)
     check_parameters(parameters(function), parameters(released))
+
+
+@pytest.mark.parametrize("name", KEYWORDS)
+def test_a_function_keeps_its_keywords(name):
+    assert set(KEYWORDS[name].split()) <= set(inspect.signature(getattr(getmcp, name)).parameters)
 
 
 @pytest.mark.parametrize("name", NAMED_TUPLES)
@@ -280,7 +304,7 @@ def test_the_ways_to_ask_for_help(machine, line):
 
 # In a shape, a type stands for any value of it, and a list for one or more items of that shape.
 CHANGE = {"server": str, "app": str, "scope": str, "path": str, "status": str, "notes": list}
-ERROR = {"changes": list, "error": {"message": str, "hint": str}}
+ERROR = {"changes": list, "error": {"message": str, "hint": str, "code": str}}
 FINDING = {"level": str, "app": object, "path": object, "server": object, "message": str, "fix": object}
 LOCAL = {"transport": "stdio", "command": str, "args": [str]}
 REMOTE = {"transport": "http", "url": str, "headers": dict}
@@ -317,9 +341,9 @@ def changes(status):
 # A command line, its exit status, and the shape of what it prints with --json. The `used` fixture sets the scene.
 RUNS = [
     ("add deepwiki -a cursor", 0, changes("added")),
-    ("add deepwiki -a cursor --dry-run", 0, changes("added")),
+    ("add deepwiki -a cursor --dry-run", 0, {"changes": [{**CHANGE, "status": "added", "diff": str}], "dryRun": True}),
     ("add demo -a cursor -e MODE=fast -- cat -u", 0, changes("unchanged")),
-    ("add demo -a cursor -- other", 1, changes("failed")),
+    ("add demo -a cursor -- other", 1, {"changes": [{**CHANGE, "status": "failed", "code": "conflict"}]}),
     ("add demo -a cursor --force -- other", 0, changes("updated")),
     ("remove demo -y", 0, changes("removed")),
     ("update demo -e MODE=slow -y", 0, changes("updated")),
