@@ -103,9 +103,20 @@ class Run(NamedTuple):
         assert requests, self.text
         return requests[-1]
 
+    def posted(self, tag):
+        """The last request that carried a message. Droid goes on probing without credentials after it connects."""
+        requests = [item for item in self.of("http", tag) if item["verb"] == "POST"]
+        assert requests, self.text
+        return requests[-1]
+
 
 def log_of(machine):
     return machine.home.parent / "events.jsonl"
+
+
+def events_in(log):
+    lines = log.read_text().split("\n")
+    return [json.loads(line) for line in lines[:-1]]  # the last may be half written
 
 
 def echo_command(machine, tag, *args):
@@ -118,10 +129,8 @@ class Client:
 
         self.machine, self.app, self.tools = machine, app, TOOLS.resolve()
         program = self.tools / PROGRAMS[app]
-        for needed in (program, self.tools / "mcp-remote/bin/mcp-remote"):
-            assert needed.exists(), f"{needed} is missing: run tests/interop/install"
+        self.require(program)
         self.program = [self.tools / "node/bin/node", program] if program.suffix == ".js" else [program]
-        machine.write("~/.npmrc", f"prefix={self.tools}/mcp-remote\noffline=true\nupdate-notifier=false\n")
         if app == "continue":
             model = f"  - name: mock\n    provider: openai\n    model: mock\n    apiBase: {MODEL}\n    apiKey: {KEY}\n"
             machine.write("~/.continue/config.yaml", "name: mine\nversion: 1.0.0\nschema: v1\nmodels:\n" + model)
@@ -133,6 +142,12 @@ class Client:
             provider = {"settings": settings, "updatedAt": "2026-01-01T00:00:00.000Z", "tokenSource": "manual"}
             providers = {"version": 1, "lastUsedProvider": name, "providers": {name: provider}}
             machine.write("~/.cline/data/settings/providers.json", providers)
+
+    def require(self, program):
+        """Check that the program is installed, and let npx find the bridge with no network."""
+        for needed in (program, self.tools / "mcp-remote/bin/mcp-remote"):
+            assert needed.exists(), f"{needed} is missing: run tests/interop/install"
+        self.machine.write("~/.npmrc", f"prefix={self.tools}/mcp-remote\noffline=true\nupdate-notifier=false\n")
 
     def run(self, *words, env=()):
         machine, log = self.machine, log_of(self.machine)
@@ -159,7 +174,7 @@ class Client:
             text = re.sub(r"\x1b\[[0-9;]*m", "", Path(job["out"]).read_text("utf-8", "replace"))
         code = json.loads(sandbox.stdout)
         assert code is not None, f"{self.app} never finished:\n{text}"
-        return Run(code, text, [json.loads(line) for line in log.read_text().splitlines() if line.endswith("}")])
+        return Run(code, text, events_in(log))
 
     def trust(self, env=()):
         """Record what answering "trust this folder" and "approve this server" would."""

@@ -79,7 +79,7 @@ def http_server(log, port):
             url = urlsplit(self.path)
             parts = url.path.strip("/").split("/")
             headers = {name.lower(): value for name, value in self.headers.items()}
-            record(log, "http", parts[-1], route=parts[0], query=url.query, headers=headers)
+            record(log, "http", parts[-1], verb=self.command, route=parts[0], query=url.query, headers=headers)
             return parts
 
         def send(self, status, body=None, kind="application/json"):
