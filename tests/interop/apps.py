@@ -129,8 +129,8 @@ class App(Client):
         for name, content in self.recipe.files.items():
             machine.write(name, content)
 
-    def run(self, *words, env=()):
-        return super().run(*words, env={**self.recipe.variables, **dict(env)})
+    def run(self, *words, env=(), **options):
+        return super().run(*words, env={**self.recipe.variables, **dict(env)}, **options)
 
     def trust(self, env=()):
         """Record what answering "trust this folder" would. VS Code is asked in its window, and Vibe by a flag."""
@@ -153,7 +153,7 @@ class App(Client):
             return self.run(str(log_of(self.machine)), *awaited, env=env)
         # Vibe does not start a server whose tools it remembers.
         shutil.rmtree(self.machine.path("~/.vibe/logs/mcp-descriptors"), ignore_errors=True)
-        return self.run(*self.recipe.connect, env=env)
+        return self.run(*self.recipe.connect, env=env, awaited=awaited)
 
 
 def driver(machine, app):

@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ PORT = 18080  # each run has its own network, so this never clashes
 ORIGIN = f"http://127.0.0.1:{PORT}"
 MODEL, KEY = ORIGIN + "/v1", "placeholder"
 TIMEOUT = 180
+HOLD = 60  # seconds from its start for which a session is kept open for servers that are late
 PROGRAMS = {
     "claude-code": "claude/node_modules/@anthropic-ai/claude-code-linux-x64/claude",
     "codex": "codex/node_modules/@openai/codex/bin/codex.js",
@@ -149,7 +151,8 @@ class Client:
             assert needed.exists(), f"{needed} is missing: run tests/interop/install"
         self.machine.write("~/.npmrc", f"prefix={self.tools}/mcp-remote\noffline=true\nupdate-notifier=false\n")
 
-    def run(self, *words, env=()):
+    def run(self, *words, env=(), typed="", awaited=()):
+        """`typed` is the client's input. The model does not answer before the `awaited` servers are connected."""
         machine, log = self.machine, log_of(self.machine)
         real = Path(pwd.getpwuid(os.getuid()).pw_dir).resolve()
         assert machine.home != real
@@ -160,6 +163,7 @@ class Client:
             variables = {"PATH": f"{self.tools}/node/bin:/usr/bin:/bin", "HOME": str(machine.home), "TMPDIR": short}
             variables.update(LANG="C.UTF-8", TERM="dumb", NO_COLOR="1", **VARIABLES.get(self.app, {}), **dict(env))
             job = {"argv": [*map(str, self.program), *words], "env": variables, "log": str(log), "out": short + "/out"}
+            job.update(typed=typed, awaited=list(awaited))
             namespaces = ["unshare", "-rnpf", "--mount-proc", "--kill-child", "sh", "-c", ENTER]
             sandbox = subprocess.run(
                 [*namespaces, real if cover else "", PYTHON, "-B", HERE / "clients.py"],
@@ -195,9 +199,9 @@ class Client:
         elif self.app == "qwen-code" and any(machine.path(name).exists() for name in (".qwen", ".mcp.json")):
             self.run("mcp", "approve", "--all", env=env)  # it approves an entry as expanded
 
-    def connect(self, env=()):
+    def connect(self, env=(), awaited=()):
         self.trust(env)
-        return self.run(*CONNECT.get(self.app, ["mcp", "list"]), env=env)
+        return self.run(*CONNECT.get(self.app, ["mcp", "list"]), env=env, awaited=awaited)
 
     def chat(self):
         self.trust()
@@ -219,13 +223,25 @@ def talk_to_codex(process, out):
     process.stdin.close()
 
 
+def hold(job, deadline):
+    """Grok and Hermes end a session that the model has answered, whether or not their servers have started."""
+    while job["awaited"] and time.monotonic() < deadline:
+        if Run(0, "", events_in(Path(job["log"]))).connected >= set(job["awaited"]):
+            return
+        time.sleep(0.1)
+
+
 def inside_the_sandbox(job):
-    threading.Thread(target=echo_server.http_server(job["log"], PORT).serve_forever, daemon=True).start()
+    deadline = time.monotonic() + HOLD
+    server = echo_server.http_server(job["log"], PORT, lambda: hold(job, deadline))
+    threading.Thread(target=server.serve_forever, daemon=True).start()
     out = open(job["out"], "ab", buffering=0)
     pipe = subprocess.PIPE if job["argv"][-1] == "app-server" else None
-    process = subprocess.Popen(
-        job["argv"], env=job["env"], stdin=pipe or subprocess.DEVNULL, stdout=pipe or out, stderr=out
-    )
+    stdin = subprocess.PIPE if pipe or job["typed"] else subprocess.DEVNULL
+    process = subprocess.Popen(job["argv"], env=job["env"], stdin=stdin, stdout=pipe or out, stderr=out)
+    if job["typed"]:
+        process.stdin.write(job["typed"].encode())
+        process.stdin.close()
     if pipe:
         threading.Thread(target=talk_to_codex, args=(process, out), daemon=True).start()
     try:

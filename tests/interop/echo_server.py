@@ -62,7 +62,8 @@ def serve_stdio(log, tag, *args):
             print(json.dumps(reply), flush=True)
 
 
-def http_server(log, port):
+def http_server(log, port, hold=lambda: None):
+    """The model calls `hold` before it answers."""
     streams = {}
 
     class Handler(BaseHTTPRequestHandler):
@@ -127,6 +128,7 @@ def http_server(log, port):
 
         def model(self, api, body):
             record(log, "model", "model", tools=sorted(tools_in(body)))
+            hold()
             if api != "completions":  # the request is all that the tests need
                 self.send(400, {"error": {"message": "stand-in model"}})
                 return

@@ -32,12 +32,19 @@ def words_of(app, command, args, path):
     return [program, *args]
 
 
+def await_reply(process):
+    for line in process.stdout:
+        print(line, flush=True)
+        if line.startswith(b"{"):  # Wine's cmd.exe first echoes the comment at the top of npx.cmd
+            return
+
+
 def talk(process):
     with contextlib.suppress(OSError):  # a command line that was cut short ends early
         for message in MESSAGES:
             process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
             if "id" in message:
-                print(process.stdout.readline(), flush=True)
+                await_reply(process)
 
 
 def start(app, entry):

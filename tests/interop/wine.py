@@ -1,6 +1,4 @@
-"""Windows Python and Node.js under Wine, in the sandbox of clients.py. npx finds mcp-remote and `demo-server` offline."""
-
-import subprocess
+"""Windows Python and Node.js under Wine, in the sandbox of clients.py. npx has mcp-remote and `demo-server`."""
 
 from clients import HERE, Client, log_of
 from support import SCRIPT, TOOLS
@@ -45,11 +43,9 @@ class Wine(Client):
         self.link("demo-server", machine.write(modules / "demo-server.js", DEMO_SERVER))
 
     def link(self, name, script):
-        """Have npm's own code write the batch file that a global install would."""
-        shim = self.tools / "windows-node/node_modules/npm/node_modules/cmd-shim"
-        code = "require(process.argv[1])(...process.argv.slice(2))"
-        words = [self.tools / "node/bin/node", "-e", code, shim, script, self.local(PACKAGES) / name]
-        subprocess.run(words, env=self.machine.env, check=True)
+        """A batch file that passes its arguments on, as a global install's does. Wine cannot run npm's own."""
+        self.machine.write(self.local(PACKAGES) / f"{name}.cmd", f'@node "{on_z(script)}" %*\r\n')
+        self.machine.write(self.local(PACKAGES) / name, "")  # npx looks for the script meant for other shells
 
     def local(self, path):
         return self.drive / path.removeprefix("C:\\").replace("\\", "/")
