@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ PORT = 18080  # each run has its own network, so this never clashes
 ORIGIN = f"http://127.0.0.1:{PORT}"
 MODEL, KEY = ORIGIN + "/v1", "placeholder"
 TIMEOUT = 180
+HOLD = 60  # seconds from its start for which a session is kept open for servers that are late
 PROGRAMS = {
     "claude-code": "claude/node_modules/@anthropic-ai/claude-code-linux-x64/claude",
     "codex": "codex/node_modules/@openai/codex/bin/codex.js",
@@ -103,9 +105,20 @@ class Run(NamedTuple):
         assert requests, self.text
         return requests[-1]
 
+    def posted(self, tag):
+        """The last request that carried a message. Droid goes on probing without credentials after it connects."""
+        requests = [item for item in self.of("http", tag) if item["verb"] == "POST"]
+        assert requests, self.text
+        return requests[-1]
+
 
 def log_of(machine):
     return machine.home.parent / "events.jsonl"
+
+
+def events_in(log):
+    lines = log.read_text().split("\n")
+    return [json.loads(line) for line in lines[:-1]]  # the last may be half written
 
 
 def echo_command(machine, tag, *args):
@@ -118,10 +131,8 @@ class Client:
 
         self.machine, self.app, self.tools = machine, app, TOOLS.resolve()
         program = self.tools / PROGRAMS[app]
-        for needed in (program, self.tools / "mcp-remote/bin/mcp-remote"):
-            assert needed.exists(), f"{needed} is missing: run tests/interop/install"
+        self.require(program)
         self.program = [self.tools / "node/bin/node", program] if program.suffix == ".js" else [program]
-        machine.write("~/.npmrc", f"prefix={self.tools}/mcp-remote\noffline=true\nupdate-notifier=false\n")
         if app == "continue":
             model = f"  - name: mock\n    provider: openai\n    model: mock\n    apiBase: {MODEL}\n    apiKey: {KEY}\n"
             machine.write("~/.continue/config.yaml", "name: mine\nversion: 1.0.0\nschema: v1\nmodels:\n" + model)
@@ -134,7 +145,14 @@ class Client:
             providers = {"version": 1, "lastUsedProvider": name, "providers": {name: provider}}
             machine.write("~/.cline/data/settings/providers.json", providers)
 
-    def run(self, *words, env=()):
+    def require(self, program):
+        """Check that the program is installed, and let npx find the bridge with no network."""
+        for needed in (program, self.tools / "mcp-remote/bin/mcp-remote"):
+            assert needed.exists(), f"{needed} is missing: run tests/interop/install"
+        self.machine.write("~/.npmrc", f"prefix={self.tools}/mcp-remote\noffline=true\nupdate-notifier=false\n")
+
+    def run(self, *words, env=(), typed="", awaited=()):
+        """`typed` is the client's input. The model does not answer before the `awaited` servers are connected."""
         machine, log = self.machine, log_of(self.machine)
         real = Path(pwd.getpwuid(os.getuid()).pw_dir).resolve()
         assert machine.home != real
@@ -145,6 +163,7 @@ class Client:
             variables = {"PATH": f"{self.tools}/node/bin:/usr/bin:/bin", "HOME": str(machine.home), "TMPDIR": short}
             variables.update(LANG="C.UTF-8", TERM="dumb", NO_COLOR="1", **VARIABLES.get(self.app, {}), **dict(env))
             job = {"argv": [*map(str, self.program), *words], "env": variables, "log": str(log), "out": short + "/out"}
+            job.update(typed=typed, awaited=list(awaited))
             namespaces = ["unshare", "-rnpf", "--mount-proc", "--kill-child", "sh", "-c", ENTER]
             sandbox = subprocess.run(
                 [*namespaces, real if cover else "", PYTHON, "-B", HERE / "clients.py"],
@@ -159,7 +178,7 @@ class Client:
             text = re.sub(r"\x1b\[[0-9;]*m", "", Path(job["out"]).read_text("utf-8", "replace"))
         code = json.loads(sandbox.stdout)
         assert code is not None, f"{self.app} never finished:\n{text}"
-        return Run(code, text, [json.loads(line) for line in log.read_text().splitlines() if line.endswith("}")])
+        return Run(code, text, events_in(log))
 
     def trust(self, env=()):
         """Record what answering "trust this folder" and "approve this server" would."""
@@ -180,9 +199,9 @@ class Client:
         elif self.app == "qwen-code" and any(machine.path(name).exists() for name in (".qwen", ".mcp.json")):
             self.run("mcp", "approve", "--all", env=env)  # it approves an entry as expanded
 
-    def connect(self, env=()):
+    def connect(self, env=(), awaited=()):
         self.trust(env)
-        return self.run(*CONNECT.get(self.app, ["mcp", "list"]), env=env)
+        return self.run(*CONNECT.get(self.app, ["mcp", "list"]), env=env, awaited=awaited)
 
     def chat(self):
         self.trust()
@@ -204,13 +223,25 @@ def talk_to_codex(process, out):
     process.stdin.close()
 
 
+def hold(job, deadline):
+    """Grok and Hermes end a session that the model has answered, whether or not their servers have started."""
+    while job["awaited"] and time.monotonic() < deadline:
+        if Run(0, "", events_in(Path(job["log"]))).connected >= set(job["awaited"]):
+            return
+        time.sleep(0.1)
+
+
 def inside_the_sandbox(job):
-    threading.Thread(target=echo_server.http_server(job["log"], PORT).serve_forever, daemon=True).start()
+    deadline = time.monotonic() + HOLD
+    server = echo_server.http_server(job["log"], PORT, lambda: hold(job, deadline))
+    threading.Thread(target=server.serve_forever, daemon=True).start()
     out = open(job["out"], "ab", buffering=0)
     pipe = subprocess.PIPE if job["argv"][-1] == "app-server" else None
-    process = subprocess.Popen(
-        job["argv"], env=job["env"], stdin=pipe or subprocess.DEVNULL, stdout=pipe or out, stderr=out
-    )
+    stdin = subprocess.PIPE if pipe or job["typed"] else subprocess.DEVNULL
+    process = subprocess.Popen(job["argv"], env=job["env"], stdin=stdin, stdout=pipe or out, stderr=out)
+    if job["typed"]:
+        process.stdin.write(job["typed"].encode())
+        process.stdin.close()
     if pipe:
         threading.Thread(target=talk_to_codex, args=(process, out), daemon=True).start()
     try:
