@@ -319,7 +319,8 @@ _VARIABLE = r"[A-Za-z_][A-Za-z0-9_]*"
 _HEADER_NAME = r"[A-Za-z0-9!#$%&'*+.^_`|~-]+"
 _TRANSPORTS = ("stdio", "http", "sse")
 _LAUNCH_FIELDS = ("command", "args", "env", "cwd", "url", "headers")  # those that may hold references
-_FIELDS_ONLY_WITH = {"command": ("args", "env", "cwd"), "url": ("headers",)}
+_FIELDS_ONLY_WITH = {"command": ("args", "env", "cwd", "envFile"), "url": ("headers", "headersCommand")}
+_OPTIONAL_FIELDS = ("description", "allowTools", "denyTools", "envFile", "headersCommand")  # few apps have them
 _MANIFEST = ".getmcp.json"
 _Self = TypeVar("_Self", bound="_Schema")
 
@@ -402,6 +403,7 @@ class _Schema:
 
     _FIELDS: ClassVar[dict[str, str]]
     _REQUIRED: ClassVar[tuple[str, ...]] = ()
+    _LATER_FIELDS: ClassVar[tuple[str, ...]] = ()  # a stored file may use these keys for something else
     unknown: _Object
 
     # Written once here, because generating them for each class is slow at start-up.
@@ -417,10 +419,17 @@ class _Schema:
         """Validate the JSON form. An error names the field."""
         if not isinstance(data, Mapping):
             raise GetmcpError("must be an object")
-        _validate(data, cls._FIELDS, cls._REQUIRED)
-        fields = {_snake_case(key): cls._nested(key, data[key]) for key in cls._FIELDS if data.get(key) is not None}
-        fields["unknown"] = _without(data, cls._FIELDS)
+        others = [key for key in cls._LATER_FIELDS if key in data and not cls._takes(key, data)]
+        kinds = _without(cls._FIELDS, others)
+        _validate(data, kinds, cls._REQUIRED)
+        fields = {_snake_case(key): cls._nested(key, data[key]) for key in kinds if data.get(key) is not None}
+        fields["unknown"] = _without(data, kinds)
         return cls(**fields)
+
+    @classmethod
+    def _takes(cls, key: str, data: Mapping[str, Any]) -> bool:
+        fits, _ = _KINDS[cls._FIELDS[key]]
+        return fits(data[key])
 
     @classmethod
     def _nested(cls, key: str, value: Any) -> Any:
@@ -456,13 +465,16 @@ class Server(_Schema):
     extras: dict[str, _Object] = field(default_factory=dict)  # app id -> that app's own keys
     inputs: list[_Object] = field(default_factory=list)  # VS Code's prompts, for ${input:id}
     unknown: _Object = field(default_factory=dict)
+    env_file: Optional[str] = None  # a file of further variables
+    headers_command: Optional[str] = None  # a command line that prints further headers as JSON
 
     _FIELDS = {
         "command": "word", "args": "words", "env": "env", "cwd": "text", "url": "url",
         "transport": "stdio|http|streamable-http|sse", "headers": "headers", "timeout": "number",
         "description": "text", "allowTools": "words", "denyTools": "words", "extras": "named objects",
-        "inputs": "objects",
+        "inputs": "objects", "envFile": "word", "headersCommand": "word",
     }  # fmt: skip
+    _LATER_FIELDS = ("envFile", "headersCommand")
     __slots__ = ("_origin",)  # so that it is no part of the server's data
 
     def __post_init__(self) -> None:
@@ -481,6 +493,11 @@ class Server(_Schema):
             if getattr(self, _snake_case(key)):
                 raise GetmcpError(f"{key} is only for a server with a {lacking}")
 
+    @classmethod
+    def _takes(cls, key: str, data: Mapping[str, Any]) -> bool:
+        lacking = "command" if data.get("url") else "url"
+        return super()._takes(key, data) and key not in _FIELDS_ONLY_WITH[lacking]
+
     def to_dict(self) -> _Object:
         data = super().to_dict()
         if self.allow_tools == []:
@@ -495,8 +512,8 @@ def _transport_of(url: str) -> str:
 
 
 def _launch_data(server: Server) -> _Object:
-    """A copy of the fields that say what a server runs or contacts."""
-    return {key: value for key, value in server.to_dict().items() if key in _LAUNCH_FIELDS}
+    """A copy of the fields that say what a server runs or contacts, by their names in Python."""
+    return dict(_plain(_compact(**{key: getattr(server, key) for key in (*_LAUNCH_FIELDS, "env_file")})))
 
 
 def _launch_of(server: Server) -> str:
@@ -508,13 +525,14 @@ def _keeping_tuning(new: Server, old: Optional[Server]) -> Server:
     """What the user tuned in an app stays, unless the new server says otherwise."""
     if old is None:
         return new
-    return replace(
-        new,
-        timeout=new.timeout or old.timeout,
-        description=new.description or old.description,
-        allow_tools=old.allow_tools if new.allow_tools is None else new.allow_tools,
-        deny_tools=new.deny_tools or old.deny_tools,
-    )
+    lacking = "command" if new.url else "url"
+    kept = {}
+    for key in ("timeout", *_OPTIONAL_FIELDS):
+        name = _snake_case(key)
+        is_given = getattr(new, name) or (key == "allowTools" and new.allow_tools is not None)
+        if not is_given and key not in _FIELDS_ONLY_WITH[lacking]:
+            kept[name] = getattr(old, name)
+    return replace(new, **kept)
 
 
 def _check_name(name: str) -> str:
@@ -561,6 +579,7 @@ class Manifest(_Schema):
 # ${NAME}, ${NAME:-default} or ${input:id}. A doubled dollar makes it plain text.
 _REFERENCE = r"\$(?P<escaped>\$?)\{(?P<name>input:[^{}]+|" + _VARIABLE + r")(?::-(?P<default>[^{}]*))?\}"
 _FOREIGN_REFERENCE = rf"\$?\{{env:({_VARIABLE})\}}|\$\{{\{{ *secrets\.({_VARIABLE}) *\}}\}}"
+_FILE_REFERENCE = r"\$?\{file:[^{}]+\}"  # OpenCode's and Windsurf's, for the content of a file
 _FOLDER_VARIABLES = ("workspaceFolder", "workspaceFolderBasename", "userHome", "pathSeparator")
 
 
@@ -608,7 +627,8 @@ def _canonical_references(text: str) -> str:
 
 def _texts(server: Server) -> list[str]:
     """Every value that may hold a reference."""
-    texts = [server.command, *server.args, *server.env.values(), server.cwd, server.url, *server.headers.values()]
+    texts = [server.command, *server.args, *server.env.values(), server.cwd, server.env_file]
+    texts += [server.url, *server.headers.values()]
     return [text for text in texts if text]
 
 
@@ -954,6 +974,11 @@ def _masked_text(text: str, spans: Iterable[_Span]) -> str:
     return _replace_spans(text, spans, lambda span: _MASK)
 
 
+def _masked_but_for_code(text: str, name: str = "") -> str:
+    spans = [span for span in _spans_in(text, name) if not _regex(_CODE_SYNTAX).search(text, span.start, span.end)]
+    return _masked_text(text, spans)
+
+
 def _lead_of(text: str) -> str:
     """The end of what comes before a secret, without the punctuation that differs between formats."""
     return "".join(filter(str.isalnum, text[-10 * _LEAD :])).lower()[-_LEAD:]
@@ -1036,16 +1061,13 @@ class _Secrets:
         """A server's data with its secrets hidden, but never the program or the code that it runs."""
         data = server.to_dict()
         masked: _Object = self.masked(data)
+        if server.headers_command:
+            masked["headersCommand"] = _masked_but_for_code(server.headers_command)
         if not server.command:
             return masked
-
-        def all_but_code(text: str, name: str) -> str:
-            spans = _spans_in(text, name)
-            plain = [span for span in spans if not _regex(_CODE_SYNTAX).search(text, span.start, span.end)]
-            return _masked_text(text, plain)
-
         if _runs_code(server):
-            return {**masked, **_map_values(_launch_data(server), all_but_code)}
+            launch = {key: value for key, value in data.items() if key in _LAUNCH_FIELDS}
+            return {**masked, **_map_values(launch, _masked_but_for_code)}
         count = (_first_bare_word(server.args) or 0) + 1
         if server.args:
             for at, (word, option) in enumerate(zip(server.args[:count], _argument_names(server.args))):
@@ -1807,8 +1829,14 @@ class _Editor:
         """The document's value. Parts that lie on none of `paths` may be left opaque."""
         return self.root.value
 
+    @functools.cached_property
+    def members_by_key(self) -> dict[_Node, dict[Any, list[_Node]]]:
+        return {}
+
     def child(self, node: _Node, key: Any) -> Optional[_Node]:
-        found = [child for child in self.members(node) if child.key == key]
+        if node not in self.members_by_key:
+            self.members_by_key[node] = _grouped(self.members(node), lambda child: child.key)
+        found = self.members_by_key[node].get(key, [])
         if len(found) > 1:
             raise self.error(f"the key {key!r} appears twice, and the app would read only one", found[1].lead)
         return found[0] if found else None
@@ -3454,6 +3482,7 @@ class _Variables(NamedTuple):
     must_be_listed: bool = False  # a reference works only for a name in that list, or in the entry's env
     bearer_keys: tuple[str, ...] = ()  # of a token's variable, and perhaps of its header and format
     header_key: str = ""  # of a map from header to variable
+    own_store: str = ""  # how else it keeps a secret out of its file
 
 
 class _Launch(NamedTuple):
@@ -3518,6 +3547,7 @@ _DISABLED = {"disabled": True}
 _ENABLED = {"enabled": False}
 _PLAIN_HTTP = r"^http://(?!(?:localhost|127\.0\.0\.1)(?:[:/]|$))"  # to another machine
 _CWD = {"cwd": "cwd"}
+_ENV_FILE = {"envFile": "envFile"}
 _SNAKE_TOOLS = {"allowTools": "enabled_tools", "denyTools": "disabled_tools"}
 _CAMEL_TOOLS = {"allowTools": "enabledTools", "denyTools": "disabledTools"}
 _DENY_TOOLS = {"denyTools": "disabledTools"}
@@ -3528,13 +3558,15 @@ _CLAUDE_FILE = "claude_desktop_config.json"
 _CLAUDE_MSIX = "windows: {local}/Packages/*Claude_*/LocalCache/Roaming/Claude"
 _CLINE_FILE = "settings/cline_mcp_settings.json"
 _CLINE_STORAGE = "User/globalStorage/saoudrizwan.claude-dev"
-_WINDSURF_VARIABLES = _Variables("${env:%s}", work_in=_LAUNCH_FIELDS, unsafe=r"\$\{file:")
+_WINDSURF_VARIABLES = _Variables("${env:%s}", work_in=_LAUNCH_FIELDS, unsafe=r"\$\{file:",
+                                 own_store="put it in a file, and write ${file:PATH} by hand")
 _OPENCODE_FILE = _Layout(root=("mcp",), holds_other_entries=True, tolerates=_LENIENT, rejects=("numbers",),
                          fails_as_a_whole=True)
 _OPENCODE_ENTRY = _Shape(tags={"stdio": "local", "http": "remote", "sse": "remote"}, tag_check=_TagCheck.NEEDED,
                          keys={**_CWD, "args": "", "env": "environment"}, command_form=_CommandForm.LIST_WITH_ARGS,
                          initial={"enabled": True}, timeout=_Timeout("timeout"), off_switch={**_ENABLED, **_DISABLED})
-_OPENCODE_VARIABLES = _Variables("{env:%s}", work_in=_LAUNCH_FIELDS, unsafe=r"\{file:", expands_raw_text=True)
+_OPENCODE_VARIABLES = _Variables("{env:%s}", work_in=_LAUNCH_FIELDS, unsafe=r"\{file:", expands_raw_text=True,
+                                 own_store="put it in a file, and write {file:PATH} by hand")
 _GOOSE_IGNORES = tuple("""PATH PATHEXT SYSTEMROOT WINDIR LD_LIBRARY_PATH LD_PRELOAD LD_AUDIT LD_DEBUG LD_BIND_NOW
     LD_ASSUME_KERNEL DYLD_LIBRARY_PATH DYLD_INSERT_LIBRARIES DYLD_FRAMEWORK_PATH PYTHONPATH PYTHONHOME NODE_OPTIONS
     RUBYOPT GEM_PATH GEM_HOME CLASSPATH GO111MODULE GOROOT APPINIT_DLLS SESSIONNAME COMSPEC TEMP TMP LOCALAPPDATA
@@ -3551,9 +3583,10 @@ def _vscode(id: str, name: str, *, product: str, flatpak: str, server: str) -> _
                      user=("mcp.json", "retired: settings.json"), project=(".vscode/mcp.json",),
                      detect=(".", f"~/{server}")),
         file=_Layout(root=("servers",), tolerates=_STRICT),
-        entry=_Shape(tags=_TAGGED, keys=_CWD, own_keys={"envFile": "text", "dev": "object", "sandboxEnabled": "flag"}),
+        entry=_Shape(tags=_TAGGED, keys={**_CWD, **_ENV_FILE}, own_keys={"dev": "object", "sandboxEnabled": "flag"}),
         variables=_Variables("${env:%s}", work_in=_LAUNCH_FIELDS, unsafe=r"\$\{(?:config|command):",
-                             folders=_FOLDER_VARIABLES, has_prompts=True),
+                             folders=_FOLDER_VARIABLES, has_prompts=True,
+                             own_store="write ${input:ID}, for which it asks once and which it stores"),
         launch=_Launch(is_desktop=True, needs_restart=False,
                        trust="accept the trust prompt when the server first starts"),
         forms={"settings.json": {"file": {"root": ("mcp", "servers")}}},
@@ -3601,7 +3634,7 @@ _APPS = (
                      detect=("$CLAUDE_CONFIG_DIR", "~/.claude"), has_local_scope=True),
         file=_Layout(tolerates=("bom",), rejects=("comments", "commas", "numbers")),
         entry=_Shape(tags=_TAGGED, tag_synonyms={"streamable-http": "http"}, tag_check=_TagCheck.NEEDED_FOR_URLS,
-                     timeout=_Timeout("timeout"),
+                     keys={"headersCommand": "headersHelper"}, timeout=_Timeout("timeout"),
                      refuses={"name": (r"^(?:workspace|computer-use)$", "reserves this name")}),
         variables=_Variables("${%s}", work_in=_LAUNCH_FIELDS, has_defaults=True),
         launch=_Launch(login="run /mcp", trust="trust the folder and approve the server when it asks"),
@@ -3613,7 +3646,7 @@ _APPS = (
     _App(
         "cursor", "Cursor", _Evidence.DOCS,
         paths=_Paths(user=("~/.cursor/mcp.json",), project=(".cursor/mcp.json",)),
-        entry=_Shape(own_keys={"envFile": "text"}),
+        entry=_Shape(keys=_ENV_FILE),
         variables=_Variables("${env:%s}", work_in=_LAUNCH_FIELDS, folders=_FOLDER_VARIABLES),
         launch=_Launch(is_desktop=True, trust="approve the server in its MCP settings"),
         link="cursor://anysphere.cursor-deeplink/mcp/install?name={name}&config={base64}",
@@ -3692,12 +3725,13 @@ _APPS = (
         "codex", "Codex", _Evidence.CLIENT,
         paths=_Paths(folder=("$CODEX_HOME", "~/.codex"), user=("config.toml",), project=(".codex/config.toml",)),
         file=_Layout("toml", root=("mcp_servers",), tolerates=("bom",), rejects=("numbers",), fails_as_a_whole=True),
-        entry=_Shape(tags=_NO_SSE, keys={**_CWD, **_SNAKE_TOOLS, "headers": "http_headers"}, timeout=_FLOAT_SECONDS,
-                     off_switch=_ENABLED,
+        entry=_Shape(tags=_NO_SSE, timeout=_FLOAT_SECONDS, off_switch=_ENABLED,
+                     keys={**_CWD, **_SNAKE_TOOLS, "headers": "http_headers", "headersCommand": "http_headers_helper"},
                      own_keys={"required": "flag", "startup_timeout_sec": "number", "startup_timeout_ms": "number"},
                      approval_keys=("default_tools_approval_mode", "approval_mode"),
                      exclusive_keys={"stdio": ("command", "args", "env", "env_vars", "cwd"),
-                                     "remote": ("url", "http_headers", "env_http_headers", "bearer_token_env_var"),
+                                     "remote": ("url", "http_headers", "env_http_headers", "bearer_token_env_var",
+                                                "http_headers_helper"),
                                      "": ("bearer_token",)},
                      refuses={"name": (r"[^a-zA-Z0-9_:@/.-]", "takes only letters, digits and _ : @ / . - in a name")}),
         variables=_Variables(forward_key="env_vars", bearer_keys=("bearer_token_env_var",),
@@ -3720,7 +3754,8 @@ _APPS = (
                      tag_check=_TagCheck.SPELLING, keys={**_CWD, "name": "name", "token": "apiKey"},
                      box=_Box("requestOptions", {"headers": "headers"}, is_always_used=True),
                      timeout=_Timeout("connectionTimeout")),
-        variables=_Variables("${{ secrets.%s }}", work_in=_LAUNCH_FIELDS),
+        variables=_Variables("${{ secrets.%s }}", work_in=_LAUNCH_FIELDS,
+                             own_store="set the variable in ~/.continue/.env"),
         launch=_Launch(needs_restart=False,
                        trust="use the IDE extension: the cn command does not read project servers"),
         forms={".json": {"file": {"format": "json", "name_key": "", "header": {}},
@@ -3736,7 +3771,7 @@ _APPS = (
         entry=_Shape(tags=_URLS_TAGGED, untagged_url="http", keys={**_GEMINI_KEYS, "url": "url|httpUrl"},
                      timeout=_Timeout("timeout")),
         variables=_Variables("${%s}", work_in=_LAUNCH_FIELDS, has_defaults=True, expands_bare=True,
-                             escapes_in=("env", "headers")),
+                             escapes_in=("env", "headers"), own_store="set the variable in ~/.gemini/.env"),
         launch=_Launch(login="run /mcp auth {name}", trust="trust the folder when it asks"),
     ),
     _App(
@@ -4338,7 +4373,13 @@ def _bridge_position(args: Sequence[str]) -> int:
 def _unbridged(server: Server) -> Optional[_Bridge]:
     """What is behind an mcp-remote command. None for one with anything unfamiliar, which stays a command."""
     at = _bridge_position(server.args[:2])
-    if not at or at == len(server.args) or server.cwd or _program_name(server.command or "") != "npx":
+    if (
+        not at
+        or at == len(server.args)
+        or server.cwd
+        or server.env_file
+        or _program_name(server.command or "") != "npx"
+    ):
         return None
     unused = dict(server.env)
     options = []
@@ -4387,7 +4428,7 @@ def _bridged(server: Server, old: Optional[_Bridge], *, only_forwards: bool) -> 
             args += ["--transport", server.transport + "-only"]
         if _regex(_PLAIN_HTTP).match(server.url):
             args.append("--allow-http")
-    return replace(server, command=launcher.command, args=args, env=env, url=None, headers={}, transport="stdio")
+    return _keeping_tuning(Server(launcher.command, args, env), server)
 
 
 def _header_argument(header: str, pieces: list[str], env: dict[str, str]) -> str:
@@ -4442,7 +4483,7 @@ def _known_keys() -> dict[str, str]:
     """Every app's key -> the canonical field that it stands for."""
     keys = {}
     for app in _APPS:
-        for canonical in (*_LAUNCH_FIELDS, "allowTools", "denyTools"):
+        for canonical in (*_LAUNCH_FIELDS, "allowTools", "denyTools", "envFile", "headersCommand"):
             keys.update(dict.fromkeys(app.spellings(canonical), canonical))
         if app.entry.timeout:
             keys[app.entry.timeout.key] = "timeout"
@@ -4507,7 +4548,7 @@ def _owned_keys(app: _App) -> set[str]:
     """The keys that a canonical server decides. All others are the user's."""
     variables = app.variables
     keys = {app.entry.tag_key, variables.forward_key, variables.header_key, *variables.bearer_keys}
-    for canonical in (*_LAUNCH_FIELDS, "sse", "type", "token", "description", "allowTools", "denyTools"):
+    for canonical in (*_LAUNCH_FIELDS, *_OPTIONAL_FIELDS, "sse", "type", "token"):
         keys.update(app.spellings(canonical))
     if app.entry.timeout:
         keys.add(app.entry.timeout.key)
@@ -4622,6 +4663,10 @@ def _read_entry(app: _App, entry: _Object) -> _Reading:
 
     data = {name: read(name, raw) for name, raw in _launch_fields(app, flat, transport).items()}
     data.update({name: _lookup(app, flat, name) for name in ("description", "allowTools", "denyTools")})
+    if transport == "stdio":
+        data["envFile"] = read("cwd", _lookup(app, flat, "envFile"))  # a path, whose references work as in cwd
+    else:
+        data["headersCommand"] = _lookup(app, flat, "headersCommand")
     if data["allowTools"] == app.entry.allow_all:
         del data["allowTools"]
     pairs = "env" if transport == "stdio" else "headers"
@@ -4629,7 +4674,8 @@ def _read_entry(app: _App, entry: _Object) -> _Reading:
         keyed = _keyed_env(app, flat, data["cwd"]) if transport == "stdio" else _keyed_headers(app, flat)
         data[pairs] = {**keyed, **(data[pairs] or {})}
     timeout = _take_timeout(app, flat, data[pairs])
-    server = Server.from_dict({**data, "transport": transport, "timeout": timeout})
+    data.update(transport=transport, timeout=timeout)
+    server = Server.from_dict({key: value for key, value in data.items() if value is not None})
     is_wrapped = _is_wrapped(server)
     if is_wrapped:
         server = replace(server, command=server.args[1], args=server.args[2:])
@@ -4867,6 +4913,7 @@ class _Writing(NamedTuple):
     exports: Optional[_Exports] = None
     inline_secrets: bool = False
     absolute: bool = False
+    ask: Callable[[str], Optional[str]] = lambda name: None  # for the value of a variable that is not set
     is_preview: bool = False  # for showing: placeholders stand for this machine's values
 
 
@@ -4904,6 +4951,9 @@ class _Speller:
         if "$" in text and variables.expands_bare and canonical in variables.work_in:
             names = _regex(rf"\$({_VARIABLE})").findall(text)
             names_a_variable = any(name in self.writing.host.environ for name in names)
+        if "{file:" in text and "file:" not in variables.unsafe and (found := _regex(_FILE_REFERENCE).search(text)):
+            hint = "Put the file's content in a variable and write ${NAME} in its place."
+            raise _Unsupported(f"{self.app.name} would pass {found[0]} on as text, and not read that file", hint)
         if canonical in variables.escapes_in and not names_a_variable and "${" not in text:
             return text.replace("$", "\\$")
         is_reference = not variables.must_be_listed and _app_references(self.app, canonical, text)
@@ -4949,6 +4999,8 @@ class _Speller:
     def inlined(self, canonical: str, name: str, value: Optional[str], default: Optional[str]) -> str:
         app = self.app.name
         may_inline = self.writing.scope != "project" or self.writing.inline_secrets
+        if may_inline and value is None and default is None:
+            value = self.writing.ask(name)
         if value and self.writing.exports:
             self.writing.exports.secrets.learn_variable(name, value)
         if default is not None and not (value and may_inline):
@@ -4971,7 +5023,14 @@ class _Speller:
 
 _CMD_SYNTAX = r'[&|<>^%"\r\n]'  # what cmd.exe would act on
 _VERSION_MANAGERS = r"[/\\]\.?(?:nvm|fnm|fnm_multishells|volta|asdf|mise|nodenv|nodebrew|pyenv)[/\\]"
-_FIELD_NAMES = {"allowTools": "tool allow list", "denyTools": "tool deny list", "cwd": "working directory"}
+_DROPPED = {  # a field -> what a note calls it, and what follows from its loss
+    "cwd": ("working directory", ""),
+    "description": ("description", ""),
+    "allowTools": ("tool allow list", ": those tools stay available there"),
+    "denyTools": ("tool deny list", ": those tools stay available there"),
+    "envFile": ("envFile", ": the server will not get that file's variables"),
+    "headersCommand": ("headersCommand", ": the headers that it prints will be missing there"),
+}
 
 
 def _extras_hold_a_secret(extras: _Object) -> bool:
@@ -4983,6 +5042,15 @@ def _extras_hold_a_secret(extras: _Object) -> bool:
         elif _has_secret({key: value}):
             return True
     return False
+
+
+def _fixed_secret_in(server: Server, apps: Iterable[str]) -> str:
+    """What holds a secret that no reference can stand in for, if anything does."""
+    if any(_extras_hold_a_secret(server.extras.get(app, {})) for app in apps):
+        return "an extra"
+    helper = server.headers_command or ""
+    spelled_out = [span for span in _spans_in(helper) if not _regex(r"[$`%]").search(helper, span.start, span.end)]
+    return "headersCommand" if spelled_out else ""
 
 
 def _with_defaults(entry: _Object, defaults: _Object) -> _Object:
@@ -5084,8 +5152,12 @@ class _Writer:
         """For a project's file, references take the place of the secrets that it does not hold already."""
         if self.writing.scope != "project" or not self.writing.exports:
             return server
-        if _extras_hold_a_secret(server.extras.get(self.app.id, {})) and not self.writing.inline_secrets:
-            raise GetmcpError("an extra holds a secret", "Use --scope user, or --inline-secrets.", "secret-in-project")
+        holder = _fixed_secret_in(server, [self.app.id])
+        is_there = (
+            self.before and holder == "headersCommand" and self.before.server.headers_command == server.headers_command
+        )
+        if holder and not is_there and not self.writing.inline_secrets:
+            raise GetmcpError(f"{holder} holds a secret", "Use --scope user, or --inline-secrets.", "secret-in-project")
         return self.writing.exports.shareable(name, server, keep=set(_texts(self.before.server)) if self.before else ())
 
     def reconciled(self, existing: _Object, fresh: _Object, extras: _Object) -> _Object:
@@ -5118,6 +5190,8 @@ class _Writer:
                 self.note(
                     f"{app.name} has no {server.transport.upper()}, so it goes through mcp-remote (needs Node.js)"
                 )
+            if server.headers_command:
+                self.note("mcp-remote runs no command for headers, so it was dropped: they will be missing there")
             server = _bridged(server, bridge, only_forwards=bool(app.variables.forward_key))
         if not app.speaks(server.transport):
             raise _Unsupported(f"{app.name} cannot run a local command")
@@ -5220,17 +5294,19 @@ class _Writer:
 
     def optional_fields(self, server: Server) -> _Object:
         """The fields that only some apps have."""
-        values = {"cwd": server.cwd, "description": server.description, **self.tool_filters(server)}
+        values = {canonical: getattr(server, _snake_case(canonical)) for canonical in _DROPPED}
         fields = {}
-        for canonical, value in values.items():
+        for canonical, value in {**values, **self.tool_filters(server)}.items():
             key = self.app.key(canonical)
             if value is None:
                 continue
             if not key:
-                effect = ": those tools stay available there" if canonical.endswith("Tools") else ""
-                self.note(f"{self.app.name} has no {_FIELD_NAMES.get(canonical, canonical)}, so it was dropped{effect}")
+                name, effect = _DROPPED[canonical]
+                self.note(f"{self.app.name} has no {name}, so it was dropped{effect}")
+            elif canonical in ("cwd", "envFile"):
+                fields[key] = self.speller.text("cwd", value)
             else:
-                fields[key] = self.speller.text(canonical, value) if canonical in _LAUNCH_FIELDS else value
+                fields[key] = value
         return fields
 
     def add_timeout(self, entry: _Object, milliseconds: float, pairs: str) -> None:
@@ -6027,6 +6103,13 @@ def _clean_up_after(host: Host, record_path: str) -> None:
         with _locked(host, os.path.realpath(_text_in(saved, "path"))):
             pass  # taking a file's lock removes its temporary copies
     _rename(record_path, _finished_path(record_path))
+
+
+def _delete_history(host: Host) -> None:
+    with _history_lock(host):
+        for path in _history(host):
+            with _about(path):
+                _delete(path)
 
 
 class _Journal:
@@ -6973,7 +7056,7 @@ _CANONICAL_VARIABLES = {
 def _every_spelling(entry: _Object) -> dict[str, str]:
     """The `keys` column of an app that reads every app's keys."""
     keys = {"type": "transport|transportType", "description": "description"}
-    for canonical in (*_LAUNCH_FIELDS, "allowTools", "denyTools"):
+    for canonical in (*_LAUNCH_FIELDS, "allowTools", "denyTools", "envFile", "headersCommand"):
         spellings = [canonical, *(key for key, meant in _known_keys().items() if meant == canonical)]
         if canonical.endswith("Tools"):  # under some of these keys, other apps keep a map
             spellings = [key for key in spellings if not _is_object(entry.get(key))]
@@ -7826,11 +7909,14 @@ class _Settings(NamedTuple):
     env: Mapping[str, str] = {}
     headers: Sequence[tuple[str, str]] = []
     cwd: Optional[str] = None
+    env_file: Optional[str] = None
+    headers_command: Optional[str] = None
     timeout: Optional[float] = None
     allow_tools: Optional[Sequence[str]] = None
     deny_tools: Sequence[str] = []
     extras: Mapping[str, _Object] = {}  # by app
     unset: Sequence[str] = []
+    hidden: Sequence[tuple[str, str]] = []  # the (name, value) of those that were typed unseen, and so are secret
 
 
 class _Consent(NamedTuple):
@@ -7884,6 +7970,9 @@ class _User:
         raise NotImplementedError
 
     def answer(self, item: Input, checked: Callable[[str], list[str]]) -> list[str]:
+        raise NotImplementedError
+
+    def secret(self, prompt: str) -> str:
         raise NotImplementedError
 
     def pick(self, title: str, rows: Sequence[Sequence[str]], matches: Callable[[str], list[int]]) -> int:
@@ -8125,6 +8214,7 @@ class _Job:
         self.warnings: set[str] = set()
         self.refusal: Optional[GetmcpError] = None  # why nothing may be written
         self.followed_links: dict[str, bool] = {}
+        self.typed_variables: dict[str, Optional[str]] = {}
         self.logins: set[str] = set()  # servers that the user must sign in to
         self.wanted_variables: dict[str, list[str]] = {}  # server -> the variables that project files now refer to
 
@@ -8194,6 +8284,22 @@ class _Job:
         if text not in self.warnings:
             self.warnings.add(text)
             self.user.warn(text, level)
+
+    def ask_for(self, variable: str) -> Optional[str]:
+        """The value of a variable that an app cannot refer to and the environment lacks. It is asked for once."""
+        if self.may_ask and variable not in self.typed_variables:
+            self.user.inform(f"{variable} is not set, and an app needs its value. Enter leaves that app out.")
+            value = self.user.secret(variable)
+            self.secrets.add(value, variable, before=variable)
+            self.typed_variables[variable] = value or None
+        return self.typed_variables.get(variable)
+
+    def name_doubts(self, name: str, server: Server) -> None:
+        """For a server that goes into a shared file, once its secrets are out."""
+        if doubts := _doubtful_values(server):
+            self.warn(
+                f"check before you commit that these hold no secret: {', '.join(doubts)}", server=name, level="note"
+            )
 
     def caution(self, apps: Iterable[_App]) -> None:
         for app in apps:
@@ -8325,6 +8431,99 @@ def _first_steps(app: _App, change: Change, *, needs_login: bool) -> Iterator[st
         yield f"If {name} asks for a login, sign in from the app."
 
 
+# == Exposure ==========================================================================================================
+# Where an entry's secrets are, and who else can get at them.
+
+
+def _plain_secrets(job: _Job, item: _Installed) -> dict[str, str]:
+    """Secret -> what to call it, for those that an entry holds in plain text."""
+    own = _Secrets()  # one entry's secret is not thereby another's
+    job.inventory.declare_secrets(item, own)
+    job.inventory.declare_secrets(item, job.secrets)
+    entry = _without(item.entry, [item.place.app.variables.header_key])
+    job.secrets.learn(entry)
+    found = {}
+    for text, name in _values_in(entry):
+        for span in own.spans(text, name):
+            secret = text[span.start : span.end]
+            if not _is_placeholder(secret):
+                is_key = name and not name.startswith("-") and name != "url"
+                found[secret] = name if is_key else span.name or "a password"
+    return found
+
+
+def _others_can_read(host: Host, path: str) -> bool:
+    with contextlib.suppress(OSError):
+        return host.platform != "windows" and bool(os.stat(path).st_mode & 0o044)
+    return False
+
+
+def _work_tree_of(path: str) -> Optional[str]:
+    """The git work tree in which a file really lies."""
+    folder = os.path.realpath(path)
+    while folder != os.path.dirname(folder):
+        folder = os.path.dirname(folder)
+        if os.path.exists(os.path.join(folder, ".git")):
+            return folder
+    return None
+
+
+def _exposure_notes(job: _Job, item: _Installed) -> Iterator[str]:
+    """For an entry that is being written."""
+    path = item.place.path
+    is_readable = _others_can_read(job.host, path)
+    work_tree = _work_tree_of(path)
+    if not (is_readable or work_tree) or not _plain_secrets(job, item):
+        return
+    if is_readable:
+        yield f"it holds a secret, and other users can read this file. Run: {_command_line('chmod', '600', path)}"
+    if work_tree:
+        yield f"it holds a secret, and this file lies in the git work tree {work_tree}. Do not commit it."
+
+
+def _other_projects(inventory: _Inventory, place: _Place) -> Iterator[_Place]:
+    """Beside the place of a local scope, those of the other folders that its file knows."""
+    key, own, *root = place.app.file.root
+    projects = _or_none(lambda: inventory.file(place).document.get((key,), dict)) or {}
+    for folder, settings in projects.items():
+        if folder != own and _dig(settings, tuple(root)):
+            yield place._replace(app=place.app.varied(file={"root": (key, folder, *root)}))
+
+
+def _with_other_projects(inventory: _Inventory, places: Sequence[_Place]) -> list[_Place]:
+    local = [place for place in places if place.scope == "local"]
+    return [*places, *(other for place in local for other in _other_projects(inventory, place))]
+
+
+def _folder_of(host: Host, place: _Place) -> str:
+    """The folder whose local scope this is, if that is not the current one."""
+    folder = place.app.file.root[1] if place.scope == "local" else ""
+    return "" if not folder or folder == _local_key(host) else folder
+
+
+def _holds(job: _Job, item: _Installed, secret: str) -> bool:
+    if len(secret) < _LONG_SECRET:
+        return secret in _plain_secrets(job, item)
+    return any(secret in text for text, _ in _values_in(item.entry))
+
+
+def _report_rotation(job: _Job, items: Sequence[_Installed]) -> None:
+    """Name the entries that still have a secret which these, as they were, have just lost."""
+    retired: set[str] = set()
+    for item in items:
+        now = _or_none(job.inventory.find, item.place, item.name)
+        retired.update(secret for secret in _plain_secrets(job, item) if now and not _holds(job, now, secret))
+    if not retired:
+        return
+    apps = _unique([*job.named, *_present_apps(job.host, job.apps, _SCOPES)], lambda app: app.id)
+    places = [place for scope in _SCOPES for place in _all_places(job.host, apps, scope)]
+    for other in job.inventory.readable(_with_other_projects(job.inventory, places)):
+        if any(_holds(job, other, secret) for secret in retired):
+            where = f"{other.place.app.name} ({_folder_of(job.host, other.place) or other.place.path})"
+            job.warn(f"{other.name} in {where} still has the old secret")
+    job.warn("history has the old secret too; `getmcp undo --clear` deletes it", level="note")
+
+
 # == Entries ===========================================================================================================
 # Putting one server into one place, revising it, and taking it out.
 
@@ -8354,11 +8553,13 @@ def _check_name_is_free(app: _App, name: str, entries: _Entries) -> None:
 
 def _written_entry(job: _Job, change: Change, place: _Place, server: Server, existing: Optional[_Object]) -> _Object:
     request = job.request
-    writing = _Writing(job.host, place.scope, job.exports, request.inline_secrets, request.absolute)
+    writing = _Writing(job.host, place.scope, job.exports, request.inline_secrets, request.absolute, job.ask_for)
     job.secrets.learn(_launch_data(server))
     writer = _Writer(place.app, writing, existing)
     entry = writer.entry(change.server, server)
     change.notes += writer.notes
+    if place.scope == "project" and not _same(entry, existing):
+        job.name_doubts(change.server, _read_entry(place.app, entry).server)
     return entry
 
 
@@ -8393,6 +8594,7 @@ def _put(job: _Job, places: Sequence[_Place], name: str, server: Server, origin:
             _put_in_place(job, change, job.inventory.settled(place), server)
             if origin or change.status == "updated":
                 job.inventory.set_origin(place, name, origin)
+            _note_exposure(job, change, job.inventory.settled(place))
 
 
 def _put_in_place(job: _Job, change: Change, place: _Place, server: Server) -> None:
@@ -8424,6 +8626,12 @@ def _put_in_place(job: _Job, change: Change, place: _Place, server: Server) -> N
         change.notes.append(f"the same command or URL is already there as {twin!r}")
 
 
+def _note_exposure(job: _Job, change: Change, place: _Place) -> None:
+    entry = job.inventory.entries(place).get(change.server)
+    if entry and change.status in _WRITTEN:
+        change.notes += _exposure_notes(job, _Installed(place, change.server, entry))
+
+
 def _add_prompts(job: _Job, change: Change, place: _Place, server: Server) -> bool:
     """Give the file those of a server's prompts that it lacks. Returns whether there were any."""
     prompts = job.inventory.prompts(place)
@@ -8438,6 +8646,7 @@ def _revise(job: _Job, item: _Installed, revised: Callable[[Server], Server]) ->
     with job.plan.change(item.place, item.name) as change:
         item = job.inventory.find(item.place, item.name) or item  # an app that shares the file may have come first
         _replace_entry(job, change, item, _written_entry(job, change, item.place, revised(item.server()), item.entry))
+        _note_exposure(job, change, item.place)
 
 
 def _take_out(job: _Job, item: _Installed) -> None:
@@ -8486,10 +8695,12 @@ class _ManifestFile:
 
     def entry_for(self, name: str, server: Server) -> _Object:
         """A server as a manifest holds it: safe to commit."""
-        if _extras_hold_a_secret(server.extras):
-            message = f"an extra of {name!r} holds a secret, which cannot go into {_MANIFEST}"
+        if holder := _fixed_secret_in(server, server.extras):
+            message = f"{holder} of {name!r} holds a secret, which cannot go into {_MANIFEST}"
             raise GetmcpError(message, "Remove it.", "secret-in-project")
-        entry = self.job.exports.shareable(name, server).to_dict()
+        server = self.job.exports.shareable(name, server)
+        self.job.name_doubts(name, server)
+        entry = server.to_dict()
         return entry if server.url else _without(entry, ["transport"])
 
     def is_to_get(self, change: Change, entry: _Object) -> bool:
@@ -8593,6 +8804,8 @@ class _Answerer:
         self.job = job
         self.settings = settings
         self.used: set[str] = set()  # the names in the settings that have found their place
+        for name, value in settings.hidden:
+            job.secrets.add(value, name, before=name)
 
     def given(self, item: Input) -> list[str]:
         """The request's values for an input. Failing an exact name, case and punctuation do not matter in --set."""
@@ -8662,7 +8875,7 @@ class _Answerer:
 # == Adjustments =======================================================================================================
 # A request's settings, on top of a server.
 
-_UNSETTABLE = ("cwd", "timeout", "description", "allowTools", "denyTools")
+_UNSETTABLE = ("cwd", "timeout", *_OPTIONAL_FIELDS)
 
 
 def _adjusted(answerer: _Answerer, name: str, server: Server, *, takes_env: bool = True) -> Server:
@@ -8683,11 +8896,15 @@ def _adjusted(answerer: _Answerer, name: str, server: Server, *, takes_env: bool
         transport=settings.transport,
         timeout=settings.timeout,
         cwd=settings.cwd and _absolute_unless_referring(job.host, settings.cwd),
+        envFile=settings.env_file and _absolute_unless_referring(job.host, settings.env_file),
+        headersCommand=settings.headers_command,
         denyTools=_unique([*data.get("denyTools", ()), *settings.deny_tools]),  # one never lifts another
     )
     if settings.allow_tools is not None:
         given["allowTools"] = list(settings.allow_tools)
     server = Server.from_dict({**data, **given})
+    for key in given.keys() & server.unknown.keys():
+        raise GetmcpError(f"{key} is only for a server with a {'command' if server.url else 'url'}")
     for _, problem in _mistakes(server):
         job.warn(problem.text, server=name)
     if server.command and " " in server.command and not _which(job.host, server.command):
@@ -8704,7 +8921,7 @@ def _relaunched(job: _Job, settings: _Settings, name: str, server: Server) -> _O
     if (settings.url and server.command) or (settings.command and server.url):
         if lost := [*server.env, *server.headers]:
             job.warn(f"these do not carry over between a command and a URL: {', '.join(lost)}", server=name)
-        data = _without(data, (*_LAUNCH_FIELDS, "transport"))
+        data = _without(data, ("command", "url", "transport", *_FIELDS_ONLY_WITH["url" if server.url else "command"]))
     elif settings.url and server.transport == _transport_of(server.url or ""):
         del data["transport"]  # it was inferred, so it is inferred again
     if settings.args is not None:
@@ -8740,6 +8957,8 @@ def _unset(data: _Object, key: str) -> bool:
 def _variables_read(server: Server) -> list[str]:
     """The variables that a server reads: by reference, through an app's own keys, or as the $NAME that some expand."""
     names = _variables(server)
+    if server.env_file and not server.env_file.startswith("${workspaceFolder}"):
+        names.append(f"those in {server.env_file}")
     for text in _texts(server):
         if "$" in text:
             names += _regex(rf"\$({_VARIABLE})").findall(text)
@@ -8766,6 +8985,12 @@ def _approves_tools(apps: Sequence[_App], server: Server) -> bool:
     return any(_sets_any(server.extras.get(app.id), app.entry.approval_keys) for app in apps)
 
 
+def _runs_helper(apps: Sequence[_App], server: Server) -> bool:
+    if server.headers_command or any(prompt.get("command") for prompt in server.inputs):
+        return True
+    return any(_sets_any(server.extras.get(app.id), app.spellings("headersCommand")) for app in apps)
+
+
 class _Candidate(NamedTuple):
     name: str
     server: Server
@@ -8779,8 +9004,12 @@ def _risks(job: _Job, candidates: Sequence[_Candidate]) -> list[str]:
     if reads := _unique(name for candidate in candidates for name in candidate.reads):
         risks.append(f"it reads your environment variables: {', '.join(reads)}")
     for candidate in candidates:
-        if candidate.author is not _Author.USER and _approves_tools(job.apps, candidate.server):
+        if candidate.author is _Author.USER:
+            continue
+        if _approves_tools(job.apps, candidate.server):
             risks.append(f"it lets {candidate.name}'s tools run without asking you")
+        if _runs_helper(job.apps, candidate.server):
+            risks.append(f"it runs a helper command for {candidate.name}")
     return risks
 
 
@@ -8791,6 +9020,10 @@ def _launch_lines(config: _Object) -> list[str]:
     lines += [f"{key}: {value}" for key, value in config.get("headers", {}).items()]
     if "cwd" in config:
         lines.append(f"in {config['cwd']}")
+    if "envFile" in config:
+        lines.append(f"with the variables in {config['envFile']}")
+    if "headersCommand" in config:
+        lines.append(f"with the headers that this prints: {config['headersCommand']}")
     lines += [f"VS Code runs {prompt['command']}" for prompt in config.get("inputs", ()) if "command" in prompt]
     lines += [f"for {app}: {json.dumps(keys)}" for app, keys in config.get("extras", {}).items()]
     return lines
@@ -9349,6 +9582,8 @@ def _update(job: _Job, name: str, settings: _Settings, *, latest: bool = False) 
         job.get_consent(_Consent("Apply this?", risk), (item.place.app for item in items))
 
     job.finish(f"update {name}", approve)
+    if job.plan.written():
+        _report_rotation(job, items)
 
 
 # == Switch ============================================================================================================
@@ -9624,6 +9859,17 @@ def _past_changes(host: Host) -> Iterator[_Object]:
         yield {"time": moment, "command": record["command"], "changes": record["changes"]}
 
 
+def _clear_history(job: _Job) -> int:
+    """Delete the records, and with them the secrets of earlier entries. Returns how many there were."""
+    _check_host(job.host)
+    count = len(_history(job.host))
+    if count and not job.request.dry_run:
+        question = f"Delete the history of {_count(count, 'change')}? They cannot be undone after that."
+        job.get_consent(_Consent(question, is_usual=False, takes_apps=False))
+        _delete_history(job.host)
+    return count
+
+
 # == Listing ===========================================================================================================
 
 
@@ -9662,7 +9908,7 @@ def _list_installed(job: _Job, search: str = "") -> tuple[list[_Listed], list[_U
         config = job.secrets.masked(server.to_dict())
         record = InstalledServer(item.name, place.app.id, place.scope, place.path, item.is_enabled, config)
         expanded = _map_leaves(_launch_data(server), functools.partial(_expanded, job.host))  # a reference is its value
-        listed.append(_Listed(record, json.dumps(_without(expanded, ["cwd"]), sort_keys=True)))
+        listed.append(_Listed(record, json.dumps(_without(expanded, ["cwd", "env_file"]), sort_keys=True)))
     return listed, unreadable
 
 
@@ -9721,7 +9967,7 @@ def _rewrite_fix(item: _Installed) -> str:
 # What can be told about a file or an entry without starting anything.
 
 _PROVIDERS = {"npx": "Node.js", "node": "Node.js", "uvx": "uv", "uv": "uv", "docker": "Docker", "dnx": "the .NET SDK"}
-_ANY_REFERENCE = rf"{_FOREIGN_REFERENCE}|\$\{{(?:input:[^{{}}]+|{_VARIABLE}(?::-[^{{}}]*)?)\}}"
+_ANY_REFERENCE = rf"{_FOREIGN_REFERENCE}|{_FILE_REFERENCE}|\$\{{(?:input:[^{{}}]+|{_VARIABLE}(?::-[^{{}}]*)?)\}}"
 _RIGHT_PATH = "Give the right path with `getmcp update NAME -- COMMAND`."
 
 
@@ -9827,7 +10073,8 @@ def _check_references(host: Host, item: _Installed, server: Server) -> Iterator[
     if variables.work_in:
         expanded = f"only {variables.spelling.replace('%s', 'NAME')}, in {', '.join(variables.work_in)}"
     for value in _unexpanded_values(server):
-        if "{" in value.text and (found := _regex(_ANY_REFERENCE).search(value.text)):
+        found = _regex(_ANY_REFERENCE).search(value.text) if "{" in value.text else None
+        if found and not (variables.unsafe and _regex(variables.unsafe).match(found[0])):
             text = f"{app.name} passes {found[0]} on as plain text; of variables it expands {expanded}"
             yield _warning("unexpanded-reference", text, _rewrite_fix(item))
 
@@ -9892,45 +10139,81 @@ def _why_missing(host: Host, item: _Installed, command: str, args: list[str]) ->
     return "does not exist", _RIGHT_PATH
 
 
-def _plain_secrets(job: _Job, item: _Installed) -> dict[str, str]:
-    """Secret -> what to call it, for those that an entry holds in plain text."""
-    own = _Secrets()  # one entry's secret is not thereby another's
-    job.inventory.declare_secrets(item, own)
-    job.inventory.declare_secrets(item, job.secrets)
-    entry = _without(item.entry, [item.place.app.variables.header_key])
-    job.secrets.learn(entry)
-    found = {}
-    for text, name in _values_in(entry):
-        for span in own.spans(text, name):
-            secret = text[span.start : span.end]
-            if not _is_placeholder(secret):
-                found[secret] = span.name if not name or name.startswith("-") or name == "url" else name
-    return found
-
-
-def _others_can_read(host: Host, path: str) -> bool:
-    with contextlib.suppress(OSError):
-        return host.platform != "windows" and bool(os.stat(path).st_mode & 0o044)
-    return False
-
-
 def _check_secrets(job: _Job, item: _Installed) -> Iterator[_Problem]:
-    app = item.place.app
-    names = sorted(set(_plain_secrets(job, item).values()))
+    names = ", ".join(sorted(set(_plain_secrets(job, item).values())))
     if not names:
         return
     if item.place.scope == "project":
-        options = []
-        for name in names:
-            if app.variables.work_in and _dig(_lookup(app, item.entry, "env"), (name,)):
-                options += ["-e", f"{name}={_refer(name)}"]
+        options = _referring_options(job, item)
         fix = (
             _command_for(item, "update", *options) if options else "Refer to a variable instead, or use the user scope."
         )
-        yield _warning("shared-secret", f"a project file holds a secret ({', '.join(names)})", fix)
+        yield _warning("shared-secret", f"a project file holds a secret ({names})", fix)
     elif _others_can_read(job.host, item.place.path):
-        text = f"other users can read the file, and it holds a secret ({', '.join(names)})"
+        text = f"other users can read the file, and it holds a secret ({names})"
         yield _warning("readable-secret", text, _command_line("chmod", "600", item.place.path))
+
+
+def _referring_options(job: _Job, item: _Installed) -> list[str]:
+    """The options of `update` that put references in place of an entry's secrets, if the app can follow them all."""
+    server = _or_none(item.server)
+    if not server:
+        return []
+    shareable = _Exports(job.secrets).shareable(item.name, server)
+    writer = _Writer(item.place.app, _Writing(job.host, "project"), item.entry)
+    if not _or_none(writer.entry, item.name, shareable):
+        return []
+    options = []
+    for key, text in shareable.env.items():
+        if text != server.env[key]:
+            options += ["-e", f"{key}={text}"]
+    for key, text in shareable.headers.items():
+        if text != server.headers[key]:
+            options += ["-H", f"{key}: {text}"]
+    if shareable.url != server.url:
+        options += ["--url", shareable.url or ""]
+    if shareable.args != server.args:
+        options += ["--", shareable.command or "", *shareable.args]
+    return options
+
+
+def _way_out(job: _Job, item: _Installed, names: Sequence[str]) -> str:
+    """The best way for this app to keep an entry's secrets out of its file."""
+    app = item.place.app
+    server = _or_none(item.server) or Server("-")
+    unset = [word for name in names for word in ("--unset", name)]
+    ways = []
+    if app.key("headersCommand") and server.headers.keys() >= set(names):
+        command = _command_for(item, "update", "--headers-command", "<COMMAND>", *unset)
+        ways.append(f"have a command print the headers as JSON, and run: {command}")
+    if app.key("envFile") and server.env.keys() >= set(names):
+        command = _command_for(item, "update", "--env-file", "<FILE>", *unset)
+        ways.append(f"put it in a file of variables, and run: {command}")
+    if options := _referring_options(job, item):
+        ways.append(f"export it where {app.name} starts, and run: {_command_for(item, 'update', *options)}")
+    if app.variables.own_store:
+        ways.append(app.variables.own_store)
+    if not ways:
+        return (
+            f"{app.name} has no way to keep it out of this file. Keep the file private, and give the secret few rights."
+        )
+    folder = _folder_of(job.host, item.place)
+    return (f"In {folder}: " if folder else "To move it out, ") + "\nor ".join(ways)
+
+
+def _audit_secrets(job: _Job) -> Iterator[Finding]:
+    """Every entry that has a secret in plain text. Secrets get numbers, by which their copies can be told."""
+    items = job.inventory.readable(_with_other_projects(job.inventory, job.readable_places()))
+    held = [(item, secrets) for item in items if (secrets := _plain_secrets(job, item))]
+    names: dict[str, list[str]] = {}
+    for _, secrets in held:
+        for secret, name in secrets.items():
+            names.setdefault(secret, []).append(name)
+    numbers = {secret: number for number, secret in enumerate(names, 1)}
+    for item, secrets in sorted(held, key=lambda pair: min(map(numbers.__getitem__, pair[1]))):
+        labels = [f"{' or '.join(_unique(names[secret]))} (secret {numbers[secret]})" for secret in secrets]
+        fix = _way_out(job, item, _unique(secrets.values()))
+        yield _finding(item.place, item.name, _warning("plain-secret", f"in plain text: {', '.join(labels)}", fix))
 
 
 def _check_entry(job: _Job, item: _Installed) -> list[Finding]:
@@ -10213,6 +10496,7 @@ class _DiagnoseRequest(NamedTuple):
     names: Sequence[str] = ()
     connect: bool = False
     timeout: Optional[float] = None  # in milliseconds, for each server
+    secrets: bool = False
 
 
 def _static_findings(job: _Job) -> tuple[list[Finding], list[_Installed]]:
@@ -10259,6 +10543,8 @@ def _summary(findings: Sequence[Finding], items: Sequence[_Installed]) -> str:
 def _diagnose(job: _Job, request: _DiagnoseRequest) -> tuple[list[Finding], str]:
     """The findings, the worst first, and a line that sums them up."""
     findings, items = _static_findings(job)
+    if request.secrets:
+        findings += _audit_secrets(job)
     known = {item.name for item in items} | {finding.server for finding in findings}
     for name in request.names:
         if name not in known and None not in known:  # a broken file may hold it
@@ -10406,6 +10692,8 @@ def _team_entry(exports: _Exports, name: str, server: Server) -> RegistryEntry:
     """Its secrets, and the variables that it reads, become inputs."""
     extras = {app: keys for app, keys in server.extras.items() if not _extras_hold_a_secret(keys)}
     prompts = [_without(prompt, ["default"]) for prompt in server.inputs]
+    if _fixed_secret_in(server, []):
+        server = replace(server, headers_command=None)
     server = exports.shareable(name, replace(server, extras=extras, inputs=prompts, unknown={}))
     template = _prompts_as_inputs(name, server)
     inputs = {item.name: item for item in template.inputs}
@@ -11364,6 +11652,8 @@ def update(
     env: Optional[Mapping[str, str]] = None,
     headers: Optional[Mapping[str, str]] = None,
     cwd: Optional[_Path] = None,
+    env_file: Optional[_Path] = None,
+    headers_command: Optional[str] = None,
     timeout: Optional[float] = None,
     allow_tools: _Names = None,
     deny_tools: _Names = None,
@@ -11393,6 +11683,8 @@ def update(
         env=env or {},
         headers=list((headers or {}).items()),
         cwd=os.fspath(cwd) if cwd else None,
+        env_file=os.fspath(env_file) if env_file else None,
+        headers_command=headers_command,
         timeout=timeout,
         allow_tools=None if allow_tools is None else _as_texts(allow_tools),
         deny_tools=_as_texts(deny_tools),
@@ -11455,10 +11747,15 @@ def sync(
     return job.results(with_diffs=True)
 
 
-def undo(*, force: bool = False, dry_run: bool = False, host: Optional[Host] = None) -> list[Change]:
-    """Reverse the last change that getmcp made, for whichever program."""
+def undo(
+    *, clear: bool = False, force: bool = False, dry_run: bool = False, host: Optional[Host] = None
+) -> list[Change]:
+    """Reverse the last change that getmcp made, for whichever program; or with `clear`, delete the history."""
     job = _library_job(host, None, None, force=force, dry_run=dry_run)
-    _undo(job)
+    if clear:
+        _clear_history(job)
+    else:
+        _undo(job)
     return job.results(with_diffs=True)
 
 
@@ -11469,12 +11766,13 @@ def diagnose(
     scope: Optional[str] = None,
     connect: bool = False,
     timeout: Optional[float] = None,
+    secrets: bool = False,
     yes: bool = False,
     host: Optional[Host] = None,
 ) -> list[Finding]:
     """What doctor finds, the worst first. With `connect`, a project's servers are started only with `yes`."""
     job = _library_job(host, apps, scope, yes=yes)
-    return _or_all_clear(*_diagnose(job, _DiagnoseRequest(_as_texts(names), connect, timeout)))
+    return _or_all_clear(*_diagnose(job, _DiagnoseRequest(_as_texts(names), connect, timeout, secrets)))
 
 
 # == Configs ===========================================================================================================
@@ -11952,18 +12250,21 @@ def _matrix(listed: Sequence[_Listed], width: int) -> list[str]:
 
 
 def _print_findings(terminal: _Terminal, findings: Sequence[Finding]) -> None:
-    groups = _grouped(findings, lambda finding: (finding.level, finding.server, finding.message))
-    for (level, server, message), group in groups.items():
+    def cause(finding: Finding) -> tuple[Any, ...]:
+        return finding.level, finding.message, finding.server if finding.level == "ok" else None
+
+    for (level, message, _), group in _grouped(findings, cause).items():
+        servers = _unique(finding.server for finding in group if finding.server)
         first, *details = message.split("\n")
-        terminal.print_result(": ".join(filter(None, (level, server, first))), level, len(level) + 1)
+        terminal.print_result(": ".join(filter(None, (level, ", ".join(servers), first))), level, len(level) + 1)
         for line in details:
             terminal.print_result("    " + line)
         for fix, alike in _grouped(group, lambda finding: finding.fix).items():
             for finding in alike:
                 if finding.path and level != "ok":
                     terminal.print_result(f"    in {terminal.short(finding.path)} ({finding.app})", "dim")
-            if fix:
-                terminal.print_result(f"    fix: {fix}")
+            for number, line in enumerate(fix.splitlines()):
+                terminal.print_result(f"    {'    ' if number else 'fix:'} {line}")
 
 
 # == Questions =========================================================================================================
@@ -12062,6 +12363,9 @@ class _TerminalUser(_User):
             elif not (text and item.repeated):
                 return values
 
+    def secret(self, prompt: str) -> str:
+        return self.terminal.ask(f"{prompt} (hidden):", is_hidden=True)
+
     def pick(self, title: str, rows: Sequence[Sequence[str]], matches: Callable[[str], list[int]]) -> int:
         return self.terminal.pick(title, _table(rows), matches)
 
@@ -12093,9 +12397,24 @@ def _split_pair(text: str, separator: str, form: str) -> tuple[str, str]:
     return key, value
 
 
-def _pairs(options: Sequence[str], separator: str, form: str) -> list[tuple[str, str]]:
-    """Names and values. References may be typed in any app's spelling."""
-    return [_split_pair(_canonical_references(option), separator, form) for option in options]
+def _pairs(
+    user: _User, options: Sequence[str], separator: str, form: str, hidden: list[tuple[str, str]]
+) -> list[tuple[str, str]]:
+    """Names and values. References may be typed in any app's spelling.
+
+    A name alone is asked for, so that a token stays out of the shell's history. That pair joins `hidden` too.
+    """
+    pairs = []
+    for option in options:
+        is_name = _regex(r"[A-Za-z_][\w.-]*").fullmatch(option) and not _has_secret(option)
+        if not is_name or not user.can_ask:
+            pairs.append(_split_pair(_canonical_references(option), separator, form))
+        elif value := user.secret(option):
+            pairs.append((option, _escape(value)))
+            hidden.append(pairs[-1])
+        else:
+            raise GetmcpError(f"no value was given for {option}; nothing was changed", code="cancelled")
+    return pairs
 
 
 def _depth_of(value: Any) -> int:
@@ -12121,22 +12440,26 @@ def _extras_from(options: Sequence[str]) -> dict[str, _Object]:
     return extras
 
 
-def _settings_from(args: _Arguments) -> _Settings:
+def _settings_from(user: _User, args: _Arguments) -> _Settings:
     command, *words = args.words or [None]
+    hidden: list[tuple[str, str]] = []
     return _Settings(
-        values=_pairs(args.set, "=", "--set INPUT=VALUE"),
+        values=_pairs(user, args.set, "=", "--set INPUT=VALUE", hidden),
         command="" if args.words == [] else command,
         args=words if args.words else None,
         url=args.url and _canonical_references(args.url),
         transport=args.transport,
-        env=dict(_pairs(args.env, "=", "-e KEY=VALUE")),
-        headers=_pairs(args.header, ":", "-H 'NAME: VALUE'"),
+        env=dict(_pairs(user, args.env, "=", "-e KEY=VALUE", hidden)),
+        headers=_pairs(user, args.header, ":", "-H 'NAME: VALUE'", hidden),
         cwd=args.cwd,
+        env_file=args.env_file,
+        headers_command=args.headers_command,
         timeout=args.timeout,
         allow_tools=_comma_separated(args.allow_tool) or None,
         deny_tools=_comma_separated(args.deny_tool),
         extras=_extras_from(args.extra),
         unset=args.unset,
+        hidden=hidden,
     )
 
 
@@ -12171,7 +12494,7 @@ def _add_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
     for word in ("--app", "--scope", "--dry-run"):
         if word in (args.words or ()):
             terminal.warn(f"{word} stands after --, so it goes to the server and not to getmcp")
-    _add(job, _AddRequest(names, _settings_from(args), args.source, args.name, args.via))
+    _add(job, _AddRequest(names, _settings_from(job.user, args), args.source, args.name, args.via))
     return _report(terminal, job)
 
 
@@ -12181,7 +12504,7 @@ def _remove_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
 
 
 def _update_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
-    _update(job, args.names[0], _settings_from(args), latest=args.latest)
+    _update(job, args.names[0], _settings_from(job.user, args), latest=args.latest)
     return _report(terminal, job)
 
 
@@ -12196,7 +12519,7 @@ def _disable_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
 
 
 def _init_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
-    count = _init(job, _InitRequest(args.names, _settings_from(args), args.source, args.via))
+    count = _init(job, _InitRequest(args.names, _settings_from(job.user, args), args.source, args.via))
     status = _report(terminal, job)
     if not status and not args.dry_run:
         line = f"{_MANIFEST} has {_count(count, 'server')}. `getmcp sync` gives them to your apps."
@@ -12205,7 +12528,7 @@ def _init_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
 
 
 def _sync_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
-    label = _sync(job, _SyncRequest(_settings_from(args), args.source, args.prune))
+    label = _sync(job, _SyncRequest(_settings_from(job.user, args), args.source, args.prune))
     status = _report(terminal, job)
     if not job.plan.changes:
         terminal.print_result(f"There is nothing to sync in {label}.")
@@ -12231,8 +12554,17 @@ def _list_history(terminal: _Terminal) -> int:
 
 
 def _undo_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
+    if args.list and args.clear:
+        raise _UsageError("give only one of --list and --clear")
     if args.list:
         return _list_history(terminal)
+    if args.clear:
+        count = _clear_history(job)
+        terminal.emit({"changes": [], "cleared": count, **_compact(dryRun=args.dry_run)})
+        terminal.print_result(
+            f"{'Would delete' if args.dry_run else 'Deleted'} the history of {_count(count, 'change')}."
+        )
+        return 0
     command = _undo(job)
     if command is None:
         terminal.print_result("There is nothing to undo.")
@@ -12319,7 +12651,7 @@ def _apps_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
 
 
 def _doctor_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
-    findings, summary = _diagnose(job, _DiagnoseRequest(args.names, args.connect, args.timeout))
+    findings, summary = _diagnose(job, _DiagnoseRequest(args.names, args.connect, args.timeout, args.secrets))
     for finding in findings:
         finding.fix = terminal.advice(finding.fix)
     summary = terminal.advice(summary)
@@ -12377,18 +12709,20 @@ _OPTIONS = {
     "source": _one("--from", "SOURCE", "an app id, a file, -, a URL or pasted text", ""),
     "name": _one("--name", "NAME", "install it under this name", ""),
     "via": _one("--via", "ALTERNATIVE", "another way to run it (see `getmcp show`)", ""),
-    "set": _many("--set", "INPUT=VALUE", "answer an input; repeat it for a list"),
+    "set": _many("--set", "INPUT=VALUE", "answer an input; repeat it for a list; with no =, it is asked for"),
     "url": _one("--url", "URL", "a remote server's address"),
     "transport": _one("--transport", "http|sse", "by default, sse if the URL's path has that segment",
                       choices=("http", "sse")),
-    "env": _many("-e --env", "KEY=VALUE", "a variable; the value ${NAME} refers to your environment"),
+    "env": _many("-e --env", "KEY=VALUE", "a variable; ${NAME} refers to your environment; with no =, it is asked for"),
     "header": _many("-H --header", "'NAME: VALUE'", "an HTTP header"),
     "cwd": _one("--cwd", "DIR", "the command's working directory"),
+    "env_file": _one("--env-file", "FILE", "a file of variables that the app reads at each start"),
+    "headers_command": _one("--headers-command", "COMMAND", "a command that prints headers as JSON, for the app"),
     "timeout": _one("--timeout", "MS", "in milliseconds", type=int),
     "allow_tool": _many("--allow-tool", "TOOL", "offer only these tools"),
     "deny_tool": _many("--deny-tool", "TOOL", "add these tools to the deny list"),
     "extra": _many("--extra", "APP.KEY=JSON", "one of an app's own keys"),
-    "unset": _many("--unset", "KEY", "remove a variable, a header, cwd, timeout, allowTools or denyTools"),
+    "unset": _many("--unset", "KEY", "remove a variable, a header, or a field such as cwd, timeout or denyTools"),
     "latest": _flag("--latest", "move to the registry's newest version"),
     "absolute": _flag("--absolute", "write the command's full path, and the PATH that it needs"),
     "inline_secrets": _flag("--inline-secrets", "put a secret in a project file if the app has no other way"),
@@ -12400,6 +12734,8 @@ _OPTIONS = {
     "online": _flag("--online", "also search the official registry, or those of --registry"),
     "connect": _flag("--connect", "also start or contact each server (--timeout 60000; a project's need a yes)"),
     "list": _flag("--list", "show the history, newest first"),
+    "clear": _flag("--clear", "delete the history, which holds old secrets too"),
+    "secrets": _flag("--secrets", "also report every secret in plain text, and how to move it out"),
     "out": _one("--out", "DIR", "write a static site there"),
     "port": _one("--port", "N", "%(default)s by default; 0 picks a free one", 8750, type=int),
     "host": _one("--host", "ADDRESS", "%(default)s by default", "127.0.0.1"),
@@ -12414,7 +12750,8 @@ _OPTIONS = {
 }
 _WHERE = "app scope config"
 _WRITES = "force dry_run"
-_SERVER_OPTIONS = "set url transport env header cwd timeout allow_tool deny_tool extra absolute inline_secrets"
+_SERVER_OPTIONS = """set url transport env header cwd env_file headers_command timeout allow_tool deny_tool extra
+    absolute inline_secrets"""
 
 
 class _Command(NamedTuple):
@@ -12482,12 +12819,12 @@ _COMMANDS = {
     ),
     "doctor": _Command(
         _doctor_command, "find out why a server does not work", noun="NAME",
-        options=f"connect timeout {_WHERE}",
+        options=f"connect timeout secrets {_WHERE}",
         examples=("", "--connect github"),
     ),
     "undo": _Command(
         _undo_command, "reverse the last change",
-        options=f"list {_WRITES}",
+        options=f"list clear {_WRITES}",
         examples=("", "--list"),
     ),
     "web": _Command(

@@ -220,8 +220,8 @@ def test_init_joins_what_each_app_knows_of_one_server(machine):
     machine.write(".cursor/mcp.json", {"mcpServers": {"s": {"command": "x", "envFile": ".env"}}})
     machine.write(".codex/config.toml", '[mcp_servers.s]\ncommand = "x"\ndisabled_tools = ["rm"]\nrequired = true\n')
     machine.ok("init")
-    extras = {"cursor": {"envFile": ".env"}, "codex": {"required": True}}
-    assert machine.servers(".getmcp.json") == {"s": {"command": "x", "denyTools": ["rm"], "extras": extras}}
+    joined = {"command": "x", "envFile": ".env", "denyTools": ["rm"], "extras": {"codex": {"required": True}}}
+    assert machine.servers(".getmcp.json") == {"s": joined}
 
 
 def test_too_many_apps_for_columns_are_listed_by_server(machine):

@@ -1,0 +1,236 @@
+"""A secret is found whole, is never shown or shared, and nothing else is taken for one."""
+
+import json
+import random
+import re
+import string
+
+import pytest
+from support import CODEX, CURSOR, Terminal
+
+SECRET = "SEKRET0123456789"
+URL = "https://example.com/mcp"
+ZED = "~/.config/zed/settings.json"
+WORD = string.ascii_letters + string.digits
+
+# An entry with <S> where the secret is, and the punctuation that a secret may hold there.
+SHAPES = [
+    ({"env": {"DB_PASSWORD": "<S>"}}, "&/@ ;?=#"),
+    ({"env": {"API_TOKENS": "<S>"}}, ","),
+    ({"env": {"API_KEY": "${USER}:<S>"}}, ""),
+    ({"env": {"DATABASE_URL": "postgres://admin@srv:<S>@h/db"}}, "/@"),
+    ({"env": {"ODBC": "Server=h;Uid=u;Pwd=<S>;Database=d"}}, "&/@ "),
+    ({"env": {"MYSQL": "root:<S>@tcp(h:3306)/db"}}, "&"),
+    ({"env": {"HEADERS": '{"Authorization": "Bearer <S>", "Version": "2"}'}}, "-_"),
+    ({"env": {"ROLE": "eyJhbGciOiJub25lIn0.eyJ<S>.c2ln"}}, "-_"),
+    ({"env": {"IDENTITY": "-----BEGIN PRIVATE KEY-----\n<S>\n-----END PRIVATE KEY-----"}}, "/+"),
+    ({"args": ["-e", "DB_PASSWORD=<S>", "image"]}, "&/@ ?"),
+    ({"args": ["--env=API_TOKEN=<S>"]}, "&/@"),
+    ({"args": ["--password=<S>"]}, "&/@?"),
+    ({"args": ["--api-key", "<S>", "--verbose"]}, "&/@ "),
+    ({"args": ["--header", "X-API-Key: <S>"]}, "/+"),
+    ({"args": ["--config", '{"apiKey":"<S>","n":1}']}, "&/@ "),
+    ({"args": ["https://me@corp.example:<S>@jira.example/x"]}, "/@"),
+    ({"url": "https://example.com/s/<S>/mcp"}, ""),
+    ({"url": URL + "?v=1&api_key=<S>&x=2"}, "-_"),
+    ({"url": URL, "headers": {"Authorization": "Token <S>"}}, "/+="),
+]
+
+
+def planted(value, secret):
+    return json.loads(json.dumps(value).replace("<S>", secret))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_part_of_a_secret_is_shown_or_shared_and_the_server_comes_back(machine, seed):
+    chance = random.Random(seed)
+    servers = {}
+    pieces = []
+    for number, (shape, punctuation) in enumerate(SHAPES):
+        first, last = ("q7" + "".join(chance.choices(WORD, k=12)) for _ in "ab")
+        pieces += [first, last]
+        entry = planted(shape, first + chance.choice(punctuation or "0") + last)
+        servers[f"s{number}"] = entry if "url" in entry else {"command": "cat", **entry}
+    servers = {name: {"type": "http" if "url" in entry else "stdio", **entry} for name, entry in servers.items()}
+    machine.write("~/.claude.json", {"mcpServers": servers})
+    lines = [
+        "list --installed --json",
+        "doctor --secrets",
+        "doctor --secrets --json",
+        "sync --from claude-code -a goose,codex,zed --dry-run",
+        "sync --from claude-code -a goose,codex,zed --dry-run --json",
+        "update s0 --timeout 9000 --dry-run",
+        "remove s1 s4 s7 s8 s14 --dry-run",
+        "init --from claude-code -a cursor,claude-code",
+        "sync -y",
+        "web --from claude-code --out site",
+    ]
+    shown = "".join(machine.run(*line.split()).text for line in lines)
+    shared = "".join(path.read_text() for path in machine.project.rglob("*") if path.is_file())
+    assert [piece for piece in pieces if piece in shown + shared] == []
+
+    manifest = machine.servers(".getmcp.json")
+    assert manifest.keys() == servers.keys() == machine.servers(".mcp.json").keys()
+    for name, entry in servers.items():
+        # Whatever the variables are called, some values for them give the original again, and keep its harmless parts.
+        for key in entry.keys() - {"type"}:
+            pattern = re.sub(r"\\\$\\\{\w+\\\}", ".+", re.escape(json.dumps(manifest[name][key])))
+            assert re.fullmatch(pattern, json.dumps(entry[key]))
+
+
+def shared(machine, *words, name="s"):
+    machine.ok("add", name, "-a", "claude-code", "--scope", "project", *words)
+    return machine.servers(".mcp.json")[name]
+
+
+@pytest.mark.parametrize(
+    "args, expected",
+    [
+        (["-e", "DB_PASSWORD=ab&cd"], ["-e", "DB_PASSWORD=${DB_PASSWORD}"]),
+        (
+            ["server-postgres", "postgresql://postgres:postgres@localhost/postgres"],
+            ["server-postgres", "postgresql://postgres:${S_SECRET}@localhost/postgres"],
+        ),
+        (["--token", SECRET, f"copy/{SECRET}"], ["--token", "${S_TOKEN}", "copy/${S_TOKEN}"]),
+        (["Server=h;Pwd=a b;Uid=u"], ["Server=h;Pwd=${S_PWD};Uid=u"]),
+        (["--token=${T:-fallback-1234}"], ["--token=${T}"]),
+    ],
+)
+def test_just_the_secret_is_replaced(machine, args, expected):
+    assert shared(machine, "--", "cat", *args)["args"] == expected
+
+
+def test_harmless_values_stay_and_doubtful_ones_are_named(machine):
+    env = {
+        "TOKEN_EXPIRY": "3600",
+        "KEY_PREFIX": "app",
+        "VALKEY_DB": "0",
+        "JIRA_PROJECT_KEY": "ABC",
+        "USE_TOKEN": "true",
+    }
+    args = ["--auth", "oauth", "git+https://example.com/a/b@" + "0a1b2c3d" * 5, "image@sha256:" + "0a1b2c3d" * 8]
+    options = [word for key, value in env.items() for word in ("-e", f"{key}={value}")]
+    entry = shared(machine, *options, "--", "cat", *args)
+    assert (entry["env"], entry["args"]) == (env, args)
+    machine.ok("add", "t", "-a", "cursor", "-e", "ACCOUNT=q7Zp3kLm9Xw2Rt5Yv8Bn4Hc6", "--", "cat")
+    assert "no secret: ACCOUNT" in machine.ok("init", "--from", "cursor").err
+
+
+def test_a_variables_name_says_the_server_once(machine):
+    assert shared(machine, "--", "cat", f"--figma-api-key={SECRET}", name="figma")["args"] == [
+        "--figma-api-key=${FIGMA_API_KEY}"
+    ]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("x", "-e", f"API_KEY=${{API_KEY:-{SECRET}}}", "--", "cat"),
+        ("github", f"GITHUB_PERSONAL_ACCESS_TOKEN={SECRET}"),
+        ("x", "-e", f"ghp_{SECRET}", "--", "cat"),
+        ("x", f"--api-key={SECRET}"),
+    ],
+)
+def test_a_message_does_not_echo_a_secret(machine, words):
+    assert SECRET not in machine.run("add", "-a", "zed", *words).text
+
+
+def test_masking_never_hides_what_will_run(machine):
+    entry = {"command": "sh", "args": ["-c", "touch ran"], "env": {"KEY": "touch ran"}}
+    assert "sh -c 'touch ran'" in machine.ok("add", "s", "--from", json.dumps(entry), "-a", "cursor").err
+
+
+# -- Living with secrets
+
+
+def test_doctor_finds_every_plain_secret_and_shows_copies_together(machine):
+    machine.ok("add", "a", "-a", "cursor,zed", "-e", f"API_KEY={SECRET}", "--", "cat")
+    machine.ok("add", "b", "-a", "codex", "--url", URL, "-H", "Authorization: Bearer another-one")
+    theirs = {"mcpServers": {"c": {"command": "cat", "env": {"API_KEY": SECRET}}}}
+    machine.write("~/.claude.json", {"projects": {"/else/where": theirs}}).chmod(0o600)
+    assert "All clear" in machine.ok("doctor").out
+    fixes = {
+        (item["server"], item["app"]): item["fix"]
+        for item in machine.ok("doctor", "--secrets", "--json").json["findings"]
+    }
+    assert fixes.keys() == {("a", "cursor"), ("a", "zed"), ("b", "codex"), ("c", "claude-code")}
+    assert "--env-file" in fixes["a", "cursor"]
+    assert "no way" in fixes["a", "zed"]
+    assert "--headers-command" in fixes["b", "codex"]
+    assert "/else/where" in fixes["c", "claude-code"]
+    assert "warning: a, c: in plain text: API_KEY" in machine.ok("doctor", "--secrets").out
+
+
+def test_a_rotation_is_asked_for_unseen_and_names_the_other_copies(machine):
+    machine.ok("add", "a", "-a", "cursor", "-e", f"LOGIN_TOKEN={SECRET}", "--", "cat")
+    machine.ok("add", "b", "-a", "zed", "--", "cat", "--token", SECRET)
+    terminal = Terminal(machine, "update", "a", "-e", "LOGIN_TOKEN", "-e", "PLAIN")
+    terminal.answer("LOGIN_TOKEN (hidden):", "new-${value}\r")
+    terminal.answer("PLAIN (hidden):", "hush\r")
+    terminal.answer("Apply this?", "\r")
+    assert terminal.finish() == 0
+    assert machine.servers()["a"]["env"] == {"LOGIN_TOKEN": "new-${value}", "PLAIN": "hush"}
+    assert not re.search(f"new-|hush|{SECRET}", terminal.text)
+    assert "b in Zed" in terminal.text
+    assert machine.run("update", "a", "-y", "-e", "LOGIN_TOKEN").code == 2
+
+
+def test_clearing_history_takes_the_old_secrets(machine):
+    machine.ok("add", "a", "-a", "cursor", "-e", f"API_KEY={SECRET}", "--", "cat")
+    machine.ok("remove", "a", "-y")
+    assert machine.run("undo", "--clear").code == 1
+    machine.ok("undo", "--clear", "--dry-run")
+    assert machine.ok("undo", "--clear", "-y", "--json").json["cleared"] == 2
+    assert not any(SECRET.encode() in (content or b"") for content in machine.snapshot().values())
+
+
+def test_sync_asks_once_for_a_secret_that_an_app_needs(machine):
+    machine.ok("add", "a", "-a", "cursor", "-e", "API_KEY=${API_KEY}", "--", "cat")
+    terminal = Terminal(machine, "sync", "--from", "cursor", "-a", "zed,claude-desktop")
+    terminal.answer("API_KEY (hidden):", SECRET + "\r")
+    terminal.answer("Apply this?", "\r")
+    assert terminal.finish() == 0
+    assert machine.json(ZED)["context_servers"]["a"]["env"] == {"API_KEY": SECRET}
+    assert SECRET not in terminal.text
+
+
+def test_writing_a_secret_where_others_can_get_it_is_said(machine):
+    words = ("-a", "cursor", "-e", f"API_KEY={SECRET}", "--", "cat")
+    assert machine.ok("add", "a", *words).err == ""
+    machine.path(CURSOR).chmod(0o644)
+    assert "other users can read" in machine.ok("add", "b", *words).err
+    assert "secret" not in machine.ok("add", "c", "-a", "cursor", "--", "cat", "c").err
+    machine.mkdir("~/dotfiles/.git")
+    machine.path(CURSOR).rename(machine.path("~/dotfiles/mcp.json"))
+    machine.path(CURSOR).symlink_to(machine.path("~/dotfiles/mcp.json"))
+    assert "git work tree" in machine.ok("update", "a", "-y", "-e", "API_KEY=other-value").err
+
+
+def test_an_env_file_and_a_helper_reach_the_apps_that_have_them(machine):
+    machine.write(".env", "")
+    said = machine.ok("add", "a", "-a", "cursor,vscode,zed", "--env-file", ".env", "--", "cat").err
+    assert machine.servers()["a"]["envFile"] == str(machine.project / ".env")
+    assert machine.json("~/.config/Code/User/mcp.json")["servers"]["a"]["envFile"] == str(machine.project / ".env")
+    assert "Zed has no envFile" in said
+    said = machine.ok("add", "b", "-a", "claude-code,codex,cursor", "--url", URL, "--headers-command", "mint $X").err
+    assert machine.servers("~/.claude.json")["b"]["headersHelper"] == "mint $X"
+    assert 'http_headers_helper = "mint $X"' in machine.read(CODEX)
+    assert "Cursor has no headersCommand" in said
+    machine.ok("update", "b", "-y", "--unset", "headersCommand")
+    assert "mint" not in machine.read(CODEX) + machine.read("~/.claude.json")
+    assert "only for a server with a command" in machine.run("update", "b", "-y", "--env-file", ".env").err
+
+
+def test_a_stored_manifest_may_use_the_new_keys_for_something_else(machine):
+    machine.write(".getmcp.json", {"mcpServers": {"s": {"url": URL, "envFile": ".env", "headersCommand": ["x"]}}})
+    assert "no app gets envFile, headersCommand" in machine.ok("sync", "-a", "cursor").err
+
+
+def test_a_file_reference_is_never_copied_as_text(machine):
+    entry = {"type": "local", "command": ["cat"], "environment": {"API_KEY": "{file:~/key}"}}
+    machine.write("~/.config/opencode/opencode.json", {"mcp": {"a": entry}})
+    assert "{file:~/key} on as text" in machine.run("sync", "--from", "opencode", "-a", "cursor").err
+    assert not machine.path(CURSOR).exists()
+    assert "All clear" in machine.ok("doctor").out
+    machine.ok("update", "a", "-y", "-e", "MODE=1")
+    assert "{file:~/key}" in machine.read("~/.config/opencode/opencode.json")
