@@ -138,6 +138,16 @@ def _assign(data: Any, path: _KeyPath, value: Any) -> Any:
     return {**data, path[0]: _assign(data.get(path[0]), path[1:], value)}
 
 
+def _pruned(data: _Object, path: _KeyPath) -> _Object:
+    """A copy of `data` without what is at `path`, and without the maps that this leaves empty."""
+    inner = _pruned(data[path[0]], path[1:]) if len(path) > 1 else None
+    return {**data, path[0]: inner} if inner else _without(data, path[:1])
+
+
+def _with_defaults(entry: _Object, defaults: _Object) -> _Object:
+    return {**entry, **_without(defaults, entry)}
+
+
 def _same(one: Any, other: Any) -> bool:
     """Equality that tells true from 1, and finds NaN equal to itself."""
     if one is other:
@@ -319,8 +329,11 @@ _VARIABLE = r"[A-Za-z_][A-Za-z0-9_]*"
 _HEADER_NAME = r"[A-Za-z0-9!#$%&'*+.^_`|~-]+"
 _TRANSPORTS = ("stdio", "http", "sse")
 _LAUNCH_FIELDS = ("command", "args", "env", "cwd", "url", "headers")  # those that may hold references
-_FIELDS_ONLY_WITH = {"command": ("args", "env", "cwd", "envFile"), "url": ("headers", "headersCommand")}
-_OPTIONAL_FIELDS = ("description", "allowTools", "denyTools", "envFile", "headersCommand")  # few apps have them
+_FIELDS_ONLY_WITH = {
+    "command": ("args", "env", "cwd", "envFile"),
+    "url": ("headers", "headersCommand", "oauth", "bridgeEnv"),
+}
+_OPTIONAL_FIELDS = ("description", "allowTools", "denyTools", "envFile", "headersCommand", "oauth")  # not in every app
 _MANIFEST = ".getmcp.json"
 _Self = TypeVar("_Self", bound="_Schema")
 
@@ -347,6 +360,15 @@ def _is_positive(value: Any) -> bool:
 
 _is_link = _matches(r"https?://[^\s/]\S*")
 _is_words = _list_of(_is_text)
+_OAUTH_FIELDS: dict[str, Callable[[Any], bool]] = {
+    "clientId": _matches(r"\S+"),
+    "scopes": _list_of(_matches(r"\S+")),
+    "callbackPort": lambda value: type(value) is int and 0 < value < 65536,
+}
+
+
+def _is_oauth(value: Any) -> bool:
+    return _is_object(value) and all(key in _OAUTH_FIELDS and _OAUTH_FIELDS[key](item) for key, item in value.items())
 
 
 # What a field may hold: its test, and how an error describes it.
@@ -361,6 +383,7 @@ _KINDS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "named objects": (_map_of(_is_text, _is_object), "an object of objects"),
     "env": (_map_of(_matches(r"[^=\s]+"), _is_text), "an object of variable names and string values"),
     "headers": (_map_of(_matches(_HEADER_NAME), _matches(r"[^\r\n]*")), "an object of header names and one-line text"),
+    "oauth": (_is_oauth, "an object with a clientId, a list of scopes, or a callbackPort from 1 to 65535"),
     "id": (_matches(r"[a-z0-9][a-z0-9-]*"), "lower-case letters, digits and hyphens"),
     "variable": (_matches(_VARIABLE), "letters, digits and underscores"),
     "variables": (_list_of(_matches(_VARIABLE)), "a list of variable names"),
@@ -467,14 +490,16 @@ class Server(_Schema):
     unknown: _Object = field(default_factory=dict)
     env_file: Optional[str] = None  # a file of further variables
     headers_command: Optional[str] = None  # a command line that prints further headers as JSON
+    oauth: _Object = field(default_factory=dict)  # a pre-registered client: clientId, scopes and callbackPort
+    bridge_env: dict[str, str] = field(default_factory=dict)  # for mcp-remote, in the apps that need it
 
     _FIELDS = {
         "command": "word", "args": "words", "env": "env", "cwd": "text", "url": "url",
         "transport": "stdio|http|streamable-http|sse", "headers": "headers", "timeout": "number",
         "description": "text", "allowTools": "words", "denyTools": "words", "extras": "named objects",
-        "inputs": "objects", "envFile": "word", "headersCommand": "word",
+        "inputs": "objects", "envFile": "word", "headersCommand": "word", "oauth": "oauth", "bridgeEnv": "env",
     }  # fmt: skip
-    _LATER_FIELDS = ("envFile", "headersCommand")
+    _LATER_FIELDS = ("envFile", "headersCommand", "oauth", "bridgeEnv")
     __slots__ = ("_origin",)  # so that it is no part of the server's data
 
     def __post_init__(self) -> None:
@@ -513,7 +538,7 @@ def _transport_of(url: str) -> str:
 
 def _launch_data(server: Server) -> _Object:
     """A copy of the fields that say what a server runs or contacts, by their names in Python."""
-    return dict(_plain(_compact(**{key: getattr(server, key) for key in (*_LAUNCH_FIELDS, "env_file")})))
+    return dict(_plain(_compact(**{key: getattr(server, key) for key in (*_LAUNCH_FIELDS, "env_file", "bridge_env")})))
 
 
 def _launch_of(server: Server) -> str:
@@ -527,7 +552,7 @@ def _keeping_tuning(new: Server, old: Optional[Server]) -> Server:
         return new
     lacking = "command" if new.url else "url"
     kept = {}
-    for key in ("timeout", *_OPTIONAL_FIELDS):
+    for key in ("timeout", "bridgeEnv", *_OPTIONAL_FIELDS):
         name = _snake_case(key)
         is_given = getattr(new, name) or (key == "allowTools" and new.allow_tools is not None)
         if not is_given and key not in _FIELDS_ONLY_WITH[lacking]:
@@ -581,6 +606,12 @@ _REFERENCE = r"\$(?P<escaped>\$?)\{(?P<name>input:[^{}]+|" + _VARIABLE + r")(?::
 _FOREIGN_REFERENCE = rf"\$?\{{env:({_VARIABLE})\}}|\$\{{\{{ *secrets\.({_VARIABLE}) *\}}\}}"
 _FILE_REFERENCE = r"\$?\{file:[^{}]+\}"  # OpenCode's and Windsurf's, for the content of a file
 _FOLDER_VARIABLES = ("workspaceFolder", "workspaceFolderBasename", "userHome", "pathSeparator")
+_FOLDER_SYNONYMS = {"/": "pathSeparator", "workspaceRoot": "workspaceFolder"}
+# What only an editor, a plugin or a bundle can fill in.
+_EDITOR_VARIABLE = (
+    r"(?<!\$)\$\{(?:(?:relativeF|f)ile(?:[A-Z][a-z]+)*|cwd|execPath|lineNumber|selectedText|extensionPath|__dirname"
+    r"|\w*PLUGIN_(?:ROOT|DATA)|(?:config|command|workspaceFolder):[^{}-][^{}]*|user_config\.\w+)\}"
+)
 
 
 def _refer(name: str) -> str:
@@ -619,16 +650,18 @@ def _with_values(text: str, values: Mapping[str, str]) -> str:
 
 
 def _canonical_references(text: str) -> str:
-    """Text with every app's references in the canonical spelling."""
+    """Text with every app's references in the canonical spelling. An editor's own variables stay text."""
     if "{" not in text:
         return text
+    text = _regex(_EDITOR_VARIABLE).sub(lambda found: _escape(found[0]), text)
+    text = _regex(r"(?<!\$)\$\{(/|workspaceRoot)\}").sub(lambda found: _refer(_FOLDER_SYNONYMS[found[1]]), text)
     return _regex(_FOREIGN_REFERENCE).sub(lambda found: _refer(found[1] or found[2]), text)
 
 
 def _texts(server: Server) -> list[str]:
     """Every value that may hold a reference."""
     texts = [server.command, *server.args, *server.env.values(), server.cwd, server.env_file]
-    texts += [server.url, *server.headers.values()]
+    texts += [server.url, *server.headers.values(), *server.bridge_env.values()]
     return [text for text in texts if text]
 
 
@@ -654,6 +687,11 @@ def _prompt_ids(server: Server) -> list[str]:
     return [name.removeprefix("input:") for name in _names_in(_texts(server)) if name.startswith("input:")]
 
 
+def _editor_variables(server: Server) -> list[str]:
+    texts = [_unescape(text) for text in _texts(server) if "${" in text]
+    return _unique(variable for text in texts for variable in _regex(_EDITOR_VARIABLE).findall(text))
+
+
 def _variable_name(*parts: str) -> str:
     name = "_".join(_regex(r"[A-Za-z0-9_]+").findall(" ".join(parts))) or "VALUE"
     return "_" + name if name[0].isdigit() else name
@@ -664,6 +702,9 @@ def _variable_name(*parts: str) -> str:
 
 _PACKAGE_OPTIONS = ("--from", "--package")  # after these, the next bare word names a program and not a package
 _VALUE_OPTIONS = (*_PACKAGE_OPTIONS, "--with", "--python", "--registry", "--index-url", "-p", "-m")
+_CONTAINER_OPTIONS = """-e --env --env-file -v --volume --mount --name --network --net --publish -w --workdir -u --user
+    --platform --pull --entrypoint --add-host -l --label --cap-add --cap-drop""".split()  # those that take a value
+_KNOWN_PROGRAMS = r"npx|uvx?|docker|podman|node|bunx?|deno|pnpm|npm|yarn|pipx|dnx|dotnet|go|java|python[0-9.]*"
 
 
 def _program_name(command: str) -> str:
@@ -679,7 +720,7 @@ def _package_name(word: str) -> str:
 
 def _first_bare_word(args: list[str]) -> Optional[int]:
     """Where a launcher's arguments name the package."""
-    takes_value = (*_VALUE_OPTIONS, "-e", "--env", "-v", "--mount")
+    takes_value = (*_VALUE_OPTIONS, *_CONTAINER_OPTIONS)
     previous = ""
     for at, word in enumerate(args):
         if not word.startswith("-") and word != "run" and previous not in takes_value:
@@ -688,23 +729,101 @@ def _first_bare_word(args: list[str]) -> Optional[int]:
     return None
 
 
+def _split_assignments(words: Sequence[str]) -> tuple[dict[str, str], list[str]]:
+    """The NAME=value words with which a command line starts, and the rest."""
+    env = {}
+    rest = list(words[1:] if words and words[0] == "env" else words)
+    while rest and _regex(_VARIABLE + "=").match(rest[0]):
+        name, _, value = rest.pop(0).partition("=")
+        env[name] = value
+    return env, rest if env else list(words)
+
+
+def _split_command(server: Server) -> Optional[Server]:
+    """The server, if its command is a whole command line, as Cursor allows."""
+    if not server.command or " " not in server.command:
+        return None
+    import shlex
+
+    try:
+        env, words = _split_assignments(shlex.split(server.command.replace("\\", "\\\\")))
+    except ValueError:
+        return None
+    if not words or not _regex(_KNOWN_PROGRAMS).fullmatch(words[0]):
+        return None
+    return replace(server, command=words[0], args=words[1:] + server.args, env={**env, **server.env})
+
+
 # == Placeholders ======================================================================================================
 # Text that a README leaves for its reader to replace.
 
-_PLACEHOLDERS = {  # a mark -> its pattern. Every add looks for these, and the mark spares compiling them
-    "<": r"<[a-z][\w -]*(?<! )>",
-    "your": r"\byour[_ -][\w-]*(?:key|token|secret|password|id|here)\b",
-    "path": r"[/\\]path[/\\]to[/\\]",
-    "replace": r"\breplace[_-]?me\b",
+_PATH_START = r"""(?<![^\s=:,"'])(?:[a-z]:)?[^\s=:,"']*?"""
+_PATH_END = r"""[^\s:,"']*"""
+_PLACEHOLDERS = {  # a mark -> its pattern, for lower-cased text. The mark spares most runs the compiling
+    "<": r"(?<![?\\])<[a-z](?:[\w .:/|()-]*[\w)])?>",
+    "your": r"(?<![a-z0-9])[\[{]*(?:[a-z0-9]+[_-])*?your(?:[_-]\w+|name|user|token|api|key|pass)[\w-]*"
+    r"(?:\.example\.com)?[\]}]*|^\[?your [\w ]+\]?$",
+    "here": r"\b[\w-]*(?:key|token|secret|password|id|url|path|goes)[_-]here\b",
+    "path": _PATH_START + r"(?<![a-z])path[/\\_-]to[/\\_-]" + _PATH_END,
+    "user": r"(?:\b[a-z]:)?[/\\](?:users|home)[/\\]+(?:user_?name|you)\b" + _PATH_END,
+    "home": r"/home/(?:user_?name|you)\b" + _PATH_END,
+    "replace": r"\breplace[_-]?(?:me\b|with[\w-]+)",
     "change": r"\bchange[_-]?me\b",
-    "placeholder": r"\bplaceholder\b",
-    "xxxxx": r"(?<![a-z])x{5,}\b",
+    "insert": r"\binsert[_-][\w-]*(?:key|token|secret|password)\b",
+    "placeholder": r"^(?:\w+[_-])*placeholder(?:[_-]\w+)*$",
+    "xxx": r"(?<![\w-])(?:[a-z0-9]{1,8}[_-]){0,3}x{3,}(?:[_-]x+)*(?![\w./-])",
+    "***": r"(?<![\w*-])[\w-]*\*{3,}(?![\w*])",
+    "...": r"(?<![\w./-])[\w-]{0,16}\.\.\.$",
+    "{": r"(?:^|(?<=bearer )|(?<=[=/]))\{\{?[\w-]*(?:key|token|secret|password)\}\}?(?=$|[&/])",
 }
+_MAX_PLACEHOLDER_TEXT = 1000  # characters. Nobody leaves a blank in more
+
+
+class _Span(NamedTuple):
+    """Where a secret or a placeholder is in a value, and the name that it goes by."""
+
+    start: int
+    end: int
+    name: str
+
+
+def _merged(spans: Iterable[_Span]) -> list[_Span]:
+    """Spans in order, with those that overlap made one."""
+    merged: list[_Span] = []
+    for span in sorted(spans, key=lambda span: (span.start, -span.end)):
+        if merged and span.start < merged[-1].end:
+            merged[-1] = merged[-1]._replace(end=max(span.end, merged[-1].end))
+        else:
+            merged.append(span)
+    return merged
+
+
+def _replace_spans(text: str, spans: Iterable[_Span], replacement: Callable[[_Span], str]) -> str:
+    pieces = []
+    at = 0
+    for span in spans:
+        pieces += [text[at : span.start], replacement(span)]
+        at = span.end
+    return "".join(pieces) + text[at:]
+
+
+def _placeholder_spans(text: str) -> list[_Span]:
+    if len(text) > _MAX_PLACEHOLDER_TEXT:
+        return []
+    lowered = text.encode("ascii", "replace").decode().lower()  # which keeps every position
+    spans = []
+    for mark, pattern in _PLACEHOLDERS.items():
+        if mark in lowered:
+            spans += [_Span(*found.span(), "") for found in _regex(pattern).finditer(lowered)]
+    references = [found.span() for found in _references(text)]
+    return [
+        span for span in _merged(spans) if not any(start < span.end and span.start < end for start, end in references)
+    ]
 
 
 def _is_placeholder(text: str) -> bool:
-    text = text.lower()
-    return any(mark in text and _regex(pattern).search(text) for mark, pattern in _PLACEHOLDERS.items())
+    """Whether text is nothing but one."""
+    return _placeholder_spans(text) == [_Span(0, len(text), "")]
 
 
 # == Spans =============================================================================================================
@@ -755,14 +874,6 @@ _TOKEN_PREFIXES = ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat
                    "sk_live_", "AKIA", "AIza")  # fmt: skip
 
 
-class _Span(NamedTuple):
-    """Where a secret is in a value, and the name that it goes by."""
-
-    start: int
-    end: int
-    name: str
-
-
 def _name_words(name: str) -> list[str]:
     """The words of a name in any letter case, in the singular."""
     words = [word.lower() for word in _regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+").findall(name)]
@@ -798,7 +909,7 @@ def _hints_at_secret(name: str) -> bool:
 
 def _is_literal(value: str) -> bool:
     """Whether a value under a secret's name is the secret itself, not a switch, a file, a blank or a reference."""
-    if value.strip().lower() in _SWITCHES:
+    if value.strip().lower() in _SWITCHES or _is_placeholder(value):
         return False
     return not _regex(f"{_POINTER_VALUE}|{_ANY_BRACES}").fullmatch(value)
 
@@ -874,7 +985,8 @@ def _token_spans(text: str) -> Iterator[_Span]:
     """Tokens with a well-known prefix, and long random segments in the path of a URL."""
     if any(prefix in text for prefix in _TOKEN_PREFIXES):
         for found in _regex(rf"(?<![\w-])(?:{'|'.join(_TOKEN_PREFIXES)})[\w-]{{16,}}").finditer(text):
-            yield _Span(*found.span(), "token")
+            if not _is_placeholder(found[0]):
+                yield _Span(*found.span(), "token")
     if "://" not in text:
         return
     for url in _regex(r"(?<![\w+])(?:https?|wss?)://[^\s/\"']+(/[^\s?#\"']{20,})").finditer(text):
@@ -882,17 +994,6 @@ def _token_spans(text: str) -> Iterator[_Span]:
             is_commit = _regex(r"[0-9a-f]{40}").fullmatch(segment[0])
             if _looks_random(segment[0]) and not is_commit:
                 yield from _shifted([_Span(*segment.span(), "token")], url.start(1))
-
-
-def _merged(spans: Iterable[_Span]) -> list[_Span]:
-    """Spans in order, with those that overlap made one."""
-    merged: list[_Span] = []
-    for span in sorted(spans, key=lambda span: (span.start, -span.end)):
-        if merged and span.start < merged[-1].end:
-            merged[-1] = merged[-1]._replace(end=max(span.end, merged[-1].end))
-        else:
-            merged.append(span)
-    return merged
 
 
 def _spans_in(text: str, name: str = "") -> list[_Span]:
@@ -948,15 +1049,6 @@ def _values_in(data: Any) -> list[tuple[str, str]]:
 
 def _has_secret(data: Any) -> bool:
     return any(_spans_in(text, name) for text, name in _values_in(data))
-
-
-def _replace_spans(text: str, spans: Iterable[_Span], replacement: Callable[[_Span], str]) -> str:
-    pieces = []
-    at = 0
-    for span in spans:
-        pieces += [text[at : span.start], replacement(span)]
-        at = span.end
-    return "".join(pieces) + text[at:]
 
 
 # == Secrets ===========================================================================================================
@@ -1223,11 +1315,13 @@ class Input(_Schema):
     choices: list[str] = field(default_factory=list)
     flag: Optional[str] = None  # the argument before the value, which comes and goes with it
     unknown: _Object = field(default_factory=dict)
+    placeholder: Optional[str] = None  # an example, for the prompt
 
     _FIELDS = {
         "name": "variable", "description": "text", "secret": "flag", "required": "flag", "default": "text",
-        "repeated": "flag", "format": "path|number|boolean", "choices": "words", "flag": "word",
+        "repeated": "flag", "format": "path|number|boolean", "choices": "words", "flag": "word", "placeholder": "text",
     }  # fmt: skip
+    _LATER_FIELDS = ("placeholder",)
     _REQUIRED = ("name",)
 
     def __post_init__(self) -> None:
@@ -1403,6 +1497,17 @@ class _Template(NamedTuple):
                     secrets.add(secret, name, key + _with_values(before, firsts))
 
 
+def _with_all_prompts(server: Server) -> Server:
+    """VS Code asks for ${input:id} only if an item declares it."""
+    declared = {_text_in(prompt, "id") for prompt in server.inputs}
+    lacking = [id for id in _prompt_ids(server) if id not in declared]
+    prompts = [
+        {"type": "promptString", "id": id, "description": id, **_compact(password=_is_secret_name(id))}
+        for id in lacking
+    ]
+    return replace(server, inputs=server.inputs + prompts) if prompts else server
+
+
 def _prompts_as_inputs(name: str, server: Server) -> _Template:
     """A server that has VS Code prompts, as a template whose inputs they are."""
     prompts = {_text_in(prompt, "id"): prompt for prompt in server.inputs}
@@ -1423,6 +1528,100 @@ def _prompts_as_inputs(name: str, server: Server) -> _Template:
         references[f"input:{id}"] = _refer(item.name)
     config = _map_texts(server, lambda text: _with_values(text, references))
     return _Template(name, replace(config, inputs=[]), _unique(inputs, lambda item: item.name))
+
+
+# == Blanks ============================================================================================================
+# A server's placeholders as the inputs of a template, so that they are asked for and filled in like any other.
+
+_FILLER_IN_BLANKS = ("YOUR", "HERE", "INSERT", "REPLACE", "WITH", "ME", "GOES", "EXAMPLE", "COM")
+
+
+class _Blank(NamedTuple):
+    """One placeholder. Its input's `placeholder` is its text."""
+
+    input: Input
+    field: str  # "env", "headers", or another of _LAUNCH_FIELDS
+    key: str  # the variable, the header or the option that it stands under, if any
+
+    @property
+    def text(self) -> str:
+        return self.input.placeholder or ""
+
+
+def _blank_name(text: str, key: str) -> str:
+    """API_KEY for <your-api-key>; or where the text says nothing, by its key."""
+    words = [word for word in _variable_name(text).upper().split("_") if word not in _FILLER_IN_BLANKS]
+    is_path = "/" in text or "\\" in text
+    says_nothing = not any(words) or _regex(r"(?i)xxx|\*\*\*|\.\.\.|change|placeholder").search(text)
+    if key and (is_path or says_nothing):
+        return _variable_name(key).upper()
+    if says_nothing:
+        return "VALUE"
+    return _variable_name(*([words[-1], "PATH"] if is_path else words))
+
+
+class _Blanks:
+    """Finds a server's placeholders. The same text in two arguments is one blank."""
+
+    def __init__(self, name: str, server: Server) -> None:
+        self.found: list[_Blank] = []
+        self.taken = {*_variables(server), *_FOLDER_VARIABLES}
+        args = [self.in_argument(word, option) for word, option in zip(server.args, _argument_names(server.args))]
+        config = replace(
+            server,
+            env={key: self.in_variable(key, text) for key, text in server.env.items()},
+            headers={key: self.in_text("headers", key, text) for key, text in server.headers.items()},
+            args=args,
+            command=server.command and self.in_text("command", "", server.command),
+            cwd=server.cwd and self.in_text("cwd", "cwd", server.cwd),
+            url=server.url and self.in_text("url", "", server.url),
+        )
+        self.template = _Template(name, config, [blank.input for blank in self.found])
+
+    def refer(self, name: str, text: str, field: str, key: str, **traits: Any) -> str:
+        for blank in self.found:
+            if (blank.text, blank.field, blank.key) == (text, field, key):
+                return _refer(blank.input.name)
+        while name in self.taken:
+            name += "_2"
+        self.taken.add(name)
+        is_secret = field == "headers" or _is_secret_name(key) or _is_secret_name(name)
+        self.found.append(_Blank(Input(name, secret=is_secret, placeholder=text, **traits), field, key))
+        return _refer(name)
+
+    def in_variable(self, key: str, text: str) -> str:
+        """A variable is given whole, as -e gives it."""
+        return self.refer(_variable_name(key), text, "env", key) if _placeholder_spans(text) else text
+
+    def in_argument(self, word: str, option: str) -> str:
+        if not _placeholder_spans(word):
+            return word
+        if assignment := _regex(r"(-*[A-Za-z][\w.-]*)=").match(word):
+            key = assignment[1]
+            value = word[assignment.end() :]
+            if not _is_placeholder(value):
+                return assignment[0] + self.in_text("args", key, value)
+            name = _blank_name(value, key) if key.startswith("-") else _variable_name(key)
+            flag = option if option in ("-e", "--env") else None
+            return assignment[0] + self.refer(name, value, "args", key, flag=flag)
+        if option.startswith("--") and _is_placeholder(word):
+            return self.refer(_blank_name(word, option), word, "args", option, flag=option)
+        return self.in_text("args", "", word)
+
+    def in_text(self, field: str, key: str, text: str) -> str:
+        """Only a header can be left out for want of these."""
+
+        def reference(span: _Span) -> str:
+            blank = text[span.start : span.end]
+            parameter = _regex(r"[?&](\w+)=$").search(text, 0, span.start)
+            under = parameter[1] if parameter else key
+            return self.refer(_blank_name(blank, under), blank, field, under, required=field != "headers")
+
+        return _replace_spans(text, _placeholder_spans(text), reference)
+
+
+def _blanks_of(server: Server) -> list[_Blank]:
+    return _Blanks("", server).found if any(map(_placeholder_spans, _texts(server))) else []
 
 
 # == Alternatives ======================================================================================================
@@ -3485,6 +3684,17 @@ class _Variables(NamedTuple):
     own_store: str = ""  # how else it keeps a secret out of its file
 
 
+class _OAuth(NamedTuple):
+    """Where an entry names a pre-registered client. Each place is its keys, joined by dots."""
+
+    client_id: str = ""
+    scopes: str = ""
+    callback_port: str = ""
+    joins_scopes: bool = False  # into one text
+    redirect: str = ""  # the port stands in this address
+    switch: _Object = {}  # keys without which the rest is not used
+
+
 class _Launch(NamedTuple):
     """How an app starts servers, and what its user has to do."""
 
@@ -3508,6 +3718,7 @@ class _App(NamedTuple):
     file: _Layout = _Layout()
     entry: _Shape = _Shape()
     variables: _Variables = _Variables()
+    oauth: _OAuth = _OAuth()
     launch: _Launch = _Launch()
     forms: dict[str, dict[str, _Object]] = {}  # the ending of a file's name -> the columns that differ there
     nested_form: dict[str, _Object] = {}  # the columns that differ when the file has this form's deeper root
@@ -3552,6 +3763,8 @@ _SNAKE_TOOLS = {"allowTools": "enabled_tools", "denyTools": "disabled_tools"}
 _CAMEL_TOOLS = {"allowTools": "enabledTools", "denyTools": "disabledTools"}
 _DENY_TOOLS = {"denyTools": "disabledTools"}
 _GEMINI_KEYS = {**_CWD, "description": "description", "allowTools": "includeTools", "denyTools": "excludeTools"}
+_GEMINI_OAUTH = _OAuth("oauth.clientId", "oauth.scopes", "oauth.redirectUri",
+                       redirect="http://localhost:{}/oauth/callback")
 _TRANSPORT_BOX = _Box("transport", {key: key for key in ("type", *_LAUNCH_FIELDS)})
 _FLOAT_SECONDS = _Timeout("tool_timeout_sec", 1000, takes_fractions=True)
 _CLAUDE_FILE = "claude_desktop_config.json"
@@ -3587,6 +3800,7 @@ def _vscode(id: str, name: str, *, product: str, flatpak: str, server: str) -> _
         variables=_Variables("${env:%s}", work_in=_LAUNCH_FIELDS, unsafe=r"\$\{(?:config|command):",
                              folders=_FOLDER_VARIABLES, has_prompts=True,
                              own_store="write ${input:ID}, for which it asks once and which it stores"),
+        oauth=_OAuth("oauth.clientId"),
         launch=_Launch(is_desktop=True, needs_restart=False,
                        trust="accept the trust prompt when the server first starts"),
         forms={"settings.json": {"file": {"root": ("mcp", "servers")}}},
@@ -3637,6 +3851,7 @@ _APPS = (
                      keys={"headersCommand": "headersHelper"}, timeout=_Timeout("timeout"),
                      refuses={"name": (r"^(?:workspace|computer-use)$", "reserves this name")}),
         variables=_Variables("${%s}", work_in=_LAUNCH_FIELDS, has_defaults=True),
+        oauth=_OAuth("oauth.clientId", "oauth.scopes", "oauth.callbackPort", joins_scopes=True),
         launch=_Launch(login="run /mcp", trust="trust the folder and approve the server when it asks"),
     ),
     _vscode("vscode", "VS Code", product="Code", flatpak="com.visualstudio.code", server=".vscode-server"),
@@ -3648,6 +3863,7 @@ _APPS = (
         paths=_Paths(user=("~/.cursor/mcp.json",), project=(".cursor/mcp.json",)),
         entry=_Shape(keys=_ENV_FILE),
         variables=_Variables("${env:%s}", work_in=_LAUNCH_FIELDS, folders=_FOLDER_VARIABLES),
+        oauth=_OAuth("auth.CLIENT_ID", "auth.scopes"),
         launch=_Launch(is_desktop=True, trust="approve the server in its MCP settings"),
         link="cursor://anysphere.cursor-deeplink/mcp/install?name={name}&config={base64}",
     ),
@@ -3713,6 +3929,7 @@ _APPS = (
         file=_Layout(root=("context_servers",), holds_other_entries=True, tolerates=_LENIENT, rejects=("numbers",)),
         entry=_Shape(tags=_NO_SSE, box=_Box("command", {"command": "path", "args": "args", "env": "env"}),
                      required={"args": []}, timeout=_Timeout("timeout", 1000), off_switch=_ENABLED),
+        oauth=_OAuth("oauth.client_id"),
         launch=_Launch(is_desktop=True, needs_restart=False, trust="trust the folder"),
     ),
     _App(
@@ -3731,11 +3948,12 @@ _APPS = (
                      approval_keys=("default_tools_approval_mode", "approval_mode"),
                      exclusive_keys={"stdio": ("command", "args", "env", "env_vars", "cwd"),
                                      "remote": ("url", "http_headers", "env_http_headers", "bearer_token_env_var",
-                                                "http_headers_helper"),
+                                                "http_headers_helper", "oauth"),
                                      "": ("bearer_token",)},
                      refuses={"name": (r"[^a-zA-Z0-9_:@/.-]", "takes only letters, digits and _ : @ / . - in a name")}),
         variables=_Variables(forward_key="env_vars", bearer_keys=("bearer_token_env_var",),
                              header_key="env_http_headers"),
+        oauth=_OAuth("oauth.client_id", "scopes", "oauth.callback_port"),
         launch=_Launch(passes_environment=False, login="run: codex mcp login {name}",
                        trust="trust the folder when it asks"),
     ),
@@ -3772,6 +3990,7 @@ _APPS = (
                      timeout=_Timeout("timeout")),
         variables=_Variables("${%s}", work_in=_LAUNCH_FIELDS, has_defaults=True, expands_bare=True,
                              escapes_in=("env", "headers"), own_store="set the variable in ~/.gemini/.env"),
+        oauth=_GEMINI_OAUTH,
         launch=_Launch(login="run /mcp auth {name}", trust="trust the folder when it asks"),
     ),
     _App(
@@ -3781,6 +4000,7 @@ _APPS = (
         entry=_Shape(keys=_DENY_TOOLS, timeout=_Timeout("timeout"), off_switch=_DISABLED,
                      refuses={"url": (_PLAIN_HTTP, "takes plain http only on localhost")}),
         variables=_Variables("${%s}", work_in=("env", "headers")),
+        oauth=_GEMINI_OAUTH._replace(scopes="oauth.oauthScopes"),
         launch=_Launch(is_desktop=True, needs_restart=False),
         link="https://kiro.dev/launch/mcp/add?name={name}&config={json}",
     ),
@@ -3817,6 +4037,7 @@ _APPS = (
                      keys={**_CWD, "allowTools": "tools", "denyTools": "excludeTools"}, initial={"tools": ["*"]},
                      timeout=_Timeout("timeout"), off_switch=_DISABLED, allow_all=["*"]),
         variables=_Variables("${%s}", work_in=_LAUNCH_FIELDS, has_defaults=True, expands_bare=True),
+        oauth=_OAuth("oauthClientId", callback_port="auth.redirectPort"),
         launch=_Launch(trust="trust the folder when it asks"),
         # Claude Code and Qwen Code read .mcp.json as well, and know neither "local" nor "disabled".
         forms={".mcp.json": {"entry": {"tags": _TAGGED, "initial": {}, "off_switch": {}}}},
@@ -3827,6 +4048,7 @@ _APPS = (
         file=_Layout(tolerates=("comments", "bom", "numbers"), rejects=("commas",)),
         entry=_Shape(keys={**_GEMINI_KEYS, "url": "httpUrl", "sse": "url"}, timeout=_Timeout("timeout")),
         variables=_Variables("${%s}", work_in=_LAUNCH_FIELDS, expands_bare=True),
+        oauth=_GEMINI_OAUTH,
         launch=_Launch(trust="run: qwen mcp approve {name}"),
     ),
     _App(
@@ -3842,6 +4064,7 @@ _APPS = (
         paths=_Paths(user=("~/.gemini/config/mcp_config.json", "mirror: ~/.gemini/antigravity/mcp_config.json"),
                      project=(".agents/mcp_config.json",), detect=("~/.gemini/antigravity*",)),
         entry=_Shape(keys={**_CWD, **_DENY_TOOLS, "url": "serverUrl"}, off_switch=_DISABLED),
+        oauth=_OAuth("oauth.clientId"),
         launch=_Launch(is_desktop=True),
     ),
     _App(
@@ -3948,6 +4171,7 @@ _APPS = (
         entry=_Shape(keys={**_CWD, "url": "url|baseUrl|serverUrl", "allowTools": "allowedTools",
                            "denyTools": "blockedTools"}, takes_one_filter=True),
         variables=_Variables("${%s}", work_in=("env", "headers")),
+        oauth=_OAuth("oauthClientId"),
         launch=_Launch(needs_restart=False),
     ),
 )
@@ -4347,11 +4571,69 @@ def _all_apps(host: Host) -> tuple[list[_App], list[GetmcpError]]:
     return apps, errors
 
 
+# == OAuth =============================================================================================================
+# A pre-registered client in an app's spelling. Its keys stand among the user's own, such as a client secret.
+
+
+def _oauth_path(app: _App, canonical: str) -> _KeyPath:
+    place = getattr(app.oauth, _snake_case(canonical))
+    return tuple(place.split(".")) if place else ()
+
+
+def _oauth_value(canonical: str, raw: Any) -> Any:
+    """A value in canonical form, or None if it has none."""
+    if canonical == "scopes" and isinstance(raw, str):
+        raw = raw.replace(",", " ").split()
+    if canonical == "callbackPort" and isinstance(raw, str):
+        port = _regex(r"(?:^|(?:localhost|127\.0\.0\.1):)([0-9]{1,5})(?:/|$)").search(raw)
+        raw = int(port[1]) if port else None
+    return raw if raw and _OAUTH_FIELDS[canonical](raw) else None
+
+
+def _oauth_in(app: _App, entry: _Object) -> _Object:
+    paths = {canonical: _oauth_path(app, canonical) for canonical in _OAUTH_FIELDS}
+    return _compact(
+        **{canonical: _oauth_value(canonical, _dig(entry, path)) for canonical, path in paths.items() if path}
+    )
+
+
+def _spelled_oauth(app: _App, canonical: str, value: Any) -> Any:
+    if canonical == "scopes" and app.oauth.joins_scopes:
+        return " ".join(value)
+    if canonical == "callbackPort" and app.oauth.redirect:
+        return app.oauth.redirect.format(value)
+    return value
+
+
+def _with_oauth(app: _App, entry: _Object, oauth: _Object) -> _Object:
+    """The entry with as much of this client as the app has keys for, and no other."""
+    old = _oauth_in(app, entry)
+    for canonical in _OAUTH_FIELDS:
+        path = _oauth_path(app, canonical)
+        value = oauth.get(canonical)
+        if not path or value == old.get(canonical):
+            continue
+        if not value:
+            entry = _pruned(entry, path)
+            continue
+        if not isinstance(entry.get(path[0]) or {}, dict) and len(path) > 1:
+            raise _Unsupported(f"its {path[0]!r} holds something else than a client's settings", "Remove that by hand.")
+        entry = _with_defaults(_assign(entry, path, _spelled_oauth(app, canonical, value)), app.oauth.switch)
+    return entry
+
+
 # == Bridge ============================================================================================================
 # mcp-remote, a command that reaches a remote server for an app that lacks its transport.
 
 _BRIDGE_LAUNCHER = Server("npx", ["-y", "mcp-remote"])
 _LONE_REFERENCE = rf"((?<!\$)\$\{{{_VARIABLE}\}})"
+_BRIDGE_SWITCHES = ("--allow-http", "--enable-proxy")
+_BRIDGE_OAUTH = {  # an option -> the canonical field that its JSON holds, and under which key
+    "--static-oauth-client-info": ("clientId", "client_id"),
+    "--static-oauth-client-metadata": ("scopes", "scope"),
+}
+# The variables that mean something to the bridge itself, such as a company's CA or proxy.
+_BRIDGE_VARIABLE = r"(?i)(?:https?|no|all)_proxy|node_\w+|ssl_cert_\w+|npm_config_\w+|mcp_remote_\w+"
 
 
 class _Bridge(NamedTuple):
@@ -4359,7 +4641,7 @@ class _Bridge(NamedTuple):
 
     launcher: Server  # the command up to the URL
     remote: Server
-    options: list[str]  # but for headers
+    options: list[str]  # those that say how to connect
 
 
 def _bridge_position(args: Sequence[str]) -> int:
@@ -4368,6 +4650,34 @@ def _bridge_position(args: Sequence[str]) -> int:
         if word.partition("@")[0] == "mcp-remote":
             return count
     return 0
+
+
+def _bridge_fields(words: Iterator[str], options: list[str]) -> Optional[_Object]:
+    """The canonical fields that the arguments after the URL give, or None if one is unfamiliar."""
+    data: _Object = {"headers": {}, "denyTools": [], "oauth": {}}
+    for position, word in enumerate(words):
+        if word in _BRIDGE_SWITCHES:
+            options.append(word)
+        elif word in ("--transport", "--protocol"):
+            options += [word, next(words, "?")]
+            if word == "--transport":
+                data["transport"] = options[-1].partition("-")[0]
+        elif word == "--header":
+            header, _, value = next(words, "").partition(":")
+            data["headers"][header] = value.strip()
+        elif word == "--ignore-tool":
+            data["denyTools"].append(next(words, ""))
+        elif word in _BRIDGE_OAUTH:
+            canonical, key = _BRIDGE_OAUTH[word]
+            given = _json_or_none(next(words, ""))
+            if not isinstance(given, dict) or list(given) != [key]:
+                return None
+            data["oauth"][canonical] = _oauth_value(canonical, given[key])
+        elif word.isdecimal() and position == 0:
+            data["oauth"]["callbackPort"] = _oauth_value("callbackPort", word)
+        else:
+            return None
+    return data if _is_oauth(data["oauth"]) else None
 
 
 def _unbridged(server: Server) -> Optional[_Bridge]:
@@ -4381,54 +4691,63 @@ def _unbridged(server: Server) -> Optional[_Bridge]:
         or _program_name(server.command or "") != "npx"
     ):
         return None
+    options: list[str] = []
+    data = _bridge_fields(iter(server.args[at + 1 :]), options)
+    if data is None:
+        return None
     unused = dict(server.env)
-    options = []
-    headers = {}
-    transport = ""
 
     def from_env(found: _Match) -> str:
         unused.pop(found["name"], None)
         return server.env.get(found["name"], _refer(found["name"]))
 
-    words = iter(server.args[at + 1 :])
-    for word in words:
-        if word == "--header":
-            header, _, value = next(words, "").partition(":")
-            headers[header] = _regex(_REFERENCE).sub(from_env, value.strip())
-        elif word == "--transport":
-            options += [word, next(words, "?")]
-            transport = options[-1].partition("-")[0]
-        elif word == "--allow-http":
-            options.append(word)
-        else:
-            return None
-    if unused.keys() - {"PATH"}:
+    data["headers"] = {header: _regex(_REFERENCE).sub(from_env, value) for header, value in data["headers"].items()}
+    data["bridgeEnv"] = _without(unused, ["PATH"])
+    if not all(map(_regex(_BRIDGE_VARIABLE).fullmatch, data["bridgeEnv"])):
         return None
-    try:
-        remote = Server(url=server.args[at], transport=transport, headers=headers)
-    except GetmcpError:
-        return None
-    return _Bridge(Server(server.command, server.args[:at], unused), _keeping_tuning(remote, server), options)
+    remote = _or_none(Server.from_dict, {**data, "url": server.args[at]})
+    launcher = Server(server.command, server.args[:at], _without(unused, data["bridgeEnv"]))
+    return _Bridge(launcher, _keeping_tuning(remote, server), options) if remote else None
 
 
-def _bridged(server: Server, old: Optional[_Bridge], *, only_forwards: bool) -> Server:
+def _connection_options(server: Server) -> list[str]:
+    url = server.url or ""
+    options = []
+    if "sse" in (server.transport, _transport_of(url)):
+        options += ["--transport", server.transport + "-only"]
+    if _regex(_PLAIN_HTTP).match(url):
+        options.append("--allow-http")
+    if server.transport == "http":  # or it fails on a server that speaks only the newest revision
+        options += ["--protocol", "auto"]
+    return options
+
+
+def _bridged(server: Server, old: Optional[_Bridge], *, only_forwards: bool, has_deny_list: bool) -> Server:
     """A command that reaches a remote server. Header values travel in env: some apps split arguments at spaces."""
     assert server.url
     launcher = old.launcher if old else _BRIDGE_LAUNCHER
     args = [*launcher.args, server.url]
-    env = dict(launcher.env)
+    env = {**launcher.env, **server.bridge_env}
+    if "callbackPort" in server.oauth:
+        args.append(str(server.oauth["callbackPort"]))
     for header, value in server.headers.items():
         # An app that can only pass variables on gets each reference as a variable of its own.
         pieces = _regex(_LONE_REFERENCE).split(value) if only_forwards else [value]
         args += ["--header", _header_argument(header, pieces, env)]
-    if old and (old.remote.url, old.remote.transport) == (server.url, server.transport):
-        args += old.options
-    else:
-        if "sse" in (server.transport, _transport_of(server.url)):
-            args += ["--transport", server.transport + "-only"]
-        if _regex(_PLAIN_HTTP).match(server.url):
-            args.append("--allow-http")
-    return _keeping_tuning(Server(launcher.command, args, env), server)
+    is_same_server = old and (old.remote.url, old.remote.transport) == (server.url, server.transport)
+    args += old.options if old and is_same_server else _connection_options(server)
+    has_proxy = any(name.lower() in ("https_proxy", "http_proxy", "all_proxy") for name in server.bridge_env)
+    if has_proxy and "--enable-proxy" not in args:
+        args.append("--enable-proxy")
+    for option, (canonical, key) in _BRIDGE_OAUTH.items():
+        if texts := _as_texts(server.oauth.get(canonical)):
+            args += [option, json.dumps({key: " ".join(texts)}, separators=(",", ":"))]
+    command = _keeping_tuning(Server(launcher.command, args, env), server)
+    if has_deny_list:
+        return command
+    for tool in server.deny_tools:
+        args += ["--ignore-tool", tool]
+    return replace(command, args=args, deny_tools=[])
 
 
 def _header_argument(header: str, pieces: list[str], env: dict[str, str]) -> str:
@@ -4590,7 +4909,9 @@ def _transport_in(app: _App, flat: _Object) -> str:
 def _reference_pattern(variables: tuple[str, bool], folders: tuple[str, ...], has_prompts: bool) -> str:
     """All that an app expands in one field. `variables` is their spelling, and whether $NAME counts too."""
     spelling, expands_bare = variables
-    special = [*folders, "input:[^{}]+"] if has_prompts else folders
+    special = [*folders, *(synonym for synonym, meant in _FOLDER_SYNONYMS.items() if meant in folders)]
+    if has_prompts:
+        special.append("input:[^{}]+")
     opening, _, closing = (re.escape(part).replace(r"\ ", " *") for part in spelling.partition("%s"))
     forms = {
         r"(?P<special>\$\{(?:" + "|".join(special) + r")\})": bool(special),
@@ -4619,7 +4940,7 @@ def _canonical_text(app: _App, canonical: str, raw: str, flat: _Object) -> str:
     def reference(found: _Match) -> str:
         parts = found.groupdict()
         if parts.get("special"):
-            return found[0]
+            return _canonical_references(found[0])
         return _followed(app, parts.get("name") or parts["bare"], parts.get("default") or "", flat)
 
     return _rewritten(raw, _app_references(app, canonical, raw), literal, reference)
@@ -4666,7 +4987,7 @@ def _read_entry(app: _App, entry: _Object) -> _Reading:
     if transport == "stdio":
         data["envFile"] = read("cwd", _lookup(app, flat, "envFile"))  # a path, whose references work as in cwd
     else:
-        data["headersCommand"] = _lookup(app, flat, "headersCommand")
+        data.update(headersCommand=_lookup(app, flat, "headersCommand"), oauth=_oauth_in(app, entry))
     if data["allowTools"] == app.entry.allow_all:
         del data["allowTools"]
     pairs = "env" if transport == "stdio" else "headers"
@@ -5053,10 +5374,6 @@ def _fixed_secret_in(server: Server, apps: Iterable[str]) -> str:
     return "headersCommand" if spelled_out else ""
 
 
-def _with_defaults(entry: _Object, defaults: _Object) -> _Object:
-    return {**entry, **_without(defaults, entry)}
-
-
 def _with_extras(app: _App, entry: _Object, extras: _Object) -> _Object:
     reserved = {app.entry.tag_key, app.entry.box and app.entry.box.key}
     for canonical in (*_LAUNCH_FIELDS, "sse"):
@@ -5141,12 +5458,19 @@ class _Writer:
             entry = _boxed(app, _with_defaults(fresh, app.entry.initial), like={})
         else:
             entry = self.reconciled(self.existing, fresh, extras)
+        entry = self.with_oauth(entry, server.oauth, extras)
         for problem in (*_shape_problems(app, entry), *_refusals(app, name, entry)):
             if problem.is_error:
                 raise _Unsupported(
                     problem.text, "Choose another with --name." if problem.code == "rejected-name" else ""
                 )
         return entry
+
+    def with_oauth(self, entry: _Object, oauth: _Object, extras: _Object) -> _Object:
+        app = self.app
+        if lost := [canonical for canonical in oauth if not _oauth_path(app, canonical)]:
+            self.note(f"{app.name} has no key for the OAuth {' or '.join(lost)}, so signing in may fail there")
+        return _with_oauth(app, entry, {**oauth, **_oauth_in(app, extras)})
 
     def without_secrets(self, name: str, server: Server) -> Server:
         """For a project's file, references take the place of the secrets that it does not hold already."""
@@ -5192,7 +5516,12 @@ class _Writer:
                 )
             if server.headers_command:
                 self.note("mcp-remote runs no command for headers, so it was dropped: they will be missing there")
-            server = _bridged(server, bridge, only_forwards=bool(app.variables.forward_key))
+            has_deny_list = bool(app.key("denyTools"))
+            server = _bridged(
+                server, bridge, only_forwards=bool(app.variables.forward_key), has_deny_list=has_deny_list
+            )
+        elif server.bridge_env:
+            self.note(f"{app.name} connects by itself, so set these where it starts: {', '.join(server.bridge_env)}")
         if not app.speaks(server.transport):
             raise _Unsupported(f"{app.name} cannot run a local command")
         if not server.command:
@@ -6468,6 +6797,7 @@ def _input_from(label: str, spec: Any) -> Input:
         repeated=_dig(spec, ("isRepeated",)) is True,
         format=_INPUT_FORMATS.get(kind),
         choices=choices if _is_words(choices) else [],
+        placeholder=_text_in(spec, "placeholder") or None,
     )
 
 
@@ -6500,15 +6830,21 @@ class _Questions:
             setattr(item, key, getattr(item, key) or value)
         return _refer(item.name)
 
-    def template(self, text: str, spec: Any, **settled: Any) -> str:
-        """Text whose every {placeholder}, declared or not, is an input. Nothing else in it is a reference."""
-        undeclared = {"description": _text_in(spec, "description")}
-        first, *pieces = _regex(_PLACEHOLDER).split(text)
-        result = _escape(first)
-        for name, literal in zip(pieces[::2], pieces[1::2]):
-            variable = _dig(spec, ("variables", name)) or undeclared
-            result += self.ask(name, variable, **settled) + _escape(literal)
-        return result
+    def template(self, text: str, spec: Any, *, asks_for_all: bool = False, **settled: Any) -> str:
+        """Text whose declared {variables} are inputs. Other braces stay, and nothing else in it is a reference.
+
+        `asks_for_all` is for text in which braces cannot be meant literally. Nor can ${NAME}, which apps would expand.
+        """
+
+        def filled(found: _Match) -> str:
+            variable = _dig(spec, ("variables", found[1]))
+            if fixed := _text_in(variable, "value"):
+                return _escape(fixed)
+            if variable is None and not asks_for_all and not found[0].startswith("$"):
+                return found[0]
+            return self.ask(found[1], variable or {"description": _text_in(spec, "description")}, **settled)
+
+        return _rewritten(text, _regex(_PLACEHOLDER).finditer(text), _escape, filled)
 
     def value(self, label: str, spec: _Object, *, is_new: bool = False, **settled: Any) -> str:
         text = _text_in(spec, "value")
@@ -6535,10 +6871,11 @@ class _Questions:
             if name.lower() == "authorization" and not text:
                 whole = " (the whole header; it usually starts with 'Bearer ')"
                 spec = {**spec, "description": (_text_in(spec, "description") + whole).strip()}
-            # A header's undeclared {placeholder} is nearly always a key.
+            # In a header that declares no variable at all, a {name} is nearly always a key.
             if valid_name == _HEADER_NAME and "{" in text and not spec.get("variables"):
-                spec = {**spec, "isSecret": True}
-            pairs[name] = self.value(name, spec)
+                pairs[name] = self.value(name, {**spec, "isSecret": True}, asks_for_all=True)
+            else:
+                pairs[name] = self.value(name, spec)
         return pairs
 
     def argument(self, spec: _Object, *, of_launcher: bool) -> list[str]:
@@ -6565,7 +6902,7 @@ def _remote_alternative(remote: _Object) -> _Object:
     if transport not in ("streamable-http", "sse", "http"):
         raise GetmcpError(f"its transport {transport!r} is unknown")
     questions = _Questions()
-    url = questions.template(_text_in(remote, "url"), remote, required=True)
+    url = questions.template(_text_in(remote, "url"), remote, asks_for_all=True, required=True)
     headers = questions.pairs(_objects_in(remote, "headers"), _HEADER_NAME)
     return questions.alternative(Server(url=url, transport=transport, headers=headers))
 
@@ -7088,7 +7425,8 @@ def _in_any_dialect(app: _App, entry: _Object) -> tuple[_App, _Object]:
         "allow_all": ["*"] if shape.allow_all is None else shape.allow_all,
     }
     canonical = _map_leaves(entry, lambda leaf: _canonical_references(leaf) if isinstance(leaf, str) else leaf)
-    return app.varied(entry=columns, variables=_CANONICAL_VARIABLES), canonical
+    speaker = max((app, *_APPS), key=lambda other: len(_oauth_in(other, entry)))
+    return app.varied(entry=columns, variables=_CANONICAL_VARIABLES)._replace(oauth=speaker.oauth), canonical
 
 
 def _looks_like_server(value: Any) -> bool:
@@ -7147,6 +7485,7 @@ class _Author(enum.Enum):
 class _Note(NamedTuple):
     server: str
     text: str
+    level: str
 
 
 class _Source:
@@ -7164,10 +7503,18 @@ class _Source:
         self.apps: list[str] = []  # those that a manifest names
         self.notes: list[_Note] = []
         self.is_fetched = False
+        self.takes_any_name = False  # it is a command line or a link, whose name for its server is only a proposal
+        self.alternatives: dict[str, _Source] = {}  # by via, this one first: a README's ways to run its server
         self.says_none = False  # it has an empty map or list of servers
 
-    def note(self, server: str, text: str) -> None:
-        self.notes.append(_Note(server, text))
+    def fresh(self) -> "_Source":
+        """An empty one from the same place."""
+        source = _Source(self.label, self.author, self.wanted)
+        source.is_fetched = self.is_fetched
+        return source
+
+    def note(self, server: str, text: str, level: str = "note") -> None:
+        self.notes.append(_Note(server, text, level))
 
     def author_of(self, name: str) -> _Author:
         place = self.places.get(name)
@@ -7193,10 +7540,16 @@ class _Source:
         """Add an app's entry. Of its other keys only its `own_keys` travel, so auto-approval never does."""
         server = _read_entry(app, entry).server
         extras = {key: entry[key] for key in app.entry.own_keys if key in entry}
-        inputs = [prompts.get(id) or {"type": "promptString", "id": id} for id in _prompt_ids(server)]
-        server = replace(server, extras={app.id: extras} if extras else {}, inputs=inputs)
+        inputs = [prompts[id] for id in _prompt_ids(server) if prompts.get(id)]
+        server = _with_all_prompts(replace(server, extras={app.id: extras} if extras else {}, inputs=inputs))
+        if whole_line := _split_command(server):
+            server = whole_line
+            if not self.takes_any_name:
+                self.note(name, "the command has spaces, so it was split into a program and its arguments", "warning")
+        for variable in _editor_variables(server):
+            self.note(name, f"{variable} means something only where this came from. Put its value there.", "warning")
         carried = {*_owned_keys(app), *extras, *app.entry.off_switch, "name"}
-        left = _without(_flatten(app, entry), carried)
+        left = _without(_flatten(app, _with_oauth(app, entry, {})), carried)
         if app.entry.timeout and entry.get(app.entry.timeout.key) and not server.timeout:
             left[app.entry.timeout.key] = True
         if keys := [str(key) for key, value in left.items() if value]:
@@ -7210,6 +7563,392 @@ class _Source:
             self.note(name, f"{app.name} has another definition, which was left out")
         else:
             self.servers[name] = replace(_keeping_tuning(first, server), extras={**server.extras, **first.extras})
+
+
+# == Words =============================================================================================================
+# A command line as a shell would split it. Nothing is run, so what would need running is refused.
+
+_CONTINUATION = r"(?:\\| [`^])[ \t]*\r?\n"  # in a POSIX shell, PowerShell and cmd
+_PROMPT = r"(?:[$%>]|PS[^>\n]*>) +"
+_SHELL_PIECE = r"""(?x)
+    (?P<gap>\s+(?:\#.*)?)
+  | '(?P<single>[^']*)'
+  | "(?P<double>\{(?:[^"\\]|\\.|"")*|(?:[^"\\]|\\.)*)"
+  | (?P<end>&&|;)
+  | (?P<active>\$\(|`|\|+|[0-9]?>+|&(?!\S)|<(?![A-Za-z][\w .:/|()-]*>)|["'])
+  | (?P<bare>(?:<[A-Za-z][\w .:/|()-]*>|\$\{[^{}]*\}|\\.|&(?=[^\s&])|\$(?!\()|[^\s'"`|;&<>$\\])+|\\)
+"""
+_ACTIVE_SYNTAX = {"$": "$(...)", "`": "a command in backticks", "|": "a pipe", "&": "a background job (&)"}
+
+
+def _needs_a_shell(syntax: str) -> GetmcpError:
+    if syntax in "\"'":
+        return GetmcpError("a quote is not closed")
+    what = _ACTIVE_SYNTAX.get(syntax[0], f"a redirection ({syntax})")
+    return _Unsupported(f"the command line has {what}, which only a shell can run", "Put the value in its place.")
+
+
+def _unquoted_text(text: str, escapable: str) -> str:
+    """Text outside single quotes. A backslash before anything but `escapable` is part of a Windows path."""
+
+    def meaning(found: _Match) -> str:
+        if found["active"]:
+            raise _needs_a_shell(found["active"])
+        return _refer(found["name"]) if found["name"] else found["escaped"]
+
+    pattern = rf"\\(?P<escaped>[{escapable}])|(?P<active>\$\(|`)|\$(?:env:)?(?P<name>{_VARIABLE})"
+    return _regex(pattern).sub(meaning, text)
+
+
+def _commands_in(line: str) -> list[list[str]]:
+    """The words of each command on one line. ${NAME} is a reference in any quotes, as it is in the apps."""
+    commands: list[list[str]] = [[]]
+    is_in_word = False
+    for piece in _regex(_SHELL_PIECE).finditer(line):
+        kind = piece.lastgroup or ""
+        text = piece[kind]
+        if kind == "active":
+            raise _needs_a_shell(text)
+        if kind in ("gap", "end"):
+            is_in_word = False
+            if kind == "end":
+                commands.append([])
+            continue
+        if kind == "double":
+            text = _unquoted_text(text.replace('""', '"') if '\\"' not in text else text, r'$`"\\')
+        elif kind == "bare":
+            text = _unquoted_text(_regex(r"(?:^|(?<==))~(?=/|$)").sub("${userHome}", text), r"""\s$`"'\\&;|<>()#*?!""")
+        if not is_in_word:
+            commands[-1].append("")
+        commands[-1][-1] += text
+        is_in_word = True
+    return [[_canonical_references(word) for word in words] for words in commands if words]
+
+
+def _logical_lines(text: str) -> Iterator[str]:
+    """Lines without their prompts, joined where one is continued or a quoted JSON object goes on."""
+    pending: list[str] = []
+    quotes = 0
+    for line in _regex(_CONTINUATION).sub(" ", text).splitlines():
+        if not pending:
+            line = _regex("^" + _PROMPT).sub("", line.strip())
+            quotes = 0
+        pending.append(line)
+        quotes += line.count("'")
+        if not (quotes % 2 and "'{" in pending[0]):
+            yield " ".join(pending)
+            pending = []
+    if pending:
+        yield " ".join(pending)
+
+
+# == Lines =============================================================================================================
+# The command lines that READMEs give: an app's own add command, or the server's.
+
+_ADD_LINE = r"[\w./-]+ +(?:mcp +(?:add|add-json|install)|config +add)(?= )|(?:code|codium|cursor)[\w.-]* .*--add-mcp\b"
+_LAUNCH_LINE = r"(?:npx|uvx|bunx|dnx|pipx +run|pnpm +dlx|(?:docker|podman) +run) "
+_SETS_VARIABLE = r"""(?:export +|env +)?\w+=(?:"[^"]*"|'[^']*'|\$\([^)]*\)|\$(?!\()|[^\s"'$;&]|&(?!&))*[ ;&]+"""
+_COMMAND_LINE = f"(?:{_SETS_VARIABLE})*(?:{_ADD_LINE}|{_LAUNCH_LINE})"
+# What shows that a launcher's line starts something else than a server on stdio.
+_NOT_A_SERVER = (
+    r" (?:@smithery/cli|@modelcontextprotocol/inspector|add-mcp|install-mcp|init|setup|install|login|auth|--help"
+    r"|--version)(?:@\S+)?(?: |$)"
+)
+_SERVES_HTTP = r"(?:^| )(?:--(?:transport[ =](?:sse|\S*http)|port|sse|http|publish|detach)\b|-p [0-9]|-d )"
+
+# fmt: off
+# What the options of the apps' add commands mean, from each one's --help. "value" and "switch" are not carried over.
+_ADD_OPTIONS = {
+    "env": "-e --env",
+    "header": "-H --header",
+    "transport": "-t --transport --type",
+    "scope": "-s --scope",
+    "scope switch": "--workspace -l --local",
+    "name": "--name",
+    "url": "--url",
+    "command": "--command --stdio",
+    "arg": "--arg",
+    "args": "--args",
+    "cwd": "--cwd",
+    "description": "--description",
+    "milliseconds": "--timeout",
+    "seconds": "--tool-timeout-sec",
+    "allowTools": "--include-tools --include --tools",
+    "denyTools": "--exclude-tools --exclude",
+    "headersCommand": "--headers-helper",
+    "token variable": "--bearer-token-env-var --api-key-env",
+    "token header": "--api-key-header",
+    "token format": "--api-key-format",
+    "clientId": "--client-id --oauth-client-id",
+    "scopes": "--oauth-scope --oauth-scopes",
+    "callbackPort": "--callback-port --oauth-callback-port --oauth-redirect-uri --oauth-redirect-url",
+    "value": """--oauth-client-secret --oauth-client-secret-env --oauth-client-registration --oauth-client-name
+        --oauth-client-metadata-url --oauth-resource --oauth-authorization-url --oauth-token-url --client-name
+        --oauth-token-endpoint-auth-method --token-cache-dir --auth --approval --exposure --connect-timeout
+        --startup-timeout-sec --client-cert --client-key --ssl-verify --visibility --persist""",
+    "switch": "--trust --client-secret --no-oauth --disabled --parallel --web",
+    "silent": "--no-login --no-probe --allow-insecure-http --enabled --yes --json --show-secrets --dry-run",
+}
+_OWN_ADD_OPTIONS = {  # program -> the options that mean something else there
+    "codex": {"-c": "value", "--config": "value", "--enable": "value", "--disable": "value"},
+    "gemini": {"-d": "silent", "--debug": "silent"},
+    "openclaw": {"--timeout": "seconds"},
+    "pi": {"--timeout": "value"},
+    "vibe": {"--scope": "scopes"},
+}
+# Once the server's command has begun, an option is the app's only if its value looks like one of the app's.
+_ADD_VALUES = {
+    "env": r"(?s)[A-Za-z_][\w.-]*=.*",
+    "header": r"(?s)[\w-]+(?::(?!//)|=).*",
+    "scope": r"user|project|local|home",
+    "transport": r"stdio|sse|http|streamable-?[hH]ttp",
+}
+# fmt: on
+
+
+class _AddLine:
+    """An app's own add command, taken apart."""
+
+    def __init__(self, program: str, words: Sequence[str]) -> None:
+        self.meanings = {flag: meaning for meaning, flags in _ADD_OPTIONS.items() for flag in flags.split()}
+        self.meanings.update(_OWN_ADD_OPTIONS.get(program, {}))
+        self.bare: list[str] = []  # the name, and the command or URL
+        self.given: dict[str, list[str]] = {}  # by meaning
+        self.ignored: list[str] = []
+        rest = list(words)
+        while rest:
+            word = rest.pop(0)
+            if word == "--":
+                self.bare += rest
+                break
+            if not word.startswith("-") or not self.take_option(word, rest):
+                self.bare.append(word)
+
+    def take_option(self, word: str, rest: list[str]) -> bool:
+        """Use up an option and its values, unless it is the server's."""
+        flag, has_value, attached = word.partition("=")
+        meaning = self.meanings.get(flag, "")
+        value = attached if has_value else "".join(rest[:1])
+        fits = _regex(_ADD_VALUES.get(meaning, "(?!)")).fullmatch
+        is_in_command = len(self.bare) > 1 and not _is_url(self.bare[1])
+        if is_in_command and not fits(value):
+            return False
+        if not meaning:
+            raise _Unsupported(f"getmcp does not know the option {flag} of this command", "Leave it out.")
+        if meaning in ("value", "switch"):
+            self.ignored.append(flag)
+        values = self.given.setdefault(meaning, [])
+        if meaning in ("switch", "scope switch", "silent"):
+            values.append(flag)
+            return True
+        values.append(value)
+        if not has_value:
+            del rest[:1]
+        while rest and (meaning == "args" or (meaning in ("env", "header") and fits(rest[0]))):
+            values.append(rest.pop(0))
+        return True
+
+    def last(self, meaning: str) -> str:
+        return self.given.get(meaning, [""])[-1]
+
+    def listed(self, meaning: str) -> list[str]:
+        return " ".join(self.given.get(meaning, ())).replace(",", " ").split()
+
+    def pairs(self, meaning: str) -> dict[str, str]:
+        pairs = {}
+        for text in self.given.get(meaning, ()):
+            found = _regex(r"(?s)([\w.-]+)(?:=|: *)(.*)").fullmatch(text)
+            if not found:
+                raise GetmcpError(f"one of its {meaning} options lacks a name or a value")
+            pairs[found[1]] = found[2]
+        return pairs
+
+    def name_and_entry(self) -> tuple[str, _Object]:
+        words = list(self.bare)
+        name = self.last("name") or ("" if not words or _is_url(words[0]) else words.pop(0))
+        words = [*self.given.get("command", ()), *self.given.get("url", ()), *words]
+        words += self.given.get("arg", []) + self.given.get("args", [])
+        if not words:
+            raise GetmcpError("this command line names no command and no URL")
+        if words[0].startswith("{"):
+            return name, _json_argument(words[0])
+        seconds = _positive_number(self.last("seconds"))
+        entry = _compact(
+            description=self.last("description"),
+            timeout=seconds * 1000 if seconds else _positive_number(self.last("milliseconds")),
+            allowTools=self.listed("allowTools"),
+            denyTools=self.listed("denyTools"),
+        )
+        is_remote = _is_url(words[0]) or "url" in self.given or self.last("transport") not in ("", "stdio")
+        return name, {**entry, **(self.remote(words[0]) if is_remote else self.local(words))}
+
+    def local(self, words: list[str]) -> _Object:
+        env, words = _split_assignments(words)
+        if not words:
+            raise GetmcpError("this command line names no command")
+        return _compact(command=words[0], args=words[1:], env={**self.pairs("env"), **env}, cwd=self.last("cwd"))
+
+    def remote(self, url: str) -> _Object:
+        headers = self.pairs("header")
+        if variable := self.last("token variable"):
+            format = self.last("token format") or "Bearer {token}"
+            headers[self.last("token header") or "Authorization"] = format.replace("{token}", _refer(variable))
+        oauth = _compact(
+            clientId=self.last("clientId"),
+            scopes=self.listed("scopes"),
+            callbackPort=_oauth_value("callbackPort", self.last("callbackPort")),
+        )
+        if "env" in self.given:
+            self.ignored.append("--env")
+        tag = self.last("transport")
+        return _compact(url=url, type=tag, headers=headers, oauth=oauth, headersCommand=self.last("headersCommand"))
+
+
+def _is_url(word: str) -> bool:
+    return word.startswith(("http://", "https://"))
+
+
+def _json_argument(word: str) -> _Object:
+    """PowerShell wants a backslash before each quote, even inside single quotes."""
+    data = _json_or_none(word) or _json_or_none(word.replace('\\"', '"'))
+    if not isinstance(data, dict):
+        raise GetmcpError("the JSON in this command line is not valid", "Check its quotes.")
+    return data
+
+
+def _name_for_url(url: str) -> str:
+    hostname = _hostname_of(url)
+    if _is_loopback(hostname):
+        return "local"
+    labels = [label for label in hostname.split(".") if label not in ("mcp", "api", "www")]
+    return _local_name("/" + "".join(labels[-2:-1] or labels))
+
+
+def _name_for_command(words: Sequence[str]) -> str:
+    """By the package: @acme/mcp-server gives acme, and ghcr.io/acme/notes-mcp:1 gives notes."""
+    args = [word for word in words[1:] if word != "dlx"]
+    at = _first_bare_word(args)
+    if at is None:
+        return _program_name(words[0])
+    if _bridge_position(args[at : at + 1]) and _is_url("".join(args[at + 1 : at + 2])):
+        return _name_for_url(args[at + 1])
+    *owners, package = _package_name(args[at]).removeprefix("@").split("/")
+    return _local_name(f"-.{''.join(owners[-1:])}/{package}")
+
+
+def _take_loose_entry(source: _Source, name: str, entry: _Object, app: Optional[_App] = None) -> None:
+    """Add an entry from a command line or a link, which may carry its own name and prompts."""
+    source.takes_any_name = True
+    name = name or _text_in(entry, "name")
+    prompts = _entries_under(entry, ("inputs",), "id")
+    entry = _without(entry, ("name", "inputs"))
+    app, entry = _in_any_dialect(app or _entries_in({"server": entry})[0], entry)
+    if "/" in name:
+        name = _local_name(name)
+    if not name:
+        server = _read_entry(app, entry).server
+        name = _name_for_url(server.url) if server.url else _name_for_command([server.command or "", *server.args])
+    source.take_entry(app, entry, _check_name(name), prompts)
+
+
+def _read_command(source: _Source, words: list[str], exported: Mapping[str, str]) -> None:
+    env, words = _split_assignments(words)
+    env = {**exported, **env}
+    if "--add-mcp" in words[:-1]:
+        _take_loose_entry(source, "", _json_argument(words[words.index("--add-mcp") + 1]))
+    elif _regex(_LAUNCH_LINE).match(" ".join(words)):
+        _take_loose_entry(source, "", {"command": words[0], "args": words[1:], "env": env})
+        if _regex(_SERVES_HTTP).search(" ".join(words)):
+            text = "this line seems to start an HTTP server. If so, run it yourself, and add its address with --url"
+            source.note(next(iter(source.servers)), text, "warning")
+    else:
+        line = _AddLine(_program_name(words[0]), words[3:])
+        _take_loose_entry(source, *line.name_and_entry())
+        name = next(iter(source.servers))
+        if scope := line.last("scope") or line.last("scope switch"):
+            source.note(name, f"the line's own scope ({scope}) is not used; getmcp's --scope decides")
+        if line.ignored:
+            source.note(name, f"not carried over: {', '.join(line.ignored)}")
+
+
+def _read_line(source: _Source, line: str, exported: Mapping[str, str]) -> None:
+    """`exported` has the variables that the lines above have set."""
+    variables = dict(exported)
+    for words in _commands_in(line):
+        if source.servers:
+            raise _Unsupported(f"the command line goes on to run {words[0]}, which only a shell can do")
+        env, rest = _split_assignments(words[1:] if words[0] == "export" else words)
+        if rest:
+            _read_command(source, words, variables)
+        variables.update(env)
+
+
+# == Links =============================================================================================================
+# The one-click install links of the apps, and the web pages that redirect to them.
+
+_WEB_LINKS = {  # the start of a web address -> the app whose link it stands for
+    r"https://(?:insiders\.)?vscode\.dev/redirect": "vscode",
+    r"https://(?:www\.)?cursor\.com/(?:[\w-]+/)?(?:link/mcp/install|install-mcp)\b": "cursor",
+    r"https://(?:vs-open\.link/|aka\.ms/vs/)mcp-install\b": "visual-studio",
+    r"https://lmstudio\.ai/install-mcp\b": "lmstudio",
+    r"https://(?:block\.github\.io/goose|goose-docs\.ai)/extension\b": "goose",
+}
+_ANY_LINK = r"""(?<![a-z+-])[a-z+-]{1,20}:[^\s"<>`?\]]*\?(?:[^\s"<>`()]|\([^\s"<>`()]*\))+"""
+
+
+def _app_of_link(word: str) -> Optional[_App]:
+    if "?" not in word:
+        return None
+    for app in _APPS:
+        if app.link and word.startswith(app.link.partition("?")[0]):
+            return app
+    return next((_app_called(_APPS, id) for start, id in _WEB_LINKS.items() if _regex(start).match(word)), None)
+
+
+def _link_config(text: str) -> Any:
+    """A parameter that holds JSON: as it is, encoded once more, or in base64 of either kind."""
+    import base64
+    from urllib.parse import unquote
+
+    if not text.lstrip().startswith(("{", "[", "%")):
+        with contextlib.suppress(ValueError):
+            text = base64.urlsafe_b64decode(unquote(text).replace(" ", "+") + "==").decode()
+    return _json_or_none(text) or _json_or_none(unquote(text))
+
+
+def _goose_link_entry(query: Mapping[str, list[str]]) -> _Object:
+    """Its link names the variables, and has no values for them."""
+    from urllib.parse import unquote
+
+    if "url" in query:
+        pairs = (text.partition("=") for text in query.get("header", ()))
+        return {"url": query["url"][0], "headers": {key: unquote(value) for key, _, value in pairs}}
+    names = [text.partition("=")[0] for text in query.get("env", ())]
+    return {"cmd": query.get("cmd", [""])[0], "args": query.get("arg", []), "envs": {key: f"<{key}>" for key in names}}
+
+
+def _read_link(source: _Source, link: str, app: _App) -> None:
+    from urllib.parse import parse_qs, unquote
+
+    text = link.partition("?")[2].replace("&amp;", "&")
+    query = parse_qs(text.replace("+", "%2B"), keep_blank_values=True)
+    first = {key: values[0] for key, values in query.items()}
+    if redirected := _app_of_link(first.get("url", "")):
+        _read_link(source, first["url"], redirected)
+        return
+    if "{query}" in app.link:
+        entry = _goose_link_entry(query)
+    elif "config" in first:
+        entry = _link_config(first["config"])
+    else:
+        entry = _json_or_none(unquote(unquote(text)))  # twice, as VS Code does
+    if not isinstance(entry, dict):
+        raise GetmcpError(f"this install link of {app.name} holds no server that can be read", "Copy all of it.")
+    given = _compact(inputs=_link_config(first.get("inputs", "")), type=first.get("type"))
+    if not _looks_like_server(entry):  # some wrap it in its name, or in a whole config
+        _, entries = _entries_in(entry)
+        entry = next(iter(entries.values()), entry)
+    _take_loose_entry(source, first.get("id") or first.get("name", ""), {**given, **entry}, app)
 
 
 # == Texts =============================================================================================================
@@ -7274,25 +8013,120 @@ def _read_block(source: _Source, text: str, format: str) -> None:
         _read_config(source, data)
 
 
-def _read_text(source: _Source, text: str, format: str = "") -> None:
-    """Read a config as a README shows it: perhaps a fragment, perhaps in one of several code fences."""
-    fences = [] if format else list(_regex(_FENCE).finditer(text))
+class _PassageKind(enum.IntEnum):
+    """In the order of preference."""
+
+    CONFIG = enum.auto()
+    ADD_COMMAND = enum.auto()
+    LINK = enum.auto()
+    LAUNCH = enum.auto()
+    HTTP_LAUNCH = enum.auto()
+
+
+class _Passage(NamedTuple):
+    """A part of a text that may define a server."""
+
+    kind: _PassageKind
+    text: str
+    read: Callable[[_Source, str], None]
+    start: int = 0  # in the whole text
+
+
+def _line_passages(text: str) -> Iterator[_Passage]:
+    exported: dict[str, str] = {}
+    for line in _logical_lines(text):
+        if not _regex(_COMMAND_LINE).match(line):
+            if line.startswith("export ") and (commands := _or_none(_commands_in, line)):
+                exported = {**exported, **_split_assignments(commands[0][1:])[0]}
+            continue
+        read = functools.partial(_read_line, exported=exported)
+        if _regex(_ADD_LINE).search(line):
+            yield _Passage(_PassageKind.ADD_COMMAND, line, read)
+        elif not _regex(_NOT_A_SERVER).search(line):
+            kind = _PassageKind.HTTP_LAUNCH if _regex(_SERVES_HTTP).search(line) else _PassageKind.LAUNCH
+            yield _Passage(kind, line, read)
+
+
+def _link_passages(text: str) -> Iterator[_Passage]:
+    is_one_link = "\n" not in text.strip() and _app_of_link(text.strip())  # which may hold spaces and quotes
+    for link in [text.strip()] if is_one_link else _regex(_ANY_LINK).findall(text):
+        if app := _app_of_link(link):
+            yield _Passage(_PassageKind.LINK, link, functools.partial(_read_link, app=app))
+
+
+def _passages(text: str, format: str) -> list[_Passage]:
+    read_config = functools.partial(_read_block, format=format)
+    if format:
+        return [_Passage(_PassageKind.CONFIG, text, read_config)]
+    fences = list(_regex(_FENCE).finditer(text))
     blocks = [(fence.start(2), fence[2]) for fence in fences] or [(0, text)]
-    failures = []
+    passages = []
     for start, block in blocks:
+        is_json = _first_code(block, "//|#").startswith(("{", '"'))
+        lines = [] if is_json else list(_line_passages(block))
+        passages += lines or [_Passage(_PassageKind.CONFIG, block, read_config, start)]
+    prose = _regex(_FENCE).sub("", text)
+    if not _first_code(prose, "//|#").startswith(("{", '"')):
+        for code in _regex(r"`([^`\n]+)`").findall(prose):
+            passages += _line_passages(code.replace("\\|", "|"))
+        passages += _link_passages(text)
+    return sorted(passages, key=lambda passage: passage.kind)
+
+
+def _via_of(source: _Source) -> str:
+    """What to call a way to run a server: by its launcher, or its transport."""
+    server = next(iter(source.servers.values()), None)
+    if not server:
+        return "default"
+    return _slug(_program_name(server.command)) if server.command else server.transport
+
+
+def _way_of(server: Server) -> tuple[Any, ...]:
+    """The same for one server as different apps' sections give it."""
+    args = [word.removesuffix("@latest") for word in server.args if word not in ("-y", "--yes")]
+    return server.command, server.url, *args
+
+
+def _as_alternatives(sources: Sequence[_Source]) -> _Source:
+    """The first source, which knows the others."""
+    distinct = _unique(sources, lambda source: frozenset(map(_way_of, source.servers.values())))
+    for via, alike in _grouped(distinct, _via_of).items():
+        for number, source in enumerate(alike, 1):
+            sources[0].alternatives[via if number == 1 else f"{via}-{number}"] = source
+    return sources[0]
+
+
+def _read_text(blank: _Source, text: str, format: str = "") -> _Source:
+    """Read what a README shows: a config or a fragment of one, a command line, a link, or several of these."""
+    found: list[_Source] = []
+    failed: list[_Passage] = []
+    for passage in _passages(text, format):
+        source = blank.fresh()
         try:
-            _read_block(source, block, format)
+            passage.read(source, passage.text)
         except GetmcpError:
-            failures.append((start, block))
-            source.servers = {}
-        if source.servers or source.entries or (source.says_none and not failures):
-            return
-    for start, block in failures[:1]:
-        try:  # again, for the line's number in the whole text
-            _read_block(source, "\n" * text.count("\n", 0, start) + block, format)
-        except GetmcpError as error:
-            raise GetmcpError(error.message, "Nothing was written.") from None
-    raise GetmcpError("no MCP server is defined there", "Give a config or a server.json.", "not-found")
+            failed.append(passage)
+            continue
+        if source.entries or (source.says_none and not (source.servers or found or failed)):
+            return source
+        if source.servers:
+            found.append(source)
+    if found:
+        return _as_alternatives(found)
+    if failed:
+        surest = [passage for passage in failed if passage.kind is not _PassageKind.CONFIG] or failed
+        _explain_failure(blank.fresh(), text, surest[0])
+    hint = "Give a config, a server.json, an install link, or the command line that starts or adds the server."
+    raise GetmcpError("no MCP server is defined there", hint, "not-found")
+
+
+def _explain_failure(source: _Source, text: str, passage: _Passage) -> None:
+    """Read a passage again, so that the error has its line's number in the whole text."""
+    try:
+        passage.read(source, "\n" * text.count("\n", 0, passage.start) + passage.text)
+    except GetmcpError as error:
+        hint = "" if passage.kind is _PassageKind.CONFIG else error.hint  # a parser's speaks of editing the file
+        raise GetmcpError(error.message, f"{hint} Nothing was written.".strip(), error.code) from None
 
 
 def _decoded(raw: bytes) -> str:
@@ -7312,7 +8146,7 @@ def _fetch_source(url: str) -> _Source:
         problem = f" ({error.message})"
     try:
         if raw and not raw.lstrip().startswith(b"<"):
-            _read_text(source, _decoded(raw))
+            source = _read_text(source, _decoded(raw))
     except GetmcpError as error:
         problem = f" ({error.message})"
     if not source.servers and not source.entries:
@@ -7324,10 +8158,8 @@ def _fetch_source(url: str) -> _Source:
 
 
 def _pasted_source(label: str, raw: bytes, wanted: Sequence[str]) -> _Source:
-    source = _Source(label, _Author.UNKNOWN, wanted)
     with _about(label):
-        _read_text(source, _decoded(raw))
-    return source
+        return _read_text(_Source(label, _Author.UNKNOWN, wanted), _decoded(raw))
 
 
 def _file_author(host: Host, path: str) -> _Author:
@@ -7346,7 +8178,7 @@ def _file_source(inventory: _Inventory, secrets: _Secrets, path: str, wanted: Se
     format = _format_of(path)
     with _about(path):
         raw, _ = _read_file(path)
-        _read_text(source, _decoded(raw), "" if format == "json" else format)  # any other ending gives "json" too
+        source = _read_text(source, _decoded(raw), "" if format == "json" else format)  # as any other ending gives
     for name, server in source.servers.items():
         if origin := inventory.origin_by_key(f"{name} | {path}"):
             origin.declare_secrets(server, secrets)
@@ -7548,16 +8380,16 @@ class _Channel:
             raise GetmcpError("it speaks no protocol revision that getmcp knows") from None
         return _dig(result, ("_meta", _META + "serverInfo")), result.get("capabilities")
 
-    def count_tools(self) -> int:
-        count = 0
+    def list_tools(self) -> list[_Object]:
+        tools = []
         cursors: set[str] = set()
         params: _Object = {}
         while len(cursors) < _MAX_PAGES:
             page = self.request("tools/list", params)
-            count += len(_objects_in(page, "tools"))
+            tools += _objects_in(page, "tools")
             cursor = page.get("nextCursor")
             if cursor is None or (cursor == "" and self.version != _MODERN):
-                return count
+                return tools
             if repr(cursor) in cursors:
                 break
             cursors.add(repr(cursor))
@@ -7755,9 +8587,9 @@ class _HttpChannel(_Channel):
             time.sleep(min(int(milliseconds) / 1000, 5) if milliseconds.isdecimal() else 0.2)
             response = self.call("GET", {"Accept": "text/event-stream", "Last-Event-ID": latest["id"]})
 
-    def count_tools(self) -> int:
+    def list_tools(self) -> list[_Object]:
         try:
-            return super().count_tools()
+            return super().list_tools()
         finally:
             with contextlib.suppress(GetmcpError):
                 self.seconds = 2
@@ -7911,6 +8743,7 @@ class _Settings(NamedTuple):
     cwd: Optional[str] = None
     env_file: Optional[str] = None
     headers_command: Optional[str] = None
+    oauth: _Object = {}
     timeout: Optional[float] = None
     allow_tools: Optional[Sequence[str]] = None
     deny_tools: Sequence[str] = []
@@ -8001,6 +8834,19 @@ class Change:
     notes: list[str] = field(default_factory=list)
     diff: str = field(default="", compare=False)  # unified, with secrets masked
     code: str = field(default="", compare=False)  # why it failed or was skipped, as in GetmcpError
+
+
+@dataclass
+class Finding:
+    """One thing that doctor has to say. `app`, `path` and `server` are None where it is about no one of them."""
+
+    level: str  # "error", "warning" or "ok"
+    app: Optional[str]
+    path: Optional[str]
+    server: Optional[str]
+    message: str
+    fix: str = ""
+    code: str = ""  # a stable word for its kind
 
 
 class _Declined(GetmcpError):
@@ -8214,6 +9060,8 @@ class _Job:
         self.warnings: set[str] = set()
         self.refusal: Optional[GetmcpError] = None  # why nothing may be written
         self.followed_links: dict[str, bool] = {}
+        self.placed: dict[tuple[str, str], _Place] = {}  # where servers were put, by app and path
+        self.findings: list[Finding] = []  # of trying them
         self.typed_variables: dict[str, Optional[str]] = {}
         self.logins: set[str] = set()  # servers that the user must sign in to
         self.wanted_variables: dict[str, list[str]] = {}  # server -> the variables that project files now refer to
@@ -8446,9 +9294,8 @@ def _plain_secrets(job: _Job, item: _Installed) -> dict[str, str]:
     for text, name in _values_in(entry):
         for span in own.spans(text, name):
             secret = text[span.start : span.end]
-            if not _is_placeholder(secret):
-                is_key = name and not name.startswith("-") and name != "url"
-                found[secret] = name if is_key else span.name or "a password"
+            is_key = name and not name.startswith("-") and name != "url"
+            found[secret] = name if is_key else span.name or "a password"
     return found
 
 
@@ -8590,11 +9437,18 @@ def _put(job: _Job, places: Sequence[_Place], name: str, server: Server, origin:
     by_role = _grouped(places, lambda place: place.role)
     holders = job.inventory.holders(by_role.get(_Role.MERGED, []), name)
     for place in (holders or by_role.get(_Role.MAIN, [])) + by_role.get(_Role.MIRROR, []):
+        job.placed[place.app.id, place.path] = place
         with job.plan.change(place, name) as change:
             _put_in_place(job, change, job.inventory.settled(place), server)
             if origin or change.status == "updated":
                 job.inventory.set_origin(place, name, origin)
             _note_exposure(job, change, job.inventory.settled(place))
+
+
+def _dropped_names(old: Optional[Server], new: Server) -> list[str]:
+    """The variables and headers that a replacement loses."""
+    kept = {name.lower() for name in (*new.env, *new.headers)}
+    return [name for name in (*old.env, *old.headers) if name.lower() not in kept] if old else []
 
 
 def _put_in_place(job: _Job, change: Change, place: _Place, server: Server) -> None:
@@ -8614,6 +9468,8 @@ def _put_in_place(job: _Job, change: Change, place: _Place, server: Server) -> N
             refusal = GetmcpError(message, "Pass --force to replace it.", "conflict")
             job.check_replacement(change, app.name, entries, _Edit(item.entry, entry), refusal)
         _replace_entry(job, change, item, entry)
+        if dropped := _dropped_names(_or_none(item.server), server):
+            change.notes.append(f"the entry that it replaces also had: {', '.join(dropped)}")
         if not item.is_enabled:
             change.notes.append(f"it is disabled; `getmcp enable {name}` turns it on")
     if app.variables.has_prompts and _add_prompts(job, change, place, server):
@@ -8645,7 +9501,10 @@ def _revise(job: _Job, item: _Installed, revised: Callable[[Server], Server]) ->
     job.inventory.declare_secrets(item, job.secrets)
     with job.plan.change(item.place, item.name) as change:
         item = job.inventory.find(item.place, item.name) or item  # an app that shares the file may have come first
-        _replace_entry(job, change, item, _written_entry(job, change, item.place, revised(item.server()), item.entry))
+        server = revised(item.server())
+        _replace_entry(job, change, item, _written_entry(job, change, item.place, server, item.entry))
+        if item.place.app.variables.has_prompts and _add_prompts(job, change, item.place, server):
+            change.status = "updated"
         _note_exposure(job, change, item.place)
 
 
@@ -8778,19 +9637,26 @@ def _unexpanded_values(server: Server) -> list[_Value]:
     return _literal_values(server)
 
 
-def _mistakes(server: Server) -> Iterator[tuple[_Value, _Problem]]:
+def _placeholder_problems(server: Server) -> Iterator[tuple[_Problem, tuple[str, ...]]]:
+    for blank in _blanks_of(server):
+        label = blank.key or ("the URL" if blank.field == "url" else "an argument")
+        option = ("-e", f"{blank.key}=<VALUE>") if blank.field == "env" else ("--set", f"{blank.input.name}=<VALUE>")
+        yield _Problem("placeholder", f"{label} still holds a placeholder, {_mask(blank.text)}"), option
+
+
+def _mistakes(server: Server) -> Iterator[tuple[_Problem, tuple[str, ...]]]:
+    """Each with the options of `update` that would put it right, if there are any."""
+    yield from _placeholder_problems(server)
     for value in _literal_values(server):
-        if _is_placeholder(value.text):
-            yield value, _Problem("placeholder", f"{value.label} still holds a placeholder")
-        elif value.is_header and value.text.strip() == "Bearer":
-            yield value, _Problem("empty-token", f"{value.label} has no token after Bearer")
+        if value.is_header and value.text.strip() == "Bearer":
+            yield _Problem("empty-token", f"{value.label} has no token after Bearer"), value.option
         elif value.is_header and not value.text.isascii():  # JavaScript sends Latin-1 or fails; others send UTF-8
             text = f"{value.label} is not ASCII, so apps send it in different encodings, or cannot connect"
-            yield value, _Problem("header-encoding", text)
+            yield _Problem("header-encoding", text), value.option
     for value in _unexpanded_values(server):
         if "$" in value.text and _regex(r"(?:\w+ +|[\w-]+=)?\$[A-Z][A-Z0-9_]+(?:$|/)").match(value.text):
             text = f"{value.label} has $NAME, which stays plain text; a variable is written ${{NAME}}"
-            yield value, _Problem("unexpanded-reference", text)
+            yield _Problem("unexpanded-reference", text), value.option
 
 
 # == Answers ===========================================================================================================
@@ -8799,10 +9665,20 @@ def _mistakes(server: Server) -> Iterator[tuple[_Value, _Problem]]:
 _FEW_INPUTS = 4  # up to so many, the optional ones are asked for too
 
 
+def _with_leading_variables(settings: _Settings) -> _Settings:
+    """As in a shell, NAME=value before a command is a variable."""
+    env, words = _split_assignments([settings.command or "", *(settings.args or ())])
+    if not env or not words:
+        return settings
+    return settings._replace(command=words[0], args=words[1:], env={**env, **settings.env})
+
+
 class _Answerer:
     def __init__(self, job: _Job, settings: _Settings) -> None:
         self.job = job
-        self.settings = settings
+        self.settings = _with_leading_variables(settings)
+        self.asks_for_blanks = False
+        self.blanks: list[Input] = []  # those seen so far
         self.used: set[str] = set()  # the names in the settings that have found their place
         for name, value in settings.hidden:
             job.secrets.add(value, name, before=name)
@@ -8821,6 +9697,7 @@ class _Answerer:
 
     def check_all_used(self, inputs: Iterable[Input], *, env_too: bool = False) -> None:
         names = {item.name: self.given(item) for item in inputs}
+        names.update({item.name: [] for item in self.blanks})
         keys = [key for key, _ in self.settings.values]
         if env_too:
             keys += self.settings.env
@@ -8853,6 +9730,27 @@ class _Answerer:
         template.declare_secrets(answers, self.job.secrets)
         return answers, read
 
+    def without_blanks(self, name: str, server: Server) -> Server:
+        """A placeholder is a question. One that gets no answer stays."""
+        if not _blanks_of(server):
+            return server
+        blanks = _Blanks(name, server)
+        self.blanks += blanks.template.inputs
+        answers = {blank.input.name: self.for_blank(blank) for blank in blanks.found}
+        blanks.template.declare_secrets(answers, self.job.secrets)
+        return blanks.template.fill(answers)
+
+    def for_blank(self, blank: _Blank) -> list[str]:
+        """--set takes its name, its key or its own text."""
+        item = blank.input
+        for name in filter(None, (item.name, blank.key, blank.text)):
+            if given := self.given(replace(item, name=_variable_name(name))):
+                return self.checked(item, given[-1:])
+        if self.asks_for_blanks and self.job.user.can_ask:
+            item = replace(item, description=f"for {blank.key}" if blank.key not in ("", item.name) else "")
+            return self.job.user.answer(item, lambda text: self.checked(item, [text]))
+        return [blank.text]
+
     def from_environment(self, item: Input, scope: str, *, is_strangers: bool) -> list[str]:
         # A stranger's record gets no variable that it does not insist on.
         may_read = item.name.isupper() and (item.required or item.secret or not is_strangers)
@@ -8883,33 +9781,59 @@ def _adjusted(answerer: _Answerer, name: str, server: Server, *, takes_env: bool
     job = answerer.job
     settings = answerer.settings
     data = _relaunched(job, settings, name, server)
-    env = _without(settings.env, answerer.used) if takes_env else {}
-    if env and "url" in data:
-        raise GetmcpError(f"a remote server has no variable {min(env)}", "Use -H 'NAME: VALUE' for a header.")
-    data["env"] = {**data.get("env", {}), **env}
     data["headers"] = _with_headers(data.get("headers", {}), settings.headers)
+    for blank in _blanks_of(Server.from_dict(data)):
+        if blank.field != "env":
+            answerer.given(blank.input)  # so that -e can answer it, and is then no variable
+    _add_variables(data, _without(settings.env, answerer.used) if takes_env else {})
     answerer.used.update([key for key in settings.unset if _unset(data, key)])
     for app, keys in settings.extras.items():
         for key, value in keys.items():
             data["extras"] = _assign(data.get("extras"), (_find_app(job.apps, app).id, key), value)
+    given = _given_fields(job.host, settings, data)
+    server = Server.from_dict({**data, **given})
+    for key in given.keys() & server.unknown.keys():
+        raise GetmcpError(f"{key} is only for a server with a {'command' if server.url else 'url'}")
+    server = _with_all_prompts(answerer.without_blanks(name, server))
+    _warn_of_mistakes(job, name, server)
+    return server
+
+
+def _add_variables(data: _Object, env: Mapping[str, str]) -> None:
+    """A remote server has none, but its bridge has."""
+    key = "bridgeEnv" if "url" in data else "env"
+    for name in env:
+        if key == "bridgeEnv" and not _regex(_BRIDGE_VARIABLE).fullmatch(name):
+            raise GetmcpError(f"a remote server has no variable {name}", "Use -H 'NAME: VALUE' for a header.")
+    data[key] = {**data.get(key, {}), **env}
+
+
+def _given_fields(host: Host, settings: _Settings, data: _Object) -> _Object:
+    """The fields that the settings give whole."""
+    oauth = {**data.get("oauth", {}), **settings.oauth} if settings.oauth else {}
+    _validate({"oauth": oauth}, Server._FIELDS)
     given = _compact(
         transport=settings.transport,
         timeout=settings.timeout,
-        cwd=settings.cwd and _absolute_unless_referring(job.host, settings.cwd),
-        envFile=settings.env_file and _absolute_unless_referring(job.host, settings.env_file),
+        cwd=settings.cwd and _absolute_unless_referring(host, settings.cwd),
+        envFile=settings.env_file and _absolute_unless_referring(host, settings.env_file),
         headersCommand=settings.headers_command,
+        oauth=oauth,
         denyTools=_unique([*data.get("denyTools", ()), *settings.deny_tools]),  # one never lifts another
     )
     if settings.allow_tools is not None:
         given["allowTools"] = list(settings.allow_tools)
-    server = Server.from_dict({**data, **given})
-    for key in given.keys() & server.unknown.keys():
-        raise GetmcpError(f"{key} is only for a server with a {'command' if server.url else 'url'}")
-    for _, problem in _mistakes(server):
-        job.warn(problem.text, server=name)
+    return given
+
+
+def _warn_of_mistakes(job: _Job, name: str, server: Server) -> None:
+    for problem, option in _mistakes(server):
+        advice = ""
+        if problem.code == "placeholder":
+            advice = f". Fill it in with: {_command_line('getmcp', 'update', name, *option)}"
+        job.warn(problem.text + advice, server=name)
     if server.command and " " in server.command and not _which(job.host, server.command):
         job.warn("the command has spaces and is not a program. Give each argument as its own word.", server=name)
-    return server
 
 
 def _relaunched(job: _Job, settings: _Settings, name: str, server: Server) -> _Object:
@@ -8943,8 +9867,9 @@ def _with_headers(headers: dict[str, str], new: Iterable[tuple[str, str]]) -> di
 
 def _unset(data: _Object, key: str) -> bool:
     """Take a variable, a field or a header out of a server's data. Returns whether it was there."""
-    if key in data["env"]:
-        return data["env"].pop(key) is not None
+    variables = data["bridgeEnv" if "url" in data else "env"]
+    if key in variables:
+        return variables.pop(key) is not None
     if key in _UNSETTABLE:
         return data.pop(key, None) is not None
     return data["headers"].pop(_header_named(data["headers"], key), None) is not None
@@ -9016,10 +9941,12 @@ def _risks(job: _Job, candidates: Sequence[_Candidate]) -> list[str]:
 def _launch_lines(config: _Object) -> list[str]:
     """What a canonical config runs or contacts, in full."""
     lines = [config.get("url") or _command_line(config["command"], *config.get("args", ()))]
-    lines += [f"{key}={value}" for key, value in config.get("env", {}).items()]
+    lines += [f"{key}={value}" for key, value in (config.get("env") or config.get("bridgeEnv", {})).items()]
     lines += [f"{key}: {value}" for key, value in config.get("headers", {}).items()]
     if "cwd" in config:
         lines.append(f"in {config['cwd']}")
+    if "oauth" in config:
+        lines.append(f"OAuth client: {json.dumps(config['oauth'])}")
     if "envFile" in config:
         lines.append(f"with the variables in {config['envFile']}")
     if "headersCommand" in config:
@@ -9116,16 +10043,9 @@ def _given_candidate(answerer: _Answerer, name: str, server: Server, scope: str)
             _check_answer(item, answers.get(item.name, []))
         origin.declare_secrets(server, job.secrets)
         _introduce(job, name, origin, server, scope)
+    server = _adjusted(answerer, name, server)
     answerer.check_all_used([])
-    return _Candidate(name, _adjusted(answerer, name, server), origin)
-
-
-def _name_for_url(url: str) -> str:
-    hostname = _hostname_of(url)
-    if _is_loopback(hostname):
-        return "local"
-    labels = [label for label in hostname.split(".") if label not in ("mcp", "api", "www")]
-    return _local_name("/" + "".join(labels[-2:-1] or labels))
+    return _Candidate(name, server, origin)
 
 
 def _typed_candidate(answerer: _Answerer, names: Sequence[str]) -> _Candidate:
@@ -9136,13 +10056,13 @@ def _typed_candidate(answerer: _Answerer, names: Sequence[str]) -> _Candidate:
         names = [_name_for_url(url)]
     if len(names) != 1 or not (command or url):
         raise _UsageError("expected one name and a command or URL", "Like this: getmcp add NAME -- COMMAND [ARG...]")
-    answerer.check_all_used([])
     try:
         server = _adjusted(answerer, names[0], Server(command) if command else Server(url=url))
     except GetmcpError as error:
         raise _UsageError(error.message, error.hint) from None
+    answerer.check_all_used([])
     has_credentials = _has_secret(_launch_data(server)) or _variables(server)
-    if url and url.startswith("https:") and not has_credentials:
+    if server.oauth or (url and url.startswith("https:") and not has_credentials):
         job.logins.add(names[0])
     return _Candidate(names[0], server)
 
@@ -9157,9 +10077,9 @@ def _open_source(job: _Job, word: str, scope: str, wanted: Sequence[str] = ()) -
         return _file_source(job.inventory, job.secrets, path, wanted)
     if word == "-":
         return _pasted_source("standard input", job.user.read_input(), wanted)
-    if _regex(r"https?://\S+").fullmatch(word):
+    if _regex(r"https?://\S+").fullmatch(word) and not _app_of_link(word):
         return _fetch_source(word)
-    if _regex(r"[{\n]|: |=").search(word):
+    if _regex(r"[{\n?]|: |=").search(word) or _regex(f"(?:{_PROMPT})?(?:{_COMMAND_LINE})").match(word):
         return _pasted_source("the pasted text", word.encode(errors="replace"), wanted)
     hint = "For a command, use: getmcp add NAME -- COMMAND" if " " in word else "Check the path, or add https://."
     hint = _suggestion(word, (app.id for app in job.apps), hint)
@@ -9180,7 +10100,7 @@ def _offers(source: _Source) -> dict[str, _Offer]:
 def _selected(job: _Job, source: _Source, names: Sequence[str], new_name: str) -> dict[str, _Offer]:
     """The servers of a source that are asked for, by the source's names."""
     offers = _offers(source)
-    takes_any_name = len(offers) == 1 and ("" in offers or source.entries)
+    takes_any_name = len(offers) == 1 and ("" in offers or source.entries or source.takes_any_name)
     if takes_any_name and (len(names) == 1 or (new_name and not names)):
         return offers
     if "" in offers:
@@ -9201,6 +10121,41 @@ def _selected(job: _Job, source: _Source, names: Sequence[str], new_name: str) -
     return _without(offers, source.held_back)
 
 
+_LAUNCHER_SYNONYMS = {"npm": "npx", "pypi": "uvx", "oci": "docker", "remote": "http"}
+
+
+def _way_summary(secrets: _Secrets, source: _Source) -> str:
+    return "; ".join(_launch_lines(secrets.masked_for_review(server))[0] for server in source.servers.values())
+
+
+def _chosen_way(job: _Job, source: _Source, names: Sequence[str], via: str) -> _Source:
+    """One of a README's ways to run its server: as --via says, by asking, or else the first."""
+    ways = source.alternatives
+    ways = {key: way for key, way in ways.items() if way.takes_any_name or way.servers.keys() >= set(names)} or ways
+    if via and ways:
+        chosen = ways.get(via.lower()) or ways.get(_LAUNCHER_SYNONYMS.get(via.lower(), ""))
+        if not chosen:
+            raise GetmcpError(
+                f"{source.label} has no alternative {via!r}", f"--via takes {', '.join(ways)}.", "not-found"
+            )
+        return chosen
+    if len(ways) < 2:
+        return next(iter(ways.values()), source)
+    rows = [(key, _way_summary(job.secrets, way)) for key, way in ways.items()]
+    if job.user.can_ask:
+
+        def matches(query: str) -> list[int]:
+            return [number for number, row in enumerate(rows) if query.lower() in " ".join(row).lower()]
+
+        return list(ways.values())[job.user.pick("Run it with", rows, matches)]
+    job.warn(
+        f"{source.label} has {len(ways)} ways to run it, and the first was taken (--via {rows[0][0]})", level="note"
+    )
+    for key, summary in rows[1:]:
+        job.warn(f"--via {key} takes: {_fit(summary, 200)}", level="note")
+    return next(iter(ways.values()))
+
+
 def _source_candidate(answerer: _Answerer, source: _Source, key: str, name: str, scope: str) -> _Candidate:
     job = answerer.job
     server = source.servers[key]
@@ -9219,6 +10174,7 @@ def _source_candidates(
     answerer: _Answerer, source: _Source, scope: str, names: Sequence[str] = (), *, new_name: str = "", via: str = ""
 ) -> list[_Candidate]:
     job = answerer.job
+    source = _chosen_way(job, source, names, via)
     offers = _selected(job, source, names, new_name)
     if new_name and len(offers) > 1:
         raise _UsageError("--name needs exactly one server", f"Choose one of: {', '.join(offers)}.")
@@ -9226,7 +10182,7 @@ def _source_candidates(
         new_name = new_name or names[0]
     for note in source.notes:
         if note.server in offers:
-            job.warn(note.text, server=new_name or note.server, level="note")
+            job.warn(note.text, server=new_name or note.server, level=note.level)
     candidates = []
     inputs = []
     for key, offer in offers.items():
@@ -9281,6 +10237,561 @@ class _Installer:
         return self.answered[candidate.name]
 
 
+# == Findings ==========================================================================================================
+
+_LEVELS = ("error", "warning", "ok")
+_MAX_MESSAGE_LINE = 400  # characters
+_BY_HAND = "Correct the entry by hand."
+
+
+def _finding(place: _Place, name: Optional[str], problem: _Problem) -> Finding:
+    level = "error" if problem.is_error else "warning"
+    return Finding(level, place.app.id, place.path, name, problem.text, problem.fix, problem.code)
+
+
+def _error(code: str, text: str, fix: str) -> _Problem:
+    return _Problem(code, text, is_error=True, fix=fix)
+
+
+def _warning(code: str, text: str, fix: str) -> _Problem:
+    return _Problem(code, text, is_error=False, fix=fix)
+
+
+def _command_for(item: _Installed, verb: str, *options: str) -> str:
+    """A getmcp command for just this entry."""
+    place = item.place
+    words = ["getmcp", verb, item.name, "--app", place.app.id, "--scope", place.scope]
+    if place.role is not _Role.MAIN or place.is_named:
+        words += ["--config", place.path]
+    return _command_line(*words, *options)
+
+
+def _rewrite_fix(item: _Installed) -> str:
+    """Importing an entry from its own file writes it again in the app's shape, if it can be understood at all."""
+    try:
+        server = _read_entry(*_in_any_dialect(item.place.app, item.entry)).server
+        _Writer(item.place.app, _Writing(Host("", "", "", {}), is_preview=True)).entry(item.name, server)
+    except GetmcpError:
+        return _BY_HAND
+    return _command_for(item, "add", "--from", item.place.path, "--force")
+
+
+def _presentable(finding: Finding, secrets: _Secrets) -> Finding:
+    """Control characters go first and length last, or either could let part of a secret past the mask."""
+    message = "\n".join(map(_printable, finding.message.split("\n")))
+    is_servers_own = finding.code in ("connected", "no-connection")
+    message = secrets.hide_in_text(message, is_output=True) if is_servers_own else secrets.hide(message)
+    fix = secrets.hide(finding.fix)
+    if fix != finding.fix and fix.startswith("getmcp "):  # pasting it would write the mask
+        fix = _BY_HAND
+    return replace(finding, message="\n".join(_fit(line, _MAX_MESSAGE_LINE) for line in message.split("\n")), fix=fix)
+
+
+# == Checks ============================================================================================================
+# What can be told about a file or an entry without starting anything.
+
+_PROVIDERS = {"npx": "Node.js", "node": "Node.js", "uvx": "uv", "uv": "uv", "docker": "Docker", "dnx": "the .NET SDK"}
+_ANY_REFERENCE = rf"{_FOREIGN_REFERENCE}|{_FILE_REFERENCE}|\$\{{(?:input:[^{{}}]+|{_VARIABLE}(?::-[^{{}}]*)?)\}}"
+_RIGHT_PATH = "Give the right path with `getmcp update NAME -- COMMAND`."
+
+
+def _check_file(inventory: _Inventory, place: _Place) -> Iterator[Finding]:
+    place = inventory.settled(place)
+    app = place.app
+    file = inventory.file(place)
+    entries = inventory.entries(place).all()
+    if place.is_named and not file.stamp:
+        yield _finding(place, None, _error("missing-file", "there is no such file", "Check the path."))
+    if place.scope == "local" or not file.stamp:
+        return
+    for problem in _file_problems(app, file.document):
+        yield _finding(place, None, problem)
+    for root, name, entry in _misplaced(app, file.document):
+        if name not in entries and place.role is not _Role.RETIRED:
+            text = f"it is under {'.'.join(root)!r}, but {app.name} reads {'.'.join(app.file.root)!r}"
+            yield _finding(place, name, _error("misplaced", text, _rewrite_fix(_Installed(place, name, entry))))
+    for name in _repeated_names(app, file.document):
+        is_error = app.file.format != "json"  # where the last one wins
+        problem = _Problem("defined-twice", "it is defined twice in this file", is_error, "Delete one of the two.")
+        yield _finding(place, name, problem)
+    for name, entry in entries.items():
+        if not isinstance(entry, dict) and not app.file.holds_other_entries:
+            problem = _Problem("malformed-entry", "this is not an object", app.file.fails_as_a_whole, _BY_HAND)
+            yield _finding(place, name, problem)
+
+
+def _misplaced(app: _App, document: _Document) -> Iterator[tuple[_KeyPath, str, _Object]]:
+    """(root, name, entry) for servers under some other app's root."""
+    for other in _one_app_per_root():
+        root = other.file.root
+        if root == app.file.root:
+            continue
+        found = _or_none(document.get, root)
+        for name, entry in _entries_under(found, (), other.file.name_key).items():
+            if _looks_like_server(entry):
+                yield root, name, entry
+
+
+def _repeated_names(app: _App, document: _Document) -> list[str]:
+    names = [name for name, _ in document.members(app.file.root, app.file.name_key) if name]
+    return [name for name, copies in _grouped(names, str).items() if len(copies) > 1]
+
+
+def _meant_timeout(value: Any) -> int:
+    """In milliseconds, for a timeout whose unit is in doubt."""
+    number = _positive_number(value) or 60_000
+    return int(number if number >= 1000 else number * 1000)
+
+
+def _check_shape(item: _Installed) -> Iterator[_Problem]:
+    app = item.place.app
+    for problem in _problems(app, item.name, item.entry):
+        if app.entry.timeout and problem.code == "wrong-timeout":
+            fix = _command_for(item, "update", "--timeout", str(_meant_timeout(item.entry[app.entry.timeout.key])))
+        else:
+            fix = _rewrite_fix(item)
+        if problem.is_error and app.file.fails_as_a_whole and problem.code != "rejected-name":
+            yield _error(problem.code, f"{problem.text}; this disables every server in the file", fix)
+        else:
+            yield problem._replace(is_error=problem.is_error and item.is_enabled, fix=fix)
+
+
+def _right_key(app: _App, canonical: str) -> str:
+    if canonical == "timeout":
+        return app.entry.timeout.key if app.entry.timeout else ""
+    return app.key(canonical)
+
+
+def _check_keys(item: _Installed) -> Iterator[_Problem]:
+    """Another app's keys, which this one silently ignores."""
+    app = item.place.app
+    flat = _flatten(app, item.entry)
+    box = app.entry.box
+    boxed = box.members if box and box.is_always_used else {}
+    read = {*_owned_keys(app), *app.entry.off_switch, *app.entry.own_keys}.difference(boxed)
+    for key, value in _without(item.entry, read).items():
+        meant = _known_keys().get(key, "")
+        right = _right_key(app, meant)
+        if meant == "off" and value is (key == "disabled") and item.is_enabled:
+            text = f"{app.name} ignores {key!r}, so the server is on"
+            yield _warning("ignored-key", text, _command_for(item, "disable"))
+        if meant in ("command", "url") or (meant.endswith("Tools") and not isinstance(value, list)):
+            continue
+        if value and right and right not in flat:
+            shown = f"{box.key}.{right}" if box and right in boxed else right
+            yield _warning("ignored-key", f"{app.name} ignores {key!r}; its key is {shown!r}", _rewrite_fix(item))
+
+
+def _unresolved(host: Host, server: Server) -> list[str]:
+    return _names_in(_expanded(host, text) for text in _texts(server))
+
+
+def _check_references(host: Host, item: _Installed, server: Server) -> Iterator[_Problem]:
+    app = item.place.app
+    variables = app.variables
+    for name in filter(str.isidentifier, _unresolved(host, server)):
+        is_bearer = name in map(item.entry.get, variables.bearer_keys)
+        is_vital = variables.must_be_set or is_bearer or _refer(name) in (server.command or server.url or "")
+        yield _Problem("unset-variable", f"the variable {name} is not set", is_vital, f"export {name}=...")
+    expanded = "none"
+    if variables.work_in:
+        expanded = f"only {variables.spelling.replace('%s', 'NAME')}, in {', '.join(variables.work_in)}"
+    for value in _unexpanded_values(server):
+        found = _regex(_ANY_REFERENCE).search(value.text) if "{" in value.text else None
+        if found and not (variables.unsafe and _regex(variables.unsafe).match(found[0])):
+            text = f"{app.name} passes {found[0]} on as plain text; of variables it expands {expanded}"
+            yield _warning("unexpanded-reference", text, _rewrite_fix(item))
+
+
+def _check_values(item: _Installed, server: Server) -> Iterator[_Problem]:
+    for problem, option in _mistakes(server):
+        fix = _command_for(item, "update", *option) if option else "Put the real value there."
+        yield _warning(problem.code, problem.text, fix)
+    alternative = _catalog_alternative(server)
+    if alternative and alternative.deprecated:
+        yield _warning("deprecated", _deprecation(alternative), f"getmcp show {alternative.entry.id}")
+
+
+def _start_folder(host: Host, item: _Installed, server: Server) -> str:
+    """Where a command starts. The user's own start at home: a cloned folder may hold code by the same name."""
+    base = host.home if item.place.scope == "user" else _project_folder(host)
+    return _absolute(host._replace(cwd=base), _unescape(_expanded(host, server.cwd or ".")))
+
+
+def _check_command(host: Host, item: _Installed, launch: Server) -> Iterator[_Problem]:
+    app = item.place.app
+    command = _expanded(host, launch.command or "")
+    folder = _start_folder(host, item, launch)
+    if launch.cwd and "${" not in _expanded(host, launch.cwd) and not os.path.isdir(folder):
+        text = f"its working directory {launch.cwd} does not exist"
+        yield _error("missing-path", text, _command_for(item, "update", "--unset", "cwd"))
+    if not command.strip() or "${" in command:
+        return
+    host = host._replace(cwd=folder)
+    path = _which(host, command, _expanded(host, launch.env.get("PATH", "")))
+    if not path:
+        reason, fix = _why_missing(host, item, command, launch.args)
+        yield _error("missing-command", f"the command {command!r} {reason}", fix)
+    elif script := _missing_script(host, command, launch.args):
+        yield _error("missing-path", f"its script {script} does not exist", _RIGHT_PATH)
+    elif _is_managed(host, app, launch):
+        text = f"{app.name} may not find {command!r}, which comes from a version manager ({path})"
+        yield _warning("off-path", text, _command_for(item, "update", "--absolute"))
+
+
+def _missing_script(host: Host, command: str, args: list[str]) -> str:
+    """The file that an interpreter is to run, if it is not there. A relative one depends on where the app starts."""
+    if not args or not _program_name(command).startswith(("node", "bun", "python")):
+        return ""
+    script = _expanded(host, args[0])
+    is_known = _regex(r"(?:~?/|[A-Za-z]:)[^$]*\.(?:[cm]?[jt]s|py)").fullmatch(script)
+    return script if is_known and not os.path.exists(_absolute(host, script)) else ""
+
+
+def _why_missing(host: Host, item: _Installed, command: str, args: list[str]) -> tuple[str, str]:
+    """The reason, and the fix."""
+    path = _absolute(host, command)
+    words = command.split()
+    if len(words) > 1 and _which(host, words[0]):
+        return "is not on PATH: it has its arguments in it", _command_for(item, "update", "--", *words, *args)
+    if command.startswith("~") and _which(host, path):
+        return "starts with ~, which only a shell expands", _command_for(item, "update", "--", path, *args)
+    if "/" not in command and "\\" not in command:
+        return "is not on PATH", f"Install {_PROVIDERS.get(command, 'it')}, or give its full path with `getmcp update`."
+    if os.path.isfile(path):
+        return "is not executable", _command_line("chmod", "+x", path)
+    return "does not exist", _RIGHT_PATH
+
+
+def _check_secrets(job: _Job, item: _Installed) -> Iterator[_Problem]:
+    names = ", ".join(sorted(set(_plain_secrets(job, item).values())))
+    if not names:
+        return
+    if item.place.scope == "project":
+        options = _referring_options(job, item)
+        fix = (
+            _command_for(item, "update", *options) if options else "Refer to a variable instead, or use the user scope."
+        )
+        yield _warning("shared-secret", f"a project file holds a secret ({names})", fix)
+    elif _others_can_read(job.host, item.place.path):
+        text = f"other users can read the file, and it holds a secret ({names})"
+        yield _warning("readable-secret", text, _command_line("chmod", "600", item.place.path))
+
+
+def _referring_options(job: _Job, item: _Installed) -> list[str]:
+    """The options of `update` that put references in place of an entry's secrets, if the app can follow them all."""
+    server = _or_none(item.server)
+    if not server:
+        return []
+    shareable = _Exports(job.secrets).shareable(item.name, server)
+    writer = _Writer(item.place.app, _Writing(job.host, "project"), item.entry)
+    if not _or_none(writer.entry, item.name, shareable):
+        return []
+    options = []
+    for key, text in shareable.env.items():
+        if text != server.env[key]:
+            options += ["-e", f"{key}={text}"]
+    for key, text in shareable.headers.items():
+        if text != server.headers[key]:
+            options += ["-H", f"{key}: {text}"]
+    if shareable.url != server.url:
+        options += ["--url", shareable.url or ""]
+    if shareable.args != server.args:
+        options += ["--", shareable.command or "", *shareable.args]
+    return options
+
+
+def _way_out(job: _Job, item: _Installed, names: Sequence[str]) -> str:
+    """The best way for this app to keep an entry's secrets out of its file."""
+    app = item.place.app
+    server = _or_none(item.server) or Server("-")
+    unset = [word for name in names for word in ("--unset", name)]
+    ways = []
+    if app.key("headersCommand") and server.headers.keys() >= set(names):
+        command = _command_for(item, "update", "--headers-command", "<COMMAND>", *unset)
+        ways.append(f"have a command print the headers as JSON, and run: {command}")
+    if app.key("envFile") and server.env.keys() >= set(names):
+        command = _command_for(item, "update", "--env-file", "<FILE>", *unset)
+        ways.append(f"put it in a file of variables, and run: {command}")
+    if options := _referring_options(job, item):
+        ways.append(f"export it where {app.name} starts, and run: {_command_for(item, 'update', *options)}")
+    if app.variables.own_store:
+        ways.append(app.variables.own_store)
+    if not ways:
+        return (
+            f"{app.name} has no way to keep it out of this file. Keep the file private, and give the secret few rights."
+        )
+    folder = _folder_of(job.host, item.place)
+    return (f"In {folder}: " if folder else "To move it out, ") + "\nor ".join(ways)
+
+
+def _audit_secrets(job: _Job) -> Iterator[Finding]:
+    """Every entry that has a secret in plain text. Secrets get numbers, by which their copies can be told."""
+    items = job.inventory.readable(_with_other_projects(job.inventory, job.readable_places()))
+    held = [(item, secrets) for item in items if (secrets := _plain_secrets(job, item))]
+    names: dict[str, list[str]] = {}
+    for _, secrets in held:
+        for secret, name in secrets.items():
+            names.setdefault(secret, []).append(name)
+    numbers = {secret: number for number, secret in enumerate(names, 1)}
+    for item, secrets in sorted(held, key=lambda pair: min(map(numbers.__getitem__, pair[1]))):
+        labels = [f"{' or '.join(_unique(names[secret]))} (secret {numbers[secret]})" for secret in secrets]
+        fix = _way_out(job, item, _unique(secrets.values()))
+        yield _finding(item.place, item.name, _warning("plain-secret", f"in plain text: {', '.join(labels)}", fix))
+
+
+def _check_entry(job: _Job, item: _Installed) -> list[Finding]:
+    problems = [*_check_shape(item), *_check_keys(item), *_check_secrets(job, item)]
+    reading = _or_none(_read_entry, item.place.app, item.entry)
+    if item.is_enabled and reading:
+        problems += _check_references(job.host, item, reading.server)
+        problems += _check_values(item, reading.server)
+        problems += _check_command(job.host, item, reading.launch)
+    return [_finding(item.place, item.name, problem) for problem in problems]
+
+
+def _check_twins(items: Iterable[_Installed]) -> Iterator[Finding]:
+    """An app's servers that share a name across its files, or that are one server under two names."""
+    by_name: dict[tuple[str, str], _Installed] = {}
+    by_launch: dict[tuple[str, str, Optional[str]], _Installed] = {}
+    for item in items:
+        if not item.is_enabled or item.place.role is _Role.MIRROR:
+            continue
+        first = by_name.setdefault((item.place.app.id, item.name), item)
+        if first is not item:
+            text = f"it is also defined at {first.place.scope} scope in {first.place.path}; one shadows the other"
+            fix = _command_for(first if item.place.scope == "project" else item, "remove")
+            yield _finding(item.place, item.name, _warning("shadowed", text, fix))
+        if server := _or_none(item.server):
+            twin = by_launch.setdefault((item.place.app.id, _launch_of(server), server.cwd), item)
+            if twin.name != item.name:
+                problem = _warning("duplicate", f"it is the same server as {twin.name!r}", _command_for(item, "remove"))
+                yield _finding(item.place, item.name, problem)
+
+
+# == Probes ============================================================================================================
+# doctor --connect: deadlines, clean-up and verdicts.
+
+_AT_ONCE = 8
+_CONNECT_TIMEOUT = 60_000  # milliseconds, enough for a first npx download
+_STATUS_FIXES = {401: "The credential was rejected; replace it with `getmcp update`.", 403: "Check its rights."}
+_WRONG_TRANSPORT = (400, 404, 405, 406)
+# What a server gets from an app that does not pass on its whole environment.
+_BASIC_ENV = """HOME LANG LOGNAME PATH SHELL TERM TMPDIR USER APPDATA COMSPEC HOMEDRIVE HOMEPATH LOCALAPPDATA PATHEXT
+    PROGRAMFILES SYSTEMDRIVE SYSTEMROOT TEMP TMP USERNAME USERPROFILE""".split()
+
+
+def _passed(item: _Installed, code: str, message: str, advice: str = "") -> Finding:
+    return Finding("ok", item.place.app.id, item.place.path, item.name, message, advice, code)
+
+
+class _Probe:
+    """One distinct server, and the entries that stand for it."""
+
+    def __init__(self, host: Host, server: Server, items: Iterable[_Installed] = ()) -> None:
+        self.host = host
+        self.server = server
+        self.items = list(items)
+        self.channel = _Channel(server, 0)
+        self.is_cancelled = False
+        self.transport = server.transport  # the one that answered
+        self.outcome: Union[str, GetmcpError, None] = None  # a pass, a failure, or nothing yet
+        self.tools: list[_Object] = []
+        self.verdict: Union[str, GetmcpError] = ""  # the outcome as it stood at the deadline
+        self.step = ""  # what it was doing then
+
+    def connect(self, seconds: float) -> _Channel:
+        server = self.server
+        if not server.command:
+            return _SseChannel(server, seconds) if self.transport == "sse" else _HttpChannel(server, seconds)
+        gets_all = all(item.place.app.launch.passes_environment for item in self.items)
+        environ = {key: value for key, value in self.host.environ.items() if gets_all or key.upper() in _BASIC_ENV}
+        there = self.host._replace(cwd=server.cwd or self.host.home)
+        program = _which(there, server.command, server.env.get("PATH", ""))
+        if not program:
+            raise GetmcpError(f"{server.command!r} was not found")
+        return _StdioChannel(server, seconds, program, {**environ, **server.env})
+
+    def talk(self, seconds: float) -> str:
+        start = time.monotonic()
+        self.channel = self.connect(seconds)
+        if self.is_cancelled:
+            raise GetmcpError("interrupted")
+        self.channel.open()
+        info, capabilities = self.channel.greet()
+        has_tools = isinstance(capabilities, dict) and "tools" in capabilities
+        self.tools = self.channel.list_tools() if has_tools else []
+        who = f"{_text_in(info, 'name') or 'the server'} {_text_in(info, 'version')}".strip()
+        how = f"{time.monotonic() - start:.1f} s, {self.transport}, {self.channel.version}"
+        return f"{who} lists {_count(len(self.tools), 'tool')} ({how})"
+
+    def try_both_transports(self, seconds: float) -> None:
+        try:
+            self.outcome = self.talk(seconds)
+        except GetmcpError as error:
+            first = self.channel
+            if isinstance(error, _Refused) and error.status in _WRONG_TRANSPORT:
+                self.transport = "http" if self.transport == "sse" else "sse"
+                with contextlib.suppress(GetmcpError):
+                    self.outcome = self.talk(seconds)
+                    return
+            self.channel = first
+            self.outcome = error
+
+    def run(self, seconds: float) -> None:
+        import threading
+
+        talker = threading.Thread(target=self.try_both_transports, args=(seconds + 1,), daemon=True)
+        deadline = time.monotonic() + seconds
+        talker.start()
+        # A server that has died may have left a child holding its stdout, so its end is not always read.
+        while talker.is_alive() and time.monotonic() < deadline:
+            if self.is_cancelled or self.channel.has_failed():
+                talker.join(0.2)
+                break
+            talker.join(0.05)
+        silence = GetmcpError(f"no answer within {seconds:g} s", "If it is only slow to start, raise --timeout.")
+        if self.channel.has_failed():
+            silence = GetmcpError("the server ended without an answer")
+        self.verdict = self.outcome or silence
+        self.step = self.channel.step
+        self.cancel()
+
+    def cancel(self) -> None:
+        self.is_cancelled = True
+        self.channel.close(is_late=self.outcome is None)
+
+    def second_chance(self) -> Optional["_Probe"]:
+        """A failure with few variables says nothing about the apps that pass on all of theirs."""
+        groups = _grouped(self.items, lambda item: item.place.app.launch.passes_environment)
+        if isinstance(self.verdict, str) or not self.server.command or len(groups) == 1:
+            return None
+        self.items = groups[False]
+        return _Probe(self.host, self.server, groups[True])
+
+    def finding(self, item: _Installed) -> Finding:
+        app = item.place.app
+        if isinstance(self.verdict, GetmcpError):
+            return self.failure(item, self.verdict)
+        checks_tags = app.entry.tag_check is not _TagCheck.NONE
+        tries_only_one = checks_tags or app.entry.untagged_url or app.key("sse") or not app.speaks("sse")
+        if self.transport == self.server.transport or not tries_only_one:
+            return _passed(item, "connected", self.verdict)
+        text = f"it answers over {self.transport}, but {app.name} will use {self.server.transport}"
+        fix = _command_for(item, "update", "--transport", self.transport)
+        return _finding(item.place, item.name, _error("wrong-transport", text, fix))
+
+    def failure(self, item: _Installed, error: GetmcpError) -> Finding:
+        app = item.place.app
+        server = self.server
+        status = error.status if isinstance(error, _Refused) else 0
+        if status == 401 and not _has_secret(_launch_data(server)):
+            message = "it is reachable and wants a login: sign in from the app"
+            return _passed(item, "needs-login", message, app.launch.login.format(name=item.name))
+        fix = _STATUS_FIXES.get(status) or error.hint
+        if not server.command:
+            fix = fix or "Check the URL."
+        else:
+            fix = fix or f"Run it by hand: {_command_line(server.command, *_mask(server.args))}"
+            if not app.launch.passes_environment:
+                fix = f"It got only basic variables, as it does from {app.name}. {fix}"
+        lines = [f"{self.step} failed: {error.message}", *self.channel.evidence()]
+        return _finding(item.place, item.name, _error("no-connection", "\n".join(lines), fix))
+
+
+def _as_started(host: Host, item: _Installed) -> Server:
+    """An entry's server with this machine's values in place of its references."""
+    server = item.server()
+    if missing := _unresolved(host, server):
+        raise GetmcpError(f"it needs a value for {missing[0]}")
+    folder = _start_folder(host, item, server) if server.command else None
+    return replace(_map_texts(server, lambda text: _unescape(_expanded(host, text))), cwd=folder)
+
+
+def _untried(item: _Installed, reason: str, fix: str) -> Finding:
+    return _finding(item.place, item.name, _warning("not-tried", f"not tried: {reason}", fix))
+
+
+@contextlib.contextmanager
+def _one_interruption() -> Iterator[None]:
+    """A kill or a closed terminal gets the same clean-up as Ctrl-C, and a second signal cannot cut that short."""
+    import _signal as signal  # type: ignore[import-not-found]  # `signal` adds only enums, and a millisecond
+
+    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    numbers = [number for number in numbers if signal.getsignal(number) not in (signal.SIG_IGN, None)]  # as by nohup
+
+    def interrupt(*_: Any) -> None:
+        for number in numbers:
+            signal.signal(number, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    with contextlib.ExitStack() as stack:
+        for number in numbers:
+            with contextlib.suppress(ValueError):  # not the main thread
+                stack.callback(signal.signal, number, signal.signal(number, interrupt))
+        yield
+
+
+def _run_probes(probes: Sequence[_Probe], seconds: float, progress: Callable[[str], None]) -> None:
+    """Try servers several at a time. Whatever ends this, every process that it started ends too."""
+    from concurrent.futures import ThreadPoolExecutor, wait
+
+    pool = ThreadPoolExecutor(_AT_ONCE)
+    try:
+        unfinished = {pool.submit(probe.run, seconds) for probe in probes}
+        while unfinished:
+            progress(f"Tried {len(probes) - len(unfinished)} of {_count(len(probes), 'server')}")
+            unfinished = wait(unfinished, timeout=0.1).not_done
+    finally:
+        for probe in probes:
+            probe.is_cancelled = True
+        pool.shutdown(cancel_futures=True)
+
+
+def _is_projects(item: _Installed) -> bool:
+    return item.place.scope == "project" or "${workspaceFolder}" in repr(item.entry)
+
+
+def _may_start(job: _Job, items: Sequence[_Installed]) -> bool:
+    """Cloning a repository and running doctor must not run its code."""
+    if job.request.yes or not job.user.can_ask:
+        return job.request.yes
+    job.user.inform("These servers are this project's, or run its files:")
+    candidates = [_Candidate(item.name, item.server(), reads=_variables(item.server())) for item in items]
+    _review(job, _unique(candidates, lambda candidate: repr(candidate.server)))
+    return job.user.confirm("Start or contact them?", default=False)
+
+
+def _connect(job: _Job, items: Sequence[_Installed], seconds: float) -> list[Finding]:
+    findings: list[Finding] = []
+    projects = list(filter(_is_projects, items))
+    if projects and not _may_start(job, projects):
+        fix = "Read its command, then run: getmcp doctor --connect --yes"
+        findings += [_untried(item, "a project's servers are started only after a yes", fix) for item in projects]
+        items = list(itertools.filterfalse(_is_projects, items))
+    return findings + _probe(job, items, seconds)
+
+
+def _probe(job: _Job, items: Sequence[_Installed], seconds: float) -> list[Finding]:
+    findings = []
+    distinct: dict[tuple[Any, ...], _Probe] = {}
+    for item in items:
+        try:
+            server = _as_started(job.host, item)
+        except GetmcpError as error:
+            findings.append(_untried(item, error.message, "Try it from the app."))
+            continue
+        job.secrets.learn(server.to_dict())
+        key = (_launch_of(server), server.cwd, server.transport)
+        distinct.setdefault(key, _Probe(job.host, server)).items.append(item)
+    job.secrets.learn({name: value for name, value in job.host.environ.items() if len(value) > 7})
+    probes = list(distinct.values())
+    _run_probes(probes, seconds, job.user.progress)
+    again = [second for probe in probes if (second := probe.second_chance())]
+    _run_probes(again, seconds, job.user.progress)
+    return findings + [probe.finding(item) for probe in probes + again for item in probe.items]
+
+
 # == Add ===============================================================================================================
 
 
@@ -9291,7 +10802,19 @@ class _AddRequest(NamedTuple):
     new_name: str = ""
     via: str = ""
     given: Optional[_Offer] = None  # a program's own server or entry, to be installed as `new_name`
+    connect: bool = False  # go on to the handshake
     skips_missing_scope: bool = False  # a named app that lacks the scope is no failure
+
+
+def _with_address(request: _AddRequest) -> _AddRequest:
+    """A last word that is a URL is the server's address. An install link, wherever it is given, is a source."""
+    names = list(request.names)
+    url = request.settings.url
+    if names and not url and ("://" in names[-1] or _app_of_link(names[-1])):
+        url = names.pop()
+    if url and _app_of_link(url) and not request.source:
+        return request._replace(names=names, source=url, settings=request.settings._replace(url=None))
+    return request._replace(names=names, settings=request.settings._replace(url=url and _canonical_references(url)))
 
 
 def _catalog_candidates(answerer: _Answerer, request: _AddRequest, scope: str) -> list[_Candidate]:
@@ -9304,7 +10827,9 @@ def _catalog_candidates(answerer: _Answerer, request: _AddRequest, scope: str) -
         entries = [_find_entry(job.host, word, job.registries) for word in request.names] or [_pick_entry(job)]
     origins = [_chosen_alternative(entry, request.via, job.host.platform) for entry in entries]
     is_alone = len(origins) == 1
-    answerer.check_all_used((item for origin in origins for item in origin.inputs), env_too=not is_alone)
+    inputs = [item for origin in origins for item in origin.inputs]
+    inputs += [blank.input for origin in origins for blank in _blanks_of(origin.template().config)]
+    answerer.check_all_used(inputs, env_too=not is_alone)
     return [
         _entry_candidate(answerer, origin, request.new_name or origin.entry.id, scope, is_alone=is_alone)
         for origin in origins
@@ -9376,9 +10901,61 @@ def _apps_to_add_to(job: _Job, scope: str, manifest: Optional[_ManifestFile]) ->
     return apps
 
 
+# Doctor's findings that adding has already said in its own way.
+_SAID_BY_ADD = """placeholder empty-token header-encoding unexpanded-reference deprecated off-path shared-secret
+    readable-secret""".split()
+
+
+def _working_via(host: Host, app: _App, origin: Optional[_Alternative]) -> str:
+    """Another way to run a catalog's server, for which this machine has what it takes."""
+    for other in _alternatives(origin.entry) if origin else ():
+        config = other.config
+        if not config or other.deprecated or _incompatibility(app, other):
+            continue
+        if _which(host, config.command) if config.command else app.speaks(config.transport):
+            return other.via
+    return ""
+
+
+def _added_items(job: _Job) -> list[_Installed]:
+    items = []
+    for change in job.plan.changes:
+        place = job.placed.get((change.app, change.path))
+        item = _or_none(job.inventory.find, place, change.server) if place else None
+        if item and item.is_enabled and change.status not in ("failed", "skipped"):
+            items.append(item)
+    return items
+
+
+def _check_added(job: _Job, candidates: Sequence[_Candidate], *, connect: bool) -> None:
+    """If it can be told that a server will not start, say so now."""
+    origins = {candidate.name: candidate.origin for candidate in candidates}
+    sound = []
+    for item in _added_items(job):
+        app = item.place.app
+        findings = [finding for finding in _check_entry(job, item) if finding.code not in _SAID_BY_ADD]
+        for finding in findings:
+            if finding.code == "unset-variable" and item.place.scope == "project":  # the last lines name these
+                continue
+            text = f"{finding.message}. {finding.fix}"
+            if finding.code == "missing-command" and (via := _working_via(job.host, app, origins[item.name])):
+                text += f" Or add it with --via {via} --force, which needs nothing more here."
+            job.warn(
+                text, server=item.name, app=app.id, level="note" if finding.code == "unset-variable" else "warning"
+            )
+        if all(finding.level != "error" for finding in findings):
+            sound.append(item)
+    if connect:
+        job.findings = [_presentable(finding, job.secrets) for finding in _probe(job, sound, _CONNECT_TIMEOUT / 1000)]
+        for finding in job.findings:
+            job.remark(finding.message, server=finding.server or "", app=finding.app or "")
+
+
 def _add(job: _Job, request: _AddRequest) -> None:
+    request = _with_address(request)
     scope = job.scope()
     answerer = _Answerer(job, request.settings)
+    answerer.asks_for_blanks = True
     candidates = _reviewed_candidates(answerer, request, scope)
     names = [_check_name(candidate.name) for candidate in candidates]
     manifest = _followed_manifest(job) if scope == "project" else None
@@ -9401,6 +10978,8 @@ def _add(job: _Job, request: _AddRequest) -> None:
         for candidate in candidates:
             manifest.follow(candidate.name, functools.partial(_keeping_tuning, candidate.server), asks=True)
     job.finish("add " + " ".join(names))
+    if not job.request.dry_run:
+        _check_added(job, candidates, connect=request.connect)
 
 
 # == Remove ============================================================================================================
@@ -9908,341 +11487,20 @@ def _list_installed(job: _Job, search: str = "") -> tuple[list[_Listed], list[_U
         config = job.secrets.masked(server.to_dict())
         record = InstalledServer(item.name, place.app.id, place.scope, place.path, item.is_enabled, config)
         expanded = _map_leaves(_launch_data(server), functools.partial(_expanded, job.host))  # a reference is its value
-        listed.append(_Listed(record, json.dumps(_without(expanded, ["cwd", "env_file"]), sort_keys=True)))
+        listed.append(
+            _Listed(record, json.dumps(_without(expanded, ["cwd", "env_file", "bridge_env"]), sort_keys=True))
+        )
     return listed, unreadable
 
 
-# == Findings ==========================================================================================================
-
-_LEVELS = ("error", "warning", "ok")
-_BY_HAND = "Correct the entry by hand."
+# == Diagnose ==========================================================================================================
 
 
-@dataclass
-class Finding:
-    """One thing that doctor has to say. `app`, `path` and `server` are None where it is about no one of them."""
-
-    level: str  # "error", "warning" or "ok"
-    app: Optional[str]
-    path: Optional[str]
-    server: Optional[str]
-    message: str
-    fix: str = ""
-    code: str = ""  # a stable word for its kind
-
-
-def _finding(place: _Place, name: Optional[str], problem: _Problem) -> Finding:
-    level = "error" if problem.is_error else "warning"
-    return Finding(level, place.app.id, place.path, name, problem.text, problem.fix, problem.code)
-
-
-def _error(code: str, text: str, fix: str) -> _Problem:
-    return _Problem(code, text, is_error=True, fix=fix)
-
-
-def _warning(code: str, text: str, fix: str) -> _Problem:
-    return _Problem(code, text, is_error=False, fix=fix)
-
-
-def _command_for(item: _Installed, verb: str, *options: str) -> str:
-    """A getmcp command for just this entry."""
-    place = item.place
-    words = ["getmcp", verb, item.name, "--app", place.app.id, "--scope", place.scope]
-    if place.role is not _Role.MAIN or place.is_named:
-        words += ["--config", place.path]
-    return _command_line(*words, *options)
-
-
-def _rewrite_fix(item: _Installed) -> str:
-    """Importing an entry from its own file writes it again in the app's shape, if it can be understood at all."""
-    try:
-        server = _read_entry(*_in_any_dialect(item.place.app, item.entry)).server
-        _Writer(item.place.app, _Writing(Host("", "", "", {}), is_preview=True)).entry(item.name, server)
-    except GetmcpError:
-        return _BY_HAND
-    return _command_for(item, "add", "--from", item.place.path, "--force")
-
-
-# == Checks ============================================================================================================
-# What can be told about a file or an entry without starting anything.
-
-_PROVIDERS = {"npx": "Node.js", "node": "Node.js", "uvx": "uv", "uv": "uv", "docker": "Docker", "dnx": "the .NET SDK"}
-_ANY_REFERENCE = rf"{_FOREIGN_REFERENCE}|{_FILE_REFERENCE}|\$\{{(?:input:[^{{}}]+|{_VARIABLE}(?::-[^{{}}]*)?)\}}"
-_RIGHT_PATH = "Give the right path with `getmcp update NAME -- COMMAND`."
-
-
-def _check_file(inventory: _Inventory, place: _Place) -> Iterator[Finding]:
-    place = inventory.settled(place)
-    app = place.app
-    file = inventory.file(place)
-    entries = inventory.entries(place).all()
-    if place.is_named and not file.stamp:
-        yield _finding(place, None, _error("missing-file", "there is no such file", "Check the path."))
-    if place.scope == "local" or not file.stamp:
-        return
-    for problem in _file_problems(app, file.document):
-        yield _finding(place, None, problem)
-    for root, name, entry in _misplaced(app, file.document):
-        if name not in entries and place.role is not _Role.RETIRED:
-            text = f"it is under {'.'.join(root)!r}, but {app.name} reads {'.'.join(app.file.root)!r}"
-            yield _finding(place, name, _error("misplaced", text, _rewrite_fix(_Installed(place, name, entry))))
-    for name in _repeated_names(app, file.document):
-        is_error = app.file.format != "json"  # where the last one wins
-        problem = _Problem("defined-twice", "it is defined twice in this file", is_error, "Delete one of the two.")
-        yield _finding(place, name, problem)
-    for name, entry in entries.items():
-        if not isinstance(entry, dict) and not app.file.holds_other_entries:
-            problem = _Problem("malformed-entry", "this is not an object", app.file.fails_as_a_whole, _BY_HAND)
-            yield _finding(place, name, problem)
-
-
-def _misplaced(app: _App, document: _Document) -> Iterator[tuple[_KeyPath, str, _Object]]:
-    """(root, name, entry) for servers under some other app's root."""
-    for other in _one_app_per_root():
-        root = other.file.root
-        if root == app.file.root:
-            continue
-        found = _or_none(document.get, root)
-        for name, entry in _entries_under(found, (), other.file.name_key).items():
-            if _looks_like_server(entry):
-                yield root, name, entry
-
-
-def _repeated_names(app: _App, document: _Document) -> list[str]:
-    names = [name for name, _ in document.members(app.file.root, app.file.name_key) if name]
-    return [name for name, copies in _grouped(names, str).items() if len(copies) > 1]
-
-
-def _meant_timeout(value: Any) -> int:
-    """In milliseconds, for a timeout whose unit is in doubt."""
-    number = _positive_number(value) or 60_000
-    return int(number if number >= 1000 else number * 1000)
-
-
-def _check_shape(item: _Installed) -> Iterator[_Problem]:
-    app = item.place.app
-    for problem in _problems(app, item.name, item.entry):
-        if app.entry.timeout and problem.code == "wrong-timeout":
-            fix = _command_for(item, "update", "--timeout", str(_meant_timeout(item.entry[app.entry.timeout.key])))
-        else:
-            fix = _rewrite_fix(item)
-        if problem.is_error and app.file.fails_as_a_whole and problem.code != "rejected-name":
-            yield _error(problem.code, f"{problem.text}; this disables every server in the file", fix)
-        else:
-            yield problem._replace(is_error=problem.is_error and item.is_enabled, fix=fix)
-
-
-def _right_key(app: _App, canonical: str) -> str:
-    if canonical == "timeout":
-        return app.entry.timeout.key if app.entry.timeout else ""
-    return app.key(canonical)
-
-
-def _check_keys(item: _Installed) -> Iterator[_Problem]:
-    """Another app's keys, which this one silently ignores."""
-    app = item.place.app
-    flat = _flatten(app, item.entry)
-    box = app.entry.box
-    boxed = box.members if box and box.is_always_used else {}
-    read = {*_owned_keys(app), *app.entry.off_switch, *app.entry.own_keys}.difference(boxed)
-    for key, value in _without(item.entry, read).items():
-        meant = _known_keys().get(key, "")
-        right = _right_key(app, meant)
-        if meant == "off" and value is (key == "disabled") and item.is_enabled:
-            text = f"{app.name} ignores {key!r}, so the server is on"
-            yield _warning("ignored-key", text, _command_for(item, "disable"))
-        if meant in ("command", "url") or (meant.endswith("Tools") and not isinstance(value, list)):
-            continue
-        if value and right and right not in flat:
-            shown = f"{box.key}.{right}" if box and right in boxed else right
-            yield _warning("ignored-key", f"{app.name} ignores {key!r}; its key is {shown!r}", _rewrite_fix(item))
-
-
-def _unresolved(host: Host, server: Server) -> list[str]:
-    return _names_in(_expanded(host, text) for text in _texts(server))
-
-
-def _check_references(host: Host, item: _Installed, server: Server) -> Iterator[_Problem]:
-    app = item.place.app
-    variables = app.variables
-    for name in filter(str.isidentifier, _unresolved(host, server)):
-        is_bearer = name in map(item.entry.get, variables.bearer_keys)
-        is_vital = variables.must_be_set or is_bearer or _refer(name) in (server.command or server.url or "")
-        yield _Problem("unset-variable", f"the variable {name} is not set", is_vital, f"export {name}=...")
-    expanded = "none"
-    if variables.work_in:
-        expanded = f"only {variables.spelling.replace('%s', 'NAME')}, in {', '.join(variables.work_in)}"
-    for value in _unexpanded_values(server):
-        found = _regex(_ANY_REFERENCE).search(value.text) if "{" in value.text else None
-        if found and not (variables.unsafe and _regex(variables.unsafe).match(found[0])):
-            text = f"{app.name} passes {found[0]} on as plain text; of variables it expands {expanded}"
-            yield _warning("unexpanded-reference", text, _rewrite_fix(item))
-
-
-def _check_values(item: _Installed, server: Server) -> Iterator[_Problem]:
-    for value, problem in _mistakes(server):
-        fix = _command_for(item, "update", *value.option) if value.option else "Put the real value there."
-        yield _warning(problem.code, problem.text, fix)
-    alternative = _catalog_alternative(server)
-    if alternative and alternative.deprecated:
-        yield _warning("deprecated", _deprecation(alternative), f"getmcp show {alternative.entry.id}")
-
-
-def _start_folder(host: Host, item: _Installed, server: Server) -> str:
-    """Where a command starts. The user's own start at home: a cloned folder may hold code by the same name."""
-    base = host.home if item.place.scope == "user" else _project_folder(host)
-    return _absolute(host._replace(cwd=base), _unescape(_expanded(host, server.cwd or ".")))
-
-
-def _check_command(host: Host, item: _Installed, launch: Server) -> Iterator[_Problem]:
-    app = item.place.app
-    command = _expanded(host, launch.command or "")
-    folder = _start_folder(host, item, launch)
-    if launch.cwd and "${" not in _expanded(host, launch.cwd) and not os.path.isdir(folder):
-        text = f"its working directory {launch.cwd} does not exist"
-        yield _error("missing-path", text, _command_for(item, "update", "--unset", "cwd"))
-    if not command.strip() or "${" in command:
-        return
-    host = host._replace(cwd=folder)
-    path = _which(host, command, _expanded(host, launch.env.get("PATH", "")))
-    if not path:
-        reason, fix = _why_missing(host, item, command, launch.args)
-        yield _error("missing-command", f"the command {command!r} {reason}", fix)
-    elif script := _missing_script(host, command, launch.args):
-        yield _error("missing-path", f"its script {script} does not exist", _RIGHT_PATH)
-    elif _is_managed(host, app, launch):
-        text = f"{app.name} may not find {command!r}, which comes from a version manager ({path})"
-        yield _warning("off-path", text, _command_for(item, "update", "--absolute"))
-
-
-def _missing_script(host: Host, command: str, args: list[str]) -> str:
-    """The file that an interpreter is to run, if it is not there. A relative one depends on where the app starts."""
-    if not args or not _program_name(command).startswith(("node", "bun", "python")):
-        return ""
-    script = _expanded(host, args[0])
-    is_known = _regex(r"(?:~?/|[A-Za-z]:)[^$]*\.(?:[cm]?[jt]s|py)").fullmatch(script)
-    return script if is_known and not os.path.exists(_absolute(host, script)) else ""
-
-
-def _why_missing(host: Host, item: _Installed, command: str, args: list[str]) -> tuple[str, str]:
-    """The reason, and the fix."""
-    path = _absolute(host, command)
-    words = command.split()
-    if len(words) > 1 and _which(host, words[0]):
-        return "is not on PATH: it has its arguments in it", _command_for(item, "update", "--", *words, *args)
-    if command.startswith("~") and _which(host, path):
-        return "starts with ~, which only a shell expands", _command_for(item, "update", "--", path, *args)
-    if "/" not in command and "\\" not in command:
-        return "is not on PATH", f"Install {_PROVIDERS.get(command, 'it')}, or give its full path with `getmcp update`."
-    if os.path.isfile(path):
-        return "is not executable", _command_line("chmod", "+x", path)
-    return "does not exist", _RIGHT_PATH
-
-
-def _check_secrets(job: _Job, item: _Installed) -> Iterator[_Problem]:
-    names = ", ".join(sorted(set(_plain_secrets(job, item).values())))
-    if not names:
-        return
-    if item.place.scope == "project":
-        options = _referring_options(job, item)
-        fix = (
-            _command_for(item, "update", *options) if options else "Refer to a variable instead, or use the user scope."
-        )
-        yield _warning("shared-secret", f"a project file holds a secret ({names})", fix)
-    elif _others_can_read(job.host, item.place.path):
-        text = f"other users can read the file, and it holds a secret ({names})"
-        yield _warning("readable-secret", text, _command_line("chmod", "600", item.place.path))
-
-
-def _referring_options(job: _Job, item: _Installed) -> list[str]:
-    """The options of `update` that put references in place of an entry's secrets, if the app can follow them all."""
-    server = _or_none(item.server)
-    if not server:
-        return []
-    shareable = _Exports(job.secrets).shareable(item.name, server)
-    writer = _Writer(item.place.app, _Writing(job.host, "project"), item.entry)
-    if not _or_none(writer.entry, item.name, shareable):
-        return []
-    options = []
-    for key, text in shareable.env.items():
-        if text != server.env[key]:
-            options += ["-e", f"{key}={text}"]
-    for key, text in shareable.headers.items():
-        if text != server.headers[key]:
-            options += ["-H", f"{key}: {text}"]
-    if shareable.url != server.url:
-        options += ["--url", shareable.url or ""]
-    if shareable.args != server.args:
-        options += ["--", shareable.command or "", *shareable.args]
-    return options
-
-
-def _way_out(job: _Job, item: _Installed, names: Sequence[str]) -> str:
-    """The best way for this app to keep an entry's secrets out of its file."""
-    app = item.place.app
-    server = _or_none(item.server) or Server("-")
-    unset = [word for name in names for word in ("--unset", name)]
-    ways = []
-    if app.key("headersCommand") and server.headers.keys() >= set(names):
-        command = _command_for(item, "update", "--headers-command", "<COMMAND>", *unset)
-        ways.append(f"have a command print the headers as JSON, and run: {command}")
-    if app.key("envFile") and server.env.keys() >= set(names):
-        command = _command_for(item, "update", "--env-file", "<FILE>", *unset)
-        ways.append(f"put it in a file of variables, and run: {command}")
-    if options := _referring_options(job, item):
-        ways.append(f"export it where {app.name} starts, and run: {_command_for(item, 'update', *options)}")
-    if app.variables.own_store:
-        ways.append(app.variables.own_store)
-    if not ways:
-        return (
-            f"{app.name} has no way to keep it out of this file. Keep the file private, and give the secret few rights."
-        )
-    folder = _folder_of(job.host, item.place)
-    return (f"In {folder}: " if folder else "To move it out, ") + "\nor ".join(ways)
-
-
-def _audit_secrets(job: _Job) -> Iterator[Finding]:
-    """Every entry that has a secret in plain text. Secrets get numbers, by which their copies can be told."""
-    items = job.inventory.readable(_with_other_projects(job.inventory, job.readable_places()))
-    held = [(item, secrets) for item in items if (secrets := _plain_secrets(job, item))]
-    names: dict[str, list[str]] = {}
-    for _, secrets in held:
-        for secret, name in secrets.items():
-            names.setdefault(secret, []).append(name)
-    numbers = {secret: number for number, secret in enumerate(names, 1)}
-    for item, secrets in sorted(held, key=lambda pair: min(map(numbers.__getitem__, pair[1]))):
-        labels = [f"{' or '.join(_unique(names[secret]))} (secret {numbers[secret]})" for secret in secrets]
-        fix = _way_out(job, item, _unique(secrets.values()))
-        yield _finding(item.place, item.name, _warning("plain-secret", f"in plain text: {', '.join(labels)}", fix))
-
-
-def _check_entry(job: _Job, item: _Installed) -> list[Finding]:
-    problems = [*_check_shape(item), *_check_keys(item), *_check_secrets(job, item)]
-    reading = _or_none(_read_entry, item.place.app, item.entry)
-    if item.is_enabled and reading:
-        problems += _check_references(job.host, item, reading.server)
-        problems += _check_values(item, reading.server)
-        problems += _check_command(job.host, item, reading.launch)
-    return [_finding(item.place, item.name, problem) for problem in problems]
-
-
-def _check_twins(items: Iterable[_Installed]) -> Iterator[Finding]:
-    """An app's servers that share a name across its files, or that are one server under two names."""
-    by_name: dict[tuple[str, str], _Installed] = {}
-    by_launch: dict[tuple[str, str, Optional[str]], _Installed] = {}
-    for item in items:
-        if not item.is_enabled or item.place.role is _Role.MIRROR:
-            continue
-        first = by_name.setdefault((item.place.app.id, item.name), item)
-        if first is not item:
-            text = f"it is also defined at {first.place.scope} scope in {first.place.path}; one shadows the other"
-            fix = _command_for(first if item.place.scope == "project" else item, "remove")
-            yield _finding(item.place, item.name, _warning("shadowed", text, fix))
-        if server := _or_none(item.server):
-            twin = by_launch.setdefault((item.place.app.id, _launch_of(server), server.cwd), item)
-            if twin.name != item.name:
-                problem = _warning("duplicate", f"it is the same server as {twin.name!r}", _command_for(item, "remove"))
-                yield _finding(item.place, item.name, problem)
+class _DiagnoseRequest(NamedTuple):
+    names: Sequence[str] = ()
+    connect: bool = False
+    timeout: Optional[float] = None  # in milliseconds, for each server
+    secrets: bool = False
 
 
 _DRIFTS = {  # what sync would do -> the message and the fix
@@ -10270,235 +11528,6 @@ def _check_manifest(request: _Request) -> Iterator[Finding]:
             yield Finding("warning", change.app, change.path, change.server, message, fix, "drift")
 
 
-# == Probes ============================================================================================================
-# doctor --connect: deadlines, clean-up and verdicts.
-
-_AT_ONCE = 8
-_CONNECT_TIMEOUT = 60_000  # milliseconds, enough for a first npx download
-_STATUS_FIXES = {401: "The credential was rejected; replace it with `getmcp update`.", 403: "Check its rights."}
-_WRONG_TRANSPORT = (400, 404, 405, 406)
-# What a server gets from an app that does not pass on its whole environment.
-_BASIC_ENV = """HOME LANG LOGNAME PATH SHELL TERM TMPDIR USER APPDATA COMSPEC HOMEDRIVE HOMEPATH LOCALAPPDATA PATHEXT
-    PROGRAMFILES SYSTEMDRIVE SYSTEMROOT TEMP TMP USERNAME USERPROFILE""".split()
-
-
-def _passed(item: _Installed, code: str, message: str, advice: str = "") -> Finding:
-    return Finding("ok", item.place.app.id, item.place.path, item.name, message, advice, code)
-
-
-class _Probe:
-    """One distinct server, and the entries that stand for it."""
-
-    def __init__(self, host: Host, server: Server, items: Iterable[_Installed] = ()) -> None:
-        self.host = host
-        self.server = server
-        self.items = list(items)
-        self.channel = _Channel(server, 0)
-        self.is_cancelled = False
-        self.transport = server.transport  # the one that answered
-        self.outcome: Union[str, GetmcpError, None] = None  # a pass, a failure, or nothing yet
-        self.verdict: Union[str, GetmcpError] = ""  # the outcome as it stood at the deadline
-        self.step = ""  # what it was doing then
-
-    def connect(self, seconds: float) -> _Channel:
-        server = self.server
-        if not server.command:
-            return _SseChannel(server, seconds) if self.transport == "sse" else _HttpChannel(server, seconds)
-        gets_all = all(item.place.app.launch.passes_environment for item in self.items)
-        environ = {key: value for key, value in self.host.environ.items() if gets_all or key.upper() in _BASIC_ENV}
-        there = self.host._replace(cwd=server.cwd or self.host.home)
-        program = _which(there, server.command, server.env.get("PATH", ""))
-        if not program:
-            raise GetmcpError(f"{server.command!r} was not found")
-        return _StdioChannel(server, seconds, program, {**environ, **server.env})
-
-    def talk(self, seconds: float) -> str:
-        start = time.monotonic()
-        self.channel = self.connect(seconds)
-        if self.is_cancelled:
-            raise GetmcpError("interrupted")
-        self.channel.open()
-        info, capabilities = self.channel.greet()
-        has_tools = isinstance(capabilities, dict) and "tools" in capabilities
-        tools = self.channel.count_tools() if has_tools else 0
-        who = f"{_text_in(info, 'name') or 'the server'} {_text_in(info, 'version')}".strip()
-        how = f"{time.monotonic() - start:.1f} s, {self.transport}, {self.channel.version}"
-        return f"{who} lists {_count(tools, 'tool')} ({how})"
-
-    def try_both_transports(self, seconds: float) -> None:
-        try:
-            self.outcome = self.talk(seconds)
-        except GetmcpError as error:
-            first = self.channel
-            if isinstance(error, _Refused) and error.status in _WRONG_TRANSPORT:
-                self.transport = "http" if self.transport == "sse" else "sse"
-                with contextlib.suppress(GetmcpError):
-                    self.outcome = self.talk(seconds)
-                    return
-            self.channel = first
-            self.outcome = error
-
-    def run(self, seconds: float) -> None:
-        import threading
-
-        talker = threading.Thread(target=self.try_both_transports, args=(seconds + 1,), daemon=True)
-        deadline = time.monotonic() + seconds
-        talker.start()
-        # A server that has died may have left a child holding its stdout, so its end is not always read.
-        while talker.is_alive() and time.monotonic() < deadline:
-            if self.is_cancelled or self.channel.has_failed():
-                talker.join(0.2)
-                break
-            talker.join(0.05)
-        silence = GetmcpError(f"no answer within {seconds:g} s", "If it is only slow to start, raise --timeout.")
-        if self.channel.has_failed():
-            silence = GetmcpError("the server ended without an answer")
-        self.verdict = self.outcome or silence
-        self.step = self.channel.step
-        self.cancel()
-
-    def cancel(self) -> None:
-        self.is_cancelled = True
-        self.channel.close(is_late=self.outcome is None)
-
-    def second_chance(self) -> Optional["_Probe"]:
-        """A failure with few variables says nothing about the apps that pass on all of theirs."""
-        groups = _grouped(self.items, lambda item: item.place.app.launch.passes_environment)
-        if isinstance(self.verdict, str) or not self.server.command or len(groups) == 1:
-            return None
-        self.items = groups[False]
-        return _Probe(self.host, self.server, groups[True])
-
-    def finding(self, item: _Installed) -> Finding:
-        app = item.place.app
-        if isinstance(self.verdict, GetmcpError):
-            return self.failure(item, self.verdict)
-        checks_tags = app.entry.tag_check is not _TagCheck.NONE
-        tries_only_one = checks_tags or app.entry.untagged_url or app.key("sse") or not app.speaks("sse")
-        if self.transport == self.server.transport or not tries_only_one:
-            return _passed(item, "connected", self.verdict)
-        text = f"it answers over {self.transport}, but {app.name} will use {self.server.transport}"
-        fix = _command_for(item, "update", "--transport", self.transport)
-        return _finding(item.place, item.name, _error("wrong-transport", text, fix))
-
-    def failure(self, item: _Installed, error: GetmcpError) -> Finding:
-        app = item.place.app
-        server = self.server
-        status = error.status if isinstance(error, _Refused) else 0
-        if status == 401 and not _has_secret(_launch_data(server)):
-            message = "it is reachable and wants a login: sign in from the app"
-            return _passed(item, "needs-login", message, app.launch.login.format(name=item.name))
-        fix = _STATUS_FIXES.get(status) or error.hint
-        if not server.command:
-            fix = fix or "Check the URL."
-        else:
-            fix = fix or f"Run it by hand: {_command_line(server.command, *_mask(server.args))}"
-            if not app.launch.passes_environment:
-                fix = f"It got only basic variables, as it does from {app.name}. {fix}"
-        lines = [f"{self.step} failed: {error.message}", *self.channel.evidence()]
-        return _finding(item.place, item.name, _error("no-connection", "\n".join(lines), fix))
-
-
-def _as_started(host: Host, item: _Installed) -> Server:
-    """An entry's server with this machine's values in place of its references."""
-    server = item.server()
-    if missing := _unresolved(host, server):
-        raise GetmcpError(f"it needs a value for {missing[0]}")
-    folder = _start_folder(host, item, server) if server.command else None
-    return replace(_map_texts(server, lambda text: _unescape(_expanded(host, text))), cwd=folder)
-
-
-def _untried(item: _Installed, reason: str, fix: str) -> Finding:
-    return _finding(item.place, item.name, _warning("not-tried", f"not tried: {reason}", fix))
-
-
-@contextlib.contextmanager
-def _one_interruption() -> Iterator[None]:
-    """A kill or a closed terminal gets the same clean-up as Ctrl-C, and a second signal cannot cut that short."""
-    import _signal as signal  # type: ignore[import-not-found]  # `signal` adds only enums, and a millisecond
-
-    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    numbers = [number for number in numbers if signal.getsignal(number) not in (signal.SIG_IGN, None)]  # as by nohup
-
-    def interrupt(*_: Any) -> None:
-        for number in numbers:
-            signal.signal(number, signal.SIG_IGN)
-        raise KeyboardInterrupt
-
-    with contextlib.ExitStack() as stack:
-        for number in numbers:
-            with contextlib.suppress(ValueError):  # not the main thread
-                stack.callback(signal.signal, number, signal.signal(number, interrupt))
-        yield
-
-
-def _run_probes(probes: Sequence[_Probe], seconds: float, progress: Callable[[str], None]) -> None:
-    """Try servers several at a time. Whatever ends this, every process that it started ends too."""
-    from concurrent.futures import ThreadPoolExecutor, wait
-
-    pool = ThreadPoolExecutor(_AT_ONCE)
-    try:
-        unfinished = {pool.submit(probe.run, seconds) for probe in probes}
-        while unfinished:
-            progress(f"Tried {len(probes) - len(unfinished)} of {_count(len(probes), 'server')}")
-            unfinished = wait(unfinished, timeout=0.1).not_done
-    finally:
-        for probe in probes:
-            probe.is_cancelled = True
-        pool.shutdown(cancel_futures=True)
-
-
-def _is_projects(item: _Installed) -> bool:
-    return item.place.scope == "project" or "${workspaceFolder}" in repr(item.entry)
-
-
-def _may_start(job: _Job, items: Sequence[_Installed]) -> bool:
-    """Cloning a repository and running doctor must not run its code."""
-    if job.request.yes or not job.user.can_ask:
-        return job.request.yes
-    job.user.inform("These servers are this project's, or run its files:")
-    candidates = [_Candidate(item.name, item.server(), reads=_variables(item.server())) for item in items]
-    _review(job, _unique(candidates, lambda candidate: repr(candidate.server)))
-    return job.user.confirm("Start or contact them?", default=False)
-
-
-def _connect(job: _Job, items: Sequence[_Installed], seconds: float) -> list[Finding]:
-    findings = []
-    projects = list(filter(_is_projects, items))
-    if projects and not _may_start(job, projects):
-        fix = "Read its command, then run: getmcp doctor --connect --yes"
-        findings += [_untried(item, "a project's servers are started only after a yes", fix) for item in projects]
-        items = list(itertools.filterfalse(_is_projects, items))
-    distinct: dict[tuple[Any, ...], _Probe] = {}
-    for item in items:
-        try:
-            server = _as_started(job.host, item)
-        except GetmcpError as error:
-            findings.append(_untried(item, error.message, "Try it from the app."))
-            continue
-        job.secrets.learn(server.to_dict())
-        key = (_launch_of(server), server.cwd, server.transport)
-        distinct.setdefault(key, _Probe(job.host, server)).items.append(item)
-    job.secrets.learn({name: value for name, value in job.host.environ.items() if len(value) > 7})
-    probes = list(distinct.values())
-    _run_probes(probes, seconds, job.user.progress)
-    again = [second for probe in probes if (second := probe.second_chance())]
-    _run_probes(again, seconds, job.user.progress)
-    return findings + [probe.finding(item) for probe in probes + again for item in probe.items]
-
-
-# == Diagnose ==========================================================================================================
-
-_MAX_MESSAGE_LINE = 400  # characters
-
-
-class _DiagnoseRequest(NamedTuple):
-    names: Sequence[str] = ()
-    connect: bool = False
-    timeout: Optional[float] = None  # in milliseconds, for each server
-    secrets: bool = False
-
-
 def _static_findings(job: _Job) -> tuple[list[Finding], list[_Installed]]:
     """The findings that need nothing started, and the entries that were looked at."""
     places = job.readable_places()
@@ -10515,17 +11544,6 @@ def _static_findings(job: _Job) -> tuple[list[Finding], list[_Installed]]:
         findings += _check_entry(job, item)
     findings += _check_twins(items)
     return findings, items
-
-
-def _presentable(finding: Finding, secrets: _Secrets) -> Finding:
-    """Control characters go first and length last, or either could let part of a secret past the mask."""
-    message = "\n".join(map(_printable, finding.message.split("\n")))
-    is_servers_own = finding.code in ("connected", "no-connection")
-    message = secrets.hide_in_text(message, is_output=True) if is_servers_own else secrets.hide(message)
-    fix = secrets.hide(finding.fix)
-    if fix != finding.fix and fix.startswith("getmcp "):  # pasting it would write the mask
-        fix = _BY_HAND
-    return replace(finding, message="\n".join(_fit(line, _MAX_MESSAGE_LINE) for line in message.split("\n")), fix=fix)
 
 
 def _summary(findings: Sequence[Finding], items: Sequence[_Installed]) -> str:
@@ -10624,7 +11642,7 @@ def _install_link(app: _App, name: str, transport: str, entry: _Object) -> str:
         "name": name,
         "transport": transport,
         "json": json.dumps(entry),
-        "named": json.dumps({"name": name, **entry}),
+        "named": json.dumps({"name": name, **entry}).replace("%", "\\u0025"),  # VS Code decodes it twice
         "base64": base64.b64encode(json.dumps(entry).encode()).decode(),
     }
     return app.link.format(**{key: quote(text, safe="") for key, text in parts.items() if f"{{{key}}}" in app.link})
@@ -10638,6 +11656,8 @@ def _input_summary(item: Input) -> str:
         traits.append("repeatable")
     if item.default:
         traits.append(f"default {item.default}")
+    if item.placeholder:
+        traits.append(f"like {item.placeholder}")
     if item.choices:
         traits.append(f"one of {', '.join(item.choices)}")
     return f"{item.description} ({', '.join(traits)})".strip()
@@ -10748,7 +11768,8 @@ _VERSIONS_ROUTE = r"/v0\.1/servers/([^/]+(?:/[^/]+)??)/versions(?:/([^/]+))?"
 
 def _record_variable(item: Input) -> _Object:
     return _compact(
-        description=item.description,
+        description=item.description or item.name,  # or VS Code writes it empty, without asking
+        placeholder=item.placeholder,
         isRequired=item.required,
         isSecret=item.secret,
         default=item.default,
@@ -11588,6 +12609,7 @@ def install(
     yes: bool = False,
     inline_secrets: bool = False,
     absolute: bool = False,
+    connect: bool = False,
 ) -> list[Change]:
     """Add a server to these apps, or to every detected one. A failure in one app is a Change, not an exception.
 
@@ -11607,7 +12629,9 @@ def install(
         absolute=absolute,
     )
     settings = _Settings(_value_pairs(values))
-    request = _AddRequest(settings=settings, new_name=_check_name(name), via=via, given=given, skips_missing_scope=True)
+    request = _AddRequest(
+        settings=settings, new_name=_check_name(name), via=via, given=given, connect=connect, skips_missing_scope=True
+    )
     with contextlib.suppress(_NoApps):
         _add(job, request)
     return job.results(with_diffs=True)
@@ -11654,6 +12678,7 @@ def update(
     cwd: Optional[_Path] = None,
     env_file: Optional[_Path] = None,
     headers_command: Optional[str] = None,
+    oauth: Optional[Mapping[str, Any]] = None,
     timeout: Optional[float] = None,
     allow_tools: _Names = None,
     deny_tools: _Names = None,
@@ -11685,6 +12710,7 @@ def update(
         cwd=os.fspath(cwd) if cwd else None,
         env_file=os.fspath(env_file) if env_file else None,
         headers_command=headers_command,
+        oauth=dict(oauth or {}),
         timeout=timeout,
         allow_tools=None if allow_tools is None else _as_texts(allow_tools),
         deny_tools=_as_texts(deny_tools),
@@ -12209,15 +13235,18 @@ def _report(terminal: _Terminal, job: _Job, *, updated: str = "updated", were_in
         changes = job.results(with_diffs=is_dry_run)
         for change in changes:
             change.notes = list(map(terminal.advice, change.notes))
-        terminal.emit({"changes": list(map(_change_record, changes)), **_compact(dryRun=is_dry_run)})
+        more = _compact(dryRun=is_dry_run, findings=list(map(vars, job.findings)))
+        terminal.emit({"changes": list(map(_change_record, changes)), **more})
     else:
         _print_changes(terminal, job.apps, job.plan, terminal.print_result, updated)
+        _print_findings(terminal, job.findings)
     if not is_dry_run:
         for line in _next_steps(job, were_installed=were_installed):
             terminal.print_beside_json(line)
     elif not job.request.is_check:
         terminal.print_beside_json("This was a dry run: nothing was written.")
-    return int(any(change.status == "failed" for change in job.plan.changes))
+    has_failed = any(change.status == "failed" for change in job.plan.changes)
+    return int(has_failed or any(finding.level == "error" for finding in job.findings))
 
 
 def _marks(copies: Sequence[_Listed]) -> dict[str, str]:
@@ -12378,6 +13407,16 @@ def _is_piped() -> bool:
     return bool(globals().get("__file__", "<stdin>") == "<stdin>")
 
 
+def _own_command(prog: str) -> str:
+    """How to run this getmcp again. Whoever pipes it, or runs the file, has no command of that name."""
+    if __name__ != "__main__":
+        return prog
+    python = getattr(sys, "orig_argv", [sys.executable])[0]
+    if _is_piped():
+        return f"pipe the script again, into {_command_line(python)} -"
+    return _command_line(python, sys.argv[0])
+
+
 # == Arguments =========================================================================================================
 # From a parsed command line to typed requests.
 
@@ -12442,6 +13481,7 @@ def _extras_from(options: Sequence[str]) -> dict[str, _Object]:
 
 def _settings_from(user: _User, args: _Arguments) -> _Settings:
     command, *words = args.words or [None]
+    scopes = " ".join(_comma_separated(args.oauth_scope)).split()
     hidden: list[tuple[str, str]] = []
     return _Settings(
         values=_pairs(user, args.set, "=", "--set INPUT=VALUE", hidden),
@@ -12454,6 +13494,7 @@ def _settings_from(user: _User, args: _Arguments) -> _Settings:
         cwd=args.cwd,
         env_file=args.env_file,
         headers_command=args.headers_command,
+        oauth=_compact(clientId=args.client_id, scopes=scopes, callbackPort=args.callback_port),
         timeout=args.timeout,
         allow_tools=_comma_separated(args.allow_tool) or None,
         deny_tools=_comma_separated(args.deny_tool),
@@ -12488,14 +13529,17 @@ def _job_for(terminal: _Terminal, args: _Arguments) -> _Job:
 
 
 def _add_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
-    names = list(args.names)
-    if names and "://" in names[-1] and not args.url:
-        args.url = names.pop()
     for word in ("--app", "--scope", "--dry-run"):
         if word in (args.words or ()):
             terminal.warn(f"{word} stands after --, so it goes to the server and not to getmcp")
-    _add(job, _AddRequest(names, _settings_from(job.user, args), args.source, args.name, args.via))
-    return _report(terminal, job)
+    _add(
+        job,
+        _AddRequest(args.names, _settings_from(job.user, args), args.source, args.name, args.via, connect=args.connect),
+    )
+    status = _report(terminal, job)
+    if job.plan.written() and not args.dry_run:
+        terminal.print_beside_json(f"To undo this: {_own_command(terminal.prog)} undo")
+    return status
 
 
 def _remove_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
@@ -12706,7 +13750,7 @@ _OPTIONS = {
     "app": _many("-a --app", "ID", "an app; repeat it or use commas (see `getmcp apps`)"),
     "scope": _one("--scope", "user|project|local", "local is Claude Code's per-folder scope", choices=_SCOPES),
     "config": _one("--config", "FILE", "with one --app: use this file"),
-    "source": _one("--from", "SOURCE", "an app id, a file, -, a URL or pasted text", ""),
+    "source": _one("--from", "SOURCE", "an app id, a file, -, a URL, or a pasted config, command or link", ""),
     "name": _one("--name", "NAME", "install it under this name", ""),
     "via": _one("--via", "ALTERNATIVE", "another way to run it (see `getmcp show`)", ""),
     "set": _many("--set", "INPUT=VALUE", "answer an input; repeat it for a list; with no =, it is asked for"),
@@ -12718,6 +13762,9 @@ _OPTIONS = {
     "cwd": _one("--cwd", "DIR", "the command's working directory"),
     "env_file": _one("--env-file", "FILE", "a file of variables that the app reads at each start"),
     "headers_command": _one("--headers-command", "COMMAND", "a command that prints headers as JSON, for the app"),
+    "client_id": _one("--client-id --oauth-client-id", "ID", "of a pre-registered OAuth client"),
+    "oauth_scope": _many("--oauth-scope --oauth-scopes", "SCOPE", "a scope to ask for; repeat it or use commas"),
+    "callback_port": _one("--callback-port --oauth-callback-port", "N", "the port of its redirect address", type=int),
     "timeout": _one("--timeout", "MS", "in milliseconds", type=int),
     "allow_tool": _many("--allow-tool", "TOOL", "offer only these tools"),
     "deny_tool": _many("--deny-tool", "TOOL", "add these tools to the deny list"),
@@ -12732,7 +13779,7 @@ _OPTIONS = {
     "category": _one("--category", "NAME", "only servers in this category", ""),
     "installed": _flag("--installed", "list what your apps have"),
     "online": _flag("--online", "also search the official registry, or those of --registry"),
-    "connect": _flag("--connect", "also start or contact each server (--timeout 60000; a project's need a yes)"),
+    "connect": _flag("--connect", "also start or contact each server, and report its tools"),
     "list": _flag("--list", "show the history, newest first"),
     "clear": _flag("--clear", "delete the history, which holds old secrets too"),
     "secrets": _flag("--secrets", "also report every secret in plain text, and how to move it out"),
@@ -12750,8 +13797,8 @@ _OPTIONS = {
 }
 _WHERE = "app scope config"
 _WRITES = "force dry_run"
-_SERVER_OPTIONS = """set url transport env header cwd env_file headers_command timeout allow_tool deny_tool extra
-    absolute inline_secrets"""
+_SERVER_OPTIONS = """set url transport env header cwd env_file headers_command client_id oauth_scope callback_port
+    timeout allow_tool deny_tool extra absolute inline_secrets"""
 
 
 class _Command(NamedTuple):
@@ -12767,7 +13814,7 @@ class _Command(NamedTuple):
 _COMMANDS = {
     "add": _Command(
         _add_command, "install a server into your apps", noun="ID", takes_command=True,
-        options=f"{_WHERE} source name via {_SERVER_OPTIONS} registry {_WRITES}",
+        options=f"{_WHERE} source name via {_SERVER_OPTIONS} connect registry {_WRITES}",
         examples=("github", "filesystem --set FOLDER=~/notes --app cursor,zed",
                   "demo -e PORT=8080 -- npx -y demo-server",
                   "docs --url https://example.com/mcp -H 'Authorization: Bearer ${TOKEN}'", "--from claude-desktop"),

@@ -151,9 +151,8 @@ def test_paths(machine, app):
 @pytest.mark.parametrize("transport", WORDS)
 def test_entry_shape_and_reading_it_back(machine, app, transport):
     url = EVENTS if transport == "sse" else URL
-    words = f'"-y", "mcp-remote", "{url}", "--header", "X-Team:${{MCP_X_TEAM}}"' + ', "--transport", "sse-only"' * (
-        url != URL
-    )
+    words = f'"-y", "mcp-remote", "{url}", "--header", "X-Team:${{MCP_X_TEAM}}"'
+    words += ', "--transport", "sse-only"' if transport == "sse" else ', "--protocol", "auto"'
     expected = CASES[app].entries[list(WORDS).index(transport)].replace("WORDS", words).replace("URL", url)
     path, entry = add(machine, app, *WORDS[transport])
     assert json.dumps(entry) == "{" + expected + "}"

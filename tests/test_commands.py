@@ -214,7 +214,7 @@ def test_json_is_one_document_even_for_an_error(machine):
         "status": "added",
         "notes": [],
     }
-    assert machine.ok("--json", "add", "s", "-a", "cursor", "--", "x", "--json").json == {"changes": [change]}
+    assert machine.ok("--json", "add", "s", "-a", "cursor", "--", "cat", "--json").json == {"changes": [change]}
     assert "githb" in machine.run("add", "githb", "--json").json["error"]["message"]
 
 

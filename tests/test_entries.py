@@ -67,7 +67,7 @@ BEARER, KEYED = ("--url", URL, "-H", "Authorization: Bearer ${T}"), ("--url", UR
         (
             "claude-desktop",
             ("--url", "http://box.example/mcp"),
-            {"args": ["-y", "mcp-remote", "http://box.example/mcp", "--allow-http"]},
+            {"args": ["-y", "mcp-remote", "http://box.example/mcp", "--allow-http", "--protocol", "auto"]},
         ),
     ],
 )
@@ -138,7 +138,7 @@ def test_refusals(machine, app, words, reason):
         (("--", "x", "--dry-run"), "--dry-run stands after --"),
         (("--", "bash", "-c", "x --key YOUR_API_KEY"), "placeholder"),
         (BEARER, ""),
-        (("-e", "SCHEME=Bearer", "--", "docker", "run", "image", "sh", "-c", "$HOME/x"), ""),
+        (("-e", "SCHEME=Bearer", "--", "cat", "run", "image", "sh", "-c", "$HOME/x"), ""),
         (("-e", "P=pa$WORD", "--", "sh", "-c", "$HOME/x"), ""),
     ],
 )

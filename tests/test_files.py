@@ -17,7 +17,7 @@ import getmcp
 
 CLINE = "~/.cline/data/settings/cline_mcp_settings.json"
 OLD = '{\n  "mcpServers": {\n    "old": {"command": "x"}\n  }\n}\n'
-ADD = ("add", "new", "-a", "cursor", "--", "demo")
+ADD = ("add", "new", "-a", "cursor", "--", "cat")
 
 
 def names(machine, path=CURSOR):
@@ -121,7 +121,7 @@ def test_unwritable_state_costs_only_the_undo(machine):
 
 def test_32_writers_all_survive(machine):
     machine.write(CURSOR, OLD)
-    writers = [machine.spawn("add", f"s{number}", "-a", "cursor", "--", "demo", number) for number in range(32)]
+    writers = [machine.spawn("add", f"s{number}", "-a", "cursor", "--", "cat", number) for number in range(32)]
     assert [(writer.communicate()[1], writer.returncode) for writer in writers] == [(b"", 0)] * 32
     assert sorted(names(machine)) == sorted(["old", *(f"s{number}" for number in range(32))])
     assert os.listdir(machine.path("~/.cursor")) == ["mcp.json"]

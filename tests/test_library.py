@@ -170,7 +170,7 @@ def test_vendored_under_another_name_inside_a_package(machine):
 
 
 @pytest.mark.parametrize(
-    "words", [("add", "s", "-a", "cursor", "--", "x"), ("add", "deepwiki", "-a", "zed"), ("list",)]
+    "words", [("add", "s", "-a", "cursor", "--", "cat"), ("add", "deepwiki", "-a", "zed"), ("list",)]
 )
 def test_start_up_imports_do_not_creep(machine, words):
     """Beyond what argparse, json, dataclasses and typing bring."""

@@ -104,7 +104,9 @@ def test_a_projects_server_is_not_synced_to_user_files_and_a_change_of_scope_is_
     assert machine.servers(".getmcp.json")["both"] == {"command": "theirs"}
 
 
-@pytest.mark.parametrize("word, hint", [("npx -y x", "NAME -- COMMAND"), ("mcp.jsn", "the path"), ("curser", "cursor")])
+@pytest.mark.parametrize(
+    "word, hint", [("./server --stdio", "NAME -- COMMAND"), ("mcp.jsn", "the path"), ("curser", "cursor")]
+)
 def test_a_source_that_is_nothing_gets_a_fitting_hint(machine, word, hint):
     assert hint in machine.run("add", "--from", word, "-a", "zed").err.splitlines()[1]
 

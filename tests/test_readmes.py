@@ -1,0 +1,345 @@
+"""What a server's README offers becomes a server that starts."""
+
+import base64
+import html
+import json
+import re
+import shlex
+import sys
+from urllib.parse import quote
+
+import pytest
+from support import CODEX, CURSOR, ROOT, SCRIPT, Terminal
+
+URL = "https://example.com/mcp"
+SECRET = "SEKRET0123456789"
+NOTES = {"command": "npx", "args": ["-y", "notes-mcp"], "env": {"DIR": "/a b"}}
+WEB = {"url": URL, "headers": {"X-Team": "a b"}}
+BEARER = {"url": URL, "headers": {"Authorization": "Bearer ${env:TOKEN}"}}
+NAMED = json.dumps({"name": "notes", **NOTES})
+VSCODE = "~/.config/Code/User/mcp.json"
+
+
+def encoded(data):
+    return base64.b64encode(json.dumps(data).encode()).decode()
+
+
+LOCAL_LINES = [
+    "claude mcp add notes -s user -e 'DIR=/a b' -- npx -y notes-mcp",
+    "$ claude mcp add --scope=user --transport stdio --env DIR='/a b' notes -- npx -y notes-mcp  # a comment",
+    "# Install it\nclaude mcp add notes \\\n  -e DIR=/a\\ b \\\n  -- npx -y notes-mcp\n",
+    '\ufeffPS C:\\> claude mcp add notes `\r\n  -e "DIR=/a b" -- npx -y notes-mcp\r\n',
+    "claude mcp add notes npx -y notes-mcp -e 'DIR=/a b' -s user",
+    f"claude mcp add-json notes '{json.dumps({'type': 'stdio', **NOTES}, indent=2)}'",
+    'codex mcp add notes --env "DIR=/a b" -- npx -y notes-mcp',
+    "gemini mcp add -e 'DIR=/a b' notes npx -y notes-mcp",
+    'droid mcp add notes "npx -y notes-mcp" --env "DIR=/a b"',
+    "amp mcp add notes --env 'DIR=/a b' -- npx -y notes-mcp",
+    "vibe mcp add notes --transport stdio --command npx --arg=-y --arg notes-mcp --env 'DIR=/a b'",
+    "hermes mcp add notes --command npx --env 'DIR=/a b' --args -y notes-mcp",
+    f"code --add-mcp '{NAMED}'",
+    f"code-insiders --add-mcp {json.dumps(NAMED)}",
+    "code --add-mcp '" + NAMED.replace('"', '\\"') + "'",
+    "DIR='/a b' npx -y notes-mcp",
+    'export DIR="/a b"\nnpx -y notes-mcp',
+    "export DIR='/a b' && npx -y notes-mcp",
+    "| Claude Code | `claude mcp add notes -e 'DIR=/a b' -- npx -y notes-mcp` |",
+    "vscode:mcp/install?" + quote(NAMED),
+    "https://insiders.vscode.dev/redirect?url=" + quote("vscode-insiders:mcp/install?" + quote(NAMED), safe=""),
+    "https://vscode.dev/redirect?url=vscode:mcp/install?" + quote(NAMED),
+    f"https://vscode.dev/redirect/mcp/install?name=io.example%2Fnotes&config={quote(json.dumps(NOTES))}&quality=insiders",
+    f"cursor://anysphere.cursor-deeplink/mcp/install?name=notes&config={encoded(NOTES)}",
+    f"[![Add](https://example.com/b.svg)](https://cursor.com/en-US/install-mcp?name=notes&config={quote(encoded(NOTES))})",
+    "https://cursor.com/install-mcp?name=notes&config=" + encoded({"command": "npx -y notes-mcp", "env": NOTES["env"]}),
+]
+REMOTE_LINES = [
+    (f"claude mcp add --transport http notes {URL} --header 'X-Team: a b'", WEB),
+    (f"qwen mcp add notes {URL} -H 'X-Team: a b'", WEB),
+    (f"opencode mcp add notes --url {URL} --header 'X-Team=a b'", WEB),
+    (f'copilot mcp add --transport http --header "Authorization: Bearer $TOKEN" notes {URL}', BEARER),
+    (f"codex mcp add notes --url {URL} --bearer-token-env-var TOKEN", BEARER),
+    (f"claude mcp add notes {URL}?a=1&b=2 -t http", {"url": URL + "?a=1&b=2"}),
+]
+
+
+@pytest.mark.parametrize("text, entry", [(line, NOTES) for line in LOCAL_LINES] + REMOTE_LINES)
+def test_a_command_line_or_a_link_as_text_stdin_and_file(machine, text, entry):
+    for source in (text.lstrip("\ufeff"), "-", machine.write("snippet.txt", text)):
+        machine.ok("add", "--from", source, "-a", "cursor", "-y", stdin=text)
+        assert machine.servers() == {"notes": entry}
+        machine.path(CURSOR).unlink()
+
+
+@pytest.mark.parametrize(
+    "line, name",
+    [
+        ("npx -y @acme/mcp-server@latest /srv", "acme"),
+        ("uvx --from git+https://example.com/x mcp-server-time", "time"),
+        ("docker run -i --rm --name box -e KEY ghcr.io/acme/notes-mcp:1", "notes"),
+        ("npx mcp-remote https://mcp.acme.example/sse", "acme"),
+    ],
+)
+def test_a_bare_line_gets_a_sensible_name_or_the_users(machine, line, name):
+    machine.ok("add", "--from", line, "-a", "cursor")
+    machine.ok("add", "mine", "--from", line, "-a", "cursor")
+    assert list(machine.servers()) == [name, "mine"]
+
+
+@pytest.mark.parametrize(
+    "line, said",
+    [
+        ("claude mcp add s -e K=$(cat key) -- cat", "$(...)"),
+        ('K="$(cat key)" npx s', "$(...)"),
+        ("npx s | tee log", "a pipe"),
+        ("npx s `pwd`", "backticks"),
+        ("npx s > log", "redirection"),
+        ("npx s && rm x", "goes on to run rm"),
+        ("npx s 'open", "quote"),
+        ("claude mcp add --strange s -- cat", "--strange"),
+        ("cursor://anysphere.cursor-deeplink/mcp/install?name=s&config=eyJjb", "Copy all of it"),
+    ],
+)
+def test_what_cannot_be_read_is_refused_by_name(machine, line, said):
+    assert said in machine.run("add", "--from", line, "-a", "cursor").err
+    assert not machine.path(CURSOR).exists()
+
+
+def test_the_lines_own_scope_and_trust_are_reported_and_not_used(machine):
+    said = machine.ok("add", "--from", "gemini mcp add -s project --trust s cat", "-a", "gemini").err
+    assert "scope (project)" in said
+    assert "not carried over: --trust" in said
+    assert machine.servers("~/.gemini/settings.json") == {"s": {"command": "cat"}}
+
+
+def test_variables_before_a_typed_command(machine):
+    machine.ok("add", "s", "-a", "cursor", "--", "MODE=ro", "cat", "A=1")
+    assert machine.servers() == {"s": {"command": "cat", "args": ["A=1"], "env": {"MODE": "ro"}}}
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [{"command": "cat", "args": ["50%25 a+b&c=\u00e9>>>???"]}, {"url": URL + "?q=a%20b", "headers": {"X": "1%2B+"}}],
+)
+def test_every_link_that_we_make_reads_back(machine, entry):
+    machine.write(".getmcp.json", {"version": 1, "mcpServers": {"s": entry}})
+    machine.ok("web", "--from", ".getmcp.json", "--out", "site")
+    links = re.findall(r'class="button" href="([^"]+)"', machine.read("site/servers/s.html"))
+    assert len(links) >= 9
+    for link in links:
+        machine.ok("add", html.unescape(link), "-a", "cursor")
+        assert machine.servers() == {"s": entry}, link
+        machine.path(CURSOR).unlink()
+
+
+README = f"""# Notes
+[![Add](badge.svg)](https://cursor.com/install-mcp?name=notes&config={encoded(NOTES)})
+```sh
+npx -y @smithery/cli install notes
+```
+```json
+{json.dumps({"mcpServers": {"notes": {"command": "docker", "args": ["run", "-i", "acme/notes"]}}})}
+```
+```json
+{json.dumps({"mcpServers": {"notes": NOTES}})}
+```
+```sh
+claude mcp add -t http notes {URL}
+```
+"""
+
+
+def test_a_readmes_ways_are_named_or_offered(machine):
+    machine.write("~/README.md", README)
+    words = ("add", "--from", "~/README.md", "-a", "cursor", "--force")
+    said = machine.ok(*words).err
+    assert re.findall(r"--via (\w+)", said) == ["docker", "npx", "http"]
+    assert machine.servers()["notes"]["command"] == "docker"
+    machine.ok(*words, "--via", "http")
+    assert machine.servers() == {"notes": {"url": URL}}
+    assert "docker, npx, http" in machine.run(*words, "--via", "nope").err
+    terminal = Terminal(machine, *words)
+    terminal.answer("Run it with", "npx\r")
+    assert terminal.finish() == 0
+    assert machine.servers() == {"notes": NOTES}
+
+
+# -- Placeholders
+
+PLACEHOLDERS = """YOUR_API_KEY <token> your-team.example.com acme_**** sk-... path/to/x /Users/username/x your_database
+    ghp_xxxxxxxxxxxxxxxxxxxx API_KEY_HERE C:\\path\\to\\x [YOUR-PASSWORD] {api_key}
+    /ABSOLUTE/PATH/TO/build REPLACE_ME""".split()
+REAL = [
+    "/home/user/x",
+    "yourself",
+    "a<b",
+    "(?<name>x)",
+    "./...",
+    "**/*.md",
+    "${YOUR_KEY}",
+    "Sam <s@example.com>",
+    "xxxl",
+]
+
+
+@pytest.mark.parametrize("text", PLACEHOLDERS)
+@pytest.mark.parametrize(
+    "words", [("-e", "API_KEY={}", "--", "cat"), ("--", "cat", "--token", "{}"), ("--", "cat", "{}")]
+)
+def test_a_placeholder_is_shown_with_the_command_that_fills_it(machine, text, words):
+    said = machine.ok("add", "s", "-a", "cursor", *(word.replace("{}", text) for word in words)).err
+    assert f"placeholder, {text}." in said
+    assert "placeholder" in machine.ok("doctor").out
+    command = said.partition("Fill it in with: getmcp ")[2].splitlines()[0]
+    machine.ok(*shlex.split(command.replace("<VALUE>", "real")), "-y")
+    assert "All clear" in machine.ok("doctor").out
+    assert '"real"' in machine.read(CURSOR)
+
+
+@pytest.mark.parametrize("text", REAL)
+def test_a_real_value_is_no_placeholder(machine, text):
+    assert "placeholder" not in machine.ok("add", "s", "-a", "cursor", "-e", f"K={text}", "--", "cat", text).err
+
+
+def test_options_answer_placeholders(machine):
+    local = {
+        "command": "cat",
+        "args": ["-e", "TOKEN=<token>", "--key=YOUR_KEY", "path/to/notes"],
+        "env": {"DB": "<db>"},
+    }
+    remote = {"url": "https://<tenant>.example.com/mcp?k=YOUR_KEY", "headers": {"Authorization": "Bearer <token>"}}
+    answers = ("-e", "TOKEN=t", "-e", "DB=d", "--set", "YOUR_KEY=k", "--set", "notes_path=/n")
+    assert "placeholder" not in machine.ok("add", "a", "--from", json.dumps(local), "-a", "cursor", *answers).err
+    answers = ("--set", "tenant=acme", "--set", "KEY=k", "-H", "authorization: Bearer t")
+    assert "placeholder" not in machine.ok("add", "b", "--from", json.dumps(remote), "-a", "cursor", *answers).err
+    assert machine.servers() == {
+        "a": {"command": "cat", "args": ["-e", "TOKEN=t", "--key=k", "/n"], "env": {"DB": "d"}},
+        "b": {"url": "https://acme.example.com/mcp?k=k", "headers": {"Authorization": "Bearer t"}},
+    }
+
+
+def test_a_terminal_asks_for_each_placeholder(machine):
+    entry = {
+        "command": "cat",
+        "args": ["--team", "<team>", "/path/to/notes"],
+        "env": {"API_KEY": "sk-...", "DB": "<db>"},
+    }
+    terminal = Terminal(machine, "add", "s", "--from", json.dumps(entry), "-a", "cursor")
+    terminal.answer("like <team>)\n  value:", "\r")
+    terminal.answer("value:", "\r")
+    terminal.answer("required. Ctrl-C cancels.\n  value:", "/notes\r")
+    terminal.answer("hidden:", SECRET + "\r")
+    terminal.answer("value:", "\r")
+    assert terminal.finish() == 0
+    assert machine.servers() == {"s": {"command": "cat", "args": ["/notes"], "env": {"API_KEY": SECRET}}}
+    assert SECRET not in terminal.text
+
+
+# -- Nothing is lost on the way in
+
+CLIENT = {"clientId": "abc", "scopes": ["read", "write"], "callbackPort": 8123}
+REDIRECT = "http://localhost:8123/oauth/callback"
+
+
+@pytest.mark.parametrize(
+    "app, file, spelled",
+    [
+        ("claude-code", "~/.claude.json", {"oauth": {"clientId": "abc", "scopes": "read write", "callbackPort": 8123}}),
+        ("cursor", CURSOR, {"auth": {"CLIENT_ID": "abc", "scopes": ["read", "write"]}}),
+        (
+            "gemini-cli",
+            "~/.gemini/settings.json",
+            {"oauth": {"clientId": "abc", "scopes": ["read", "write"], "redirectUri": REDIRECT}},
+        ),
+        ("copilot-cli", "~/.copilot/mcp-config.json", {"oauthClientId": "abc", "auth": {"redirectPort": 8123}}),
+    ],
+)
+def test_an_oauth_client_in_each_apps_spelling(machine, app, file, spelled):
+    options = ("--client-id", "abc", "--oauth-scope", "read,write", "--callback-port", "8123")
+    said = machine.ok("add", "s", "-a", app, "--url", URL, *options).err
+    assert {key: machine.servers(file)["s"][key] for key in spelled} == spelled
+    read = machine.installed()[app, "s"]["config"]["oauth"]
+    assert read.items() <= CLIENT.items()
+    assert all(key in said for key in CLIENT.keys() - read.keys())
+    machine.ok("update", "s", "-y", "--unset", "oauth")
+    assert not machine.servers(file)["s"].keys() & spelled.keys()
+
+
+def test_an_oauth_client_travels_through_the_bridge_but_its_secret_does_not(machine):
+    oauth = {"clientId": "abc", "scopes": "read write", "callbackPort": 8123, "clientSecret": SECRET}
+    machine.write("~/.claude.json", {"mcpServers": {"s": {"type": "http", "url": URL, "oauth": oauth}}})
+    assert "not carried over: oauth" in machine.ok("sync", "--from", "claude-code", "-a", "claude-desktop,codex").err
+    args = machine.servers("~/.config/Claude/claude_desktop_config.json")["s"]["args"]
+    assert args[2:4] == [URL, "8123"]
+    assert args[-4:] == [
+        *("--static-oauth-client-info", '{"client_id":"abc"}'),
+        *("--static-oauth-client-metadata", '{"scope":"read write"}'),
+    ]
+    assert [item["config"]["oauth"] for item in machine.installed().values()] == [CLIENT] * 3
+    assert SECRET not in machine.read(CODEX)
+    machine.ok("update", "s", "-y", "--client-id", "new")
+    assert machine.servers("~/.claude.json")["s"]["oauth"] == {**oauth, "clientId": "new"}
+
+
+def test_an_input_gets_its_item(machine):
+    machine.ok("add", "s", "-a", "vscode", "--url", URL, "-H", "X-Team: ${input:team}")
+    machine.ok("update", "s", "-y", "-H", "X-Key: ${input:api-key}")
+    assert [(item["id"], item.get("password")) for item in machine.json(VSCODE)["inputs"]] == [
+        ("team", None),
+        ("api-key", True),
+    ]
+
+
+def test_an_editors_variable_is_named_and_is_no_environment_variable(machine):
+    entry = {"command": "cat", "args": ["${userHome}${/}x", "${file}", "${PLUGIN_ROOT}/y"]}
+    said = machine.ok("add", "s", "--from", json.dumps(entry), "-a", "cursor").err
+    assert machine.servers()["s"]["args"] == ["${userHome}${pathSeparator}x", "${file}", "${PLUGIN_ROOT}/y"]
+    assert "${file} means something only" in said
+    assert "${PLUGIN_ROOT} means something only" in said
+
+
+def test_a_records_braces_fixed_values_and_examples(machine):
+    variables = {"fixed": {"value": "1"}, "asked": {"isRequired": True, "placeholder": "eu-west"}}
+    argument = {"type": "positional", "value": "{fixed}-{asked}-{literal}", "variables": variables}
+    package = {"registryType": "npm", "identifier": "demo", "packageArguments": [argument]}
+    machine.write("server.json", {"name": "com.example/demo", "packages": [package]})
+    terminal = Terminal(machine, "add", "--from", "server.json", "-a", "cursor")
+    terminal.answer("like eu-west)\n  value:", "us\r")
+    terminal.answer("Install it?", "y\r")
+    assert terminal.finish() == 0
+    assert machine.servers()["demo"]["args"] == ["-y", "demo", "1-us-{literal}"]
+
+
+# -- add tells the truth
+
+
+def test_a_missing_launcher_is_said_at_once(machine):
+    machine.env["PATH"] = str(machine.home)
+    assert "Install uv" in machine.ok("add", "time", "-a", "cursor").err
+    assert "Install Node.js" in machine.ok("add", "deepwiki", "-a", "claude-desktop").err
+    assert "--via remote" in machine.ok("add", "context7", "--via", "npm", "-a", "cursor").err
+
+
+@pytest.mark.parametrize("habit, code, said", [("plain", 0, "lists 3 tools"), ("refusing", 1, "The database is down")])
+def test_add_can_go_on_to_the_handshake(machine, habit, code, said):
+    result = machine.run(
+        "add", "s", "-a", "cursor", "--connect", "--", sys.executable, ROOT / "tests/mock_server.py", habit
+    )
+    assert result.code == code
+    assert said in result.out
+
+
+def test_a_replacement_names_the_variables_that_it_drops(machine):
+    machine.ok("add", "s", "-a", "cursor", "-e", "MINE=1", "-e", "KEPT=1", "--", "cat")
+    assert "also had: MINE\n" in machine.ok("add", "s", "-a", "cursor", "--force", "-e", "KEPT=2", "--", "cat").err
+
+
+def test_the_last_line_says_how_to_undo(machine):
+    words = ("add", "s", "-a", "cursor", "--", "cat")
+    out, _ = machine.spawn(*words, program=[sys.executable, SCRIPT], text=True).communicate()
+    undo = shlex.split(out.splitlines()[-1].removeprefix("To undo this: "))
+    machine.spawn("-y", program=undo).communicate()
+    assert not machine.path(CURSOR).exists()
+    with SCRIPT.open() as script:
+        out, _ = machine.spawn(*words, program=[sys.executable, "-"], stdin=script, text=True).communicate()
+    assert out.endswith(f"{sys.executable} - undo\n")
+    assert machine.ok("add", "t", "-a", "cursor", "--", "true").out.endswith("To undo this: getmcp undo\n")
