@@ -3291,6 +3291,7 @@ class _YamlEditor(_Editor):
 
 _EDITORS: dict[str, type[_Editor]] = {"json": _JsonEditor, "toml": _TomlEditor, "yaml": _YamlEditor}
 _BYTE_ORDER_MARKS = {b"\xef\xbb\xbf": "utf-8", b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be", b"": "utf-8"}
+_ABSENT = object()  # as a value to edit in, it takes the key out
 _CONTEXT = 48  # characters kept on each side of a hunk, by which it is found again
 
 
@@ -3406,7 +3407,7 @@ class _Document:
         paths = list(values)
         old = new = self.editor.data(paths)
         for path, value in values.items():
-            new = _assign(new, path, value)
+            new = _pruned(new, path) if value is _ABSENT else _assign(new, path, value)
         splices = self.joined(self.editor.splices(old, new))
         with contextlib.suppress(GetmcpError, ValueError):
             result = self.spliced(splices)
@@ -3594,14 +3595,23 @@ class _CommandForm(enum.Enum):
     LIST_WITH_ARGS = enum.auto()
 
 
+class _Pointer(NamedTuple):
+    """A path that the user can move, by a setting in a file or by a variable."""
+
+    source: str  # the file's template, or $VARIABLE
+    keys: _KeyPath  # of the setting; with none, it is the file's first line
+    gives: str  # a template, with {} for the value. One that starts so takes only an absolute path
+
+
 class _Paths(NamedTuple):
     """Where an app's files are. Each column lists path templates, which _template_paths explains."""
 
     folder: tuple[str, ...] = ()  # the first that applies is the base of `user` and `detect`
-    user: tuple[str, ...] = ()
+    user: tuple[Union[str, _Pointer], ...] = ()
     project: tuple[str, ...] = ()
     detect: tuple[str, ...] = ()  # by default, the user file's folder
     has_local_scope: bool = False  # the user file also holds servers per folder, under "projects"
+    profile_list: str = ""  # the file that names the user's further profiles, as VS Code keeps it
 
 
 class _Layout(NamedTuple):
@@ -3616,6 +3626,7 @@ class _Layout(NamedTuple):
     rejects: tuple[str, ...] = ()  # of the same; what is in neither list is unverified
     fails_as_a_whole: bool = False  # one bad entry disables every server in the file
     shares_lock: bool = False  # its writers hold the folder FILE.lock
+    takes_json5: bool = False  # so a file that getmcp cannot read may be sound
 
 
 class _Timeout(NamedTuple):
@@ -3636,6 +3647,39 @@ class _Box(NamedTuple):
     key: str
     members: dict[str, str]  # the entry's key -> its name in the box
     is_always_used: bool = False  # or only where an entry already has it
+    is_exclusive: bool = False  # beside it, its members are an error
+    holds_them_if: _Object = {}  # what it must say of itself
+
+
+class _Force(enum.Enum):
+    """What follows when an entry matches a rule."""
+
+    REFUSAL = enum.auto()  # it is not written, and doctor calls it an error
+    WARNING = enum.auto()  # a note when it is written, and a warning from doctor
+    NOTE = enum.auto()  # only the note
+
+
+class _Rule(NamedTuple):
+    """Text that an app does not take as it is meant."""
+
+    subjects: tuple[str, ...]  # "name", canonical fields, or "line": the command with its arguments, one to a line
+    pattern: str
+    says: str  # after the app's name
+    hint: str = ""
+    force: _Force = _Force.REFUSAL
+
+
+class _OffList(NamedTuple):
+    """Names of servers that are off, kept outside their entries."""
+
+    file: str  # under the app's folder; "" is the entry's own file, and "{user}" the app's user file
+    root: _KeyPath  # in which "{folder}" stands for the project's
+    marker: Optional[_Object] = None  # it is a map, with this under each name
+    is_written: bool = False  # by disable; enable clears every list
+    folds_case: bool = False
+    has_wildcards: bool = False
+    is_projects: bool = False  # the file is under the project
+    only_scope: str = ""  # of the entries that it counts for
 
 
 class _Shape(NamedTuple):
@@ -3650,15 +3694,19 @@ class _Shape(NamedTuple):
     command_form: _CommandForm = _CommandForm.TEXT
     box: Optional[_Box] = None
     required: _Object = {}  # keys that must be there, with their defaults
+    needs_args: bool = False  # with a command, even if there are none
     initial: _Object = {}  # keys written only when an entry is created
     timeout: Optional[_Timeout] = None
     off_switch: dict[str, bool] = {}  # key -> the value that turns a server off; the first is written
+    off_lists: tuple[_OffList, ...] = ()  # with neither, the entry is parked
+    switches_both: bool = False  # its own disable sets the key as well as the list
     allow_all: Optional[list[str]] = None  # the allow list that allows every tool
     takes_one_filter: bool = False  # an allow list or a deny list, not both
     own_keys: dict[str, str] = {}  # its other keys and their kinds; they travel as extras
     approval_keys: tuple[str, ...] = ("autoApprove", "alwaysAllow", "trust")  # they let tools run unasked
     exclusive_keys: dict[str, tuple[str, ...]] = {}  # "stdio" or "remote" -> keys that only it may have; "": neither
-    refuses: dict[str, tuple[str, str]] = {}  # "name", "command" or "url" -> pattern, and the rule
+    ignored_keys: dict[str, str] = {}  # keys that look right and do nothing -> the canonical field that is meant
+    rules: tuple[_Rule, ...] = ()
     folds_names: bool = False  # names that differ only in case or punctuation clash
     ignored_env: tuple[str, ...] = ()  # variables that it will not pass to a server
 
@@ -3671,11 +3719,19 @@ class _Variables(NamedTuple):
     has_defaults: bool = False  # it understands ${NAME:-default}
     expands_bare: bool = False  # it also expands $NAME
     upper_case_only: bool = False
-    escapes_in: tuple[str, ...] = ()  # fields where \$ is a literal dollar
+    escapes_in: tuple[str, ...] = ()  # fields where `dollar` is a literal one
+    dollar: str = ""
+    expands_first: bool = False  # variables that are set, before it looks at escapes
+    command_mark: str = ""  # a value in those fields that starts so is run, unless a dollar comes first
+    only_at_start: tuple[str, ...] = ()  # fields where they work only in a value that starts with a dollar
+    never_at_start: tuple[str, ...] = ()  # fields that must not start with one
+    inherits: bool = False  # a variable that keeps its name needs no reference, since servers get the app's
+    expands_tilde: tuple[str, ...] = ()  # fields in which a leading ~/ is the home folder
     unsafe: str = ""  # a pattern of other text that it would expand or run
     must_be_set: bool = False  # an unset variable stops it loading the file
     expands_raw_text: bool = False  # it pastes values in before parsing the file
     folders: tuple[str, ...] = ()  # which of _FOLDER_VARIABLES it knows
+    failing_folders: tuple[str, ...] = ()  # and those that it cannot resolve in this file
     has_prompts: bool = False  # it understands ${input:id}
     forward_key: str = ""  # of a list of variables to pass on
     must_be_listed: bool = False  # a reference works only for a name in that list, or in the entry's env
@@ -3701,6 +3757,7 @@ class _Launch(NamedTuple):
     is_desktop: bool = False  # not started from a shell, so it lacks the shell's PATH
     passes_environment: bool = True  # servers get all of its variables
     needs_cmd: bool = False  # on Windows, npx needs cmd /c
+    needs_cmd_for_spaces: bool = False  # or only with an argument that has one
     needs_restart: bool = True  # to see a change
     caution: str = ""  # said before writing
     login: str = ""  # how to sign in to an OAuth server
@@ -3714,13 +3771,14 @@ class _App(NamedTuple):
     name: str
     evidence: _Evidence
     aliases: tuple[str, ...] = ()
+    evidence_limit: str = ""  # what was run, if not the app as most people have it
     paths: _Paths = _Paths()
     file: _Layout = _Layout()
     entry: _Shape = _Shape()
     variables: _Variables = _Variables()
     oauth: _OAuth = _OAuth()
     launch: _Launch = _Launch()
-    forms: dict[str, dict[str, _Object]] = {}  # the ending of a file's name -> the columns that differ there
+    forms: dict[str, dict[str, _Object]] = {}  # a scope, a system or a file's ending -> the columns that differ there
     nested_form: dict[str, _Object] = {}  # the columns that differ when the file has this form's deeper root
     link: str = ""  # its one-click install URL, with fields that _install_link fills
 
@@ -3740,6 +3798,10 @@ class _App(NamedTuple):
     def key(self, canonical: str) -> str:
         """The key that is written for a canonical field, or "" if the app has none."""
         return self.entry.keys.get(canonical, _USUAL_KEYS.get(canonical, "")).partition("|")[0]
+
+    @property
+    def evidence_text(self) -> str:
+        return self.evidence.value + (f" ({self.evidence_limit})" if self.evidence_limit else "")
 
     @property
     def inputs_root(self) -> _KeyPath:
@@ -3786,24 +3848,58 @@ _GOOSE_IGNORES = tuple("""PATH PATHEXT SYSTEMROOT WINDIR LD_LIBRARY_PATH LD_PREL
     USERPROFILE HOMEDRIVE HOMEPATH""".split())
 
 
-def _vscode(id: str, name: str, *, product: str, flatpak: str, server: str) -> _App:
+_VALUES = ("command", "args", "env", "url", "headers")
+_PROJECT_FOLDERS = ("workspaceFolder", "workspaceFolderBasename")
+_VSCODE_RULES = (
+    _Rule(("url",), r"^\$\{env:", "cannot load a URL that starts with a variable", "Spell out its scheme."),
+    _Rule(("url",), r"(?i)\?.*%(?:2[356b]|3d)", "decodes the escapes in a URL's query before it sends them",
+          "Put that value in a header.", _Force.NOTE),
+)
+_BATCH_LINE = r"(?i)^(?:[^\n]*[/\\])?(?:npx|npm|pnpm|pnpx|yarn|cmd|[^\n]*\.cmd|[^\n]*\.bat)\n"
+_CUT_BY_CMD = r'(?:[^\n]*\n)*?(?:[^\s]*[&|<>^][^\s]*(?:\n|$)|[^\n]*(?:"|%[A-Za-z_]\w{2,}%))'  # spaces bring quotes
+_THROUGH_CMD = "hands its arguments to cmd.exe on Windows, which acts on & | < > ^ \" and %NAME%"
+_WARP_RULES = (
+    _Rule(("env", "headers"), r'[\\"]', "corrupts a backslash or a double quote in a variable or a header",
+          "In a path, write / instead."),
+    _Rule(("command", "args", "url"), r"\{\{ *\w+ *\}\}", "takes {{NAME}} for a template variable"),
+)
+_SHARED_FILE = {"entry": {"tags": _TAGGED, "initial": {}, "off_switch": {}}}  # .mcp.json, as all its readers take it
+_CLAUDE_BLANKS = """ANTHROPIC_API_KEY NPM_TOKEN NODE_AUTH_TOKEN AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN
+    AZURE_CLIENT_SECRET""".split()  # those seen; the full list is not published
+_CLAUDE_OFF_LISTS = (
+    _OffList("{user}", ("projects", "{folder}", "disabledMcpServers")),
+    _OffList("{user}", ("projects", "{folder}", "disabledMcpjsonServers"), only_scope="project"),
+    _OffList("settings.json", ("disabledMcpjsonServers",), only_scope="project"),
+    _OffList(".claude/settings.json", ("disabledMcpjsonServers",), is_projects=True, only_scope="project"),
+    _OffList(".claude/settings.local.json", ("disabledMcpjsonServers",), is_projects=True, only_scope="project"),
+)
+_EXCLUDED = ("mcp", "excluded")
+_VIBE_TOKEN = ("api_key_env", "api_key_header", "api_key_format")
+_USES_OAUTH = {"auth": "oauth"}
+
+
+def _vscode(id: str, name: str, evidence: _Evidence, *, product: str, flatpak: str, server: str) -> _App:
     """The row of one build of VS Code."""
     return _App(
-        id, name, _Evidence.SOURCE,
+        id, name, evidence, evidence_limit="code-server, not the desktop build" if evidence is _Evidence.CLIENT else "",
         paths=_Paths(folder=("$VSCODE_PORTABLE/user-data/User", f"$VSCODE_APPDATA/{product}/User",
                              f"{{app}}/{product}/User?", f"linux: ~/.var/app/{flatpak}?/config/{product}/User",
                              f"~/{server}?/data/User", f"{{app}}/{product}/User"),
                      user=("mcp.json", "retired: settings.json"), project=(".vscode/mcp.json",),
-                     detect=(".", f"~/{server}")),
+                     detect=(".", f"~/{server}"), profile_list="globalStorage/storage.json"),
         file=_Layout(root=("servers",), tolerates=_STRICT),
-        entry=_Shape(tags=_TAGGED, keys={**_CWD, **_ENV_FILE}, own_keys={"dev": "object", "sandboxEnabled": "flag"}),
+        entry=_Shape(tags=_TAGGED, keys={**_CWD, **_ENV_FILE}, rules=_VSCODE_RULES,
+                     own_keys={"dev": "object", "sandboxEnabled": "flag", "sandbox": "object"},
+                     approval_keys=("sandboxEnabled",)),
         variables=_Variables("${env:%s}", work_in=_LAUNCH_FIELDS, unsafe=r"\$\{(?:config|command):",
-                             folders=_FOLDER_VARIABLES, has_prompts=True,
+                             folders=_FOLDER_VARIABLES, has_prompts=True, never_at_start=("url",),
+                             expands_tilde=("command", "args", "cwd"),
                              own_store="write ${input:ID}, for which it asks once and which it stores"),
         oauth=_OAuth("oauth.clientId"),
         launch=_Launch(is_desktop=True, needs_restart=False,
                        trust="accept the trust prompt when the server first starts"),
-        forms={"settings.json": {"file": {"root": ("mcp", "servers")}}},
+        forms={"settings.json": {"file": {"root": ("mcp", "servers")}},
+               "user": {"variables": {"failing_folders": _PROJECT_FOLDERS}}},
         link=id + ":mcp/install?{named}",
     )
 
@@ -3812,9 +3908,11 @@ def _roo(id: str, name: str, *, extension: str) -> _App:
     """The row of Roo Code or a fork of it."""
     storage = f"User/globalStorage/{extension}"
     file = "settings/mcp_settings.json"
+    setting = extension.partition(".")[2] + ".customStoragePath"
+    moved = _Pointer("{app}/Code/User/settings.json", (setting,), "{}/" + file)
     return _App(
         id, name, _Evidence.SOURCE,
-        paths=_Paths(user=(f"{{app}}/Code/{storage}?/{file}", f"{{app}}/*/{storage}?/{file}",
+        paths=_Paths(user=(moved, f"{{app}}/Code/{storage}?/{file}", f"{{app}}/*/{storage}?/{file}",
                            f"~/.vscode-server/data/{storage}?/{file}", f"{{app}}/Code/{storage}/{file}",
                            f"mirror: {{app}}/*/{storage}/{file}"),
                      project=(".roo/mcp.json",), detect=(f"{{app}}/*/{storage}", f"~/.vscode-server/data/{storage}")),
@@ -3825,7 +3923,7 @@ def _roo(id: str, name: str, *, extension: str) -> _App:
                      timeout=_Timeout("timeout", 1000, most=3600, is_strict=True), off_switch=_DISABLED,
                      own_keys={"watchPaths": "words"},
                      exclusive_keys={"stdio": ("command", "args", "env"), "remote": ("url", "headers")},
-                     refuses={"url": (r"^\$", "needs the URL to start with its scheme")}),
+                     rules=(_Rule(("url",), r"^\$", "needs the URL to start with its scheme"),)),
         variables=_Variables("${env:%s}", work_in=_LAUNCH_FIELDS, folders=("workspaceFolder",)),
         launch=_Launch(is_desktop=True, needs_restart=False),
     )
@@ -3840,24 +3938,36 @@ _APPS = (
         file=_Layout(rejects=_STRICT),
         entry=_Shape(tags={"stdio": ""}, keys={"url": "", "headers": ""}),
         launch=_Launch(is_desktop=True, passes_environment=False,
-                       caution="Claude Desktop can overwrite an edit made while it runs. Quit it fully first."),
+                       caution="Claude Desktop can overwrite an edit made while it runs. Quit it fully first.",
+                       needs_cmd_for_spaces=True),
+        forms={"windows": {"entry": {"rules": (
+            _Rule(("line",), _BATCH_LINE + _CUT_BY_CMD, _THROUGH_CMD, "Run the server's script with node instead."),
+            _Rule(("line",), r"^npx\n(?:.*\n)*.* ", "may not start npx with a space in an argument, without cmd /c",
+                  force=_Force.WARNING),
+        )}}},
     ),
     _App(
         "claude-code", "Claude Code", _Evidence.CLIENT, aliases=("claude",),
-        paths=_Paths(user=("$CLAUDE_CONFIG_DIR/.claude.json", "~/.claude.json"), project=(".mcp.json",),
+        paths=_Paths(folder=("$CLAUDE_CONFIG_DIR", "~/.claude"),
+                     user=("$CLAUDE_CONFIG_DIR/.claude.json", "~/.claude.json"), project=(".mcp.json",),
                      detect=("$CLAUDE_CONFIG_DIR", "~/.claude"), has_local_scope=True),
         file=_Layout(tolerates=("bom",), rejects=("comments", "commas", "numbers")),
         entry=_Shape(tags=_TAGGED, tag_synonyms={"streamable-http": "http"}, tag_check=_TagCheck.NEEDED_FOR_URLS,
                      keys={"headersCommand": "headersHelper"}, timeout=_Timeout("timeout"),
-                     refuses={"name": (r"^(?:workspace|computer-use)$", "reserves this name")}),
+                     off_lists=_CLAUDE_OFF_LISTS,
+                     rules=(_Rule(("name",), r"^(?:workspace|computer-use)$", "reserves this name"),
+                            _Rule(("url", "headers"), rf"\$\{{(?:{'|'.join(_CLAUDE_BLANKS)})\b",
+                                  "blanks this variable in a URL or a header", "Export it under another name."))),
         variables=_Variables("${%s}", work_in=_LAUNCH_FIELDS, has_defaults=True),
         oauth=_OAuth("oauth.clientId", "oauth.scopes", "oauth.callbackPort", joins_scopes=True),
         launch=_Launch(login="run /mcp", trust="trust the folder and approve the server when it asks"),
     ),
-    _vscode("vscode", "VS Code", product="Code", flatpak="com.visualstudio.code", server=".vscode-server"),
-    _vscode("vscode-insiders", "VS Code Insiders", product="Code - Insiders", flatpak="com.visualstudio.code.insiders",
-            server=".vscode-server-insiders"),
-    _vscode("vscodium", "VSCodium", product="VSCodium", flatpak="com.vscodium.codium", server=".vscodium-server"),
+    _vscode("vscode", "VS Code", _Evidence.CLIENT, product="Code", flatpak="com.visualstudio.code",
+            server=".vscode-server"),
+    _vscode("vscode-insiders", "VS Code Insiders", _Evidence.SOURCE, product="Code - Insiders",
+            flatpak="com.visualstudio.code.insiders", server=".vscode-server-insiders"),
+    _vscode("vscodium", "VSCodium", _Evidence.SOURCE, product="VSCodium", flatpak="com.vscodium.codium",
+            server=".vscodium-server"),
     _App(
         "cursor", "Cursor", _Evidence.DOCS,
         paths=_Paths(user=("~/.cursor/mcp.json",), project=(".cursor/mcp.json",)),
@@ -3868,7 +3978,7 @@ _APPS = (
         link="cursor://anysphere.cursor-deeplink/mcp/install?name={name}&config={base64}",
     ),
     _App(
-        "cline", "Cline", _Evidence.CLIENT,
+        "cline", "Cline", _Evidence.CLIENT, evidence_limit="its CLI",
         paths=_Paths(user=("$CLINE_MCP_SETTINGS_PATH", f"$CLINE_DATA_DIR/{_CLINE_FILE}",
                            f"$CLINE_DIR/data/{_CLINE_FILE}", f"~/.cline/data/{_CLINE_FILE}",
                            f"mirror: {{app}}/*/{_CLINE_STORAGE}/{_CLINE_FILE}",
@@ -3891,7 +4001,7 @@ _APPS = (
         entry=_Shape(tags={"stdio": "stdio", "http": "streamable_http"}, tag_check=_TagCheck.NEEDED,
                      keys={**_CWD, "name": "name", "command": "cmd", "env": "envs|env", "url": "uri",
                            "description": "description", "allowTools": "available_tools"},
-                     required={"args": [], "enabled": True}, initial={"description": ""},
+                     required={"enabled": True}, needs_args=True, initial={"description": ""},
                      timeout=_Timeout("timeout", 1000, is_strict=True), off_switch=_ENABLED, allow_all=[],
                      folds_names=True, ignored_env=_GOOSE_IGNORES),
         variables=_Variables("${%s}", work_in=("url", "headers", "cwd"), expands_bare=True, upper_case_only=True,
@@ -3922,13 +4032,13 @@ _APPS = (
                      "entry": {"initial": {}, "off_switch": _DISABLED, "timeout": None}},
     ),
     _App(
-        "zed", "Zed", _Evidence.SOURCE,
+        "zed", "Zed", _Evidence.CLIENT,
         paths=_Paths(folder=("macos: ~/.config/zed", "windows: {app}/Zed", "$FLATPAK_XDG_CONFIG_HOME/zed",
                              "{xdg}/zed?", "~/.var/app/dev.zed.Zed?/config/zed", "{xdg}/zed"),
                      user=("settings.json",), project=(".zed/settings.json",)),
         file=_Layout(root=("context_servers",), holds_other_entries=True, tolerates=_LENIENT, rejects=("numbers",)),
         entry=_Shape(tags=_NO_SSE, box=_Box("command", {"command": "path", "args": "args", "env": "env"}),
-                     required={"args": []}, timeout=_Timeout("timeout", 1000), off_switch=_ENABLED),
+                     needs_args=True, timeout=_Timeout("timeout", 1000), off_switch=_ENABLED),
         oauth=_OAuth("oauth.client_id"),
         launch=_Launch(is_desktop=True, needs_restart=False, trust="trust the folder"),
     ),
@@ -3950,7 +4060,8 @@ _APPS = (
                                      "remote": ("url", "http_headers", "env_http_headers", "bearer_token_env_var",
                                                 "http_headers_helper", "oauth"),
                                      "": ("bearer_token",)},
-                     refuses={"name": (r"[^a-zA-Z0-9_:@/.-]", "takes only letters, digits and _ : @ / . - in a name")}),
+                     rules=(_Rule(("name",), r"[^a-zA-Z0-9_:@/.-]",
+                                  "takes only letters, digits and _ : @ / . - in a name"),)),
         variables=_Variables(forward_key="env_vars", bearer_keys=("bearer_token_env_var",),
                              header_key="env_http_headers"),
         oauth=_OAuth("oauth.client_id", "scopes", "oauth.callback_port"),
@@ -3958,7 +4069,7 @@ _APPS = (
                        trust="trust the folder when it asks"),
     ),
     _App(
-        "continue", "Continue", _Evidence.CLIENT,
+        "continue", "Continue", _Evidence.CLIENT, evidence_limit="its CLI",
         # A new config.yaml would take over from the old config.json, so servers then get a file of their own.
         paths=_Paths(folder=("$CONTINUE_GLOBAL_DIR", "~/.continue"),
                      user=("config.yaml?", "config.json?/../mcpServers/getmcp.yaml", "config.yaml",
@@ -3987,9 +4098,13 @@ _APPS = (
                      detect=("installation_id", "oauth_creds.json", "tmp")),  # Antigravity makes the folder too
         file=_Layout(tolerates=("comments",), rejects=("commas", "bom", "numbers")),
         entry=_Shape(tags=_URLS_TAGGED, untagged_url="http", keys={**_GEMINI_KEYS, "url": "url|httpUrl"},
-                     timeout=_Timeout("timeout")),
+                     timeout=_Timeout("timeout"),
+                     off_lists=(_OffList("mcp-server-enablement.json", (), _ENABLED, is_written=True, folds_case=True),
+                                _OffList("", _EXCLUDED, folds_case=True),
+                                _OffList("{user}", _EXCLUDED, folds_case=True))),
         variables=_Variables("${%s}", work_in=_LAUNCH_FIELDS, has_defaults=True, expands_bare=True,
-                             escapes_in=("env", "headers"), own_store="set the variable in ~/.gemini/.env"),
+                             escapes_in=("env", "headers"), dollar="\\$", expands_first=True,
+                             own_store="set the variable in ~/.gemini/.env"),
         oauth=_GEMINI_OAUTH,
         launch=_Launch(login="run /mcp auth {name}", trust="trust the folder when it asks"),
     ),
@@ -3998,7 +4113,9 @@ _APPS = (
         paths=_Paths(folder=("$KIRO_HOME", "~/.kiro"), user=("settings/mcp.json",),
                      project=(".kiro/settings/mcp.json",), detect=(".",)),
         entry=_Shape(keys=_DENY_TOOLS, timeout=_Timeout("timeout"), off_switch=_DISABLED,
-                     refuses={"url": (_PLAIN_HTTP, "takes plain http only on localhost")}),
+                     rules=(_Rule(("url",), _PLAIN_HTTP, "takes plain http only on localhost"),
+                            _Rule(("env", "headers"), r"\$\{\w", "expands only the variables that you approve",
+                                  "Add them to its setting kiroAgent.mcpApprovedEnvVars.", _Force.NOTE))),
         variables=_Variables("${%s}", work_in=("env", "headers")),
         oauth=_GEMINI_OAUTH._replace(scopes="oauth.oauthScopes"),
         launch=_Launch(is_desktop=True, needs_restart=False),
@@ -4006,8 +4123,8 @@ _APPS = (
     ),
     _App(
         "lmstudio", "LM Studio", _Evidence.DOCS,
-        paths=_Paths(folder=("pointer: ~/.lmstudio-home-pointer", "~/.cache/lm-studio?", "~/.lmstudio"),
-                     user=("mcp.json",)),
+        paths=_Paths(folder=("~/.cache/lm-studio?", "~/.lmstudio"),
+                     user=(_Pointer("~/.lmstudio-home-pointer", (), "{}/mcp.json"), "mcp.json")),
         launch=_Launch(is_desktop=True),
         link="lmstudio://add_mcp?name={name}&config={base64}",
     ),
@@ -4035,18 +4152,21 @@ _APPS = (
                      tag_synonyms={"stdio": "stdio", "local": "stdio", "streamable-http": "http"},
                      tag_check=_TagCheck.SPELLING, untagged_url="http",
                      keys={**_CWD, "allowTools": "tools", "denyTools": "excludeTools"}, initial={"tools": ["*"]},
-                     timeout=_Timeout("timeout"), off_switch=_DISABLED, allow_all=["*"]),
-        variables=_Variables("${%s}", work_in=_LAUNCH_FIELDS, has_defaults=True, expands_bare=True),
+                     timeout=_Timeout("timeout"), off_switch=_DISABLED, allow_all=["*"],
+                     off_lists=(_OffList("settings.json", ("disabledMcpServers",), is_written=True),)),
+        variables=_Variables("${%s}", work_in=_LAUNCH_FIELDS, has_defaults=True, expands_bare=True,
+                             expands_tilde=("cwd",)),
         oauth=_OAuth("oauthClientId", callback_port="auth.redirectPort"),
         launch=_Launch(trust="trust the folder when it asks"),
-        # Claude Code and Qwen Code read .mcp.json as well, and know neither "local" nor "disabled".
-        forms={".mcp.json": {"entry": {"tags": _TAGGED, "initial": {}, "off_switch": {}}}},
+        forms={".mcp.json": _SHARED_FILE},
     ),
     _App(
         "qwen-code", "Qwen Code", _Evidence.CLIENT, aliases=("qwen",),
         paths=_Paths(folder=("$QWEN_HOME", "~/.qwen"), user=("settings.json",), project=(".qwen/settings.json",)),
         file=_Layout(tolerates=("comments", "bom", "numbers"), rejects=("commas",)),
-        entry=_Shape(keys={**_GEMINI_KEYS, "url": "httpUrl", "sse": "url"}, timeout=_Timeout("timeout")),
+        entry=_Shape(keys={**_GEMINI_KEYS, "url": "httpUrl", "sse": "url"}, timeout=_Timeout("timeout"),
+                     off_lists=(_OffList("", _EXCLUDED, is_written=True, has_wildcards=True),
+                                _OffList("{user}", _EXCLUDED, has_wildcards=True))),
         variables=_Variables("${%s}", work_in=_LAUNCH_FIELDS, expands_bare=True),
         oauth=_GEMINI_OAUTH,
         launch=_Launch(trust="run: qwen mcp approve {name}"),
@@ -4057,13 +4177,13 @@ _APPS = (
                      project=(".devin/mcp_config.json", "merged: .devin/mcp_config.local.json")),
         entry=_Shape(tags=_URLS_TAGGED, tag_key="transport", keys=_DENY_TOOLS, off_switch=_DISABLED),
         variables=_WINDSURF_VARIABLES,
-        launch=_Launch(is_desktop=True),
+        launch=_Launch(is_desktop=True, login="run: devin mcp login {name}"),
     ),
     _App(
         "antigravity", "Antigravity", _Evidence.DOCS,
         paths=_Paths(user=("~/.gemini/config/mcp_config.json", "mirror: ~/.gemini/antigravity/mcp_config.json"),
                      project=(".agents/mcp_config.json",), detect=("~/.gemini/antigravity*",)),
-        entry=_Shape(keys={**_CWD, **_DENY_TOOLS, "url": "serverUrl"}, off_switch=_DISABLED),
+        entry=_Shape(keys={**_CWD, **_DENY_TOOLS, "url": "serverUrl|url"}, off_switch=_DISABLED),
         oauth=_OAuth("oauth.clientId"),
         launch=_Launch(is_desktop=True),
     ),
@@ -4072,7 +4192,7 @@ _APPS = (
         paths=_Paths(folder=("{app}/Trae/User?", "{app}/Trae CN/User?", "{app}/Trae/User"), user=("mcp.json",),
                      project=(".trae/mcp.json",)),
         entry=_Shape(timeout=_Timeout("RUN_MCP_TIMEOUT_MS", is_variable=True),
-                     refuses={"command": (" ", "takes no spaces in a command")}),
+                     rules=(_Rule(("command",), " ", "takes no spaces in a command"),)),
         variables=_Variables(folders=("workspaceFolder",)),
         launch=_Launch(is_desktop=True, trust="switch on project MCP in its settings"),
         link="trae://trae.ai-ide/mcp-import?type={transport}&name={name}&config={base64}",
@@ -4088,38 +4208,48 @@ _APPS = (
         launch=_Launch(trust="run: amp mcp approve {name}"),
     ),
     _App(
-        "kilo-code", "Kilo Code", _Evidence.DOCS,
-        paths=_Paths(folder=("$KILO_CONFIG_DIR", "{xdg}/kilo"), user=("kilo.jsonc?", "kilo.json", "merged: kilo.json"),
+        "kilo-code", "Kilo Code", _Evidence.CLIENT, evidence_limit="its CLI",
+        paths=_Paths(folder=("$KILO_CONFIG_DIR", "{xdg}/kilo"),
+                     user=("kilo.jsonc?", "kilo.json", "merged: kilo.json", "merged: config.json",
+                           "merged: opencode.json", "merged: opencode.jsonc"),
                      project=("kilo.jsonc?", "kilo.json?", ".kilo/kilo.jsonc?", ".kilo/kilo.json?", "kilo.json")),
         file=_OPENCODE_FILE,
-        entry=_OPENCODE_ENTRY,
+        entry=_OPENCODE_ENTRY._replace(keys={"args": "", "env": "environment"}, ignored_keys=_CWD),
         variables=_OPENCODE_VARIABLES,
         launch=_Launch(needs_cmd=True),
+        forms={"project": {
+            "variables": {"work_in": (), "inherits": True},
+            "entry": {"rules": (_Rule(_VALUES, r"\{(?:env|file):", "forbids references in a project's file"),)},
+        }},
     ),
     _App(
-        "crush", "Crush", _Evidence.SOURCE,
+        "crush", "Crush", _Evidence.CLIENT, evidence_limit="0.46, which is old",
         paths=_Paths(folder=("$CRUSH_GLOBAL_CONFIG", "{xdg}/crush"), user=("crush.json",),
                      project=(".crush.json?", "crush.json?", ".crush.json")),
         file=_Layout(root=("mcp",), rejects=_STRICT),
         entry=_Shape(tags=_TAGGED, tag_check=_TagCheck.NEEDED, keys=_SNAKE_TOOLS, timeout=_Timeout("timeout", 1000),
                      off_switch=_DISABLED, own_keys={"oauth": "flag"}),
-        variables=_Variables("${%s}", work_in=_LAUNCH_FIELDS, expands_bare=True, unsafe=r"[$`]|\\\\"),
+        # Newer releases expand arguments too, so literal text there is guarded all the same.
+        variables=_Variables("${%s}", work_in=("env", "headers"), expands_bare=True, unsafe=r"[$`]|\\\\"),
     ),
     _App(
-        "droid", "Droid", _Evidence.DOCS,
+        "droid", "Droid", _Evidence.CLIENT,
         paths=_Paths(user=("~/.factory/mcp.json",), project=(".factory/mcp.json",)),
-        entry=_Shape(tags=_TAGGED, keys=_CAMEL_TOOLS, takes_one_filter=True, timeout=_Timeout("timeoutMs"),
-                     off_switch=_DISABLED),
-        variables=_Variables("${%s}", work_in=("env", "headers"), has_defaults=True, unsafe=r"\$\{\w+\}"),
+        entry=_Shape(tags=_TAGGED, keys=_CAMEL_TOOLS, takes_one_filter=True, timeout=_Timeout("timeout"),
+                     off_switch=_DISABLED, own_keys={"connectTimeout": "number"},
+                     ignored_keys={"timeoutMs": "timeout", **_CWD}),
+        variables=_Variables("${%s}", work_in=("env", "headers"), has_defaults=True),
         launch=_Launch(needs_restart=False),
     ),
     _App(
         "warp", "Warp", _Evidence.SOURCE,
         paths=_Paths(user=("~/.warp/.mcp.json",), project=(".warp/.mcp.json",)),
-        file=_Layout(rejects=("numbers",), fails_as_a_whole=True),
-        entry=_Shape(keys={"cwd": "working_directory"}),
-        variables=_Variables("${%s}", must_be_set=True),
-        launch=_Launch(needs_restart=False),
+        file=_Layout(rejects=("comments", "commas", "numbers")),
+        entry=_Shape(keys={"cwd": "working_directory", "url": "url|serverUrl"}, rules=_WARP_RULES),
+        # One unset variable costs the whole file, so references are read but never written.
+        variables=_Variables("${%s}", must_be_set=True, unsafe=r"\$\{[^}]*\}"),
+        launch=_Launch(needs_restart=False, trust="enable the server in its MCP settings"),
+        forms={"windows": {"entry": {"rules": (*_WARP_RULES, _Rule(("line",), "^" + _CUT_BY_CMD, _THROUGH_CMD))}}},
     ),
     _App(
         "visual-studio", "Visual Studio", _Evidence.DOCS,
@@ -4128,22 +4258,28 @@ _APPS = (
         file=_Layout(root=("servers",)),
         entry=_Shape(tags=_TAGGED),
         launch=_Launch(is_desktop=True, needs_restart=False, trust="enable the new tools, which start disabled"),
+        forms={"user": {"entry": {"rules": (
+            _Rule(("name",), "", "keeps its servers in ~/.mcp.json, which Claude Code finds too and calls an error",
+                  "With both apps, use --scope project.", _Force.NOTE),
+        )}}},
         link="vsweb+mcp:/install?{named}",
     ),
     _App(
-        "mistral-vibe", "Mistral Vibe", _Evidence.SOURCE,
-        # A project file is used instead of the user's, so getmcp edits one but never creates one.
-        paths=_Paths(folder=("$VIBE_HOME", "~/.vibe"), user=("config.toml",), project=(".vibe/config.toml?",)),
+        "mistral-vibe", "Mistral Vibe", _Evidence.CLIENT,
+        paths=_Paths(folder=("$VIBE_HOME", "~/.vibe"), user=("config.toml",), project=(".vibe/config.toml",)),
         file=_Layout("toml", root=("mcp_servers",), name_key="name", rejects=("numbers", "bom"), fails_as_a_whole=True),
         entry=_Shape(tags={"stdio": "stdio", "http": "streamable-http"}, tag_key="transport",
                      tag_synonyms={"http": "http"}, tag_check=_TagCheck.NEEDED,
                      keys={**_CWD, "name": "name", "denyTools": "disabled_tools"},
+                     box=_Box("auth", {key: key for key in ("headers", *_VIBE_TOKEN)}, is_exclusive=True,
+                              holds_them_if={"type": "static"}),
                      command_form=_CommandForm.LIST_OF_ONE, timeout=_FLOAT_SECONDS, off_switch=_DISABLED,
                      own_keys={"startup_timeout_sec": "number"}),
-        variables=_Variables(bearer_keys=("api_key_env", "api_key_header", "api_key_format")),
+        variables=_Variables(bearer_keys=_VIBE_TOKEN),
+        launch=_Launch(passes_environment=False, trust="trust the folder"),
     ),
     _App(
-        "kimi-code", "Kimi Code", _Evidence.DOCS,
+        "kimi-code", "Kimi Code", _Evidence.CLIENT,
         paths=_Paths(folder=("$KIMI_CODE_HOME", "~/.kimi-code"), user=("mcp.json",), project=(".kimi-code/mcp.json",)),
         file=_Layout(rejects=("comments", "commas")),
         entry=_Shape(tags={**_NO_SSE, "sse": "sse"}, tag_key="transport", untagged_url="http",
@@ -4151,28 +4287,149 @@ _APPS = (
                      own_keys={"startupTimeoutMs": "number"}),
         variables=_Variables(bearer_keys=("bearerTokenEnvVar",)),
         launch=_Launch(trust="trust the folder"),
+        forms={"project": {"variables": {"inherits": True}}},
     ),
     _App(
-        "grok", "Grok Build", _Evidence.SOURCE,
+        "grok", "Grok Build", _Evidence.CLIENT,
         paths=_Paths(folder=("$GROK_HOME", "~/.grok"), user=("config.toml",), project=(".grok/config.toml",)),
         file=_Layout("toml", root=("mcp_servers",), rejects=("numbers",)),
-        entry=_Shape(tags={**_NO_SSE, "sse": "sse"}, keys=_CWD, timeout=_Timeout("tool_timeout_sec", 1000),
-                     off_switch=_ENABLED, own_keys={"startup_timeout_sec": "number"}),
-        variables=_Variables("${%s}", work_in=("command", "args", "env", "url", "headers"), has_defaults=True,
+        entry=_Shape(tags=_NO_SSE, timeout=_Timeout("tool_timeout_sec", 1000), off_switch=_ENABLED,
+                     off_lists=(_OffList("{user}", ("disabled_mcp_servers",), is_written=True),),
+                     own_keys={"startup_timeout_sec": "number"}, ignored_keys=_CWD,
+                     rules=(_Rule(_VALUES, r"(?<!\$)(?:\${4})*\$\$(?!\$\$)", "makes one dollar of $$",
+                                  force=_Force.WARNING),)),
+        # It expands twice, and each time $$ becomes $.
+        variables=_Variables("${%s}", work_in=_VALUES, has_defaults=True, expands_bare=True,
+                             escapes_in=("args", "env", "headers"), dollar="$$$$",
                              bearer_keys=("bearer_token_env_var",)),
+        launch=_Launch(trust="trust the folder"),
+        forms={"user": {"entry": {"switches_both": True}}},
     ),
     _App(
-        "mcporter", "mcporter", _Evidence.DOCS,
+        "mcporter", "mcporter", _Evidence.CLIENT,
         paths=_Paths(user=("$MCPORTER_CONFIG", "$XDG_CONFIG_HOME/mcporter/mcporter.json?",
                            "$XDG_CONFIG_HOME/mcporter/mcporter.jsonc?", "~/.mcporter/mcporter.json?",
-                           "~/.mcporter/mcporter.jsonc?", "~/.mcporter/mcporter.json"),
-                     project=("config/mcporter.json",), detect=("~/.mcporter",)),
+                           "~/.mcporter/mcporter.jsonc?", "$XDG_CONFIG_HOME/mcporter/mcporter.json",
+                           "~/.mcporter/mcporter.json"),
+                     project=("config/mcporter.json",), detect=("~/.mcporter", "$XDG_CONFIG_HOME/mcporter")),
         file=_Layout(tolerates=("comments", "commas")),
         entry=_Shape(keys={**_CWD, "url": "url|baseUrl|serverUrl", "allowTools": "allowedTools",
-                           "denyTools": "blockedTools"}, takes_one_filter=True),
-        variables=_Variables("${%s}", work_in=("env", "headers")),
+                           "denyTools": "blockedTools"}, takes_one_filter=True,
+                     rules=(_Rule(("env",), r"^$", "does not pass on a variable with an empty value",
+                                  force=_Force.NOTE),)),
+        variables=_Variables("${%s}", work_in=("args", "env", "url", "headers"), only_at_start=("env",)),
         oauth=_OAuth("oauthClientId"),
         launch=_Launch(needs_restart=False),
+    ),
+    _App(
+        "hermes", "Hermes Agent", _Evidence.CLIENT,
+        paths=_Paths(folder=("$HERMES_HOME", "windows: {local}/hermes", "~/.hermes"),
+                     user=(_Pointer("active_profile", (), "profiles/{}/config.yaml"), "config.yaml"), detect=(".",)),
+        file=_Layout("yaml", root=("mcp_servers",)),
+        entry=_Shape(tags={**_NO_SSE, "sse": "sse"}, tag_key="transport", untagged_url="http",
+                     keys={"allowTools": "tools.include", "denyTools": "tools.exclude"}, takes_one_filter=True,
+                     box=_Box("tools", {"tools.include": "include", "tools.exclude": "exclude"}, is_always_used=True),
+                     allow_all=[], timeout=_Timeout("timeout", 1000), off_switch=_ENABLED,
+                     own_keys={"connect_timeout": "number"}),
+        variables=_Variables("${%s}", work_in=_VALUES, unsafe=r"\$\{env:"),
+        oauth=_OAuth("oauth.client_id", "oauth.scope", "oauth.redirect_port", joins_scopes=True, switch=_USES_OAUTH),
+        launch=_Launch(passes_environment=False),
+    ),
+    _App(
+        "openclaw", "OpenClaw", _Evidence.CLIENT,
+        paths=_Paths(user=("$OPENCLAW_CONFIG_PATH", "$OPENCLAW_STATE_DIR/openclaw.json",
+                           _Pointer("$OPENCLAW_PROFILE", (), "~/.openclaw-{}/openclaw.json"),
+                           "$OPENCLAW_HOME/.openclaw/openclaw.json", "~/.openclaw/openclaw.json")),
+        file=_Layout(root=("mcp", "servers"), tolerates=(*_LENIENT, "numbers"), fails_as_a_whole=True,
+                     takes_json5=True),
+        entry=_Shape(tags={"stdio": "", "http": "streamable-http", "sse": "sse"}, tag_key="transport",
+                     tag_synonyms={"stdio": "stdio"}, tag_check=_TagCheck.SPELLING, untagged_url="sse",
+                     keys={**_CWD, "allowTools": "toolFilter.include", "denyTools": "toolFilter.exclude"},
+                     box=_Box("toolFilter", {"toolFilter.include": "include", "toolFilter.exclude": "exclude"},
+                              is_always_used=True),
+                     allow_all=[], timeout=_Timeout("requestTimeoutMs"), off_switch=_ENABLED,
+                     own_keys={"connectionTimeoutMs": "number"}, approval_keys=("defaultToolsApprovalMode",),
+                     exclusive_keys={"": ("disabled", "timeout", "connect_timeout", "connectTimeout",
+                                          "workingDirectory")},
+                     ignored_env=("NODE_OPTIONS", "LD_PRELOAD", "LD_LIBRARY_PATH", "AWS_CONFIG_FILE")),
+        variables=_Variables("${%s}", work_in=_LAUNCH_FIELDS, upper_case_only=True),
+        oauth=_OAuth("", "oauth.scope", "oauth.redirectUrl", joins_scopes=True, redirect=_GEMINI_OAUTH.redirect,
+                     switch=_USES_OAUTH),
+    ),
+    _App(
+        "pi", "Pi", _Evidence.CLIENT,
+        paths=_Paths(folder=("$PI_CODING_AGENT_DIR", "~/.pi/agent"), user=("mcp.json",), project=(".pi/mcp.json",)),
+        file=_Layout(rejects=("comments", "commas")),
+        entry=_Shape(tags=_NO_SSE, keys={**_CWD, "description": "description"}, timeout=_Timeout("timeout", 1000),
+                     off_switch=_ENABLED, own_keys={"exposure": "text", "toolExposure": "object"},
+                     rules=(_Rule(("name",), r"[^A-Za-z0-9_-]", "takes only letters, digits, _ and - in a name"),)),
+        variables=_Variables("${%s}", work_in=("env", "headers"), expands_bare=True, escapes_in=("env", "headers"),
+                             dollar="$$", command_mark="!"),
+        oauth=_OAuth("oauth.clientId", "oauth.scope", "oauth.callbackPort", joins_scopes=True),
+        launch=_Launch(trust="trust the project"),
+    ),
+    _App(
+        "qoder", "Qoder CLI", _Evidence.CLIENT,
+        paths=_Paths(folder=("$QODER_CONFIG_DIR", "~/.qoder"), user=("settings.json",),
+                     project=(".mcp.json", "merged: .qoder/settings.json", "merged: .qoder/settings.local.json")),
+        file=_Layout(tolerates=("comments",)),
+        entry=_Shape(tags=_URLS_TAGGED, untagged_url="http", timeout=_Timeout("timeout"), off_switch=_DISABLED,
+                     keys={**_without(_GEMINI_KEYS, ["description"]), "headersCommand": "headersHelper"}),
+        variables=_Variables("${%s}", work_in=_LAUNCH_FIELDS, has_defaults=True, expands_bare=True),
+        oauth=_OAuth("oauth.clientId", callback_port="oauth.callbackPort"),
+        forms={".mcp.json": _SHARED_FILE},
+    ),
+    _App(
+        "codebuddy", "CodeBuddy Code", _Evidence.SOURCE,
+        # It reads only the first of these that exists, so a new one would hide the others.
+        paths=_Paths(folder=("$CODEBUDDY_CONFIG_DIR", "~/.codebuddy"),
+                     user=(".mcp.json?", "mcp.json?", "~/.codebuddy.json?", ".mcp.json"),
+                     project=(".mcp.json?", "mcp.json?", ".mcp.json"), detect=(".",)),
+        file=_Layout(tolerates=("comments",)),
+        entry=_Shape(tags=_TAGGED, untagged_url="http"),
+        variables=_Variables("${%s}", work_in=("args", "env", "headers"), has_defaults=True),
+        launch=_Launch(trust="approve the server when it asks"),
+    ),
+    _App(
+        "openhands", "OpenHands CLI", _Evidence.CLIENT,
+        paths=_Paths(folder=("$OPENHANDS_PERSISTENCE_DIR", "~/.openhands"), user=("mcp.json",)),
+        file=_Layout(fails_as_a_whole=True),
+        entry=_Shape(tags=_URLS_TAGGED, tag_key="transport", keys=_CWD, off_switch=_ENABLED),
+        variables=_Variables("${%s}", work_in=_LAUNCH_FIELDS, has_defaults=True),
+    ),
+    _roo("zoo-code", "Zoo Code", extension="zoocodeorganization.zoo-code"),
+    _App(
+        "copilot-jetbrains", "Copilot for JetBrains", _Evidence.SOURCE,
+        paths=_Paths(folder=("windows: {local}/github-copilot/intellij", "{xdg}/github-copilot/intellij"),
+                     user=("mcp.json",)),
+        file=_Layout(root=("servers",), tolerates=("comments", "commas")),
+        entry=_Shape(tags=_TAGGED, timeout=_Timeout("timeout")),
+        launch=_Launch(is_desktop=True),
+    ),
+    _App(
+        "copilot-xcode", "Copilot for Xcode", _Evidence.SOURCE,
+        paths=_Paths(user=("~/.config/github-copilot/xcode/mcp.json",)),
+        file=_Layout(root=("servers",), rejects=("comments", "commas")),
+        entry=_Shape(tags=_TAGGED, timeout=_Timeout("timeout")),
+        launch=_Launch(is_desktop=True),
+    ),
+    _App(
+        "jan", "Jan", _Evidence.SOURCE,
+        paths=_Paths(folder=("macos: {app}/Jan", "windows: {app}/Jan", "$XDG_DATA_HOME/Jan", "~/.local/share/Jan"),
+                     user=(*(_Pointer(f"{folder}/settings.json", ("data_folder",), "{}/mcp_config.json")
+                             for folder in ("{app}/Jan", ".", "../jan.ai.app")),
+                           "data/mcp_config.json")),
+        file=_Layout(rejects=_STRICT),
+        entry=_Shape(tags=_URLS_TAGGED, tag_check=_TagCheck.NEEDED_FOR_URLS, tag_synonyms={"stdio": "stdio"},
+                     required={"command": "", "args": []}, initial={"active": True}, off_switch={"active": False}),
+        launch=_Launch(is_desktop=True),
+    ),
+    _App(
+        "rovo-dev", "Rovo Dev CLI", _Evidence.DOCS,
+        paths=_Paths(folder=("~/.rovodev",), detect=(".",),
+                     user=(_Pointer("config.yml", ("mcp", "mcpConfigPath"), "{}"), "mcp.json?", "mcp_config.json?",
+                           "mcp.json")),
+        entry=_Shape(tags=_TAGGED, tag_key="transport", own_keys={"enable_instructions": "flag"}),
     ),
 )
 # fmt: on
@@ -4294,6 +4551,7 @@ class _Role(enum.Enum):
     MAIN = ""  # it gets new entries
     MIRROR = "mirror"  # it gets every write too
     MERGED = "merged"  # the app reads it as well, so its entries are edited in place
+    PROFILE = "profile"  # another profile's, whose entries are edited in place
     RETIRED = "retired"  # only read: the app moves its entries out by itself
 
 
@@ -4312,8 +4570,7 @@ def _template_paths(host: Host, template: str, base: str) -> list[tuple[_Role, s
 
     $VAR/...      applies only if the variable is set     ~, {app}, {xdg}, {local}    standard folders
     part?/...     applies only if that much exists        *                           any name that exists
-    macos: ...    only on that system                     pointer: FILE               the path written in FILE
-    mirror: ...   a further file, if it exists; see _Role
+    macos: ...    only on that system                     mirror: ...                 a further file; see _Role
     """
     prefix, _, path = template.rpartition(": ")
     if prefix in _SYSTEMS:
@@ -4330,8 +4587,6 @@ def _template_paths(host: Host, template: str, base: str) -> list[tuple[_Role, s
         starts = [os.path.join(base, start).rstrip("/")]
     if question_mark or prefix:
         starts = list(filter(os.path.exists, starts))
-    if prefix == "pointer":
-        return [(_Role.MAIN, target) for target in map(_first_line, starts) if os.path.isabs(target)]
     return [(_Role(prefix), os.path.normpath(found + rest)) for found in starts]
 
 
@@ -4354,9 +4609,38 @@ def _first_line(path: str) -> str:
     return ""
 
 
-def _paths_from(host: Host, templates: Iterable[str], base: str) -> Iterator[tuple[_Role, str]]:
+def _pointed_value(host: Host, pointer: _Pointer, base: str) -> str:
+    if pointer.source.startswith("$"):
+        return host.environ.get(pointer.source[1:], "").strip()
+    for _, path in _template_paths(host, pointer.source + "?", base):
+        if not pointer.keys:
+            return _first_line(path)
+        return _text_in(_setting_in(path, pointer.keys[:-1]), pointer.keys[-1])
+    return ""
+
+
+def _setting_in(path: str, keys: _KeyPath) -> Any:
+    """None if the file does not have it, or cannot be read."""
+    with contextlib.suppress(GetmcpError):
+        document, _ = _read_document(path)
+        return document.get(keys)
+    return None
+
+
+def _pointed_paths(host: Host, pointer: _Pointer, base: str) -> list[tuple[_Role, str]]:
+    value = _pointed_value(host, pointer, base)
+    is_usable = os.path.isabs(value) or value.startswith("~") or not pointer.gives.startswith("{}")
+    if value in ("", "default") or not is_usable:
+        return []
+    return [(_Role.MAIN, _absolute(host._replace(cwd=base), pointer.gives.format(value)))]
+
+
+def _paths_from(host: Host, templates: Iterable[Union[str, _Pointer]], base: str) -> Iterator[tuple[_Role, str]]:
     for template in templates:
-        yield from _template_paths(host, template, base)
+        if isinstance(template, _Pointer):
+            yield from _pointed_paths(host, template, base)
+        else:
+            yield from _template_paths(host, template, base)
 
 
 def _app_folder(host: Host, app: _App) -> str:
@@ -4369,8 +4653,8 @@ def _local_key(host: Host) -> str:
 
 
 def _place(host: Host, app: _App, scope: str, path: str, role: _Role = _Role.MAIN) -> _Place:
-    for ending, columns in app.forms.items():
-        if path.endswith(ending):
+    for condition, columns in app.forms.items():
+        if condition in (scope, host.platform) or ("." in condition and path.endswith(condition)):
             app = app.varied(**columns)
     if scope == "local":
         app = app.varied(file={"root": ("projects", _local_key(host), *app.file.root)})
@@ -4387,10 +4671,26 @@ def _in_nested_form(app: _App, entries: _Object) -> _App:
     return nested if is_nested else app
 
 
-def _templates(app: _App, scope: str) -> tuple[str, ...]:
+def _templates(app: _App, scope: str) -> Sequence[Union[str, _Pointer]]:
     if scope == "project":
         return app.paths.project
     return app.paths.user if scope == "user" or app.paths.has_local_scope else ()
+
+
+def _profiles(host: Host, app: _App) -> dict[str, str]:
+    """Path -> name, for the further profiles that have servers of their own."""
+    folder = _app_folder(host, app)
+    paths = [os.path.join(path, "mcp.json") for path in _files_in(os.path.join(folder, "profiles"))]
+    profiles = {path: os.path.basename(os.path.dirname(path)) for path in paths if os.path.exists(path)}
+    listed = _setting_in(os.path.join(folder, app.paths.profile_list), ()) if paths else None
+    for profile in _objects_in(listed, "userDataProfiles"):
+        location = _text_in(profile, "location")
+        path = os.path.join(folder, "profiles", location, "mcp.json")
+        if location == "agents" or _dig(profile, ("useDefaultFlags", "mcp")):
+            profiles.pop(path, None)
+        elif path in paths:
+            profiles[path] = _text_in(profile, "name") or location
+    return profiles
 
 
 def _places(host: Host, app: _App, scope: str) -> list[_Place]:
@@ -4399,12 +4699,23 @@ def _places(host: Host, app: _App, scope: str) -> list[_Place]:
     found = list(_paths_from(host, _templates(app, scope), base))
     main = [(role, path) for role, path in found if role is _Role.MAIN]
     further = [(role, path) for role, path in found if role is not _Role.MAIN]
+    if app.paths.profile_list and scope == "user":
+        further += [(_Role.PROFILE, path) for path in _profiles(host, app)]
     places = [_place(host, app, scope, path, role) for role, path in main[:1] + further]
     return _unique(places, lambda place: place.path)
 
 
 def _all_places(host: Host, apps: Iterable[_App], scope: str) -> list[_Place]:
     return [place for app in apps for place in _places(host, app, scope)]
+
+
+def _off_list_path(host: Host, place: _Place, off_list: _OffList) -> str:
+    if not off_list.file:
+        return place.path
+    if off_list.file == "{user}":
+        return place.path if place.scope != "project" else _places(host, place.app, "user")[0].path
+    base = _project_folder(host) if off_list.is_projects else _app_folder(host, place.app)
+    return os.path.normpath(os.path.join(base, off_list.file))
 
 
 def _no_such_scope(app: _App, scope: str) -> GetmcpError:
@@ -4446,7 +4757,8 @@ def _scope_of(host: Host, app: _App, path: str) -> str:
     for template in app.paths.project:
         ending = template.rpartition(": ")[2].rstrip("?")
         pattern = re.escape(ending).replace(r"\*", "[^/]*")
-        if re.search(f"/{pattern}$", path.replace(os.sep, "/")):
+        is_telling = ending != "mcp.json" or os.path.dirname(path) == _project_folder(host)  # as any download may be
+        if is_telling and re.search(f"/{pattern}$", path.replace(os.sep, "/")):
             return "project"
     return "user"
 
@@ -4818,6 +5130,10 @@ def _flatten(app: _App, entry: _Object) -> _Object:
     if not isinstance(inside, dict):
         return _without(entry, box.members) if box.is_always_used else entry
     members = {key: inside[inner] for key, inner in box.members.items() if inner in inside}
+    if box.is_exclusive:  # what stands beside it was meant to be in it
+        for key in box.members.keys() & entry.keys():
+            are_maps = _is_object(entry[key]) and _is_object(members.get(key))
+            members[key] = {**members[key], **entry[key]} if are_maps else entry[key]
     return {**_without(entry, (box.key, *box.members)), **members}
 
 
@@ -4905,18 +5221,18 @@ def _transport_in(app: _App, flat: _Object) -> str:
     return _transport_of(str(url)) if app.speaks("sse") else "http"
 
 
-@functools.cache
-def _reference_pattern(variables: tuple[str, bool], folders: tuple[str, ...], has_prompts: bool) -> str:
-    """All that an app expands in one field. `variables` is their spelling, and whether $NAME counts too."""
-    spelling, expands_bare = variables
-    special = [*folders, *(synonym for synonym, meant in _FOLDER_SYNONYMS.items() if meant in folders)]
-    if has_prompts:
+def _reference_pattern(variables: _Variables, *, works_here: bool) -> str:
+    """All that an app expands in one field."""
+    special = [*variables.folders, *(word for word, meant in _FOLDER_SYNONYMS.items() if meant in variables.folders)]
+    if variables.has_prompts:
         special.append("input:[^{}]+")
-    opening, _, closing = (re.escape(part).replace(r"\ ", " *") for part in spelling.partition("%s"))
+    opening, _, closing = (re.escape(part).replace(r"\ ", " *") for part in variables.spelling.partition("%s"))
+    unescaped = r"(?<!\$)" if variables.dollar.startswith("$") else r"(?<!\\)"
     forms = {
-        r"(?P<special>\$\{(?:" + "|".join(special) + r")\})": bool(special),
-        rf"(?<!\\){opening}(?P<name>{_VARIABLE})(?P<default>:-[^{{}}]*)?{closing}": bool(spelling),
-        r"(?<![\\$\w])\$(?P<bare>[A-Z_][A-Z0-9_]*)\b": expands_bare,
+        r"(?P<special>\$\{(?:" + "|".join(special) + r")\})": special,
+        rf"{unescaped}{opening}(?P<name>{_VARIABLE})(?P<default>:-[^{{}}]*)?{closing}": works_here
+        and variables.spelling,
+        r"(?<![\\$\w])\$(?P<bare>[A-Z_][A-Z0-9_]*)\b": works_here and variables.expands_bare,
     }
     return "|".join(form for form, applies in forms.items() if applies) or "(?!)"
 
@@ -4926,16 +5242,22 @@ def _app_references(app: _App, canonical: str, raw: str) -> list[_Match]:
     if "$" not in raw and "{" not in raw:
         return []
     variables = app.variables
-    is_read = canonical in variables.work_in or not variables.work_in
-    forms = (variables.spelling, variables.expands_bare) if is_read else ("", False)
-    return list(_regex(_reference_pattern(forms, variables.folders, variables.has_prompts)).finditer(raw))
+    works_here = canonical in variables.work_in or not variables.work_in
+    if canonical in variables.only_at_start and not raw.startswith("$"):
+        works_here = False
+    return list(_regex(_reference_pattern(variables, works_here=works_here)).finditer(raw))
 
 
 def _canonical_text(app: _App, canonical: str, raw: str, flat: _Object) -> str:
     """A value from an app's file, with its references in canonical spelling and all else literal."""
+    variables = app.variables
+    if canonical in variables.expands_tilde and raw.startswith("~/"):
+        return "${userHome}" + _canonical_text(app, canonical, raw[1:], flat)
+    if variables.command_mark and raw.startswith("$" + variables.command_mark):
+        raw = raw[1:]
 
     def literal(text: str) -> str:
-        return _escape(text.replace("\\$", "$") if canonical in app.variables.escapes_in else text)
+        return _escape(text.replace(variables.dollar, "$") if canonical in variables.escapes_in else text)
 
     def reference(found: _Match) -> str:
         parts = found.groupdict()
@@ -5088,11 +5410,25 @@ def _shape_problems(app: _App, entry: _Object) -> Iterator[_Problem]:
         for key in keys:
             if owner != kind and key in flat:
                 yield _Problem("rejected-key", f"{key!r} is not allowed in a {kind} entry")
+    yield from _box_problems(app, entry)
     yield from _value_problems(app, flat)
 
 
 def _required_keys(app: _App, transport: str) -> _Object:
-    return app.entry.required if transport == "stdio" else _without(app.entry.required, [app.key("args")])
+    args: _Object = {app.key("args"): []} if app.entry.needs_args and transport == "stdio" else {}
+    return {**args, **app.entry.required}
+
+
+def _box_problems(app: _App, entry: _Object) -> Iterator[_Problem]:
+    box = app.entry.box
+    if not box or not box.is_exclusive or not _is_object(entry.get(box.key)):
+        return
+    inside = entry[box.key]
+    for key, inner in box.members.items():
+        if key in entry:
+            yield _Problem("rejected-key", f"{key!r} is not allowed beside {box.key!r}")
+        elif inner in inside and _with_defaults(box.holds_them_if, inside) != _with_defaults(inside, box.holds_them_if):
+            yield _Problem("rejected-key", f"{key!r} is not allowed in this kind of {box.key!r}")
 
 
 def _tag_problems(app: _App, tag: str, transport: str) -> Iterator[_Problem]:
@@ -5167,11 +5503,26 @@ def _timeout_problems(app: _App, timeout: _Timeout, value: Any) -> Iterator[_Pro
         yield _Problem("wrong-timeout", f"{timeout.key} is {value}, and {app.name} counts it in {unit}", is_error=False)
 
 
-def _refusals(app: _App, name: str, entry: _Object) -> Iterator[_Problem]:
-    for subject, (pattern, rule) in app.entry.refuses.items():
-        text = name if subject == "name" else str(_lookup(app, entry, subject) or "")
-        if _regex(pattern).search(text):
-            yield _Problem(f"rejected-{subject}", f"{app.name} {rule}")
+def _subject_texts(app: _App, name: str, flat: _Object, subject: str) -> list[str]:
+    if subject == "name":
+        return [name]
+    if subject == "line":
+        words = [*_subject_texts(app, name, flat, "command"), *_subject_texts(app, name, flat, "args")]
+        return ["\n".join(words)]
+    return [text for text, _ in _values_in(_lookup(app, flat, subject))]
+
+
+def _broken_rules(app: _App, name: str, entry: _Object) -> Iterator[tuple[_Force, _Problem]]:
+    flat = _flatten(app, entry)
+    for rule in app.entry.rules:
+        texts = [text for subject in rule.subjects for text in _subject_texts(app, name, flat, subject)]
+        if any(map(_regex(rule.pattern).search, texts)):
+            code = "rejected-name" if "name" in rule.subjects else "rejected-value"
+            yield rule.force, _Problem(code, f"{app.name} {rule.says}", rule.force is _Force.REFUSAL, rule.hint)
+    for variable in app.variables.failing_folders:
+        if _refer(variable) in repr(entry):
+            says = f"{app.name} cannot resolve {_refer(variable)} in the user's file"
+            yield _Force.REFUSAL, _Problem("rejected-value", says, fix="Give the path, or use the project scope.")
 
 
 def _problems(app: _App, name: str, entry: _Object) -> list[_Problem]:
@@ -5180,7 +5531,8 @@ def _problems(app: _App, name: str, entry: _Object) -> list[_Problem]:
         _read_entry(app, entry)
     except GetmcpError as error:
         return [_Problem("malformed-entry", error.message)]
-    return [*_shape_problems(app, entry), *_refusals(app, name, entry)]
+    broken = [problem for force, problem in _broken_rules(app, name, entry) if force is not _Force.NOTE]
+    return [*_shape_problems(app, entry), *broken]
 
 
 _QUIRKS = {  # what it is called, and its cure
@@ -5257,7 +5609,10 @@ class _Speller:
             self.listed += _names_in([value])
         if is_in_file:  # what the file already says is never expanded
             return self.spellings[canonical, value]
-        return _rewritten(value, _references(value), functools.partial(self.literal, canonical), self.reference)
+        text = _rewritten(value, _references(value), functools.partial(self.literal, canonical), self.reference)
+        mark = self.variables.command_mark
+        would_be_run = mark and canonical in self.variables.escapes_in and text.startswith(mark)
+        return "$" + text if would_be_run else text
 
     def reference(self, found: _Match) -> str:
         if not _is_variable(found["name"]):
@@ -5275,8 +5630,9 @@ class _Speller:
         if "{file:" in text and "file:" not in variables.unsafe and (found := _regex(_FILE_REFERENCE).search(text)):
             hint = "Put the file's content in a variable and write ${NAME} in its place."
             raise _Unsupported(f"{self.app.name} would pass {found[0]} on as text, and not read that file", hint)
-        if canonical in variables.escapes_in and not names_a_variable and "${" not in text:
-            return text.replace("$", "\\$")
+        is_past_escaping = variables.expands_first and (names_a_variable or "${" in text)
+        if canonical in variables.escapes_in and not is_past_escaping:
+            return text.replace("$", variables.dollar)
         is_reference = not variables.must_be_listed and _app_references(self.app, canonical, text)
         is_unsafe = variables.unsafe and _regex(variables.unsafe).search(text)
         if names_a_variable or is_reference or is_unsafe:
@@ -5293,6 +5649,15 @@ class _Speller:
     def takes_name(self, name: str) -> bool:
         return name.isidentifier() and (name.isupper() or not self.variables.upper_case_only)
 
+    def can_follow(self, canonical: str, found: _Match) -> bool:
+        variables = self.variables
+        if canonical in variables.never_at_start and found.start() == 0:
+            return False
+        if canonical in variables.only_at_start and not found.string.startswith("${"):
+            return False
+        takes_default = variables.has_defaults or not found["default"]
+        return canonical in variables.work_in and takes_default and self.takes_name(found["name"])
+
     def value_of(self, name: str) -> Optional[str]:
         exported = self.writing.exports.values if self.writing.exports else {}
         return exported.get(name, self.writing.host.environ.get(name))
@@ -5302,13 +5667,14 @@ class _Speller:
         variables = self.variables
         name = found["name"]
         default = found["default"]
-        if name in variables.folders or (name.startswith("input:") and variables.has_prompts):
+        is_known_folder = name in variables.folders and name not in variables.failing_folders
+        if is_known_folder or (name.startswith("input:") and variables.has_prompts):
             return None
         if name in _FOLDER_VARIABLES:
             if self.writing.is_preview:
                 return f"<{name}>"
             return _escape(self.inlined(canonical, name, None, _folder_value(self.writing.host, name)))
-        if self.takes_name(name) and canonical in variables.work_in and (variables.has_defaults or not default):
+        if self.can_follow(canonical, found):
             if variables.expands_raw_text and _regex(r'["\\\n]').search(self.value_of(name) or ""):
                 message = f"{name} holds a quote, backslash or line break, which would break {self.app.name}'s file"
                 raise _Unsupported(message)
@@ -5459,12 +5825,22 @@ class _Writer:
         else:
             entry = self.reconciled(self.existing, fresh, extras)
         entry = self.with_oauth(entry, server.oauth, extras)
-        for problem in (*_shape_problems(app, entry), *_refusals(app, name, entry)):
-            if problem.is_error:
-                raise _Unsupported(
-                    problem.text, "Choose another with --name." if problem.code == "rejected-name" else ""
-                )
+        self.check(name, entry)
         return entry
+
+    def check(self, name: str, entry: _Object) -> None:
+        """No write may cause an error. A rule that the entry broke before does not stand in the way of a change."""
+        app = self.app
+        for problem in _shape_problems(app, entry):
+            if problem.is_error:
+                raise _Unsupported(problem.text)
+        old = [problem for _, problem in _broken_rules(app, name, self.existing)] if self.existing else []
+        for _, problem in _broken_rules(app, name, entry):
+            if problem.is_error and problem not in old:
+                hint = "Choose another with --name." if problem.code == "rejected-name" else problem.fix
+                raise _Unsupported(problem.text, hint)
+            if problem.is_error or problem not in old:
+                self.note(f"{problem.text}. {problem.fix}" if problem.fix else problem.text)
 
     def with_oauth(self, entry: _Object, oauth: _Object, extras: _Object) -> _Object:
         app = self.app
@@ -5530,13 +5906,16 @@ class _Writer:
             return _with_full_path(self.writing.host, server)
         if not self.writing.is_preview and _is_managed(self.writing.host, app, server):
             self.note(f"{app.name} may not find {server.command}, which a version manager provides; use --absolute")
-        return self.wrapped(server) if server.command in _BATCH_COMMANDS and self.needs_cmd() else server
+        return self.wrapped(server) if server.command in _BATCH_COMMANDS and self.needs_cmd(server) else server
 
-    def needs_cmd(self) -> bool:
+    def needs_cmd(self, server: Server) -> bool:
+        launch = self.app.launch
         if self.before and self.before.is_wrapped:
             return True
-        is_shared = self.writing.scope == "project"  # with people on other systems
-        return self.app.launch.needs_cmd and self.writing.host.platform == "windows" and not is_shared
+        if self.writing.host.platform != "windows" or self.writing.scope == "project":  # shared with other systems
+            return False
+        # Node's own path has a space as a rule, and with a second pair of quotes cmd.exe strips the wrong ones.
+        return launch.needs_cmd or (launch.needs_cmd_for_spaces and any(" " in word for word in server.args))
 
     def wrapped(self, server: Server) -> Server:
         new_args = set(server.args).difference(self.before.server.args if self.before else ())
@@ -5575,6 +5954,10 @@ class _Writer:
             is_passed_on = value in (_refer(key), _refer(key + ":-")) and speller.takes_name(key)
             if key.upper() in self.app.entry.ignored_env and ("env", value) not in speller.spellings:
                 self.note(f"{self.app.name} ignores the variable {key}, so it was dropped")
+            elif is_passed_on and self.app.variables.inherits and not self.writing.inline_secrets:
+                self.note(
+                    f"{self.app.name} cannot refer to {key} here, but passes it on if it is set where the app starts"
+                )
             elif is_passed_on and self.app.variables.forward_key:
                 speller.listed.append(speller.without_default(_references(value)[0]))
             else:
@@ -5717,7 +6100,8 @@ def _keep_owner(path: str, old: os.stat_result) -> None:
 def _make_folders(path: str, is_private: bool) -> None:
     for folder in _missing_folders(path):
         with contextlib.suppress(FileExistsError, PermissionError):  # creating the file reports a refusal
-            os.mkdir(folder, 0o700 if is_private else 0o777)
+            # On Windows 0o700 becomes an access list, which from an elevated shell shuts out the user's own apps.
+            os.mkdir(folder, 0o700 if is_private and sys.platform != "win32" else 0o777)
             _adopt(folder, os.stat(os.path.dirname(folder)))
 
 
@@ -5871,7 +6255,7 @@ def _shared_lock(path: str) -> Iterator[None]:
 
     ours = staged
     try:
-        os.makedirs(staged, 0o700, exist_ok=True)
+        _make_folders(os.path.join(staged, owner), is_private=True)
         os.close(os.open(os.path.join(staged, owner), os.O_WRONLY | os.O_CREAT, 0o600))
         _wait_for(acquire, "the app")
         ours = lock
@@ -5892,6 +6276,7 @@ def _write_own_file(path: str, data: bytes, *, is_private: bool = True) -> None:
 
 _OWN_HEADER = {"version": 1}
 _WRITE_ATTEMPTS = 10
+_BY_ITSELF = "."  # the name key of a list that holds only names
 
 
 class _Edit(NamedTuple):
@@ -5916,6 +6301,10 @@ def _merge(base: Any, ours: Any, theirs: Any) -> Any:
     return merged
 
 
+def _name_of(item: Any, name_key: str) -> Any:
+    return item if name_key == _BY_ITSELF else _dig(item, (name_key,))
+
+
 def _with_entries(root: Any, name_key: str, changes: _Object) -> Any:
     """A map of entries, or a list named by `name_key`, with these put in. None takes one out."""
     gone = {name for name, entry in changes.items() if entry is None}
@@ -5924,8 +6313,8 @@ def _with_entries(root: Any, name_key: str, changes: _Object) -> Any:
     kept = []
     seen = set()
     for entry in root or ():
-        name = _text_in(entry, name_key)
-        if name in seen and name in changes:
+        name = str(_name_of(entry, name_key))
+        if name in seen and name in changes and name_key != _BY_ITSELF:
             raise GetmcpError(f"two entries are named {name!r}", "Remove or rename one of them by hand.")
         seen.add(name)
         if name not in gone:
@@ -5948,7 +6337,7 @@ class _Entries:
         if self.by_name is None:
             with _about(self.file.path, "unreadable"):
                 found = self.file.document.get(self.root, list if self.name_key else dict) or {}
-            pairs = [(_dig(item, (self.name_key,)), item) for item in found] if self.name_key else found.items()
+            pairs = [(_name_of(item, self.name_key), item) for item in found] if self.name_key else found.items()
             self.by_name = {name: item for name, item in pairs if isinstance(name, str) and item is not None}
         return self.by_name
 
@@ -6098,6 +6487,9 @@ class _File:
             else:
                 if self.document.editor.root.style == "blank":
                     values = {**{(key,): value for key, value in self.kind.header.items()}, **values}
+                for entries in self.edited():
+                    if entries.name_key == _BY_ITSELF and not values[entries.root]:  # it leaves no trace
+                        values[entries.root] = _ABSENT
                 self.result, self.hunks = self.document.edited(values)
 
     def has_only(self, candidate: _Document, values: dict[_KeyPath, Any]) -> bool:
@@ -6198,6 +6590,14 @@ class _Transaction:
 _OWN_ROOT = ("servers",)  # in the files of origins and of parked entries
 
 
+class _OffMark(NamedTuple):
+    """Where an app's own list names a server as off."""
+
+    off_list: _OffList
+    entries: _Entries
+    name: str  # as the list has it
+
+
 class _Installed(NamedTuple):
     """One entry of one app."""
 
@@ -6205,10 +6605,12 @@ class _Installed(NamedTuple):
     name: str
     entry: _Object
     is_parked: bool = False
+    off_marks: Sequence[_OffMark] = ()
 
     @property
     def is_enabled(self) -> bool:
-        return not self.is_parked and _is_enabled(self.place.app, self.entry)
+        """An off switch is a key in the entry, a list of names somewhere else, or parking."""
+        return _is_enabled(self.place.app, self.entry) and not self.off_marks and not self.is_parked
 
     def server(self) -> Server:
         return _read_entry(self.place.app, self.entry).server
@@ -6234,6 +6636,14 @@ def _origin_key(place: _Place, name: str) -> str:
     return " | ".join(parts)
 
 
+def _is_listed_as(off_list: _OffList, listed: str, name: str) -> bool:
+    if off_list.folds_case:
+        return listed.strip().lower() == name.lower()
+    if off_list.has_wildcards and ("*" in listed or "?" in listed):
+        return bool(re.fullmatch(re.escape(listed).replace(r"\*", ".*").replace(r"\?", "."), name))
+    return listed == name
+
+
 class _Inventory:
     """Answers questions about installed servers, as a transaction's edits leave them."""
 
@@ -6243,6 +6653,7 @@ class _Inventory:
         self.keeps_all_private = keeps_all_private  # new project files too
         self.parking_folder = _config_path(self.host, "disabled")
         self.opened: dict[tuple[str, _KeyPath], _Place] = {}
+        self.off_lists: dict[tuple[Any, ...], _Entries] = {}
 
     def file(self, place: _Place) -> _File:
         layout = place.app.file
@@ -6268,17 +6679,43 @@ class _Inventory:
         path = os.path.join(self.parking_folder, _parking_name(place.path, root))
         return self.transaction.open(path, _OWN_FILE).entries(_OWN_ROOT)
 
+    def off_entries(self, place: _Place, off_list: _OffList) -> _Entries:
+        key = (place.app.id, place.path, off_list.file, off_list.root)
+        if key not in self.off_lists:
+            path = _off_list_path(self.host, place, off_list)
+            format = _format_of(path) if path != place.path else place.app.file.format
+            file = self.transaction.open(path, _FileKind(format, is_private=not off_list.is_projects))
+            root = tuple(_local_key(self.host) if part == "{folder}" else part for part in off_list.root)
+            self.off_lists[key] = file.entries(root, "" if off_list.marker else _BY_ITSELF)
+        return self.off_lists[key]
+
+    def off_marks(self, place: _Place, name: str) -> list[_OffMark]:
+        """A list that cannot be read switches nothing off."""
+        marks = []
+        for off_list in place.app.entry.off_lists:
+            if off_list.only_scope not in ("", place.scope):
+                continue
+            with contextlib.suppress(GetmcpError):
+                entries = self.off_entries(place, off_list)
+                for listed, value in entries.all().items():
+                    says_off = all(_dig(value, (key,)) is off for key, off in (off_list.marker or {}).items())
+                    if says_off and _is_listed_as(off_list, listed, name):
+                        marks.append(_OffMark(off_list, entries, listed))
+        return marks
+
     def find_parked(self, place: _Place, name: str) -> Optional[_Installed]:
         if place.app.entry.off_switch:
             return None
         entry = _dig(self.parked(place).get(name), ("entry",))
-        return _Installed(place, name, entry, is_parked=True) if isinstance(entry, dict) else None
+        if not isinstance(entry, dict):
+            return None
+        return _Installed(place, name, entry, is_parked=True, off_marks=self.off_marks(place, name))
 
     def find(self, place: _Place, name: str) -> Optional[_Installed]:
         place = self.settled(place)
         entry = self.entries(place).get(name)
         if _is_server(place.app, entry):
-            return _Installed(place, name, entry)
+            return _Installed(place, name, entry, off_marks=self.off_marks(place, name))
         return self.find_parked(place, name)
 
     def installed(self, place: _Place) -> list[_Installed]:
@@ -6569,6 +7006,8 @@ def _network_errors(url: str) -> Iterator[None]:
         hostname = _hostname_of(url)
         if "CERTIFICATE_VERIFY_FAILED" in f"{reason} {error}":
             hint = "If Python lacks CA certificates, set SSL_CERT_FILE (on macOS: run Install Certificates.command)."
+            if sys.version_info >= (3, 13):
+                hint += " Python 3.13 and newer reject many company proxies' certificates even so; try an older one."
             raise _NetworkError(f"cannot verify the certificate of {hostname} ({reason})", hint) from None
         if isinstance(error, ValueError):  # its text would quote the header
             raise GetmcpError(f"the address or a header for {hostname} is not valid", "Check the token.") from None
@@ -7403,6 +7842,8 @@ def _every_spelling(entry: _Object) -> dict[str, str]:
 
 def _likely_timeout(app: _App, entry: _Object) -> _Timeout:
     own = app.entry.timeout
+    if "timeoutMs" in entry:
+        return _Timeout("timeoutMs")
     if own and own.key != "timeout" and own.key in entry:
         return own
     # Apps disagree on the unit of "timeout", but none means less than a second.
@@ -7421,7 +7862,7 @@ def _in_any_dialect(app: _App, entry: _Object) -> tuple[_App, _Object]:
         "command_form": _CommandForm.LIST_WITH_ARGS if is_text_command else shape.command_form,
         "box": (shape.box or _TRANSPORT_BOX)._replace(is_always_used=False),
         "timeout": _likely_timeout(app, entry),
-        "off_switch": {**_DISABLED, **_ENABLED},
+        "off_switch": {**_DISABLED, **_ENABLED, **shape.off_switch},
         "allow_all": ["*"] if shape.allow_all is None else shape.allow_all,
     }
     canonical = _map_leaves(entry, lambda leaf: _canonical_references(leaf) if isinstance(leaf, str) else leaf)
@@ -7500,6 +7941,7 @@ class _Source:
         self.faults: dict[str, GetmcpError] = {}  # name -> why its entry cannot be read
         self.held_back: dict[str, str] = {}  # name -> why it is taken only when asked for by name
         self.places: dict[str, _Place] = {}  # name -> where an app has it
+        self.guessed_transports: set[str] = set()  # names of servers whose app does not say if they are SSE
         self.apps: list[str] = []  # those that a manifest names
         self.notes: list[_Note] = []
         self.is_fetched = False
@@ -7546,6 +7988,11 @@ class _Source:
             server = whole_line
             if not self.takes_any_name:
                 self.note(name, "the command has spaces, so it was split into a program and its arguments", "warning")
+        mark = app.variables.command_mark
+        if mark and any(
+            text.startswith(mark) for text, _ in _values_in([entry.get(key) for key in ("env", "headers")])
+        ):
+            self.note(name, f"{app.name} runs a value that starts with {mark}; other apps get it as text", "warning")
         for variable in _editor_variables(server):
             self.note(name, f"{variable} means something only where this came from. Put its value there.", "warning")
         carried = {*_owned_keys(app), *extras, *app.entry.off_switch, "name"}
@@ -7555,13 +8002,19 @@ class _Source:
         if keys := [str(key) for key, value in left.items() if value]:
             self.note(name, f"not carried over: {', '.join(keys)}")
         first = self.servers.get(name)
+        is_guess = bool(server.url) and _cannot_say_sse(app)
         if first is None:
             self.servers[name] = server
+            if is_guess:
+                self.guessed_transports.add(name)
             if not _is_enabled(app, entry):
                 self.held_back[name] = "is disabled"
         elif _launch_of(first) != _launch_of(server):
             self.note(name, f"{app.name} has another definition, which was left out")
         else:
+            if name in self.guessed_transports and not is_guess:
+                self.guessed_transports.remove(name)
+                first = replace(first, transport=server.transport)
             self.servers[name] = replace(_keeping_tuning(first, server), extras={**server.extras, **first.extras})
 
 
@@ -8203,7 +8656,7 @@ def _installed_source(inventory: _Inventory, secrets: _Secrets, label: str, plac
             except GetmcpError as error:
                 source.faults[item.name] = error
                 continue
-            if item.is_parked:
+            if not item.is_enabled and source.places.get(item.name, item.place) is item.place:
                 source.held_back[item.name] = "is disabled"
             source.places.setdefault(item.name, item.place)
     return source
@@ -9172,15 +9625,16 @@ class _Job:
         if not answer:
             raise _Declined("the one that is there was kept")
 
-    def check_link(self, change: Change) -> None:
+    def check_link(self, change: Change, path: str) -> None:
         """A repository can hold a link to any file of the user's, so --yes does not cover following one."""
         project = _project_folder(self.host)
-        if change.scope != "project" or not _is_inside(change.path, project) or project == self.host.home:
+        is_projects = change.scope == "project" or path != change.path
+        if not is_projects or not _is_inside(path, project) or _is_inside(self.host.home, project):
             return
-        target = os.path.realpath(change.path)
+        target = os.path.realpath(path)
         if _is_inside(target, os.path.realpath(project)):
             return
-        problem = f"{change.path} leads out of the project, to {target}"
+        problem = f"{path} leads out of the project, to {target}"
         if self.request.dry_run:
             change.notes.append(f"{problem}, so writing it needs a yes at a terminal")
             return
@@ -9192,9 +9646,21 @@ class _Job:
             raise GetmcpError(problem, hint, "outside-project")
 
     def store(self, change: Change, entries: _Entries, name: str, value: Any) -> None:
+        """Edit the file that a change is about, or the one in which its entry is parked."""
         if not _same(entries.get(name), value) and not self.plan.is_parking(entries.file):
-            self.check_link(change)
+            self.check_link(change, change.path)
         self.plan.store(change, entries, name, value)
+
+    def store_beside(self, change: Change, entries: _Entries, name: str, value: Any) -> None:
+        """Edit something else that belongs to a change, such as a list of names. That only ever updates the server."""
+        if _same(entries.get(name), value):
+            return
+        is_own_file = entries.file.target == os.path.realpath(change.path)
+        self.check_link(change, change.path if is_own_file else entries.file.path)
+        entries.set(name, value)
+        self.plan.tie(change, entries, name)
+        if change.status == "unchanged":
+            change.status = "updated"
 
     # -- Finishing
 
@@ -9432,6 +9898,24 @@ def _first_parked(parked: _Entries, item: _Installed) -> Any:
     return parked.get(item.name).get("was", item.entry)
 
 
+def _offer_if_unreadable(job: _Job, change: Change, place: _Place, server: Server) -> None:
+    """A file that getmcp cannot read may be JSON5, which the app can."""
+    try:
+        job.inventory.entries(place).all()
+    except GetmcpError as error:
+        if place.app.file.takes_json5:
+            entry = job.secrets.masked(_written_entry(job, change, place, server, None))
+            error.hint = f"getmcp cannot edit JSON5. The entry to paste:\n{_snippet(place.app, change.server, entry)}"
+        raise
+
+
+def _name_other_profiles(job: _Job, change: Change, profiles: Sequence[_Place]) -> None:
+    lacking = [place for place in profiles if not job.inventory.holders([place], change.server)]
+    for place in lacking:
+        name = _profiles(job.host, place.app)[place.path]
+        change.notes.append(f"the profile {name!r} was left out; {_command_line('--config', place.path)} adds it there")
+
+
 def _put(job: _Job, places: Sequence[_Place], name: str, server: Server, origin: Optional[_Alternative]) -> None:
     """Install a server in one scope of one app: where it already is, or else in the main file; and in mirrors."""
     by_role = _grouped(places, lambda place: place.role)
@@ -9439,7 +9923,9 @@ def _put(job: _Job, places: Sequence[_Place], name: str, server: Server, origin:
     for place in (holders or by_role.get(_Role.MAIN, [])) + by_role.get(_Role.MIRROR, []):
         job.placed[place.app.id, place.path] = place
         with job.plan.change(place, name) as change:
+            _offer_if_unreadable(job, change, place, server)
             _put_in_place(job, change, job.inventory.settled(place), server)
+            _name_other_profiles(job, change, by_role.get(_Role.PROFILE, []))
             if origin or change.status == "updated":
                 job.inventory.set_origin(place, name, origin)
             _note_exposure(job, change, job.inventory.settled(place))
@@ -9470,10 +9956,9 @@ def _put_in_place(job: _Job, change: Change, place: _Place, server: Server) -> N
         _replace_entry(job, change, item, entry)
         if dropped := _dropped_names(_or_none(item.server), server):
             change.notes.append(f"the entry that it replaces also had: {', '.join(dropped)}")
-        if not item.is_enabled:
-            change.notes.append(f"it is disabled; `getmcp enable {name}` turns it on")
-    if app.variables.has_prompts and _add_prompts(job, change, place, server):
-        change.status = "updated" if item else "added"
+    if (item and not item.is_enabled) or job.inventory.off_marks(place, name):
+        change.notes.append(f"it is disabled; `{_command_line('getmcp', 'enable', name)}` turns it on")
+    _add_prompts(job, change, place, server)
     if change.status in _WRITTEN:
         for problem in _file_problems(app, entries.file.document):
             if problem.is_error:
@@ -9488,13 +9973,13 @@ def _note_exposure(job: _Job, change: Change, place: _Place) -> None:
         change.notes += _exposure_notes(job, _Installed(place, change.server, entry))
 
 
-def _add_prompts(job: _Job, change: Change, place: _Place, server: Server) -> bool:
-    """Give the file those of a server's prompts that it lacks. Returns whether there were any."""
-    prompts = job.inventory.prompts(place)
-    lacking = [prompt for prompt in server.inputs if not prompts.get(_text_in(prompt, "id"))]
-    for prompt in lacking:
-        job.store(change, prompts, _text_in(prompt, "id"), prompt)
-    return bool(lacking)
+def _add_prompts(job: _Job, change: Change, place: _Place, server: Server) -> None:
+    """Give the file those of a server's prompts that it lacks."""
+    if place.app.variables.has_prompts and server.inputs:
+        prompts = job.inventory.prompts(place)
+        for prompt in server.inputs:
+            if not prompts.get(_text_in(prompt, "id")):
+                job.store_beside(change, prompts, _text_in(prompt, "id"), prompt)
 
 
 def _revise(job: _Job, item: _Installed, revised: Callable[[Server], Server]) -> None:
@@ -9503,9 +9988,21 @@ def _revise(job: _Job, item: _Installed, revised: Callable[[Server], Server]) ->
         item = job.inventory.find(item.place, item.name) or item  # an app that shares the file may have come first
         server = revised(item.server())
         _replace_entry(job, change, item, _written_entry(job, change, item.place, server, item.entry))
-        if item.place.app.variables.has_prompts and _add_prompts(job, change, item.place, server):
-            change.status = "updated"
+        _add_prompts(job, change, item.place, server)
         _note_exposure(job, change, item.place)
+
+
+def _drop_off_marks(job: _Job, change: Change, item: _Installed) -> None:
+    """Or the next server of this name would be off. A list goes by names, so another scope's entry may need it."""
+    marks = [mark for mark in item.off_marks if mark.off_list.is_written and mark.name.lower() == item.name.lower()]
+    if not marks:
+        return
+    app = _find_app(job.apps, item.place.app.id)
+    others = job.inventory.readable(place for scope in _SCOPES for place in _places(job.host, app, scope))
+    needed = [mark.entries for other in others if other.name == item.name for mark in other.off_marks]
+    for mark in marks:
+        if mark.entries not in needed:
+            job.store_beside(change, mark.entries, mark.name, None)
 
 
 def _take_out(job: _Job, item: _Installed) -> None:
@@ -9519,6 +10016,7 @@ def _take_out(job: _Job, item: _Installed) -> None:
             if inventory.holders([item.place], item.name):
                 change.notes.append("an older, disabled copy stays; remove it again to take that out too")
         inventory.set_origin(item.place, item.name, None)
+        _drop_off_marks(job, change, item)
 
 
 # == Manifests =========================================================================================================
@@ -9922,6 +10420,13 @@ class _Candidate(NamedTuple):
     origin: Optional[_Alternative] = None
     author: _Author = _Author.USER
     reads: Sequence[str] = ()  # the user's variables that it would get without the user's having named them
+    guesses_transport: bool = False
+
+    def over(self, old: Optional[Server]) -> Server:
+        """The server to put in place of another. A guess does not overrule what is known of the same address."""
+        if self.guesses_transport and old and old.url == self.server.url and old.transport == "sse":
+            return replace(self.server, transport=old.transport)
+        return self.server
 
 
 def _risks(job: _Job, candidates: Sequence[_Candidate]) -> list[str]:
@@ -10167,7 +10672,8 @@ def _source_candidate(answerer: _Answerer, source: _Source, key: str, name: str,
     job.exports.reserve(name, server)
     reaches_the_user = author is _Author.STRANGER or (author is _Author.PROJECT and scope != "project")
     reads = _variables_read(server) if reaches_the_user else []
-    return _Candidate(name, _adjusted(answerer, name, server), None, author, reads)
+    is_guess = key in source.guessed_transports and not answerer.settings.transport
+    return _Candidate(name, _adjusted(answerer, name, server), None, author, reads, is_guess)
 
 
 def _source_candidates(
@@ -10227,6 +10733,8 @@ class _Installer:
 
     def for_app(self, candidate: _Candidate, place: _Place) -> Server:
         """For an app that cannot ask as VS Code does, ask now, once; or take the answers that it already has."""
+        if candidate.guesses_transport and (item := self.job.inventory.find(place, candidate.name)):
+            candidate = candidate._replace(server=candidate.over(_or_none(item.server)))
         if not candidate.server.inputs or place.app.variables.has_prompts:
             return candidate.server
         if candidate.name not in self.answered:
@@ -10350,6 +10858,8 @@ def _check_shape(item: _Installed) -> Iterator[_Problem]:
             fix = _command_for(item, "update", "--timeout", str(_meant_timeout(item.entry[app.entry.timeout.key])))
         else:
             fix = _rewrite_fix(item)
+        if problem.code == "rejected-value" and problem.fix:
+            fix = problem.fix
         if problem.is_error and app.file.fails_as_a_whole and problem.code != "rejected-name":
             yield _error(problem.code, f"{problem.text}; this disables every server in the file", fix)
         else:
@@ -10370,8 +10880,10 @@ def _check_keys(item: _Installed) -> Iterator[_Problem]:
     boxed = box.members if box and box.is_always_used else {}
     read = {*_owned_keys(app), *app.entry.off_switch, *app.entry.own_keys}.difference(boxed)
     for key, value in _without(item.entry, read).items():
-        meant = _known_keys().get(key, "")
+        meant = app.entry.ignored_keys.get(key) or _known_keys().get(key, "")
         right = _right_key(app, meant)
+        if key in app.entry.ignored_keys and not right:
+            yield _warning("ignored-key", f"{app.name} ignores {key!r}", "Remove it.")
         if meant == "off" and value is (key == "disabled") and item.is_enabled:
             text = f"{app.name} ignores {key!r}, so the server is on"
             yield _warning("ignored-key", text, _command_for(item, "disable"))
@@ -10389,6 +10901,8 @@ def _unresolved(host: Host, server: Server) -> list[str]:
 def _check_references(host: Host, item: _Installed, server: Server) -> Iterator[_Problem]:
     app = item.place.app
     variables = app.variables
+    if variables.must_be_set:  # and not be empty
+        host = host._replace(environ=_compact(**host.environ))
     for name in filter(str.isidentifier, _unresolved(host, server)):
         is_bearer = name in map(item.entry.get, variables.bearer_keys)
         is_vital = variables.must_be_set or is_bearer or _refer(name) in (server.command or server.url or "")
@@ -10398,7 +10912,7 @@ def _check_references(host: Host, item: _Installed, server: Server) -> Iterator[
         expanded = f"only {variables.spelling.replace('%s', 'NAME')}, in {', '.join(variables.work_in)}"
     for value in _unexpanded_values(server):
         found = _regex(_ANY_REFERENCE).search(value.text) if "{" in value.text else None
-        if found and not (variables.unsafe and _regex(variables.unsafe).match(found[0])):
+        if found and not ("file:" in found[0] and "file:" in variables.unsafe):
             text = f"{app.name} passes {found[0]} on as plain text; of variables it expands {expanded}"
             yield _warning("unexpanded-reference", text, _rewrite_fix(item))
 
@@ -10555,7 +11069,7 @@ def _check_twins(items: Iterable[_Installed]) -> Iterator[Finding]:
     by_name: dict[tuple[str, str], _Installed] = {}
     by_launch: dict[tuple[str, str, Optional[str]], _Installed] = {}
     for item in items:
-        if not item.is_enabled or item.place.role is _Role.MIRROR:
+        if not item.is_enabled or item.place.role in (_Role.MIRROR, _Role.PROFILE):
             continue
         first = by_name.setdefault((item.place.app.id, item.name), item)
         if first is not item:
@@ -10976,7 +11490,8 @@ def _add(job: _Job, request: _AddRequest) -> None:
         installer.install(app, candidate, if_unfit=if_unfit, if_no_scope=if_no_scope)
     if manifest:
         for candidate in candidates:
-            manifest.follow(candidate.name, functools.partial(_keeping_tuning, candidate.server), asks=True)
+            server = candidate.over(manifest.source.servers.get(candidate.name))
+            manifest.follow(candidate.name, functools.partial(_keeping_tuning, server), asks=True)
     job.finish("add " + " ".join(names))
     if not job.request.dry_run:
         _check_added(job, candidates, connect=request.connect)
@@ -11166,7 +11681,7 @@ def _update(job: _Job, name: str, settings: _Settings, *, latest: bool = False) 
 
 
 # == Switch ============================================================================================================
-# disable and enable. An app with no off switch has its entry parked.
+# disable and enable: by a key in the entry, by the app's own list of names, or failing both by parking the entry.
 
 
 def _switched_off(app: _App, entry: _Object) -> _Object:
@@ -11236,19 +11751,38 @@ def _revised_text(text: str, format: str, old: _Object, new: _Object) -> str:
     return ""
 
 
-def _set_enabled(job: _Job, item: _Installed, *, on: bool) -> None:
+def _turn_on(job: _Job, change: Change, item: _Installed) -> None:
     app = item.place.app
+    for mark in item.off_marks:
+        if mark.name.strip().lower() != item.name.lower():
+            message = f"the pattern {mark.name!r} in {mark.entries.file.path} switches it off, and others with it"
+            raise _Unsupported(message, "Change that by hand.")
+    if item.is_parked:
+        _unpark(job, change, item)
+    elif not _is_enabled(app, item.entry):
+        _store_entry(job, change, item.place, _switched_on(app, item.entry))
+    for mark in item.off_marks:
+        job.store_beside(change, mark.entries, mark.name, None)
+
+
+def _turn_off(job: _Job, change: Change, item: _Installed) -> None:
+    shape = item.place.app.entry
+    off_list = next((off_list for off_list in shape.off_lists if off_list.is_written), None)
+    if off_list:
+        name = item.name.lower() if off_list.folds_case else item.name
+        job.store_beside(change, job.inventory.off_entries(item.place, off_list), name, off_list.marker or name)
+    if shape.off_switch and (shape.switches_both or not off_list):
+        _store_entry(job, change, item.place, _switched_off(item.place.app, item.entry))
+    elif not off_list:
+        _park(job, change, item)
+
+
+def _set_enabled(job: _Job, item: _Installed, *, on: bool) -> None:
     with job.plan.change(item.place, item.name) as change:
-        if on == item.is_enabled:
-            return
-        if app.entry.off_switch:
-            switched = _switched_on if on else _switched_off
-            _store_entry(job, change, item.place, switched(app, item.entry))
-        elif on:
-            _unpark(job, change, item)
-        else:
-            _park(job, change, item)
-        change.status = "updated"
+        if on != item.is_enabled:
+            turn = _turn_on if on else _turn_off
+            turn(job, change, item)
+            change.status = "updated"
 
 
 def _switch(job: _Job, names: Sequence[str], *, on: bool) -> None:
@@ -11298,7 +11832,7 @@ def _init(job: _Job, request: _InitRequest) -> int:
     answerer = _Answerer(job, request.settings)
     for candidate in _source_candidates(answerer, source, "project", request.names, via=request.via):
         with manifest.change(candidate.name) as change:
-            entry = manifest.entry_for(candidate.name, candidate.server)
+            entry = manifest.entry_for(candidate.name, candidate.over(known.get(candidate.name)))
             job.wanted_variables[candidate.name] = _variables(Server.from_dict(entry))
             if manifest.is_to_get(change, entry):
                 servers[candidate.name] = entry
@@ -11307,7 +11841,7 @@ def _init(job: _Job, request: _InitRequest) -> int:
     for key, value in {"version": 1, **_compact(apps=[app.id for app in job.named]), "mcpServers": servers}.items():
         top.set(key, value)
     if top.edits:
-        job.check_link(Change("", _MANIFEST_ID, "project", manifest.path))
+        job.check_link(Change("", _MANIFEST_ID, "project", manifest.path), manifest.path)
     job.finish("init")
     if manifest.file.error and not job.plan.changes:
         raise manifest.file.error
@@ -11344,7 +11878,7 @@ def _sync_source(job: _Job, word: str, scope: str) -> _Source:
 
 def _prune(job: _Job, places: Sequence[_Place], wanted: Container[str]) -> None:
     for item in job.inventory.readable(places):  # putting the servers has reported a broken file
-        if item.name not in wanted and item.place.role is not _Role.RETIRED:
+        if item.name not in wanted and item.place.role not in (_Role.RETIRED, _Role.PROFILE):
             _take_out(job, item)
 
 
@@ -11536,7 +12070,13 @@ def _static_findings(job: _Job) -> tuple[list[Finding], list[_Installed]]:
     findings = []
     for place, error in unreadable:
         text = error.message.removeprefix(place.path + ": ")
-        findings.append(_finding(place, None, _error("unreadable", text, error.hint)))
+        if place.app.file.takes_json5:
+            problem = _warning(
+                "unreadable", f"{text}. It may be JSON5, which getmcp cannot check", "Check it in the app."
+            )
+        else:
+            problem = _error("unreadable", text, error.hint)
+        findings.append(_finding(place, None, problem))
     for place in places:
         with contextlib.suppress(GetmcpError):  # it is among the unreadable
             findings += _check_file(job.inventory, place)
@@ -12231,7 +12771,7 @@ class _Site:
         rows = []
         for app in self.apps:
             facts = {kind: "native" if app.speaks(kind) else "bridged" for kind in ("http", "sse")}
-            facts.update(id=app.id, name=app.name, paths=self.paths[app.id], evidence=app.evidence.value)
+            facts.update(id=app.id, name=app.name, paths=self.paths[app.id], evidence=app.evidence_text)
             rows.append(_html(_APP_ROW, **facts))
         return _html(_APPS_PAGE, rows=rows)
 
@@ -12437,6 +12977,7 @@ def _web_server(service: _Service, host: str, port: int) -> Any:
     """The only place that listens."""
     import http.server
     import socket
+    import socketserver
 
     class Handler(http.server.BaseHTTPRequestHandler):
         """Hands every method to the service, and logs nothing."""
@@ -12464,6 +13005,11 @@ def _web_server(service: _Service, host: str, port: int) -> Any:
 
         request_queue_size = 128
         address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        allow_reuse_address = sys.platform != "win32"  # where it would let two servers take one port
+
+        def server_bind(self) -> None:
+            """Without the base class's look-up of this machine's name, which can take half a minute on macOS."""
+            socketserver.TCPServer.server_bind(self)
 
     try:
         return Listener((host, port), Handler)
@@ -13143,7 +13689,7 @@ class _Terminal:
             lines.append("  (nothing matches)")
         elif len(rows) > _MENU_ROWS:
             lines.append(f"  ({len(rows)} in all)")
-        width = _width(screen)
+        width = _width(screen) or _width(sys.stderr) or _width(sys.stdout)  # Windows measures only the standard streams
         self.draw(_erasing(drawn) + "".join(_fit(_printable(line), width) + "\n" for line in lines))
         return len(lines)
 

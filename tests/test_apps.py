@@ -21,6 +21,8 @@ OPENCODE = (
 )
 PLAIN = (STD, REM, REM)
 TAGGED = (f'"type": "stdio", {STD}', f'"type": "http", {REM}', f'"type": "sse", {REM}')
+BY_TRANSPORT = tuple(text.replace('"type"', '"transport"') for text in TAGGED)
+JAN_REMOTE = ', "command": "", "args": [], "active": true'
 CONTINUE = '"name": "s", "type": "%s", "url": "URL", "requestOptions": {"headers": {"X-Team": "a b"}}'
 ROO_FILE = "APP/Code/User/globalStorage/rooveterinaryinc.roo-cline/settings/mcp_settings.json"
 
@@ -71,8 +73,7 @@ CASES = {
                      "${env:V}", DISABLED),
     "junie": Case(".junie/mcp/mcp.json", ".junie/mcp/mcp.json", "mcpServers", (STD, REM, BRIDGE), MS),
     "copilot-cli": Case(".copilot/mcp-config.json", ".mcp.json", "mcpServers",
-                        tuple(text.replace("stdio", "local") + ', "tools": ["*"]' for text in TAGGED), MS, "${V}",
-                        DISABLED),
+                        tuple(text.replace("stdio", "local") + ', "tools": ["*"]' for text in TAGGED), MS, "${V}"),
     "qwen-code": Case(".qwen/settings.json", ".qwen/settings.json", "mcpServers",
                       (STD, REM.replace("url", "httpUrl"), REM), MS, "${V}"),
     "devin": Case(".config/devin/mcp_config.json", ".devin/mcp_config.json", "mcpServers",
@@ -84,22 +85,39 @@ CASES = {
     "amp": Case(".config/amp/settings.json", ".amp/settings.json", "amp.mcpServers", PLAIN, {}, "${V}"),
     "kilo-code": Case(".config/kilo/kilo.json", "kilo.json", "mcp", OPENCODE, MS, "{env:V}", ENABLED),
     "crush": Case(".config/crush/crush.json", ".crush.json", "mcp", TAGGED, SECONDS, "${V}", DISABLED),
-    "droid": Case(".factory/mcp.json", ".factory/mcp.json", "mcpServers", TAGGED, {"timeoutMs": 30000}, "${V}",
-                  DISABLED),
+    "droid": Case(".factory/mcp.json", ".factory/mcp.json", "mcpServers", TAGGED, MS, "${V}", DISABLED),
     "warp": Case(".warp/.mcp.json", ".warp/.mcp.json", "mcpServers", PLAIN),
     "visual-studio": Case("", ".vscode/mcp.json", "servers", TAGGED),
-    "mistral-vibe": Case(".vibe/config.toml", "", "mcp_servers",
+    "mistral-vibe": Case(".vibe/config.toml", ".vibe/config.toml", "mcp_servers",
                          ('"name": "s", "transport": "stdio", ' + STD.replace('"demo"', '["demo"]'),
                           f'"name": "s", "transport": "streamable-http", {REM}',
                           '"name": "s", "transport": "stdio", ' + BRIDGE.replace('"npx"', '["npx"]')),
                          {"tool_timeout_sec": 30}, "", DISABLED),
     "kimi-code": Case(".kimi-code/mcp.json", ".kimi-code/mcp.json", "mcpServers",
                       (STD, REM, f'"transport": "sse", {REM}'), {"toolTimeoutMs": 30000}, "", ENABLED),
-    "grok": Case(".grok/config.toml", ".grok/config.toml", "mcp_servers", (STD, REM, TAGGED[2]),
+    "grok": Case(".grok/config.toml", ".grok/config.toml", "mcp_servers", (STD, REM, BRIDGE),
                  {"tool_timeout_sec": 30}, "${V}", ENABLED),
     "mcporter": Case(".mcporter/mcporter.json", "config/mcporter.json", "mcpServers", PLAIN, {}, "${V}"),
+    "hermes": Case(".hermes/config.yaml", "", "mcp_servers", (STD, REM, BY_TRANSPORT[2]), SECONDS, "${V}", ENABLED),
+    "openclaw": Case(".openclaw/openclaw.json", "", "mcp/servers",
+                     (STD, f'"transport": "streamable-http", {REM}', BY_TRANSPORT[2]), {"requestTimeoutMs": 30000},
+                     "${V}", ENABLED),
+    "pi": Case(".pi/agent/mcp.json", ".pi/mcp.json", "mcpServers", (STD, REM, BRIDGE), SECONDS, "${V}", ENABLED),
+    "qoder": Case(".qoder/settings.json", ".mcp.json", "mcpServers", (STD, *TAGGED[1:]), MS, "${V}", DISABLED),
+    "codebuddy": Case(".codebuddy/.mcp.json", ".mcp.json", "mcpServers", TAGGED, {}, "${V}"),
+    "openhands": Case(".openhands/mcp.json", "", "mcpServers", (STD, *BY_TRANSPORT[1:]), {}, "${V}", ENABLED),
+    "zoo-code": Case(ROO_FILE.replace("rooveterinaryinc.roo-cline", "zoocodeorganization.zoo-code"), ".roo/mcp.json",
+                     "mcpServers", (STD + ROO, f'"type": "streamable-http", {REM}{ROO}', TAGGED[2] + ROO), SECONDS,
+                     "${env:V}", DISABLED),
+    "copilot-jetbrains": Case(".config/github-copilot/intellij/mcp.json", "", "servers", TAGGED, MS),
+    "copilot-xcode": Case(".config/github-copilot/xcode/mcp.json", "", "servers", TAGGED, MS),
+    "jan": Case("APP/Jan/data/mcp_config.json", "", "mcpServers",
+                (STD + ', "active": true', *(text + JAN_REMOTE for text in TAGGED[1:])), {}, "", {"active": False}),
+    "rovo-dev": Case(".rovodev/mcp.json", "", "mcpServers", BY_TRANSPORT),
 }
+ON_LINUX = {"jan": ".local/share/Jan/data/mcp_config.json"}
 ON_WINDOWS = {
+    "hermes": "AppData/Local/hermes/config.yaml", "copilot-jetbrains": "AppData/Local/github-copilot/intellij/mcp.json",
     "goose": "APP/Block/goose/config/config.yaml", "zed": "APP/Zed/settings.json", "devin": "APP/devin/mcp_config.json",
     "visual-studio": ".mcp.json",
 }
@@ -121,7 +139,9 @@ def add(machine, app, *words, **options):
 
 
 def entry_in(path, app):
-    found = getmcp.read_config_file(path)[CASES[app].root]
+    found = getmcp.read_config_file(path)
+    for key in CASES[app].root.split("/"):
+        found = found[key]
     return found[0] if isinstance(found, list) else found["s"]
 
 
@@ -142,7 +162,7 @@ def test_every_app_has_a_case_and_none_is_detected_in_an_empty_home(machine):
 @every_app
 def test_paths(machine, app):
     for platform, folder in APP_DATA.items():
-        user = ON_WINDOWS.get(app, CASES[app].user) if platform == "windows" else CASES[app].user
+        user = {"windows": ON_WINDOWS, "linux": ON_LINUX}.get(platform, {}).get(app, CASES[app].user)
         found = paths(machine, app, platform)
         assert (found.get("user", ""), found.get("project", "")) == (user.replace("APP", folder), CASES[app].project)
 
@@ -153,6 +173,8 @@ def test_entry_shape_and_reading_it_back(machine, app, transport):
     url = EVENTS if transport == "sse" else URL
     words = f'"-y", "mcp-remote", "{url}", "--header", "X-Team:${{MCP_X_TEAM}}"'
     words += ', "--transport", "sse-only"' if transport == "sse" else ', "--protocol", "auto"'
+    if app == "grok":  # which expands twice, and must leave this variable to the bridge
+        words = words.replace("$", "$$$$")
     expected = CASES[app].entries[list(WORDS).index(transport)].replace("WORDS", words).replace("URL", url)
     path, entry = add(machine, app, *WORDS[transport])
     assert json.dumps(entry) == "{" + expected + "}"
@@ -175,11 +197,10 @@ def test_timeout_unit_and_off_switch(machine, app):
     with open(path, "rb") as file:
         before = file.read()
     machine.ok("disable", "s", "-a", app, "--config", path)
-    assert (
-        entry_in(path, app) == {**entry, **CASES[app].off}
-        if CASES[app].off
-        else not getmcp.list_servers_in_config(path)
-    )
+    if CASES[app].off or app in ("gemini-cli", "qwen-code", "copilot-cli"):  # these three keep a list of names
+        assert entry_in(path, app) == {**entry, **CASES[app].off}
+    else:
+        assert not getmcp.list_servers_in_config(path)
     assert machine.installed("-a", app, "--config", path)[app, "s"]["enabled"] is False
     machine.ok("enable", "s", "-a", app, "--config", path)
     with open(path, "rb") as file:
@@ -268,7 +289,8 @@ CLAUDE = "claude_desktop_config.json"
         ("continue", "linux", "", ".continue/config.json", ".continue/mcpServers/getmcp.yaml"),
         ("lmstudio", "linux", "", ".cache/lm-studio/x", ".cache/lm-studio/mcp.json"),
         ("lmstudio", "linux", "", ".lmstudio-home-pointer .cache/lm-studio/x", "moved/mcp.json"),
-        ("mcporter", "linux", "XDG_CONFIG_HOME", "", ".mcporter/mcporter.json"),
+        ("mcporter", "linux", "XDG_CONFIG_HOME", "", "moved/mcporter/mcporter.json"),
+        ("mcporter", "linux", "XDG_CONFIG_HOME", ".mcporter/mcporter.json", ".mcporter/mcporter.json"),
     ],
 )
 def test_the_file_that_the_app_really_reads(machine, app, platform, variable, existing, expected):

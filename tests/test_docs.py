@@ -72,7 +72,7 @@ def test_the_table_of_apps_is_the_descriptors():
     rows = []
     for app in getmcp._APPS:
         bridged = ", ".join(kind.upper() for kind in ("http", "sse") if not app.speaks(kind)) or "-"
-        cells = (f"`{app.id}`", app.name, "yes" if app.paths.project else "no", bridged, app.evidence.value)
+        cells = (f"`{app.id}`", app.name, "yes" if app.paths.project else "no", bridged, app.evidence_text)
         rows.append(f"| {' | '.join(cells)} |")
     assert README.partition("| Evidence |\n")[2].partition("\n\n")[0].split("\n")[1:] == rows
     assert f"{len(rows)} apps and {getmcp.get_server_count()} servers" in README

@@ -280,7 +280,7 @@ def test_a_fix_works_beside_another_broken_entry(machine):
         ("codex", 'command = "cat"\nstartup_timeout_sec = 2.5'),
         ("codex", 'command = "cat"\n[mcp_servers.demo.tools.fetch]\napproval_mode = "approve"'),
         ("goose", "type: builtin"),
-        ("vscode", {"type": "stdio", "command": "cat", "args": ["${workspaceFolder}", "${userHome}"]}),
+        ("vscode", {"type": "stdio", "command": "cat", "args": ["${userHome}"]}),
     ],
     ids=str,
 )

@@ -43,7 +43,7 @@ BEARER, KEYED = ("--url", URL, "-H", "Authorization: Bearer ${T}"), ("--url", UR
         ("cursor", ("--scope", "project", "-e", "T=${T:-}", "--", "x"), {"env": {"T": "${env:T}"}}),
         ("codex", ("--scope", "project", "-e", "T=${T:-}", "--", "x"), {"env_vars": ["T"], "env": None}),
         ("codex", ("--url", URL, "-H", "Authorization: Bearer ${T:-}"), {"bearer_token_env_var": "T"}),
-        ("vscode", ("--", "x", "${workspaceFolder}"), {"args": ["${workspaceFolder}"]}),
+        ("vscode", ("--scope", "project", "--", "x", "${workspaceFolder}"), {"args": ["${workspaceFolder}"]}),
         ("gemini-cli", ("-e", "P=pa$word", "--", "x"), {"env": {"P": "pa\\$word"}}),
         ("zed", ("--", "x", "$${T}"), {"args": ["${T}"]}),
         ("cursor", ("-e", "K=a=b", "--", "x", "--yes", 'q"\\'), {"env": {"K": "a=b"}, "args": ["--yes", 'q"\\']}),

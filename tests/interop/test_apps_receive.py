@@ -26,8 +26,8 @@ UNFOLLOWED = {
     "pi": {"argsref"} | IN_URL,
 }
 UNFOLLOWED_IN_PROJECTS = {"kilo-code": ANYWHERE}
-# Their servers inherit the environment, so a variable that keeps its name arrives with no reference at all.
-INHERITING = ("zed", "kimi-code", "kilo-code")
+# Their servers inherit the shell's environment, so a variable that keeps its name arrives with no reference at all.
+INHERITING = ("kimi-code", "kilo-code")
 # Text that the app would expand and has no escape for. Newer releases of Crush expand arguments too.
 EXPANDED = {
     "crush": {"argsdollar", "argsnamed", "envdollar", "envnamed", "httpdollar"},

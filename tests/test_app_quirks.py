@@ -1,0 +1,255 @@
+"""What single apps do in their own way, and the state that they keep outside an entry."""
+
+import json
+
+import pytest
+from support import CURSOR
+
+import getmcp
+
+URL = "https://example.com/mcp"
+CAT = {"command": "cat"}
+VSCODE = "~/.config/Code/User"
+DESKTOP = "~/.config/Claude/claude_desktop_config.json"
+
+
+def data(machine, name):
+    return getmcp.read_config_file(machine.path(name))
+
+
+def messages(machine, *words, **options):
+    return " ".join(item["message"] for item in machine.run("doctor", "--json", *words, **options).json["findings"])
+
+
+VIBE = f'[[mcp_servers]]\nname = "s"\ntransport = "http"\nurl = "{URL}"\n%s\n[mcp_servers.auth]\n%s\n'
+
+
+def test_vibes_headers_stay_in_its_auth_table(machine):
+    machine.write("~/.vibe/config.toml", VIBE % ("", 'type = "static"\napi_key_env = "T"'))
+    machine.ok("update", "s", "-y", "-H", "X: 1")
+    (entry,) = data(machine, "~/.vibe/config.toml")["mcp_servers"]
+    assert entry["auth"] == {"type": "static", "api_key_env": "T", "headers": {"X": "1"}}
+    assert "headers" not in entry
+    machine.write("~/.vibe/config.toml", VIBE % ("", 'type = "oauth"'))
+    assert "not allowed" in machine.run("update", "s", "-y", "-H", "X: 1").err
+
+
+def test_headers_beside_vibes_auth_table_are_found_and_moved(machine):
+    machine.write("~/.vibe/config.toml", VIBE % ('headers = { X = "1" }', 'type = "static"'))
+    assert "not allowed beside 'auth'" in messages(machine)
+    machine.ok("update", "s", "-y", "-H", "Y: 2")
+    assert data(machine, "~/.vibe/config.toml")["mcp_servers"][0]["auth"]["headers"] == {"X": "1", "Y": "2"}
+    assert "All clear" in messages(machine)
+
+
+def test_kilos_project_file_gets_no_reference(machine):
+    where = ("-a", "kilo-code", "--scope", "project")
+    assert "passes it on" in machine.ok("add", "s", *where, "-e", "API_KEY=hush", "--", "cat").err
+    assert machine.run("add", "t", *where, "-e", "A=${B}", "--", "cat").code == 1
+    assert machine.json("kilo.json") == {"mcp": {"s": {"type": "local", "command": ["cat"], "enabled": True}}}
+
+
+@pytest.mark.parametrize(
+    "app, file, root, entry, said",
+    [
+        (
+            "kilo-code",
+            "kilo.json",
+            "mcp",
+            {"type": "local", "command": ["cat"], "environment": {"A": "{env:HOME}"}},
+            "forbids",
+        ),
+        (
+            "kilo-code",
+            "~/.config/kilo/kilo.json",
+            "mcp",
+            {"type": "local", "command": ["cat"], "cwd": "/"},
+            "ignores 'cwd'",
+        ),
+        ("droid", "~/.factory/mcp.json", "mcpServers", {**CAT, "timeoutMs": 9000}, "ignores 'timeoutMs'"),
+        (
+            "vscode",
+            f"{VSCODE}/mcp.json",
+            "servers",
+            {"type": "http", "url": "${env:HOME}/mcp"},
+            "starts with a variable",
+        ),
+        ("vscode", f"{VSCODE}/mcp.json", "servers", {**CAT, "args": ["${workspaceFolder}"]}, "cannot resolve"),
+        ("claude-code", "~/.claude.json", "mcpServers", {"type": "http", "url": URL + "?k=${NPM_TOKEN}"}, "blanks"),
+        ("warp", "~/.warp/.mcp.json", "mcpServers", {**CAT, "env": {"A": "C:\\x"}}, "backslash"),
+        ("mcporter", "~/.mcporter/mcporter.json", "mcpServers", {**CAT, "env": {"A": "x-${HOME}"}}, "as plain text"),
+        ("crush", "~/.config/crush/crush.json", "mcp", {"type": "stdio", **CAT, "args": ["${HOME}"]}, "as plain text"),
+    ],
+)
+def test_what_an_earlier_release_wrote_wrongly_is_reported_and_can_be_changed(machine, app, file, root, entry, said):
+    machine.write(file, {root: {"s": entry}}).chmod(0o600)
+    assert said in messages(machine, "-a", app)
+    machine.ok("update", "s", "-a", app, "--deny-tool", "rm", "--timeout", "5000")
+    machine.ok("remove", "s", "-a", app)
+    assert machine.json(file) == {root: {}}
+
+
+@pytest.mark.parametrize(
+    "app, file, value, written",
+    [
+        ("grok", "~/.grok/config.toml", "a$$b $HOME", "a$$$$$$$$b $$$$HOME"),
+        ("pi", "~/.pi/agent/mcp.json", "!rm $HOME", "$!rm $$HOME"),
+        ("mcporter", "~/.mcporter/mcporter.json", "${HOME}/db", "${HOME}/db"),
+    ],
+)
+def test_an_apps_own_escape(machine, app, file, value, written):
+    machine.ok("add", "s", "-a", app, "-e", f"A={value}", "--", "cat")
+    (servers,) = data(machine, file).values()
+    assert servers["s"]["env"] == {"A": written}
+    assert machine.installed()[app, "s"]["config"]["env"] == {"A": value}
+    assert "All clear" in messages(machine)
+
+
+def test_vs_code_gets_values_where_its_references_fail_and_its_tilde_travels(machine):
+    machine.env["BASE"] = "https://example.com"
+    machine.ok("add", "a", "-a", "vscode", "--url", "${BASE}/mcp")
+    machine.ok("add", "b", "-a", "vscode", "--", "cat", "${workspaceFolder}", "~/x")
+    servers = machine.json(f"{VSCODE}/mcp.json")["servers"]
+    assert (servers["a"]["url"], servers["b"]["args"]) == (URL, [str(machine.project), "~/x"])
+    machine.ok("add", "b", "--from", "vscode", "-a", "claude-code")
+    assert machine.servers("~/.claude.json")["b"]["args"][1] == f"{machine.home}/x"
+
+
+@pytest.mark.parametrize("app", ["claude-desktop", "warp"])
+def test_on_windows_an_argument_that_cmd_would_cut_is_refused(machine, app):
+    words = ("add", "s", "-a", app, "--", "npx", "-y", "demo", "https://example.com/?a=1&read_only=true")
+    assert "cmd.exe" in machine.run(*words, platform="windows").err
+    machine.ok(*words)
+
+
+def test_on_windows_claude_desktop_gets_cmd_for_an_argument_with_a_space(machine):
+    machine.ok("add", "s", "-a", "claude-desktop", "--", "npx", "demo", "a b", platform="windows")
+    machine.ok("add", "t", "-a", "claude-desktop", "--", "node", "a&b", platform="windows")
+    assert machine.servers("~/AppData/Roaming/Claude/claude_desktop_config.json") == {
+        "s": {"command": "cmd", "args": ["/c", "npx", "demo", "a b"]},
+        "t": {"command": "node", "args": ["a&b"]},
+    }
+
+
+def test_the_bridge_carries_a_deny_list_and_a_proxy(machine):
+    options = ("--deny-tool", "rm", "-e", "HTTPS_PROXY=http://proxy:1", "-e", "NODE_EXTRA_CA_CERTS=/ca.pem")
+    assert (
+        "Cursor connects by itself" in machine.ok("add", "s", "-a", "claude-desktop,cursor", "--url", URL, *options).err
+    )
+    assert machine.servers(DESKTOP)["s"] == {
+        "command": "npx",
+        "args": ["-y", "mcp-remote", URL, "--protocol", "auto", "--enable-proxy", "--ignore-tool", "rm"],
+        "env": {"HTTPS_PROXY": "http://proxy:1", "NODE_EXTRA_CA_CERTS": "/ca.pem"},
+    }
+    config = machine.installed()["claude-desktop", "s"]["config"]
+    assert (config["url"], config["denyTools"]) == (URL, ["rm"])
+
+
+def test_an_app_that_cannot_say_sse_does_not_overrule_one_that_can(machine):
+    machine.ok("add", "s", "-a", "cursor,claude-code", "--url", "https://example.com/events", "--transport", "sse")
+    assert machine.ok("sync", "--from", "cursor", "-a", "claude-code", "--force", "--json").statuses == {
+        "claude-code": "unchanged"
+    }
+
+
+# -- State outside the entry
+
+OFF_LISTS = [
+    ("gemini-cli", "~/.gemini/mcp-server-enablement.json", {"demo": {"enabled": False}}),
+    ("qwen-code", "~/.qwen/settings.json", {"mcp": {"excluded": ["Demo"]}}),
+    ("copilot-cli", "~/.copilot/settings.json", {"disabledMcpServers": ["Demo"]}),
+    ("grok", "~/.grok/config.toml", {"disabled_mcp_servers": ["Demo"]}),
+]
+
+
+@pytest.mark.parametrize("app, file, marked", OFF_LISTS)
+def test_the_apps_own_list_is_the_switch(machine, app, file, marked):
+    def is_marked():
+        return marked.items() <= data(machine, file).items()
+
+    machine.ok("add", "Demo", "-a", app, "--", "cat")
+    machine.ok("disable", "Demo", "-y")
+    assert is_marked()
+    assert not machine.installed()[app, "Demo"]["enabled"]
+    for command in ("enable", "remove"):
+        machine.ok(command, "Demo", "-y")
+        assert not is_marked()
+        machine.ok("undo", "-y")
+        assert is_marked()
+    machine.ok("undo", "-y")
+    assert machine.installed()[app, "Demo"]["enabled"]
+    assert not machine.path("~/.config/getmcp/disabled").exists()
+
+
+def test_a_wildcard_is_read_but_not_cleared(machine):
+    machine.write("~/.qwen/settings.json", {"mcp": {"excluded": ["de*"]}, "mcpServers": {"demo": CAT, "other": CAT}})
+    assert [item["enabled"] for item in machine.installed().values()] == [False, True]
+    assert "'de*'" in machine.run("enable", "demo", "-y").err
+
+
+def test_claude_codes_lists_are_read_and_cleared(machine):
+    lists = {"disabledMcpServers": ["mine", "other"]}
+    machine.write("~/.claude.json", {"mcpServers": {"mine": CAT}, "projects": {str(machine.project): lists}})
+    machine.write(".mcp.json", {"mcpServers": {"team": CAT}})
+    machine.write(".claude/settings.local.json", {"disabledMcpjsonServers": ["team", "mine"]})
+    assert [item["enabled"] for item in machine.installed().values()] == [False, False]
+    machine.ok("enable", "mine", "team", "-y")
+    assert machine.json("~/.claude.json")["projects"][str(machine.project)] == {"disabledMcpServers": ["other"]}
+    assert machine.json(".claude/settings.local.json") == {"disabledMcpjsonServers": ["mine"]}
+
+
+def test_an_entry_that_was_parked_earlier_comes_back(machine):
+    path = machine.write("~/.gemini/settings.json", {"mcpServers": {}})
+    parked = {"version": 1, "servers": {"s": {"entry": CAT, "source": "", "hunks": []}}}
+    machine.write("~/.config/getmcp/disabled/" + getmcp._parking_name(str(path), ()), parked)
+    machine.ok("enable", "s", "-y")
+    assert machine.servers("~/.gemini/settings.json") == {"s": CAT}
+
+
+def test_every_vs_code_profile_is_covered(machine):
+    profiles = [
+        {"name": "Work", "location": "a1"},
+        {"name": "Same", "location": "b2", "useDefaultFlags": {"mcp": True}},
+    ]
+    machine.write(f"{VSCODE}/globalStorage/storage.json", {"userDataProfiles": profiles})
+    for location in ("a1", "b2"):
+        machine.write(f"{VSCODE}/profiles/{location}/mcp.json", {"servers": {"s": CAT}})
+    said = machine.ok("add", "t", "-a", "vscode", "--", "true").err
+    assert ("'Work' was left out" in said, "Same" in said) == (True, False)
+    machine.ok("update", "s", "-y", "-e", "A=1")
+    assert machine.json(f"{VSCODE}/profiles/a1/mcp.json")["servers"]["s"]["env"] == {"A": "1"}
+    machine.ok("remove", "s", "-y")
+    assert machine.json(f"{VSCODE}/profiles/a1/mcp.json") == {"servers": {}}
+    assert machine.json(f"{VSCODE}/profiles/b2/mcp.json") == {"servers": {"s": CAT}}
+
+
+# -- Files that the user can move
+
+
+@pytest.mark.parametrize(
+    "app, files, variables, expected",
+    [
+        ("hermes", {"~/.hermes/active_profile": "work\r\n"}, {}, ".hermes/profiles/work/config.yaml"),
+        ("hermes", {"~/.hermes/active_profile": "default\n"}, {}, ".hermes/config.yaml"),
+        ("openclaw", {}, {"OPENCLAW_PROFILE": "work"}, ".openclaw-work/openclaw.json"),
+        ("codebuddy", {"~/.codebuddy.json": "{}"}, {}, ".codebuddy.json"),
+        ("jan", {"~/.config/Jan/settings.json": {"data_folder": "~/ai"}}, {}, "ai/mcp_config.json"),
+        ("rovo-dev", {"~/.rovodev/config.yml": "mcp:\n  mcpConfigPath: ~/r.json\n"}, {}, "r.json"),
+        ("rovo-dev", {"~/.rovodev/mcp_config.json": "{}"}, {}, ".rovodev/mcp_config.json"),
+    ],
+)
+def test_a_moved_file(machine, app, files, variables, expected):
+    machine.env.update(variables)
+    for name, content in files.items():
+        machine.write(name, content)
+    assert machine.ok("apps", "-a", app, "--json").json["apps"][0]["paths"]["user"] == str(machine.home / expected)
+
+
+def test_json5_that_cannot_be_edited_is_refused_with_the_entry_to_paste(machine):
+    machine.write("~/.openclaw/openclaw.json", "{mcp: {}}")
+    result = machine.run("add", "s", "-a", "openclaw,cursor", "--json", "--", "cat")
+    (refused,) = [change for change in result.json["changes"] if change["status"] == "failed"]
+    assert json.loads(refused["notes"][1].partition("paste:")[2]) == {"mcp": {"servers": {"s": CAT}}}
+    assert machine.read("~/.openclaw/openclaw.json") == "{mcp: {}}"
+    assert machine.servers(CURSOR) == {"s": CAT}
+    machine.ok("doctor")
