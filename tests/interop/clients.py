@@ -203,9 +203,13 @@ class Client:
         self.trust(env)
         return self.run(*CONNECT.get(self.app, ["mcp", "list"]), env=env, awaited=awaited)
 
-    def chat(self):
-        self.trust()
-        return self.run(*CHAT.get(self.app) or CONNECT[self.app])
+    def connect_enabled(self, env=(), awaited=()):
+        """Qwen Code's `mcp list` tries even the servers that are off, so it takes a session to tell."""
+        return (self.chat if self.app == "qwen-code" else self.connect)(env, awaited)
+
+    def chat(self, env=(), awaited=()):
+        self.trust(env)
+        return self.run(*CHAT.get(self.app) or CONNECT[self.app], env=env, awaited=awaited)
 
 
 def talk_to_codex(process, out):

@@ -6,6 +6,7 @@
 
     /mcp/TAG    streamable HTTP only
     /sse/TAG    the older SSE transport only
+    /modern/TAG the newest protocol revision only, answered by mock_server.py
     /v1...      a model that answers "ok", for clients that connect only in a session
 """
 
@@ -64,6 +65,9 @@ def serve_stdio(log, tag, *args):
 
 def http_server(log, port, hold=lambda: None):
     """The model calls `hold` before it answers."""
+    sys.path.append(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+    import mock_server
+
     streams = {}
 
     class Handler(BaseHTTPRequestHandler):
@@ -95,7 +99,7 @@ def http_server(log, port, hold=lambda: None):
         def do_GET(self):
             parts = self.begin()
             if parts[0] != "sse":
-                self.send(405 if parts[0] == "mcp" else 404)
+                self.send(405 if parts[0] in ("mcp", "modern") else 404)
                 return
             session = uuid.uuid4().hex
             stream = streams[session] = queue.Queue()
@@ -115,6 +119,10 @@ def http_server(log, port, hold=lambda: None):
             elif parts[0] == "mcp":
                 reply = answer(log, parts[-1], json.loads(body))
                 self.send(200 if reply else 202, reply)
+            elif parts[0] == "modern":
+                self.body = body
+                status, _, reply = mock_server.Web("modern")(self)
+                self.send(status, reply)
             elif parts[0] == "messages" and parts[1] in streams:
                 self.send(202)
                 if reply := answer(log, parts[-1], json.loads(body)):

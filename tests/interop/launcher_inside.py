@@ -2,6 +2,7 @@
 
     launcher_inside.py APP FILE
 
+test_bridge.py runs it on Linux, where Claude Desktop's way is to start the command as it is.
 Neither app is run. Their command lines are rebuilt from Warp's source and from reports about Claude Desktop.
 """
 

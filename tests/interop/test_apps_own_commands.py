@@ -152,11 +152,11 @@ def test_an_off_list_outside_the_entry_is_read_and_written(machine, app):
     for name in ("kept", "theirs", "ours"):
         machine.ok("add", name, "--app", app, "--", *echo_command(machine, name))
     switch_off(program, "theirs")
-    assert program.connect(awaited={"kept", "ours"}).connected == {"kept", "ours"}
+    assert program.connect_enabled(awaited={"kept", "ours"}).connected == {"kept", "ours"}
     assert not listed(machine, app)["theirs"]["enabled"]
 
     machine.ok("enable", "theirs", "--app", app)
     machine.ok("disable", "ours", "--app", app)
-    run = program.connect(awaited={"kept", "theirs"})
+    run = program.connect_enabled(awaited={"kept", "theirs"})
     assert run.connected == {"kept", "theirs"}, run.text
     assert "ours" not in run.contacted

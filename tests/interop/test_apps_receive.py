@@ -25,7 +25,7 @@ UNFOLLOWED = {
     "crush": {"argsref"} | IN_URL,
     "pi": {"argsref"} | IN_URL,
 }
-UNFOLLOWED_IN_PROJECTS = {"kilo-code": ANYWHERE}
+UNFOLLOWED_IN_PROJECTS = {"kilo-code": ANYWHERE, "qoder": {"argsref"}}
 # Their servers inherit the shell's environment, so a variable that keeps its name arrives with no reference at all.
 INHERITING = ("kimi-code", "kilo-code")
 # Text that the app would expand and has no escape for. Newer releases of Crush expand arguments too.
@@ -33,6 +33,7 @@ EXPANDED = {
     "crush": {"argsdollar", "argsnamed", "envdollar", "envnamed", "httpdollar"},
     "qoder": {"argsnamed", "envnamed"},
 }
+KEPT_IN_PROJECTS = {"qoder": {"argsnamed", "envnamed"}}  # it expands less in .mcp.json than in its settings
 # What the app ignores. The server may be added without it, if the user is told.
 IGNORED = {
     "zed": {"cwd"},
@@ -56,6 +57,8 @@ def is_unfollowed(app, scope, name):
 def is_true_refusal(app, scope, name, said):
     if is_unfollowed(app, scope, name):
         return scope == "project" and "DEMO_" in said
+    if scope == "project" and name in KEPT_IN_PROJECTS.get(app, ()):
+        return False
     if name in EXPANDED.get(app, ()):
         return "expand" in said
     return name == "envempty" and name in IGNORED.get(app, ()) and "empty" in said

@@ -57,7 +57,7 @@ def test_each_transport_connects_with_exact_values_and_a_disabled_server_does_no
     add_stdio(machine, "back", *where)
     machine.ok("disable", "off", "faroff", "back", *where)
     machine.ok("enable", "back", *where)
-    run = client.connect(LATE)
+    run = client.connect_enabled(LATE)
     check_each_transport(run, EARLY if app == "cline" else LATE)
     assert "back" in run.connected
     assert not run.contacted & {"off", "faroff"}
