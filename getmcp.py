@@ -71,7 +71,7 @@ __all__ = [
     "get_server", "get_server_or_raise", "get_server_ids", "get_all_servers", "search_servers",
     "get_servers_by_category", "get_categories", "get_server_count",
     "generate", "generate_all", "serialize", "get_apps", "detect_apps", "install", "uninstall",
-    "list_installed", "update", "enable", "disable", "sync", "undo", "diagnose",
+    "list_installed", "update", "enable", "disable", "sync", "undo", "diagnose", "repair",
     "read_config_file", "write_config_file", "merge_server_into_config", "remove_server_from_config",
     "list_servers_in_config", "main",
 ]
@@ -388,7 +388,7 @@ _KINDS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "variable": (_matches(_VARIABLE), "letters, digits and underscores"),
     "variables": (_list_of(_matches(_VARIABLE)), "a list of variable names"),
     "link": (_is_link, "an http or https URL"),
-    "url": (_matches(r"(?:https?://[^\s/]|\$\{)\S*"), "an http or https URL"),
+    "url": (_matches(r"(?:https?://[^\s/]|(?:unix|pipe)://\S|\$\{)\S*"), "an http or https URL"),
 }
 
 
@@ -534,6 +534,10 @@ def _transport_of(url: str) -> str:
     address = url.partition("?")[0].partition("#")[0]
     segments = address.split("/")[3:]  # after the scheme and the host
     return "sse" if "sse" in segments else "http"
+
+
+def _is_socket(url: Any) -> bool:
+    return isinstance(url, str) and url.startswith(("unix:", "pipe:"))
 
 
 def _launch_data(server: Server) -> _Object:
@@ -770,7 +774,7 @@ _PLACEHOLDERS = {  # a mark -> its pattern, for lower-cased text. The mark spare
     "replace": r"\breplace[_-]?(?:me\b|with[\w-]+)",
     "change": r"\bchange[_-]?me\b",
     "insert": r"\binsert[_-][\w-]*(?:key|token|secret|password)\b",
-    "placeholder": r"^(?:\w+[_-])*placeholder(?:[_-]\w+)*$",
+    "placeholder": r"(?:^|(?<=bearer )|(?<=[:=]))(?:[a-z]+[_-])*placeholder(?:[_-][a-z]+)*(?=$|@)",
     "xxx": r"(?<![\w-])(?:[a-z0-9]{1,8}[_-]){0,3}x{3,}(?:[_-]x+)*(?![\w./-])",
     "***": r"(?<![\w*-])[\w-]*\*{3,}(?![\w*])",
     "...": r"(?<![\w./-])[\w-]{0,16}\.\.\.$",
@@ -1908,6 +1912,19 @@ def _align(old: list[Any], new: list[Any]) -> dict[int, int]:
     return pairs
 
 
+def _usual_cure(problem: str, before: str, after: str) -> str:
+    """What to do about a syntax error, given the text around it."""
+    if _regex(r"(?i)escape|string").search(problem) and "\\" in before + after.partition("\n")[0]:
+        return "In a Windows path, write each \\ as \\\\, or write / instead."
+    if "after the end of the document" in problem and after.lstrip(", \r\n").startswith(("{", '"')):
+        return "The file has two documents, or a brace that closes too early. Merge them into one object."
+    if "','" in problem and after.startswith(('"', "{", "[")):
+        return "A comma is missing before this."
+    if "','" in problem and not after:
+        return "A closing brace or bracket is missing."
+    return "The file was left alone. Correct it and try again."
+
+
 def _syntax_error(text: str, position: int, problem: str) -> GetmcpError:
     start = text.rfind("\n", 0, position) + 1
     line = text.count("\n", 0, position) + 1
@@ -1917,7 +1934,8 @@ def _syntax_error(text: str, position: int, problem: str) -> GetmcpError:
         if _encode(mark) in near:
             problem += f" (there is {name})"
             break
-    return GetmcpError(f"line {line}, column {column}: {problem}", "The file was left alone. Correct it and try again.")
+    cure = _usual_cure(problem, text[max(position - 2, 0) : position], text[position : position + 80])
+    return GetmcpError(f"line {line}, column {column}: {problem}", cure)
 
 
 class _Editor:
@@ -3603,6 +3621,14 @@ class _Pointer(NamedTuple):
     gives: str  # a template, with {} for the value. One that starts so takes only an absolute path
 
 
+class _Mistaken(NamedTuple):
+    """A neighbouring file, or an obsolete setting, where people put servers that the app does not look for."""
+
+    scope: str  # that they belong in
+    template: str  # under the app's folder for the user scope, and under the project for the others
+    root: _KeyPath = ("mcpServers",)
+
+
 class _Paths(NamedTuple):
     """Where an app's files are. Each column lists path templates, which _template_paths explains."""
 
@@ -3612,6 +3638,7 @@ class _Paths(NamedTuple):
     detect: tuple[str, ...] = ()  # by default, the user file's folder
     has_local_scope: bool = False  # the user file also holds servers per folder, under "projects"
     profile_list: str = ""  # the file that names the user's further profiles, as VS Code keeps it
+    mistaken: tuple[_Mistaken, ...] = ()
 
 
 class _Layout(NamedTuple):
@@ -3703,6 +3730,8 @@ class _Shape(NamedTuple):
     allow_all: Optional[list[str]] = None  # the allow list that allows every tool
     takes_one_filter: bool = False  # an allow list or a deny list, not both
     own_keys: dict[str, str] = {}  # its other keys and their kinds; they travel as extras
+    local_keys: dict[str, str] = {}  # and those that never travel
+    takes_sockets: bool = False  # unix:// and pipe:// URLs
     approval_keys: tuple[str, ...] = ("autoApprove", "alwaysAllow", "trust")  # they let tools run unasked
     exclusive_keys: dict[str, tuple[str, ...]] = {}  # "stdio" or "remote" -> keys that only it may have; "": neither
     ignored_keys: dict[str, str] = {}  # keys that look right and do nothing -> the canonical field that is meant
@@ -3751,6 +3780,40 @@ class _OAuth(NamedTuple):
     switch: _Object = {}  # keys without which the rest is not used
 
 
+class _StartFolder(enum.Enum):
+    """Where an app starts a server that has no working directory."""
+
+    UNKNOWN = enum.auto()  # as a rule the project, but that is not proven
+    PROJECT = enum.auto()
+    BESIDE_FILE = enum.auto()
+    HOME = enum.auto()
+    NOWHERE = enum.auto()  # in a folder of its own
+
+
+class _StartLimit(NamedTuple):
+    """How long an app waits for a server's first answer."""
+
+    seconds: float = 0  # by default; 0 if that is not known
+    keys: dict[str, float] = {}  # of an entry, which set it -> their unit in seconds
+    variable: str = ""  # that sets it in milliseconds
+
+
+class _PolicyKind(enum.Enum):
+    MATCHERS = enum.auto()  # allowedMcpServers and deniedMcpServers, by name, URL or command
+    IDENTITIES = enum.auto()  # a table of the only servers that may run
+    NAMES = enum.auto()  # mcp.allowed and mcp.excluded
+
+
+class _Policy(NamedTuple):
+    """An administrator's files, which getmcp only reads. Each is a path template."""
+
+    kind: _PolicyKind
+    managed: tuple[str, ...]  # the first that applies
+    user: tuple[str, ...] = ()  # the user's and the project's settings, whose lists count too
+    project: tuple[str, ...] = ()
+    exclusive: str = ""  # beside the managed file; if it is there, no other server loads
+
+
 class _Launch(NamedTuple):
     """How an app starts servers, and what its user has to do."""
 
@@ -3758,6 +3821,8 @@ class _Launch(NamedTuple):
     passes_environment: bool = True  # servers get all of its variables
     needs_cmd: bool = False  # on Windows, npx needs cmd /c
     needs_cmd_for_spaces: bool = False  # or only with an argument that has one
+    starts_in: _StartFolder = _StartFolder.UNKNOWN
+    start_limit: _StartLimit = _StartLimit()
     needs_restart: bool = True  # to see a change
     caution: str = ""  # said before writing
     login: str = ""  # how to sign in to an OAuth server
@@ -3778,6 +3843,7 @@ class _App(NamedTuple):
     variables: _Variables = _Variables()
     oauth: _OAuth = _OAuth()
     launch: _Launch = _Launch()
+    policy: Optional[_Policy] = None
     forms: dict[str, dict[str, _Object]] = {}  # a scope, a system or a file's ending -> the columns that differ there
     nested_form: dict[str, _Object] = {}  # the columns that differ when the file has this form's deeper root
     link: str = ""  # its one-click install URL, with fields that _install_link fills
@@ -3876,6 +3942,24 @@ _CLAUDE_OFF_LISTS = (
 _EXCLUDED = ("mcp", "excluded")
 _VIBE_TOKEN = ("api_key_env", "api_key_header", "api_key_format")
 _USES_OAUTH = {"auth": "oauth"}
+_OPENCODE_START = _StartLimit(30, {"timeout": 0.001})
+_CLAUDE_MISTAKEN = (
+    *(_Mistaken("user", name) for name in ("settings.json", "settings.local.json", "mcp.json", ".mcp.json")),
+    *(_Mistaken("project", f".claude/{name}") for name in ("settings.json", "mcp.json", ".mcp.json")),
+    _Mistaken("local", ".claude/settings.local.json"),
+)
+_VSCODE_MISTAKEN = (
+    _Mistaken("project", ".vscode/settings.json", ("mcp", "servers")),
+    *(_Mistaken(scope, template, (key,))
+      for scope, template in (("user", "settings.json"), ("project", ".vscode/settings.json"))
+      for key in ("mcpServers", "mcp.servers", "chat.mcp.servers", "github.copilot.chat.mcp.servers")),
+)
+
+
+def _managed(on_macos: str, on_linux: str, on_windows: str, file: str = "settings.json") -> tuple[str, ...]:
+    """An administrator's file on each system, given its folders."""
+    return (f"macos: /Library/Application Support/{on_macos}/{file}", f"linux: /etc/{on_linux}/{file}",
+            f"windows: {on_windows}/{file}")
 
 
 def _vscode(id: str, name: str, evidence: _Evidence, *, product: str, flatpak: str, server: str) -> _App:
@@ -3886,20 +3970,22 @@ def _vscode(id: str, name: str, evidence: _Evidence, *, product: str, flatpak: s
                              f"{{app}}/{product}/User?", f"linux: ~/.var/app/{flatpak}?/config/{product}/User",
                              f"~/{server}?/data/User", f"{{app}}/{product}/User"),
                      user=("mcp.json", "retired: settings.json"), project=(".vscode/mcp.json",),
-                     detect=(".", f"~/{server}"), profile_list="globalStorage/storage.json"),
+                     detect=(".", f"~/{server}"), profile_list="globalStorage/storage.json",
+                     mistaken=_VSCODE_MISTAKEN),
         file=_Layout(root=("servers",), tolerates=_STRICT),
         entry=_Shape(tags=_TAGGED, keys={**_CWD, **_ENV_FILE}, rules=_VSCODE_RULES,
                      own_keys={"dev": "object", "sandboxEnabled": "flag", "sandbox": "object"},
-                     approval_keys=("sandboxEnabled",)),
+                     approval_keys=("sandboxEnabled",), takes_sockets=True),
         variables=_Variables("${env:%s}", work_in=_LAUNCH_FIELDS, unsafe=r"\$\{(?:config|command):",
                              folders=_FOLDER_VARIABLES, has_prompts=True, never_at_start=("url",),
                              expands_tilde=("command", "args", "cwd"),
                              own_store="write ${input:ID}, for which it asks once and which it stores"),
         oauth=_OAuth("oauth.clientId"),
-        launch=_Launch(is_desktop=True, needs_restart=False,
+        launch=_Launch(is_desktop=True, needs_restart=False, starts_in=_StartFolder.PROJECT,
                        trust="accept the trust prompt when the server first starts"),
         forms={"settings.json": {"file": {"root": ("mcp", "servers")}},
-               "user": {"variables": {"failing_folders": _PROJECT_FOLDERS}}},
+               "user": {"variables": {"failing_folders": _PROJECT_FOLDERS},
+                        "launch": {"starts_in": _StartFolder.HOME}}},
         link=id + ":mcp/install?{named}",
     )
 
@@ -3934,10 +4020,12 @@ _APPS = (
         "claude-desktop", "Claude Desktop", _Evidence.DOCS,
         paths=_Paths(user=(f"$CLAUDE_USER_DATA_DIR/{_CLAUDE_FILE}", f"{_CLAUDE_MSIX}/{_CLAUDE_FILE}?",
                            f"{{app}}/Claude/{_CLAUDE_FILE}?", f"{_CLAUDE_MSIX}?/{_CLAUDE_FILE}",
-                           f"{{app}}/Claude/{_CLAUDE_FILE}")),
+                           f"{{app}}/Claude/{_CLAUDE_FILE}"),
+                     mistaken=(_Mistaken("user", "{app}/Claude/config.json"),)),
         file=_Layout(rejects=_STRICT),
         entry=_Shape(tags={"stdio": ""}, keys={"url": "", "headers": ""}),
-        launch=_Launch(is_desktop=True, passes_environment=False,
+        launch=_Launch(starts_in=_StartFolder.NOWHERE, start_limit=_StartLimit(60),
+                       is_desktop=True, passes_environment=False,
                        caution="Claude Desktop can overwrite an edit made while it runs. Quit it fully first.",
                        needs_cmd_for_spaces=True),
         forms={"windows": {"entry": {"rules": (
@@ -3950,7 +4038,8 @@ _APPS = (
         "claude-code", "Claude Code", _Evidence.CLIENT, aliases=("claude",),
         paths=_Paths(folder=("$CLAUDE_CONFIG_DIR", "~/.claude"),
                      user=("$CLAUDE_CONFIG_DIR/.claude.json", "~/.claude.json"), project=(".mcp.json",),
-                     detect=("$CLAUDE_CONFIG_DIR", "~/.claude"), has_local_scope=True),
+                     detect=("$CLAUDE_CONFIG_DIR", "~/.claude"), has_local_scope=True,
+                     mistaken=_CLAUDE_MISTAKEN),
         file=_Layout(tolerates=("bom",), rejects=("comments", "commas", "numbers")),
         entry=_Shape(tags=_TAGGED, tag_synonyms={"streamable-http": "http"}, tag_check=_TagCheck.NEEDED_FOR_URLS,
                      keys={"headersCommand": "headersHelper"}, timeout=_Timeout("timeout"),
@@ -3960,7 +4049,12 @@ _APPS = (
                                   "blanks this variable in a URL or a header", "Export it under another name."))),
         variables=_Variables("${%s}", work_in=_LAUNCH_FIELDS, has_defaults=True),
         oauth=_OAuth("oauth.clientId", "oauth.scopes", "oauth.callbackPort", joins_scopes=True),
-        launch=_Launch(login="run /mcp", trust="trust the folder and approve the server when it asks"),
+        launch=_Launch(starts_in=_StartFolder.PROJECT, start_limit=_StartLimit(30, variable="MCP_TIMEOUT"),
+                       login="run /mcp", trust="trust the folder and approve the server when it asks"),
+        policy=_Policy(_PolicyKind.MATCHERS, _managed("ClaudeCode", "claude-code", "$ProgramFiles/ClaudeCode",
+                                                      file="managed-settings.json"),
+                       user=("settings.json",), project=(".claude/settings.json", ".claude/settings.local.json"),
+                       exclusive="managed-mcp.json"),
     ),
     _vscode("vscode", "VS Code", _Evidence.CLIENT, product="Code", flatpak="com.visualstudio.code",
             server=".vscode-server"),
@@ -3970,7 +4064,8 @@ _APPS = (
             server=".vscodium-server"),
     _App(
         "cursor", "Cursor", _Evidence.DOCS,
-        paths=_Paths(user=("~/.cursor/mcp.json",), project=(".cursor/mcp.json",)),
+        paths=_Paths(user=("~/.cursor/mcp.json",), project=(".cursor/mcp.json",),
+                     mistaken=(_Mistaken("user", "{app}/Cursor/User/settings.json"),)),
         entry=_Shape(keys=_ENV_FILE),
         variables=_Variables("${env:%s}", work_in=_LAUNCH_FIELDS, folders=_FOLDER_VARIABLES),
         oauth=_OAuth("auth.CLIENT_ID", "auth.scopes"),
@@ -3983,7 +4078,8 @@ _APPS = (
                            f"$CLINE_DIR/data/{_CLINE_FILE}", f"~/.cline/data/{_CLINE_FILE}",
                            f"mirror: {{app}}/*/{_CLINE_STORAGE}/{_CLINE_FILE}",
                            f"mirror: ~/.vscode-server/data/{_CLINE_STORAGE}/{_CLINE_FILE}"),
-                     detect=("$CLINE_DATA_DIR", "$CLINE_DIR", "~/.cline", f"{{app}}/*/{_CLINE_STORAGE}")),
+                     detect=("$CLINE_DATA_DIR", "$CLINE_DIR", "~/.cline", f"{{app}}/*/{_CLINE_STORAGE}"),
+                     mistaken=(_Mistaken("user", "{app}/Code/User/settings.json", ("cline.mcpServers",)),)),
         file=_Layout(rejects=_STRICT, fails_as_a_whole=True, shares_lock=True),
         entry=_Shape(tags={"stdio": "", "http": "streamableHttp", "sse": "sse"}, tag_synonyms={"stdio": "stdio"},
                      tag_check=_TagCheck.SPELLING, untagged_url="sse", keys={**_CWD, "type": "transportType"},
@@ -4027,7 +4123,8 @@ _APPS = (
         file=_OPENCODE_FILE._replace(header={"$schema": "https://opencode.ai/config.json"}),
         entry=_OPENCODE_ENTRY,
         variables=_OPENCODE_VARIABLES,
-        launch=_Launch(login="run: opencode mcp auth {name}"),
+        launch=_Launch(starts_in=_StartFolder.PROJECT, start_limit=_OPENCODE_START,
+                       login="run: opencode mcp auth {name}"),
         nested_form={"file": {"root": ("mcp", "servers")},
                      "entry": {"initial": {}, "off_switch": _DISABLED, "timeout": None}},
     ),
@@ -4040,7 +4137,8 @@ _APPS = (
         entry=_Shape(tags=_NO_SSE, box=_Box("command", {"command": "path", "args": "args", "env": "env"}),
                      needs_args=True, timeout=_Timeout("timeout", 1000), off_switch=_ENABLED),
         oauth=_OAuth("oauth.client_id"),
-        launch=_Launch(is_desktop=True, needs_restart=False, trust="trust the folder"),
+        launch=_Launch(starts_in=_StartFolder.PROJECT, start_limit=_StartLimit(60),
+                       is_desktop=True, needs_restart=False, trust="trust the folder"),
     ),
     _App(
         "pycharm", "JetBrains AI Assistant", _Evidence.REPORTS, aliases=("jetbrains",),
@@ -4050,7 +4148,8 @@ _APPS = (
     ),
     _App(
         "codex", "Codex", _Evidence.CLIENT,
-        paths=_Paths(folder=("$CODEX_HOME", "~/.codex"), user=("config.toml",), project=(".codex/config.toml",)),
+        paths=_Paths(folder=("$CODEX_HOME", "~/.codex"), user=("config.toml",), project=(".codex/config.toml",),
+                     mistaken=(_Mistaken("user", "mcp.json"), _Mistaken("user", "config.json"))),
         file=_Layout("toml", root=("mcp_servers",), tolerates=("bom",), rejects=("numbers",), fails_as_a_whole=True),
         entry=_Shape(tags=_NO_SSE, timeout=_FLOAT_SECONDS, off_switch=_ENABLED,
                      keys={**_CWD, **_SNAKE_TOOLS, "headers": "http_headers", "headersCommand": "http_headers_helper"},
@@ -4061,12 +4160,20 @@ _APPS = (
                                                 "http_headers_helper", "oauth"),
                                      "": ("bearer_token",)},
                      rules=(_Rule(("name",), r"[^a-zA-Z0-9_:@/.-]",
-                                  "takes only letters, digits and _ : @ / . - in a name"),)),
+                                  "takes only letters, digits and _ : @ / . - in a name"),
+                            _Rule(("name",), r"^(?=.*[:@/.])[a-zA-Z0-9_:@/.-]+$",
+                                  "rejected : @ / and . in a name in its older versions", force=_Force.WARNING)),
+                     local_keys={"tools": "object"}, ignored_keys={"type": ""}),
         variables=_Variables(forward_key="env_vars", bearer_keys=("bearer_token_env_var",),
                              header_key="env_http_headers"),
         oauth=_OAuth("oauth.client_id", "scopes", "oauth.callback_port"),
-        launch=_Launch(passes_environment=False, login="run: codex mcp login {name}",
+        launch=_Launch(starts_in=_StartFolder.PROJECT,
+                       start_limit=_StartLimit(30, {"startup_timeout_sec": 1, "startup_timeout_ms": 0.001}),
+                       passes_environment=False, login="run: codex mcp login {name}",
                        trust="trust the folder when it asks"),
+        policy=_Policy(_PolicyKind.IDENTITIES, ("windows: $ProgramData/OpenAI/Codex/requirements.toml",
+                                                "macos: /etc/codex/requirements.toml",
+                                                "linux: /etc/codex/requirements.toml")),
     ),
     _App(
         "continue", "Continue", _Evidence.CLIENT, evidence_limit="its CLI",
@@ -4095,7 +4202,8 @@ _APPS = (
         "gemini-cli", "Gemini CLI", _Evidence.CLIENT, aliases=("gemini",),
         paths=_Paths(folder=("$GEMINI_CLI_HOME/.gemini", "~/.gemini"), user=("settings.json",),
                      project=(".gemini/settings.json",),
-                     detect=("installation_id", "oauth_creds.json", "tmp")),  # Antigravity makes the folder too
+                     detect=("installation_id", "oauth_creds.json", "tmp"),  # Antigravity makes the folder too
+                     mistaken=(_Mistaken("user", "mcp.json"), _Mistaken("project", ".gemini/mcp.json"))),
         file=_Layout(tolerates=("comments",), rejects=("commas", "bom", "numbers")),
         entry=_Shape(tags=_URLS_TAGGED, untagged_url="http", keys={**_GEMINI_KEYS, "url": "url|httpUrl"},
                      timeout=_Timeout("timeout"),
@@ -4106,7 +4214,11 @@ _APPS = (
                              escapes_in=("env", "headers"), dollar="\\$", expands_first=True,
                              own_store="set the variable in ~/.gemini/.env"),
         oauth=_GEMINI_OAUTH,
-        launch=_Launch(login="run /mcp auth {name}", trust="trust the folder when it asks"),
+        launch=_Launch(starts_in=_StartFolder.PROJECT, start_limit=_StartLimit(600, {"timeout": 0.001}),
+                       login="run /mcp auth {name}", trust="trust the folder when it asks"),
+        policy=_Policy(_PolicyKind.NAMES, ("$GEMINI_CLI_SYSTEM_SETTINGS_PATH",
+                                           *_managed("GeminiCli", "gemini-cli", "$ProgramData/gemini-cli")),
+                       user=("settings.json",), project=(".gemini/settings.json",)),
     ),
     _App(
         "kiro", "Kiro", _Evidence.DOCS,
@@ -4125,7 +4237,8 @@ _APPS = (
         "lmstudio", "LM Studio", _Evidence.DOCS,
         paths=_Paths(folder=("~/.cache/lm-studio?", "~/.lmstudio"),
                      user=(_Pointer("~/.lmstudio-home-pointer", (), "{}/mcp.json"), "mcp.json")),
-        launch=_Launch(is_desktop=True),
+        launch=_Launch(starts_in=_StartFolder.NOWHERE,
+                       is_desktop=True),
         link="lmstudio://add_mcp?name={name}&config={base64}",
     ),
     _App(
@@ -4146,7 +4259,8 @@ _APPS = (
         "copilot-cli", "Copilot CLI", _Evidence.CLIENT, aliases=("copilot",),
         paths=_Paths(folder=("$COPILOT_HOME", "~/.copilot"), user=("mcp-config.json",),
                      project=(".mcp.json?", ".github/mcp.json?", ".mcp.json"),
-                     detect=("config.json", "settings.json", "session-state")),  # VS Code makes the folder too
+                     detect=("config.json", "settings.json", "session-state"),  # VS Code makes the folder too
+                     mistaken=(_Mistaken("user", "mcp.json"),)),
         file=_Layout(tolerates=_LENIENT, rejects=("numbers",)),
         entry=_Shape(tags={**_TAGGED, "stdio": "local"},
                      tag_synonyms={"stdio": "stdio", "local": "stdio", "streamable-http": "http"},
@@ -4157,19 +4271,25 @@ _APPS = (
         variables=_Variables("${%s}", work_in=_LAUNCH_FIELDS, has_defaults=True, expands_bare=True,
                              expands_tilde=("cwd",)),
         oauth=_OAuth("oauthClientId", callback_port="auth.redirectPort"),
-        launch=_Launch(trust="trust the folder when it asks"),
+        launch=_Launch(starts_in=_StartFolder.PROJECT,
+                       trust="trust the folder when it asks"),
         forms={".mcp.json": _SHARED_FILE},
     ),
     _App(
         "qwen-code", "Qwen Code", _Evidence.CLIENT, aliases=("qwen",),
-        paths=_Paths(folder=("$QWEN_HOME", "~/.qwen"), user=("settings.json",), project=(".qwen/settings.json",)),
+        paths=_Paths(folder=("$QWEN_HOME", "~/.qwen"), user=("settings.json",), project=(".qwen/settings.json",),
+                     mistaken=(_Mistaken("user", "mcp.json"), _Mistaken("project", ".qwen/mcp.json"))),
         file=_Layout(tolerates=("comments", "bom", "numbers"), rejects=("commas",)),
         entry=_Shape(keys={**_GEMINI_KEYS, "url": "httpUrl", "sse": "url"}, timeout=_Timeout("timeout"),
                      off_lists=(_OffList("", _EXCLUDED, is_written=True, has_wildcards=True),
                                 _OffList("{user}", _EXCLUDED, has_wildcards=True))),
         variables=_Variables("${%s}", work_in=_LAUNCH_FIELDS, expands_bare=True),
         oauth=_GEMINI_OAUTH,
-        launch=_Launch(trust="run: qwen mcp approve {name}"),
+        launch=_Launch(starts_in=_StartFolder.PROJECT,
+                       trust="run: qwen mcp approve {name}"),
+        policy=_Policy(_PolicyKind.NAMES, ("$QWEN_CODE_SYSTEM_SETTINGS_PATH",
+                                           *_managed("QwenCode", "qwen-code", "$ProgramData/qwen-code")),
+                       user=("settings.json",), project=(".qwen/settings.json",)),
     ),
     _App(
         "devin", "Devin", _Evidence.REPORTS,
@@ -4216,7 +4336,8 @@ _APPS = (
         file=_OPENCODE_FILE,
         entry=_OPENCODE_ENTRY._replace(keys={"args": "", "env": "environment"}, ignored_keys=_CWD),
         variables=_OPENCODE_VARIABLES,
-        launch=_Launch(needs_cmd=True),
+        launch=_Launch(starts_in=_StartFolder.PROJECT, start_limit=_OPENCODE_START,
+                       needs_cmd=True),
         forms={"project": {
             "variables": {"work_in": (), "inherits": True},
             "entry": {"rules": (_Rule(_VALUES, r"\{(?:env|file):", "forbids references in a project's file"),)},
@@ -4231,6 +4352,7 @@ _APPS = (
                      off_switch=_DISABLED, own_keys={"oauth": "flag"}),
         # Newer releases expand arguments too, so literal text there is guarded all the same.
         variables=_Variables("${%s}", work_in=("env", "headers"), expands_bare=True, unsafe=r"[$`]|\\\\"),
+        launch=_Launch(starts_in=_StartFolder.PROJECT, start_limit=_StartLimit(keys={"timeout": 1})),
     ),
     _App(
         "droid", "Droid", _Evidence.CLIENT,
@@ -4239,7 +4361,8 @@ _APPS = (
                      off_switch=_DISABLED, own_keys={"connectTimeout": "number"},
                      ignored_keys={"timeoutMs": "timeout", **_CWD}),
         variables=_Variables("${%s}", work_in=("env", "headers"), has_defaults=True),
-        launch=_Launch(needs_restart=False),
+        launch=_Launch(starts_in=_StartFolder.PROJECT, start_limit=_StartLimit(keys={"connectTimeout": 0.001}),
+                       needs_restart=False),
     ),
     _App(
         "warp", "Warp", _Evidence.SOURCE,
@@ -4276,7 +4399,8 @@ _APPS = (
                      command_form=_CommandForm.LIST_OF_ONE, timeout=_FLOAT_SECONDS, off_switch=_DISABLED,
                      own_keys={"startup_timeout_sec": "number"}),
         variables=_Variables(bearer_keys=_VIBE_TOKEN),
-        launch=_Launch(passes_environment=False, trust="trust the folder"),
+        launch=_Launch(starts_in=_StartFolder.PROJECT,
+                       passes_environment=False, trust="trust the folder"),
     ),
     _App(
         "kimi-code", "Kimi Code", _Evidence.CLIENT,
@@ -4286,7 +4410,8 @@ _APPS = (
                      keys={**_CWD, **_CAMEL_TOOLS}, timeout=_Timeout("toolTimeoutMs"), off_switch=_ENABLED,
                      own_keys={"startupTimeoutMs": "number"}),
         variables=_Variables(bearer_keys=("bearerTokenEnvVar",)),
-        launch=_Launch(trust="trust the folder"),
+        launch=_Launch(starts_in=_StartFolder.PROJECT,
+                       trust="trust the folder"),
         forms={"project": {"variables": {"inherits": True}}},
     ),
     _App(
@@ -4302,7 +4427,8 @@ _APPS = (
         variables=_Variables("${%s}", work_in=_VALUES, has_defaults=True, expands_bare=True,
                              escapes_in=("args", "env", "headers"), dollar="$$$$",
                              bearer_keys=("bearer_token_env_var",)),
-        launch=_Launch(trust="trust the folder"),
+        launch=_Launch(starts_in=_StartFolder.PROJECT,
+                       trust="trust the folder"),
         forms={"user": {"entry": {"switches_both": True}}},
     ),
     _App(
@@ -4319,7 +4445,8 @@ _APPS = (
                                   force=_Force.NOTE),)),
         variables=_Variables("${%s}", work_in=("args", "env", "url", "headers"), only_at_start=("env",)),
         oauth=_OAuth("oauthClientId"),
-        launch=_Launch(needs_restart=False),
+        launch=_Launch(starts_in=_StartFolder.BESIDE_FILE,
+                       needs_restart=False),
     ),
     _App(
         "hermes", "Hermes Agent", _Evidence.CLIENT,
@@ -4333,7 +4460,8 @@ _APPS = (
                      own_keys={"connect_timeout": "number"}),
         variables=_Variables("${%s}", work_in=_VALUES, unsafe=r"\$\{env:"),
         oauth=_OAuth("oauth.client_id", "oauth.scope", "oauth.redirect_port", joins_scopes=True, switch=_USES_OAUTH),
-        launch=_Launch(passes_environment=False),
+        launch=_Launch(start_limit=_StartLimit(60, {"connect_timeout": 1}),
+                       passes_environment=False),
     ),
     _App(
         "openclaw", "OpenClaw", _Evidence.CLIENT,
@@ -4366,7 +4494,8 @@ _APPS = (
         variables=_Variables("${%s}", work_in=("env", "headers"), expands_bare=True, escapes_in=("env", "headers"),
                              dollar="$$", command_mark="!"),
         oauth=_OAuth("oauth.clientId", "oauth.scope", "oauth.callbackPort", joins_scopes=True),
-        launch=_Launch(trust="trust the project"),
+        launch=_Launch(starts_in=_StartFolder.PROJECT,
+                       trust="trust the project"),
     ),
     _App(
         "qoder", "Qoder CLI", _Evidence.CLIENT,
@@ -4377,7 +4506,9 @@ _APPS = (
                      keys={**_without(_GEMINI_KEYS, ["description"]), "headersCommand": "headersHelper"}),
         variables=_Variables("${%s}", work_in=_LAUNCH_FIELDS, has_defaults=True, expands_bare=True),
         oauth=_OAuth("oauth.clientId", callback_port="oauth.callbackPort"),
-        forms={".mcp.json": _SHARED_FILE},
+        launch=_Launch(starts_in=_StartFolder.PROJECT),
+        forms={".mcp.json": {**_SHARED_FILE,
+                             "variables": {"work_in": ("env", "headers", "url"), "expands_bare": False}}},
     ),
     _App(
         "codebuddy", "CodeBuddy Code", _Evidence.SOURCE,
@@ -4422,7 +4553,8 @@ _APPS = (
         file=_Layout(rejects=_STRICT),
         entry=_Shape(tags=_URLS_TAGGED, tag_check=_TagCheck.NEEDED_FOR_URLS, tag_synonyms={"stdio": "stdio"},
                      required={"command": "", "args": []}, initial={"active": True}, off_switch={"active": False}),
-        launch=_Launch(is_desktop=True),
+        launch=_Launch(starts_in=_StartFolder.NOWHERE,
+                       is_desktop=True),
     ),
     _App(
         "rovo-dev", "Rovo Dev CLI", _Evidence.DOCS,
@@ -4504,6 +4636,12 @@ def _project_folder(host: Host) -> str:
     return _nearest(host, _MANIFEST) or host.cwd
 
 
+def _reading_host(host: Host) -> Host:
+    """The host as seen from the repository's root, if it is below that and no manifest says where the project is."""
+    root = None if _nearest(host, _MANIFEST) else _nearest(host, ".git")
+    return host._replace(cwd=root) if root else host
+
+
 def _folder_value(host: Host, variable: str) -> str:
     folder = _project_folder(host)
     values = {
@@ -4563,6 +4701,7 @@ class _Place(NamedTuple):
     path: str
     role: _Role = _Role.MAIN
     is_named: bool = False  # by --config
+    project: str = ""  # the folder that a project's file belongs to
 
 
 def _template_paths(host: Host, template: str, base: str) -> list[tuple[_Role, str]]:
@@ -4658,7 +4797,12 @@ def _place(host: Host, app: _App, scope: str, path: str, role: _Role = _Role.MAI
             app = app.varied(**columns)
     if scope == "local":
         app = app.varied(file={"root": ("projects", _local_key(host), *app.file.root)})
-    return _Place(app, scope, path, role)
+    return _Place(app, scope, path, role, project=_project_folder(host) if scope == "project" else "")
+
+
+def _host_at(host: Host, place: _Place) -> Host:
+    """The host as seen from a file's own project."""
+    return host._replace(cwd=place.project) if place.project else host
 
 
 def _in_nested_form(app: _App, entries: _Object) -> _App:
@@ -5095,6 +5239,7 @@ class _Reading(NamedTuple):
     bridge: Optional[_Bridge]
     is_wrapped: bool  # in cmd /c
     spellings: _Spellings
+    started: Server  # what the app itself starts or contacts, but for cmd /c
 
     @property
     def launch(self) -> Server:
@@ -5323,7 +5468,7 @@ def _read_entry(app: _App, entry: _Object) -> _Reading:
     if is_wrapped:
         server = replace(server, command=server.args[1], args=server.args[2:])
     bridge = _unbridged(server)
-    return _Reading(bridge.remote if bridge else server, bridge, is_wrapped, spellings)
+    return _Reading(bridge.remote if bridge else server, bridge, is_wrapped, spellings, server)
 
 
 def _is_wrapped(server: Server) -> bool:
@@ -5396,6 +5541,7 @@ class _Problem(NamedTuple):
     text: str
     is_error: bool = True  # the server will not load or start
     fix: str = ""
+    repair: Optional[_Object] = None  # see the section Repairs
 
 
 def _shape_problems(app: _App, entry: _Object) -> Iterator[_Problem]:
@@ -5450,6 +5596,8 @@ def _tag_problems(app: _App, tag: str, transport: str) -> Iterator[_Problem]:
 
 def _value_problems(app: _App, flat: _Object) -> Iterator[_Problem]:
     shape = app.entry
+    if _is_socket(_lookup(app, flat, "url")) and not shape.takes_sockets:
+        yield _Problem("wrong-value", f"{app.name} cannot connect to a socket")
     if shape.command_form is _CommandForm.LIST_WITH_ARGS and isinstance(_lookup(app, flat, "command"), str):
         yield _Problem("wrong-value", "the command must be a list, with its arguments")
     if "numbers" not in app.file.tolerates:
@@ -5459,6 +5607,7 @@ def _value_problems(app: _App, flat: _Object) -> Iterator[_Problem]:
                 yield _Problem("wrong-value", text, is_error="numbers" in app.file.rejects)
     kinds = {
         **shape.own_keys,
+        **shape.local_keys,
         **dict.fromkeys(shape.off_switch, "flag"),
         **dict.fromkeys(app.variables.bearer_keys, "text"),
         app.variables.header_key: "env",
@@ -5587,6 +5736,7 @@ class _Writing(NamedTuple):
     inline_secrets: bool = False
     absolute: bool = False
     ask: Callable[[str], Optional[str]] = lambda name: None  # for the value of a variable that is not set
+    is_revision: bool = False  # only what was asked for changes
     is_preview: bool = False  # for showing: placeholders stand for this machine's values
 
 
@@ -5709,7 +5859,11 @@ class _Speller:
 # == Writing ===========================================================================================================
 
 _CMD_SYNTAX = r'[&|<>^%"\r\n]'  # what cmd.exe would act on
-_VERSION_MANAGERS = r"[/\\]\.?(?:nvm|fnm|fnm_multishells|volta|asdf|mise|nodenv|nodebrew|pyenv)[/\\]"
+# Folders that a shell's start-up files put on PATH: those of version managers, and of installers for one user.
+_SHELL_ONLY_FOLDER = (
+    r"[/\\](?:\.?(?:nvm|fnm|fnm_multishells|volta|asdf|mise|nodenv|nodebrew|pyenv)"
+    r"|\.(?:local|cargo|bun|deno)[/\\]bin)[/\\]"
+)
 _DROPPED = {  # a field -> what a note calls it, and what follows from its loss
     "cwd": ("working directory", ""),
     "description": ("description", ""),
@@ -5787,12 +5941,12 @@ def _with_full_path(host: Host, server: Server) -> Server:
     return replace(server, command=os.path.join(folder, os.path.basename(path)), env=env)
 
 
-def _is_managed(host: Host, app: _App, server: Server) -> bool:
-    """Whether a desktop app may miss a command, because a version manager adds it to the shell's PATH only."""
+def _is_shell_only(host: Host, app: _App, server: Server) -> bool:
+    """Whether a desktop app may miss a command, because only the shell has its folder on PATH."""
     if not app.launch.is_desktop or "PATH" in server.env:
         return False
     path = _which(host, server.command or "")
-    return bool(path and path != server.command and _regex(_VERSION_MANAGERS).search(path))
+    return bool(path and path != server.command and _regex(_SHELL_ONLY_FOLDER).search(path))
 
 
 def _is_bearer_token(header: str, format: str) -> bool:
@@ -5809,6 +5963,10 @@ class _Writer:
         self.before = None if existing is None else _or_none(_read_entry, app, existing)
         self.notes: list[str] = []
         self.speller = _Speller(app, writing, self.before.spellings if self.before else {}, self.note)
+
+    def forget_spellings(self) -> None:
+        """Have every value spelled afresh, though the file has it already."""
+        self.speller.spellings = {}
 
     def note(self, text: str) -> None:
         if text not in self.notes:
@@ -5867,6 +6025,7 @@ class _Writer:
         is_stdio = app.key("command") in fresh
         is_same_kind = self.before is not None and bool(self.before.launch.command) == is_stdio
         owned = {*_owned_keys(app), *app.entry.exclusive_keys.get("", ()), *extras}
+        owned.update(key for key, kind in app.entry.local_keys.items() if not _KINDS[kind][0](old.get(key)))
         if not is_same_kind:
             owned.update(key for key in old if _known_keys().get(key) in _LAUNCH_FIELDS)
         elif app.variables.must_be_listed and not is_stdio:
@@ -5885,6 +6044,8 @@ class _Writer:
         """The server as this app can start it: bridged, wrapped, or with the command's full path."""
         app = self.app
         bridge = self.before.bridge if self.before else None
+        if _is_socket(server.url) and not app.entry.takes_sockets:
+            raise _Unsupported(f"{app.name} cannot connect to a socket")
         if server.url and (bridge or not app.speaks(server.transport)):
             if not bridge:
                 self.note(
@@ -5904,15 +6065,16 @@ class _Writer:
             return server
         if self.writing.absolute:
             return _with_full_path(self.writing.host, server)
-        if not self.writing.is_preview and _is_managed(self.writing.host, app, server):
-            self.note(f"{app.name} may not find {server.command}, which a version manager provides; use --absolute")
+        if not self.writing.is_preview and _is_shell_only(self.writing.host, app, server):
+            self.note(f"{app.name} may not find {server.command}, which only your shell has on PATH; use --absolute")
         return self.wrapped(server) if server.command in _BATCH_COMMANDS and self.needs_cmd(server) else server
 
     def needs_cmd(self, server: Server) -> bool:
         launch = self.app.launch
+        is_windows = self.writing.host.platform == "windows"
         if self.before and self.before.is_wrapped:
-            return True
-        if self.writing.host.platform != "windows" or self.writing.scope == "project":  # shared with other systems
+            return is_windows or self.writing.is_revision
+        if not is_windows or self.writing.scope == "project":  # which is shared with other systems
             return False
         # Node's own path has a space as a rule, and with a second pair of quotes cmd.exe strips the wrong ones.
         return launch.needs_cmd or (launch.needs_cmd_for_spaces and any(" " in word for word in server.args))
@@ -6329,6 +6491,7 @@ class _Entries:
         self.file = file
         self.root = root
         self.name_key = name_key
+        self.goes_when_empty = name_key == _BY_ITSELF
         self.edits: dict[str, _Edit] = {}
         self.by_name: Optional[_Object] = None
         self.indexes: dict[Callable[[str, Any], str], dict[str, list[str]]] = {}
@@ -6468,7 +6631,9 @@ class _File:
         return self.node_maps[entries.root]
 
     def edited(self) -> list[_Entries]:
-        return [entries for entries in self.roots.values() if entries.edits]
+        """The outer roots first, since one may hold another."""
+        edited = [entries for entries in self.roots.values() if entries.edits]
+        return sorted(edited, key=lambda entries: len(entries.root))
 
     def recall(self, hunks: Iterable[Sequence[Any]]) -> None:
         """Bring back earlier text, with its comments and its order, if that gives the data that the edits do."""
@@ -6488,7 +6653,7 @@ class _File:
                 if self.document.editor.root.style == "blank":
                     values = {**{(key,): value for key, value in self.kind.header.items()}, **values}
                 for entries in self.edited():
-                    if entries.name_key == _BY_ITSELF and not values[entries.root]:  # it leaves no trace
+                    if entries.goes_when_empty and entries.root and not values[entries.root]:
                         values[entries.root] = _ABSENT
                 self.result, self.hunks = self.document.edited(values)
 
@@ -6499,7 +6664,14 @@ class _File:
             differing = keys ^ _top_level_keys(self.document)
             if keys and () not in values and differing - {root[0] for root in values}:
                 return False
-            return all(_same(_unordered(candidate.get(root)), _unordered(value)) for root, value in values.items())
+            for root, value in values.items():
+                found = candidate.get(root)
+                if inner := [other[len(root)] for other in values if other[: len(root)] == root and other != root]:
+                    found = _without(found or {}, inner)
+                    value = _without(value, inner)
+                if not _same(_unordered(found), _unordered(value)):
+                    return False
+            return True
         return False
 
     def write(self, host: Host) -> None:
@@ -7831,7 +8003,7 @@ _CANONICAL_VARIABLES = {
 
 def _every_spelling(entry: _Object) -> dict[str, str]:
     """The `keys` column of an app that reads every app's keys."""
-    keys = {"type": "transport|transportType", "description": "description"}
+    keys = {"type": "transport|transportType", "description": "description", "token": "apiKey|bearer_token"}
     for canonical in (*_LAUNCH_FIELDS, "allowTools", "denyTools", "envFile", "headersCommand"):
         spellings = [canonical, *(key for key, meant in _known_keys().items() if meant == canonical)]
         if canonical.endswith("Tools"):  # under some of these keys, other apps keep a map
@@ -8779,6 +8951,9 @@ class _Channel:
     def evidence(self) -> list[str]:
         return []
 
+    def offers_login(self) -> bool:
+        return False
+
     def request(self, method: str, params: _Object) -> _Object:
         self.step = method
         self.last_id += 1
@@ -8992,6 +9167,7 @@ class _HttpChannel(_Channel):
     """Streamable HTTP: each message is a POST, answered by JSON or by a stream of events."""
 
     session = ""
+    challenge = ""  # the WWW-Authenticate of a 401
 
     def call(self, method: str, headers: dict[str, str], message: Optional[_Object] = None, url: str = "") -> Any:
         """One HTTP request. Headers with no value are left out."""
@@ -9008,7 +9184,23 @@ class _HttpChannel(_Channel):
         summary = f"HTTP {response.status} {response.reason}"
         if detail := _text_in(_dig(reply, ("error",)), "message"):
             summary += f" ({detail})"
+        if response.status == 401:
+            self.challenge = response.headers.get("WWW-Authenticate", "")
         raise _Refused(summary, status=response.status)
+
+    def offers_login(self) -> bool:
+        """After a 401: whether there is any sign of OAuth."""
+        if self.server.oauth or _regex(r"(?i)bearer|resource_metadata").search(self.challenge):
+            return True
+        url = self.server.url or ""
+        path = "/" + "/".join(url.partition("?")[0].split("/")[3:])
+        for name in ("oauth-protected-resource" + path, "oauth-protected-resource", "oauth-authorization-server"):
+            with contextlib.suppress(GetmcpError):
+                response = _open_url(_joined_url(url, "/.well-known/" + name), {}, {}, timeout=5)
+                metadata = _json_or_none(b"".join(_chunks(response, seconds=5)))
+                if _dig(metadata, ("authorization_servers",)) or _dig(metadata, ("authorization_endpoint",)):
+                    return True
+        return False
 
     def exchange(self, message: _Object) -> Iterator[Any]:
         method = message.get("method", "") if self.version == _MODERN else ""
@@ -9300,6 +9492,7 @@ class Finding:
     message: str
     fix: str = ""
     code: str = ""  # a stable word for its kind
+    repair: Optional[_Object] = None  # what `doctor --fix` would do: an "action", and what that needs
 
 
 class _Declined(GetmcpError):
@@ -9515,6 +9708,7 @@ class _Job:
         self.followed_links: dict[str, bool] = {}
         self.placed: dict[tuple[str, str], _Place] = {}  # where servers were put, by app and path
         self.findings: list[Finding] = []  # of trying them
+        self.policies: dict[str, tuple[str, _Object]] = {}  # by app
         self.typed_variables: dict[str, Optional[str]] = {}
         self.logins: set[str] = set()  # servers that the user must sign in to
         self.wanted_variables: dict[str, list[str]] = {}  # server -> the variables that project files now refer to
@@ -9864,9 +10058,14 @@ def _check_name_is_free(app: _App, name: str, entries: _Entries) -> None:
         raise GetmcpError(f"{app.name} cannot tell {name!r} from {clash!r}", "Use --name NAME.", "conflict")
 
 
-def _written_entry(job: _Job, change: Change, place: _Place, server: Server, existing: Optional[_Object]) -> _Object:
+def _written_entry(
+    job: _Job, change: Change, place: _Place, server: Server, existing: Optional[_Object], *, is_revision: bool = False
+) -> _Object:
     request = job.request
-    writing = _Writing(job.host, place.scope, job.exports, request.inline_secrets, request.absolute, job.ask_for)
+    host = _host_at(job.host, place)
+    writing = _Writing(
+        host, place.scope, job.exports, request.inline_secrets, request.absolute, job.ask_for, is_revision
+    )
     job.secrets.learn(_launch_data(server))
     writer = _Writer(place.app, writing, existing)
     entry = writer.entry(change.server, server)
@@ -9987,7 +10186,8 @@ def _revise(job: _Job, item: _Installed, revised: Callable[[Server], Server]) ->
     with job.plan.change(item.place, item.name) as change:
         item = job.inventory.find(item.place, item.name) or item  # an app that shares the file may have come first
         server = revised(item.server())
-        _replace_entry(job, change, item, _written_entry(job, change, item.place, server, item.entry))
+        entry = _written_entry(job, change, item.place, server, item.entry, is_revision=True)
+        _replace_entry(job, change, item, entry)
         _add_prompts(job, change, item.place, server)
         _note_exposure(job, change, item.place)
 
@@ -10745,6 +10945,130 @@ class _Installer:
         return self.answered[candidate.name]
 
 
+# == Switch ============================================================================================================
+# disable and enable: by a key in the entry, by the app's own list of names, or failing both by parking the entry.
+
+
+def _switched_off(app: _App, entry: _Object) -> _Object:
+    key, off = next(iter(app.entry.off_switch.items()))
+    return {**entry, key: off}
+
+
+def _switched_on(app: _App, entry: _Object) -> _Object:
+    """A switch that `disable` had to add stands last, and goes again. Any other is flipped where it is."""
+    plain_keys = [key for key, value in entry.items() if not isinstance(value, dict)]  # TOML puts tables last
+    entry = dict(entry)
+    for key, off in app.entry.off_switch.items():
+        if entry.get(key) is not off:
+            continue
+        if key == plain_keys[-1] and key not in app.entry.initial and key not in app.entry.required:
+            del entry[key]
+        else:
+            entry[key] = not off
+    return entry
+
+
+def _park(job: _Job, change: Change, item: _Installed) -> None:
+    app = item.place.app
+    entries = job.inventory.entries(item.place)
+    parked = job.inventory.parked(item.place)
+    waiting = job.inventory.find_parked(item.place, item.name)
+    if waiting and not _same(waiting.entry, item.entry):
+        message = f"a different {item.name!r} is already disabled"
+        refusal = GetmcpError(message, "Pass --force to discard that one.", "conflict")
+        job.check_replacement(change, app.name, entries, _Edit(waiting.entry, item.entry), refusal)
+    document = entries.file.document
+    with _about(entries.file.path, "uneditable"):
+        others = _with_entries(document.get(entries.root), entries.name_key, {item.name: None})
+        _, hunks = document.edited({entries.root: others})
+    record = {"entry": item.entry, "source": entries.text_of(item.name), "hunks": [list(hunk) for hunk in hunks]}
+    _store_entry(job, change, item.place, None)
+    job.store(change, parked, item.name, record)
+    entries.file.needs.append(parked.file)
+    change.notes.append(f"{app.name} has no off switch, so the entry waits in getmcp's config folder")
+    if item.place.scope == "project":
+        change.notes.append("whoever shares this file loses the entry too, if you commit it so")
+
+
+def _unpark(job: _Job, change: Change, item: _Installed) -> None:
+    entries = job.inventory.entries(item.place)
+    parked = job.inventory.parked(item.place)
+    record = parked.original(item.name)
+    if item.name not in entries.edits:
+        entries.file.recall([] if entries.file.edited() else record.get("hunks", ()))
+    text = record.get("source", "")
+    if "was" in record:
+        text = _revised_text(text, entries.file.kind.format, record["was"], item.entry)
+    _store_entry(job, change, item.place, _Verbatim(item.entry, text))
+    job.store(change, parked, item.name, None)
+    parked.file.needs.append(entries.file)
+
+
+def _revised_text(text: str, format: str, old: _Object, new: _Object) -> str:
+    """The text of an entry, edited as the entry was, so that its comments stay."""
+    root = ("entry",)
+    with contextlib.suppress(GetmcpError):
+        document, _ = _Document("", format).edited({root: {"other": {"key": ""}}})
+        document, _ = document.edited({(*root, "name"): _Verbatim(old, text)})
+        document, _ = document.edited({(*root, "name"): new})
+        if node := document.node((*root, "name")):
+            return document.editor.text_of(node)
+    return ""
+
+
+def _turn_on(job: _Job, change: Change, item: _Installed) -> None:
+    app = item.place.app
+    for mark in item.off_marks:
+        if mark.name.strip().lower() != item.name.lower():
+            message = f"the pattern {mark.name!r} in {mark.entries.file.path} switches it off, and others with it"
+            raise _Unsupported(message, "Change that by hand.")
+    if item.is_parked:
+        _unpark(job, change, item)
+    elif not _is_enabled(app, item.entry):
+        _store_entry(job, change, item.place, _switched_on(app, item.entry))
+    for mark in item.off_marks:
+        job.store_beside(change, mark.entries, mark.name, None)
+
+
+def _turn_off(job: _Job, change: Change, item: _Installed) -> None:
+    shape = item.place.app.entry
+    off_list = next((off_list for off_list in shape.off_lists if off_list.is_written), None)
+    if off_list:
+        name = item.name.lower() if off_list.folds_case else item.name
+        job.store_beside(change, job.inventory.off_entries(item.place, off_list), name, off_list.marker or name)
+    if shape.off_switch and (shape.switches_both or not off_list):
+        _store_entry(job, change, item.place, _switched_off(item.place.app, item.entry))
+    elif not off_list:
+        _park(job, change, item)
+
+
+def _set_enabled(job: _Job, item: _Installed, *, on: bool) -> None:
+    with job.plan.change(item.place, item.name) as change:
+        if on != item.is_enabled:
+            turn = _turn_on if on else _turn_off
+            turn(job, change, item)
+            change.status = "updated"
+
+
+def _switch(job: _Job, names: Sequence[str], *, on: bool) -> None:
+    items, missing = job.installed(names)
+    for name, error in missing.items():
+        if on and (path := job.inventory.stranded(name)):
+            error.hint = f"One was disabled in another folder, or one since moved. Its entry is in {path}"
+        raise error
+    for item in items:
+        _set_enabled(job, item, on=on)
+    verb = "enable" if on else "disable"
+    apps = _unique((item.place.app for item in items), lambda app: app.id)
+
+    def approve() -> None:
+        job.caution(apps)
+        if not job.has_named:
+            job.get_consent(_Consent(f"{verb.title()} in {', '.join(app.name for app in apps)}?"))
+
+    job.finish(f"{verb} {' '.join(names)}", approve, loses_nothing=True)
+
+
 # == Findings ==========================================================================================================
 
 _LEVELS = ("error", "warning", "ok")
@@ -10752,36 +11076,45 @@ _MAX_MESSAGE_LINE = 400  # characters
 _BY_HAND = "Correct the entry by hand."
 
 
-def _finding(place: _Place, name: Optional[str], problem: _Problem) -> Finding:
-    level = "error" if problem.is_error else "warning"
-    return Finding(level, place.app.id, place.path, name, problem.text, problem.fix, problem.code)
+def _error(code: str, text: str, cure: Union[str, _Object]) -> _Problem:
+    """`cure` is a repair, if there is one right answer; or else what the user can do."""
+    if isinstance(cure, str):
+        return _Problem(code, text, fix=cure)
+    return _Problem(code, text, repair=cure)
 
 
-def _error(code: str, text: str, fix: str) -> _Problem:
-    return _Problem(code, text, is_error=True, fix=fix)
+def _warning(code: str, text: str, cure: Union[str, _Object]) -> _Problem:
+    return _error(code, text, cure)._replace(is_error=False)
 
 
-def _warning(code: str, text: str, fix: str) -> _Problem:
-    return _Problem(code, text, is_error=False, fix=fix)
-
-
-def _command_for(item: _Installed, verb: str, *options: str) -> str:
-    """A getmcp command for just this entry."""
-    place = item.place
-    words = ["getmcp", verb, item.name, "--app", place.app.id, "--scope", place.scope]
+def _command_at(place: _Place, verb: str, name: str, *options: str) -> str:
+    """A getmcp command for just one entry."""
+    words = ["getmcp", verb, name, "--app", place.app.id, "--scope", place.scope]
     if place.role is not _Role.MAIN or place.is_named:
         words += ["--config", place.path]
     return _command_line(*words, *options)
 
 
-def _rewrite_fix(item: _Installed) -> str:
-    """Importing an entry from its own file writes it again in the app's shape, if it can be understood at all."""
-    try:
-        server = _read_entry(*_in_any_dialect(item.place.app, item.entry)).server
-        _Writer(item.place.app, _Writing(Host("", "", "", {}), is_preview=True)).entry(item.name, server)
-    except GetmcpError:
-        return _BY_HAND
-    return _command_for(item, "add", "--from", item.place.path, "--force")
+def _command_for(item: _Installed, verb: str, *options: str) -> str:
+    return _command_at(item.place, verb, item.name, *options)
+
+
+def _printed_fix(place: _Place, name: str, repair: _Object) -> str:
+    """The plainest command that makes a repair."""
+    if repair["action"] == "absolute":
+        return _command_at(place, "update", name, "--absolute")
+    if repair["action"] == "set" and list(repair["fields"]) in (["timeout"], ["transport"]):
+        ((key, value),) = repair["fields"].items()
+        return _command_at(place, "update", name, f"--{key}", str(value))
+    if repair["action"] == "move" and repair["path"] != place.path and repair["root"] == ["mcpServers"]:
+        return _command_at(place, "add", name, "--from", repair["path"])
+    return _command_at(place, "doctor", name, "--fix")
+
+
+def _finding(place: _Place, name: Optional[str], problem: _Problem) -> Finding:
+    level = "error" if problem.is_error else "warning"
+    fix = _printed_fix(place, name or "", problem.repair) if problem.repair else problem.fix
+    return Finding(level, place.app.id, place.path, name, problem.text, fix, problem.code, problem.repair)
 
 
 def _presentable(finding: Finding, secrets: _Secrets) -> Finding:
@@ -10789,18 +11122,509 @@ def _presentable(finding: Finding, secrets: _Secrets) -> Finding:
     message = "\n".join(map(_printable, finding.message.split("\n")))
     is_servers_own = finding.code in ("connected", "no-connection")
     message = secrets.hide_in_text(message, is_output=True) if is_servers_own else secrets.hide(message)
+    message = "\n".join(_fit(line, _MAX_MESSAGE_LINE) for line in message.split("\n"))
     fix = secrets.hide(finding.fix)
     if fix != finding.fix and fix.startswith("getmcp "):  # pasting it would write the mask
         fix = _BY_HAND
-    return replace(finding, message="\n".join(_fit(line, _MAX_MESSAGE_LINE) for line in message.split("\n")), fix=fix)
+    return replace(finding, message=message, fix=fix, repair=secrets.masked(finding.repair))
+
+
+# == Repairs ===========================================================================================================
+# A repair is data: an action and what it needs. None guesses a secret, starts anything, or deletes a server.
+#
+#     rewrite    read the entry as any app would mean it, and write it in this app's shape, without other apps' keys
+#     set        give it these canonical `fields`; null takes one out
+#     keys       give it these of the app's own `keys`; null takes one out
+#     absolute   write its command's full path
+#     disable    switch it off in the app's way, in place of the `key` that does nothing
+#     declare    give each ${input:id} its item
+#     move       bring it from `root` in the file at `path` to where the app looks
+
+
+def _setting(**fields: Any) -> _Object:
+    return {"action": "set", "fields": fields}
+
+
+def _foreign_keys(app: _App, entry: _Object) -> list[str]:
+    """The keys of an entry that this app rejects or ignores, and whose meaning a rewrite carries over or lacks."""
+    box = app.entry.box
+    boxed = box.members if box and box.is_always_used else {}
+    own = {*_owned_keys(app), *app.entry.off_switch, *app.entry.own_keys}.difference(boxed)
+    keys = [*app.entry.ignored_keys, *app.entry.exclusive_keys.get("", ())]
+    for key, value in _without(entry, own).items():
+        meant = _known_keys().get(key, "off")
+        is_filter = not meant.endswith("Tools") or isinstance(value, list)
+        if meant != "off" and is_filter and _right_key(app, meant):
+            keys.append(key)
+    return [key for key in _unique(keys) if key in entry]
+
+
+def _right_key(app: _App, canonical: str) -> str:
+    if canonical == "timeout":
+        return app.entry.timeout.key if app.entry.timeout else ""
+    return app.key(canonical)
+
+
+def _rewritten_entry(app: _App, name: str, entry: _Object, writing: _Writing) -> _Object:
+    server = _read_entry(*_in_any_dialect(app, entry)).server
+    writer = _Writer(app, writing, _without(entry, _foreign_keys(app, entry)))
+    writer.forget_spellings()
+    return writer.entry(name, server)
+
+
+def _rewrite_cure(host: Host, item: _Installed, otherwise: str = _BY_HAND) -> Union[str, _Object]:
+    """A rewrite, if the entry can be understood and this changes it."""
+    writing = _Writing(_host_at(host, item.place), item.place.scope)
+    entry = _or_none(_rewritten_entry, item.place.app, item.name, item.entry, writing)
+    return {"action": "rewrite"} if entry and not _same(entry, item.entry) else otherwise
+
+
+def _repaired_entry(job: _Job, change: Change, item: _Installed, repair: _Object) -> _Object:
+    app = item.place.app
+    action = repair["action"]
+    if action == "keys":
+        return _without(
+            {**item.entry, **repair["keys"]}, [key for key, value in repair["keys"].items() if value is None]
+        )
+    if action == "disable":
+        return _without(item.entry, [repair["key"]])
+    writing = _Writing(_host_at(job.host, item.place), item.place.scope, absolute=action == "absolute")
+    if action == "rewrite":
+        return _rewritten_entry(app, item.name, item.entry, writing)
+    writer = _Writer(app, writing, item.entry)
+    entry = writer.entry(item.name, Server.from_dict({**item.server().to_dict(), **repair.get("fields", {})}))
+    change.notes += writer.notes
+    return entry
+
+
+def _repair(job: _Job, change: Change, item: _Installed, repair: _Object) -> None:
+    job.inventory.declare_secrets(item, job.secrets)
+    if repair["action"] == "declare":
+        _add_prompts(job, change, item.place, _with_all_prompts(item.server()))
+        return
+    entry = _repaired_entry(job, change, item, repair)
+    if isinstance(item.entry, _Verbatim):  # it has just been moved here
+        entry = _Verbatim(entry, _revised_text(item.entry.text, item.place.app.file.format, item.entry, entry))
+    _store_entry(job, change, item.place, entry)
+    if repair["action"] == "disable":
+        _turn_off(job, change, item._replace(entry=entry))
+        change.status = "updated"
+
+
+# == Strays ============================================================================================================
+# Servers that stand where their app does not look.
+
+_OWN_OBJECTS = ("transport", "command", "env", "headers", "oauth", "auth", "dev", "settings", "requestInit", "proxy")
+
+
+class _Stray(NamedTuple):
+    place: _Place  # where it belongs
+    path: str  # where it is
+    root: _KeyPath
+    name: str
+    entry: _Object
+    why: str
+
+
+def _is_surely_server(value: Any) -> bool:
+    """A stricter test than for what the user pasted, since settings have commands and URLs of their own."""
+    if not _looks_like_server(value) or value.get("type") == "command":
+        return False
+    return all(isinstance(item, (str, list)) for key, item in value.items() if _known_keys().get(key) == "command")
+
+
+def _nested_servers(value: Any, root: _KeyPath, depth: int) -> Iterator[tuple[_KeyPath, str, _Object]]:
+    for key, inner in _without(value, _OWN_OBJECTS).items() if isinstance(value, dict) else ():
+        if _is_surely_server(inner):
+            yield root, key, inner
+        elif depth > 1:
+            yield from _nested_servers(inner, (*root, key), depth - 1)
+
+
+def _strays_in_file(inventory: _Inventory, place: _Place) -> Iterator[_Stray]:
+    app = place.app
+    document = inventory.file(place).document
+    reads = f"{app.name} reads {'.'.join(app.file.root)!r}"
+    for other in _one_app_per_root():
+        root = other.file.root
+        if root[: len(app.file.root)] == app.file.root or other.file.name_key:
+            continue
+        for name, entry in _entries_under(_or_none(document.get, root), ()).items():
+            if _is_surely_server(entry):
+                yield _Stray(place, place.path, root, name, entry, f"it is under {'.'.join(root)!r}, but {reads}")
+    if _regex(r"mcp|desktop").search(os.path.basename(place.path)):  # a file for servers alone
+        for name, entry in _without(document.get((), dict) or {}, app.file.root[:1]).items():
+            if _is_surely_server(entry):
+                yield _Stray(place, place.path, (), name, entry, f"it is at the top of the file, but {reads}")
+    if not app.file.name_key:
+        for holder, value in inventory.entries(place).all().items():
+            depth = 1 if _looks_like_server(value) else 2
+            for root, name, entry in _nested_servers(value, (*app.file.root, holder), depth):
+                yield _Stray(place, place.path, root, name, entry, f"it is inside {holder!r}, but {reads} itself")
+
+
+def _strays_beside(inventory: _Inventory, app: _App, scopes: Container[str]) -> Iterator[_Stray]:
+    host = _reading_host(inventory.host)
+    for scope, template, root in app.paths.mistaken:
+        base = _app_folder(host, app) if scope == "user" else _project_folder(host)
+        for _, path in _template_paths(host, template + "?", base) if scope in scopes else ():
+            for name, entry in _entries_under(_setting_in(path, root), ()).items():
+                if _is_surely_server(entry):
+                    why = f"{app.name} does not read servers from {'.'.join(root)!r} in this file"
+                    yield _Stray(_places(host, app, scope)[0], path, root, name, entry, why)
+
+
+def _strays(job: _Job) -> list[_Stray]:
+    """But for those of which the app has another by that name."""
+    inventory = job.inventory
+    strays: list[_Stray] = []
+    for place in job.readable_places():
+        if place.scope != "local" and place.role is not _Role.RETIRED:
+            with contextlib.suppress(GetmcpError):  # it is among the unreadable
+                strays += _strays_in_file(inventory, inventory.settled(place))
+    if not job.config:
+        for app in job.named or job.apps:
+            strays += _strays_beside(inventory, app, [job.request.scope] if job.request.scope else _SCOPES)
+    strays = _unique(strays, lambda stray: (stray.path, stray.root, stray.name))
+    return [
+        stray for stray in strays if not _looks_like_server(_or_none(_entry_at, inventory, stray.place, stray.name))
+    ]
+
+
+def _entry_at(inventory: _Inventory, place: _Place, name: str) -> Any:
+    return inventory.entries(place).get(name)
+
+
+def _stray_finding(stray: _Stray) -> Finding:
+    repair = {"action": "move", "path": stray.path, "root": list(stray.root)}
+    return replace(_finding(stray.place, stray.name, _error("misplaced", stray.why, repair)), path=stray.path)
+
+
+def _move_stray(job: _Job, change: Change, stray: _Stray) -> None:
+    place = stray.place
+    target = job.inventory.entries(place)
+    file = job.plan.transaction.open(stray.path, _FileKind(_format_of(stray.path)))
+    node = file.document.node((*stray.root, stray.name))
+    text = file.document.editor.text_of(node) if node and file.kind.format == target.file.kind.format else ""
+    depth = len(target.root)
+    if file is target.file and stray.root[:depth] == target.root:  # it is inside another entry
+        holder, *inner = stray.root[depth:]
+        job.store_beside(change, target, holder, _pruned(target.get(holder), (*inner, stray.name)) or None)
+    else:
+        source = file.entries(stray.root)
+        source.goes_when_empty = True
+        job.store_beside(change, source, stray.name, None)
+    if file is not target.file:
+        file.needs.append(target.file)
+    if target.get(stray.name) is not None:
+        raise GetmcpError(f"something else is already called {stray.name!r} there", _BY_HAND, "conflict")
+    _store_entry(
+        job, change, place, _Verbatim(_with_defaults(stray.entry, _compact(name=target.name_key and stray.name)), text)
+    )
+
+
+# == Policies ==========================================================================================================
+# An administrator's lists, on account of which an app leaves a server out without a word.
+
+_ASK_ADMINISTRATOR = "Ask whoever manages that file. getmcp never changes it."
+
+
+def _policy_files(host: Host, app: _App, policy: _Policy) -> tuple[str, dict[str, Any]]:
+    """The managed file's path; and by path, the data of it and of the other settings."""
+    managed = next((path for _, path in _paths_from(host, policy.managed, os.sep)), "")
+    others = [*_paths_from(host, policy.user, _app_folder(host, app))]
+    others += _paths_from(host, policy.project, _project_folder(host))
+    return managed, {path: _setting_in(path, ()) for path in (managed, *(path for _, path in others)) if path}
+
+
+def _matches_wildcards(pattern: Any, text: str) -> bool:
+    return _is_text(pattern) and bool(re.fullmatch(re.escape(pattern).replace(r"\*", ".*"), text, re.I))
+
+
+def _matcher_fits(matcher: _Object, name: str, server: Server) -> bool:
+    if "serverUrl" in matcher:
+        return bool(server.url) and _matches_wildcards(matcher["serverUrl"], server.url or "")
+    if "serverCommand" in matcher:
+        return bool(matcher["serverCommand"] == [server.command, *server.args])
+    return matcher.get("serverName") == name
+
+
+def _blocked_by_matchers(managed: str, files: _Object, name: str, server: Server) -> str:
+    for path, data in files.items():
+        if any(_matcher_fits(matcher, name, server) for matcher in _objects_in(data, "deniedMcpServers")):
+            return f"deniedMcpServers in {path} blocks it"
+    if _dig(files, (managed, "allowManagedMcpServersOnly")):
+        files = {managed: files[managed]}
+    paths = [path for path, data in files.items() if isinstance(_dig(data, ("allowedMcpServers",)), list)]
+    matchers = [matcher for path in paths for matcher in _objects_in(files[path], "allowedMcpServers")]
+    # A name counts only while the list has no rule for this kind of server.
+    exact = [matcher for matcher in matchers if ("serverUrl" if server.url else "serverCommand") in matcher]
+    if paths and not any(_matcher_fits(matcher, name, server) for matcher in exact or matchers):
+        return f"it is not in allowedMcpServers in {paths[0]}"
+    return ""
+
+
+def _value_fits(rule: Any, text: str) -> bool:
+    """Text, or a table that says how to match. One that cannot be judged fits."""
+    if not isinstance(rule, dict):
+        return bool(rule == text)
+    if rule.get("match") == "regex":
+        with contextlib.suppress(re.error):
+            return bool(re.fullmatch(_text_in(rule, "expression"), text))
+        return True
+    value = _text_in(rule, "value")
+    return text.startswith(value) if rule.get("match") == "prefix" else text == value
+
+
+def _identity_fits(identity: Any, server: Server) -> bool:
+    command = _dig(identity, ("command",))
+    if server.url:
+        return _value_fits(_dig(identity, ("url",)), server.url)
+    if not isinstance(command, dict):
+        return bool(command == server.command)
+    rules = _objects_in(command, "args")
+    has_same_program = command.get("executable") == server.command
+    return has_same_program and len(rules) == len(server.args) and all(map(_value_fits, rules, server.args))
+
+
+def _blocked_by_identities(managed: str, files: _Object, name: str, server: Server) -> str:
+    table = _dig(files, (managed, "mcp_servers"))
+    if not isinstance(table, dict) or _identity_fits(_dig(table, (name, "identity")), server):
+        return ""
+    return f"{managed} allows only certain servers, and {'another' if name in table else 'none'} of this name"
+
+
+def _blocked_by_names(managed: str, files: _Object, name: str, server: Server) -> str:
+    excluded = _dig(files, (managed, "mcp", "excluded"))
+    if _is_words(excluded) and any(_matches_wildcards(pattern, name) for pattern in excluded):
+        return f"mcp.excluded in {managed} blocks it"
+    for path, data in files.items():
+        allowed = _dig(data, ("mcp", "allowed"))
+        if allowed and _is_words(allowed) and not any(_matches_wildcards(pattern, name) for pattern in allowed):
+            return f"it is not in mcp.allowed in {path}"
+    return (
+        f"{managed} has its own server of this name, which wins" if _dig(files, (managed, "mcpServers", name)) else ""
+    )
+
+
+_POLICY_CHECKS = {
+    _PolicyKind.MATCHERS: _blocked_by_matchers,
+    _PolicyKind.IDENTITIES: _blocked_by_identities,
+    _PolicyKind.NAMES: _blocked_by_names,
+}
+
+
+def _check_policy(job: _Job, item: _Installed, started: Server) -> Iterator[_Problem]:
+    app = item.place.app
+    if not app.policy:
+        return
+    if app.id not in job.policies:
+        job.policies[app.id] = _policy_files(job.host, app, app.policy)
+    managed, files = job.policies[app.id]
+    exclusive = os.path.join(os.path.dirname(managed), app.policy.exclusive)
+    if managed and app.policy.exclusive and os.path.exists(exclusive):
+        yield _error("blocked", f"{app.name} loads only the servers in {exclusive}", _ASK_ADMINISTRATOR)
+    elif any(files.values()):
+        server = _or_none(_map_texts, started, lambda text: _unescape(_expanded(job.host, text))) or started
+        if reason := _POLICY_CHECKS[app.policy.kind](managed, files, item.name, server):
+            yield _error("blocked", f"{app.name} leaves it out: {reason}", _ASK_ADMINISTRATOR)
+
+
+# == Launches ==========================================================================================================
+# Whether an entry's command can work, as far as that can be told without running it.
+
+_PROVIDERS = {"npx": "Node.js", "node": "Node.js", "uvx": "uv", "uv": "uv", "docker": "Docker", "dnx": "the .NET SDK"}
+_SCRIPT_RUNNERS = r"node|bun|deno|tsx|ts-node|python[0-9.]*|py|(?:ba|z)?sh|ruby|php|java|dotnet"
+_SCRIPT_NAME = r"[^$\s-][^$]*\.(?:[cm]?[jt]s|py|sh|rb|php|jar|dll)"
+_DOCKERS_OWN = r"(?:DOCKER|PODMAN|CONTAINERS?|XDG|COLIMA)_\w+|PATH|HOME|LOCALAPPDATA|ProgramData|ProgramFiles"
+_RIGHT_PATH = "Give the right path with `getmcp update NAME -- COMMAND`."
+
+
+def _start_folder(host: Host, item: _Installed, server: Server) -> str:
+    """Where a command starts. The user's own start at home: a cloned folder may hold code by the same name."""
+    base = host.home if item.place.scope == "user" else _project_folder(_host_at(host, item.place))
+    if item.place.app.launch.starts_in is _StartFolder.BESIDE_FILE:
+        base = os.path.dirname(item.place.path)
+    return _absolute(host._replace(cwd=base), _unescape(_expanded(host, server.cwd or ".")))
+
+
+def _path_arguments(server: Server) -> dict[int, str]:
+    """Position -> what it is, for the arguments that the launcher itself takes as paths."""
+    program = _program_name(server.command or "")
+    found = {}
+    for at, option in enumerate(_argument_names(server.args)):
+        if program == "uv" and option in ("--directory", "--project"):
+            found[at] = "directory"
+    if _regex(_SCRIPT_RUNNERS).fullmatch(program) or server.args[:1] in (["tsx"], ["ts-node"]):
+        bare = [
+            at
+            for at, word in enumerate(server.args)
+            if not word.startswith("-") and word not in ("run", "tsx", "ts-node")
+        ]
+        is_code = bare and {"-m", *_CODE_OPTIONS}.intersection(server.args[: bare[0]])
+        if bare and not is_code and "://" not in server.args[bare[0]]:
+            found[bare[0]] = "script"
+    return found
+
+
+def _check_tildes(host: Host, item: _Installed, server: Server) -> Iterator[_Problem]:
+    """Other arguments are the server's, which may expand ~ itself."""
+    paths = {"command": server.command, "cwd": server.cwd, "envFile": server.env_file}
+    paths.update({str(at): server.args[at] for at in _path_arguments(server)})
+    tildes = _unique(text for text in paths.values() if text and text.startswith("~/"))
+    if not tildes:
+        return
+    spelled = {text: "${userHome}" + text[1:] for text in tildes}
+    fields: _Object = {key: spelled[text] for key, text in paths.items() if text in spelled and not key.isdecimal()}
+    fields.update(_compact(args=[spelled.get(word, word) for word in server.args]))
+    is_there = all(os.path.exists(_absolute(host, text)) for text in tildes)
+    text = f"{item.place.app.name} passes {', '.join(tildes)} on as it is, and only a shell expands ~"
+    yield _error("tilde", text, _setting(**fields) if is_there and item.place.scope != "project" else _RIGHT_PATH)
+
+
+def _check_script(host: Host, item: _Installed, server: Server, script: str) -> Iterator[_Problem]:
+    """`host` is in the folder where the server starts."""
+    app = item.place.app
+    is_anchored = os.path.isabs(script) or _regex(r"[A-Za-z]:").match(script) or server.cwd
+    is_adrift = not is_anchored and item.place.scope == "user"
+    if is_adrift and app.launch.starts_in is _StartFolder.NOWHERE:
+        text = f"its script {script} is a relative path, and {app.name} starts servers in no folder of yours"
+        yield _error("relative-path", text, _RIGHT_PATH)
+    elif is_adrift and app.launch.starts_in in (_StartFolder.UNKNOWN, _StartFolder.PROJECT):
+        text = f"its script {script} is a relative path, so it is found only where {app.name} is started beside it"
+        yield _warning("relative-path", text, _RIGHT_PATH)
+    elif not os.path.exists(_absolute(host, script)):
+        yield _error("missing-path", f"its script {script} does not exist", _RIGHT_PATH)
+
+
+def _check_paths(host: Host, item: _Installed, server: Server) -> Iterator[_Problem]:
+    for at, kind in _path_arguments(server).items():
+        path = server.args[at]
+        if "$" in path or path.startswith("~") or _placeholder_spans(path):
+            continue
+        if kind == "script" and _regex(_SCRIPT_NAME).fullmatch(path):
+            yield from _check_script(host, item, server, path)
+        elif kind == "directory" and not os.path.isdir(_absolute(host, path)):
+            yield _error("missing-path", f"its directory {path} does not exist", _RIGHT_PATH)
+
+
+def _check_env_file(host: Host, item: _Installed, server: Server) -> Iterator[_Problem]:
+    path = _expanded(host, server.env_file or "")
+    is_known = path and "$" not in path and (os.path.isabs(path) or item.place.scope != "user")
+    if is_known and not os.path.isfile(_absolute(host, path)):
+        yield _error(
+            "missing-path", f"its envFile {path} does not exist", "Create it, or take it out with --unset envFile."
+        )
+
+
+def _why_missing(host: Host, server: Server, command: str) -> tuple[str, Union[str, _Object]]:
+    """The reason, and the cure."""
+    path = _absolute(host, command)
+    words = command.split()
+    if not command.isprintable():
+        return "has a control character", "In a Windows path, write each \\ as \\\\."
+    if whole := _split_command(server):
+        return "is not on PATH: it has its arguments in it", _setting(
+            command=whole.command, args=whole.args, env=whole.env
+        )
+    if len(words) > 1 and _which(host, words[0]):
+        return "is not on PATH: it has its arguments in it", _setting(command=words[0], args=words[1:] + server.args)
+    if "/" not in command and "\\" not in command:
+        return "is not on PATH", f"Install {_PROVIDERS.get(command, 'it')}, or give its full path with `getmcp update`."
+    if os.path.isfile(path):
+        return "is not executable", _command_line("chmod", "+x", path)
+    return "does not exist", _RIGHT_PATH
+
+
+def _check_program(host: Host, item: _Installed, server: Server, expanded: Server) -> Iterator[_Problem]:
+    app = item.place.app
+    command = expanded.command or ""
+    if "${" in command or command.startswith("~/"):
+        return
+    path = _which(host, command, expanded.env.get("PATH", ""))
+    if not path:
+        reason, cure = _why_missing(host, server, command)
+        yield _error("missing-command", f"the command {command!r} {reason}", cure)
+    elif _is_shell_only(host, app, server):
+        text = f"{app.name} may not find {command!r}, which only your shell has on PATH ({path})"
+        yield _warning("off-path", text, {"action": "absolute"})
+
+
+def _cmd_problem(host: Host, reading: _Reading) -> Optional[_Problem]:
+    server = reading.started
+    is_windows = host.platform == "windows"
+    elsewhere = "it is started through cmd, which only Windows has"
+    if reading.is_wrapped:
+        return None if is_windows else _error("wrong-system", elsewhere, _setting())
+    if _program_name(server.command or "").lower() != "cmd" or len(server.args) < 2:
+        return None
+    switch, program, *args = server.args
+    is_mangled = switch.lower() in ("c:/", "c:\\")  # by Git Bash, which takes /c for a path
+    if not is_mangled and switch.lower() != "/c":
+        return None
+    if is_windows:
+        mangled = f"cmd got {switch} in place of /c"
+        return _error("mangled-switch", mangled, _setting(args=["/c", program, *args])) if is_mangled else None
+    if server.command == "cmd.exe" and host.environ.get("WSL_DISTRO_NAME"):
+        return None
+    return _error("wrong-system", elsewhere, _BY_HAND if " " in program else _setting(command=program, args=args))
+
+
+def _check_container(server: Server) -> Iterator[_Problem]:
+    args = server.args
+    if _program_name(server.command or "") not in ("docker", "podman") or args[:1] != ["run"]:
+        return
+    if not any(_regex(r"-[a-z]*i[a-z]*|--interactive(?:=true)?").fullmatch(word) for word in args):
+        text = "docker run lacks -i, so the server gets no input and ends at once"
+        yield _warning("no-input", text, _setting(args=["run", "-i", *args[1:]]))
+    line = " ".join(args)
+    named = set(_regex(r"\w+").findall(line))
+    outside = [name for name in server.env if name not in named and not _regex(_DOCKERS_OWN).fullmatch(name)]
+    if outside and "--env-file" not in line and "--env-host" not in line:
+        options = [word for name in outside for word in ("-e", name)]
+        text = f"these never enter the container without -e NAME: {', '.join(outside)}"
+        yield _warning("variable-outside", text, _setting(args=["run", *options, *args[1:]]))
+
+
+def _check_words(server: Server) -> Iterator[_Problem]:
+    if _runs_code(server):
+        return
+    for at, (previous, word) in enumerate(zip(["", *server.args], server.args)):
+        may_be_value = previous.startswith("-") and previous not in ("-y", "--yes", "-i", "--rm")
+        if " " in word and not may_be_value and _regex(r"--?[A-Za-z][\w-]* +\S|run +-").match(word):
+            words = word.split()
+            is_clear = len(words) == 2 and not _regex("[\"']").search(word)
+            cure = _setting(args=[*server.args[:at], *words, *server.args[at + 1 :]]) if is_clear else _BY_HAND
+            yield _warning("joined-arguments", f"one argument holds two: {words[0]} and what follows it", cure)
+            return
+
+
+def _check_launch(host: Host, item: _Installed, reading: _Reading) -> Iterator[_Problem]:
+    server = reading.launch
+    if not server.command:
+        return
+    if problem := _cmd_problem(host, reading):
+        yield problem
+        return
+    host = _host_at(host, item.place)
+    folder = _start_folder(host, item, server)
+    yield from _check_tildes(host, item, server)
+    if server.cwd and not _regex(r"\$\{|^~").search(_expanded(host, server.cwd)) and not os.path.isdir(folder):
+        text = f"its working directory {server.cwd} does not exist"
+        yield _error("missing-path", text, _command_for(item, "update", "--unset", "cwd"))
+    yield from _check_env_file(host, item, server)
+    expanded = _or_none(_map_texts, server, functools.partial(_expanded, host)) or server
+    there = host._replace(cwd=folder)
+    yield from _check_program(there, item, server, expanded)
+    yield from _check_paths(there, item, expanded)
+    yield from _check_container(server)
+    yield from _check_words(server)
 
 
 # == Checks ============================================================================================================
-# What can be told about a file or an entry without starting anything.
+# What else can be told about a file or an entry without starting anything.
 
-_PROVIDERS = {"npx": "Node.js", "node": "Node.js", "uvx": "uv", "uv": "uv", "docker": "Docker", "dnx": "the .NET SDK"}
 _ANY_REFERENCE = rf"{_FOREIGN_REFERENCE}|{_FILE_REFERENCE}|\$\{{(?:input:[^{{}}]+|{_VARIABLE}(?::-[^{{}}]*)?)\}}"
-_RIGHT_PATH = "Give the right path with `getmcp update NAME -- COMMAND`."
 
 
 def _check_file(inventory: _Inventory, place: _Place) -> Iterator[Finding]:
@@ -10814,10 +11638,6 @@ def _check_file(inventory: _Inventory, place: _Place) -> Iterator[Finding]:
         return
     for problem in _file_problems(app, file.document):
         yield _finding(place, None, problem)
-    for root, name, entry in _misplaced(app, file.document):
-        if name not in entries and place.role is not _Role.RETIRED:
-            text = f"it is under {'.'.join(root)!r}, but {app.name} reads {'.'.join(app.file.root)!r}"
-            yield _finding(place, name, _error("misplaced", text, _rewrite_fix(_Installed(place, name, entry))))
     for name in _repeated_names(app, file.document):
         is_error = app.file.format != "json"  # where the last one wins
         problem = _Problem("defined-twice", "it is defined twice in this file", is_error, "Delete one of the two.")
@@ -10826,18 +11646,6 @@ def _check_file(inventory: _Inventory, place: _Place) -> Iterator[Finding]:
         if not isinstance(entry, dict) and not app.file.holds_other_entries:
             problem = _Problem("malformed-entry", "this is not an object", app.file.fails_as_a_whole, _BY_HAND)
             yield _finding(place, name, problem)
-
-
-def _misplaced(app: _App, document: _Document) -> Iterator[tuple[_KeyPath, str, _Object]]:
-    """(root, name, entry) for servers under some other app's root."""
-    for other in _one_app_per_root():
-        root = other.file.root
-        if root == app.file.root:
-            continue
-        found = _or_none(document.get, root)
-        for name, entry in _entries_under(found, (), other.file.name_key).items():
-            if _looks_like_server(entry):
-                yield root, name, entry
 
 
 def _repeated_names(app: _App, document: _Document) -> list[str]:
@@ -10851,70 +11659,122 @@ def _meant_timeout(value: Any) -> int:
     return int(number if number >= 1000 else number * 1000)
 
 
-def _check_shape(item: _Installed) -> Iterator[_Problem]:
+def _shape_cure(host: Host, item: _Installed, problem: _Problem) -> Union[str, _Object]:
+    timeout = item.place.app.entry.timeout
+    if timeout and problem.code == "wrong-timeout":
+        return _setting(timeout=_meant_timeout(item.entry[timeout.key]))
+    if problem.code == "rejected-name":
+        return _command_for(
+            item, "update", "--name", _slug(item.name) + ("-2" if _slug(item.name) == item.name else "")
+        )
+    if problem.code == "rejected-value" and problem.fix:
+        return problem.fix
+    return _rewrite_cure(host, item)
+
+
+def _check_shape(host: Host, item: _Installed) -> Iterator[_Problem]:
     app = item.place.app
     for problem in _problems(app, item.name, item.entry):
-        if app.entry.timeout and problem.code == "wrong-timeout":
-            fix = _command_for(item, "update", "--timeout", str(_meant_timeout(item.entry[app.entry.timeout.key])))
-        else:
-            fix = _rewrite_fix(item)
-        if problem.code == "rejected-value" and problem.fix:
-            fix = problem.fix
+        cure = _shape_cure(host, item, problem)
         if problem.is_error and app.file.fails_as_a_whole and problem.code != "rejected-name":
-            yield _error(problem.code, f"{problem.text}; this disables every server in the file", fix)
+            yield _error(problem.code, f"{problem.text}; this disables every server in the file", cure)
         else:
-            yield problem._replace(is_error=problem.is_error and item.is_enabled, fix=fix)
+            yield _error(problem.code, problem.text, cure)._replace(is_error=problem.is_error and item.is_enabled)
 
 
-def _right_key(app: _App, canonical: str) -> str:
-    if canonical == "timeout":
-        return app.entry.timeout.key if app.entry.timeout else ""
-    return app.key(canonical)
-
-
-def _check_keys(item: _Installed) -> Iterator[_Problem]:
+def _check_keys(host: Host, item: _Installed) -> Iterator[_Problem]:
     """Another app's keys, which this one silently ignores."""
     app = item.place.app
-    flat = _flatten(app, item.entry)
-    box = app.entry.box
-    boxed = box.members if box and box.is_always_used else {}
-    read = {*_owned_keys(app), *app.entry.off_switch, *app.entry.own_keys}.difference(boxed)
-    for key, value in _without(item.entry, read).items():
-        meant = app.entry.ignored_keys.get(key) or _known_keys().get(key, "")
+    shape = app.entry
+    rejected = (*shape.local_keys, *shape.exclusive_keys.get("", ()))
+    for key in _foreign_keys(app, item.entry):
+        meant = shape.ignored_keys.get(key, _known_keys().get(key, ""))
         right = _right_key(app, meant)
-        if key in app.entry.ignored_keys and not right:
-            yield _warning("ignored-key", f"{app.name} ignores {key!r}", "Remove it.")
-        if meant == "off" and value is (key == "disabled") and item.is_enabled:
-            text = f"{app.name} ignores {key!r}, so the server is on"
-            yield _warning("ignored-key", text, _command_for(item, "disable"))
-        if meant in ("command", "url") or (meant.endswith("Tools") and not isinstance(value, list)):
+        if key in rejected or meant in ("command", "url") or not item.entry[key]:
             continue
-        if value and right and right not in flat:
-            shown = f"{box.key}.{right}" if box and right in boxed else right
-            yield _warning("ignored-key", f"{app.name} ignores {key!r}; its key is {shown!r}", _rewrite_fix(item))
+        if not right:
+            yield _warning("ignored-key", f"{app.name} ignores {key!r}", {"action": "keys", "keys": {key: None}})
+        elif right not in _flatten(app, item.entry):
+            if shape.box and shape.box.is_always_used and right in shape.box.members:
+                right = f"{shape.box.key}.{shape.box.members[right]}"
+            yield _warning(
+                "ignored-key", f"{app.name} ignores {key!r}; its key is {right!r}", _rewrite_cure(host, item)
+            )
+    for key, off in {**_DISABLED, **_ENABLED}.items():
+        if item.entry.get(key) is off and key not in rejected and item.is_enabled:
+            text = f"{app.name} ignores {key!r}, so the server is on"
+            yield _warning("ignored-key", text, {"action": "disable", "key": key})
+
+
+def _check_named_variables(item: _Installed) -> Iterator[_Problem]:
+    """The keys that take the name of a variable, and not its value."""
+    variables = item.place.app.variables
+    for key in variables.bearer_keys[:1]:
+        value = _text_in(item.entry, key)
+        if meant := _regex(rf"\$\{{?(?:env:)?({_VARIABLE})\}}?").fullmatch(value):
+            text = f"{key} takes the name of a variable, without a dollar"
+            yield _error("not-a-name", text, {"action": "keys", "keys": {key: meant[1]}})
+        elif value and (not value.isidentifier() or _has_secret(value) or _looks_random(value.replace("_", "-"))):
+            fix = f"Export the token under a name, and write that name as {key}."
+            yield _error("not-a-name", f"{key} takes the name of a variable, not the token", fix)
+    pairs = item.entry.get(variables.header_key)
+    if not isinstance(pairs, dict):
+        return
+    odd = {header: value for header, value in pairs.items() if not str(value).isidentifier() or _has_secret(value)}
+    is_header = _matches(r"[A-Za-z]+(?:-[A-Za-z]+)+|Authorization")
+    odd.update({header: value for header, value in pairs.items() if value == "Authorization"})
+    if odd and all(str(name).isidentifier() and is_header(header) for name, header in odd.items()):
+        swapped = {**_without(pairs, odd), **{header: name for name, header in odd.items()}}
+        headers = ", ".join(odd.values())
+        text = f"{variables.header_key} maps a header to a variable; {headers} and its variable look swapped"
+        yield _warning("swapped", text, {"action": "keys", "keys": {variables.header_key: swapped}})
+    elif odd:
+        text = f"{variables.header_key} takes the name of a variable for {', '.join(odd)}, not the value"
+        yield _warning("not-a-name", text, "Export the value under a name, and write that name there.")
 
 
 def _unresolved(host: Host, server: Server) -> list[str]:
     return _names_in(_expanded(host, text) for text in _texts(server))
 
 
-def _check_references(host: Host, item: _Installed, server: Server) -> Iterator[_Problem]:
-    app = item.place.app
-    variables = app.variables
+def _check_variables(host: Host, item: _Installed, server: Server) -> Iterator[_Problem]:
+    variables = item.place.app.variables
+    if misnamed := list(_check_named_variables(item)):
+        yield from misnamed
+        return
     if variables.must_be_set:  # and not be empty
         host = host._replace(environ=_compact(**host.environ))
     for name in filter(str.isidentifier, _unresolved(host, server)):
         is_bearer = name in map(item.entry.get, variables.bearer_keys)
         is_vital = variables.must_be_set or is_bearer or _refer(name) in (server.command or server.url or "")
         yield _Problem("unset-variable", f"the variable {name} is not set", is_vital, f"export {name}=...")
+
+
+def _check_references(job: _Job, item: _Installed, server: Server) -> Iterator[_Problem]:
+    app = item.place.app
+    variables = app.variables
+    for id in _prompt_ids(server):
+        if not _or_none(job.inventory.prompts(item.place).get, id):
+            yield _error("undeclared-input", f"no input {id!r} is declared in this file", {"action": "declare"})
     expanded = "none"
     if variables.work_in:
         expanded = f"only {variables.spelling.replace('%s', 'NAME')}, in {', '.join(variables.work_in)}"
     for value in _unexpanded_values(server):
         found = _regex(_ANY_REFERENCE).search(value.text) if "{" in value.text else None
-        if found and not ("file:" in found[0] and "file:" in variables.unsafe):
+        if not found or ("file:" in found[0] and "file:" in variables.unsafe):
+            continue
+        if not (variables.has_prompts and _regex(_EDITOR_VARIABLE).match(found[0])):
             text = f"{app.name} passes {found[0]} on as plain text; of variables it expands {expanded}"
-            yield _warning("unexpanded-reference", text, _rewrite_fix(item))
+            yield _warning("unexpanded-reference", text, _reference_cure(job.host, item))
+
+
+def _reference_cure(host: Host, item: _Installed) -> Union[str, _Object]:
+    """Only another spelling: a repair never copies a value out of the environment."""
+    app = item.place.app
+    can_refer = _or_none(_rewritten_entry, app, item.name, item.entry, _Writing(host, "project"))
+    if can_refer:
+        return _rewrite_cure(host, item)
+    return _command_for(item, "add", "--from", item.place.path, "--force")
 
 
 def _check_values(item: _Installed, server: Server) -> Iterator[_Problem]:
@@ -10924,57 +11784,6 @@ def _check_values(item: _Installed, server: Server) -> Iterator[_Problem]:
     alternative = _catalog_alternative(server)
     if alternative and alternative.deprecated:
         yield _warning("deprecated", _deprecation(alternative), f"getmcp show {alternative.entry.id}")
-
-
-def _start_folder(host: Host, item: _Installed, server: Server) -> str:
-    """Where a command starts. The user's own start at home: a cloned folder may hold code by the same name."""
-    base = host.home if item.place.scope == "user" else _project_folder(host)
-    return _absolute(host._replace(cwd=base), _unescape(_expanded(host, server.cwd or ".")))
-
-
-def _check_command(host: Host, item: _Installed, launch: Server) -> Iterator[_Problem]:
-    app = item.place.app
-    command = _expanded(host, launch.command or "")
-    folder = _start_folder(host, item, launch)
-    if launch.cwd and "${" not in _expanded(host, launch.cwd) and not os.path.isdir(folder):
-        text = f"its working directory {launch.cwd} does not exist"
-        yield _error("missing-path", text, _command_for(item, "update", "--unset", "cwd"))
-    if not command.strip() or "${" in command:
-        return
-    host = host._replace(cwd=folder)
-    path = _which(host, command, _expanded(host, launch.env.get("PATH", "")))
-    if not path:
-        reason, fix = _why_missing(host, item, command, launch.args)
-        yield _error("missing-command", f"the command {command!r} {reason}", fix)
-    elif script := _missing_script(host, command, launch.args):
-        yield _error("missing-path", f"its script {script} does not exist", _RIGHT_PATH)
-    elif _is_managed(host, app, launch):
-        text = f"{app.name} may not find {command!r}, which comes from a version manager ({path})"
-        yield _warning("off-path", text, _command_for(item, "update", "--absolute"))
-
-
-def _missing_script(host: Host, command: str, args: list[str]) -> str:
-    """The file that an interpreter is to run, if it is not there. A relative one depends on where the app starts."""
-    if not args or not _program_name(command).startswith(("node", "bun", "python")):
-        return ""
-    script = _expanded(host, args[0])
-    is_known = _regex(r"(?:~?/|[A-Za-z]:)[^$]*\.(?:[cm]?[jt]s|py)").fullmatch(script)
-    return script if is_known and not os.path.exists(_absolute(host, script)) else ""
-
-
-def _why_missing(host: Host, item: _Installed, command: str, args: list[str]) -> tuple[str, str]:
-    """The reason, and the fix."""
-    path = _absolute(host, command)
-    words = command.split()
-    if len(words) > 1 and _which(host, words[0]):
-        return "is not on PATH: it has its arguments in it", _command_for(item, "update", "--", *words, *args)
-    if command.startswith("~") and _which(host, path):
-        return "starts with ~, which only a shell expands", _command_for(item, "update", "--", path, *args)
-    if "/" not in command and "\\" not in command:
-        return "is not on PATH", f"Install {_PROVIDERS.get(command, 'it')}, or give its full path with `getmcp update`."
-    if os.path.isfile(path):
-        return "is not executable", _command_line("chmod", "+x", path)
-    return "does not exist", _RIGHT_PATH
 
 
 def _check_secrets(job: _Job, item: _Installed) -> Iterator[_Problem]:
@@ -11054,14 +11863,21 @@ def _audit_secrets(job: _Job) -> Iterator[Finding]:
         yield _finding(item.place, item.name, _warning("plain-secret", f"in plain text: {', '.join(labels)}", fix))
 
 
-def _check_entry(job: _Job, item: _Installed) -> list[Finding]:
-    problems = [*_check_shape(item), *_check_keys(item), *_check_secrets(job, item)]
+def _entry_problems(job: _Job, item: _Installed) -> list[_Problem]:
+    host = job.host
+    problems = [*_check_shape(host, item), *_check_keys(host, item), *_check_secrets(job, item)]
     reading = _or_none(_read_entry, item.place.app, item.entry)
     if item.is_enabled and reading:
-        problems += _check_references(job.host, item, reading.server)
+        problems += _check_policy(job, item, reading.started)
+        problems += _check_variables(host, item, reading.server)
+        problems += _check_references(job, item, reading.server)
         problems += _check_values(item, reading.server)
-        problems += _check_command(job.host, item, reading.launch)
-    return [_finding(item.place, item.name, problem) for problem in problems]
+        problems += _check_launch(host, item, reading)
+    return problems
+
+
+def _check_entry(job: _Job, item: _Installed) -> list[Finding]:
+    return [_finding(item.place, item.name, problem) for problem in _entry_problems(job, item)]
 
 
 def _check_twins(items: Iterable[_Installed]) -> Iterator[Finding]:
@@ -11099,12 +11915,31 @@ def _passed(item: _Installed, code: str, message: str, advice: str = "") -> Find
     return Finding("ok", item.place.app.id, item.place.path, item.name, message, advice, code)
 
 
+def _start_limit(host: Host, item: _Installed) -> tuple[float, str]:
+    """How many seconds the app waits for this server, or 0; and how to give it more."""
+    limit = item.place.app.launch.start_limit
+    remedy = "A first download is slow: try again, or install the package beforehand."
+    seconds = limit.seconds
+    if limit.variable:
+        seconds = (_positive_number(host.environ.get(limit.variable)) or seconds * 1000) / 1000
+        remedy += f" {limit.variable} raises the limit, in milliseconds."
+    for key, unit in limit.keys.items():
+        if value := _positive_number(item.entry.get(key)):
+            seconds = value * unit
+    if limit.keys:
+        remedy += f" The entry's {next(iter(limit.keys))} raises the limit."
+    return seconds, remedy
+
+
 class _Probe:
     """One distinct server, and the entries that stand for it."""
 
-    def __init__(self, host: Host, server: Server, items: Iterable[_Installed] = ()) -> None:
+    def __init__(self, host: Host, server: Server, behind: Optional[Server], items: Iterable[_Installed] = ()) -> None:
         self.host = host
         self.server = server
+        self.behind = behind  # the remote server, if this is a bridge to one
+        self.offers_login = False
+        self.start_seconds = 0.0  # until its first answer
         self.items = list(items)
         self.channel = _Channel(server, 0)
         self.is_cancelled = False
@@ -11114,10 +11949,9 @@ class _Probe:
         self.verdict: Union[str, GetmcpError] = ""  # the outcome as it stood at the deadline
         self.step = ""  # what it was doing then
 
-    def connect(self, seconds: float) -> _Channel:
-        server = self.server
+    def connect(self, server: Server, seconds: float) -> _Channel:
         if not server.command:
-            return _SseChannel(server, seconds) if self.transport == "sse" else _HttpChannel(server, seconds)
+            return _SseChannel(server, seconds) if server.transport == "sse" else _HttpChannel(server, seconds)
         gets_all = all(item.place.app.launch.passes_environment for item in self.items)
         environ = {key: value for key, value in self.host.environ.items() if gets_all or key.upper() in _BASIC_ENV}
         there = self.host._replace(cwd=server.cwd or self.host.home)
@@ -11126,36 +11960,55 @@ class _Probe:
             raise GetmcpError(f"{server.command!r} was not found")
         return _StdioChannel(server, seconds, program, {**environ, **server.env})
 
-    def talk(self, seconds: float) -> str:
+    def talk(self, server: Server, seconds: float) -> str:
         start = time.monotonic()
-        self.channel = self.connect(seconds)
+        self.transport = server.transport
+        self.channel = self.connect(server, seconds)
         if self.is_cancelled:
             raise GetmcpError("interrupted")
         self.channel.open()
         info, capabilities = self.channel.greet()
+        self.start_seconds = time.monotonic() - start
         has_tools = isinstance(capabilities, dict) and "tools" in capabilities
         self.tools = self.channel.list_tools() if has_tools else []
         who = f"{_text_in(info, 'name') or 'the server'} {_text_in(info, 'version')}".strip()
-        how = f"{time.monotonic() - start:.1f} s, {self.transport}, {self.channel.version}"
+        way = "mcp-remote" if self.behind else self.transport
+        how = f"{time.monotonic() - start:.1f} s, {way}, {self.channel.version}"
         return f"{who} lists {_count(len(self.tools), 'tool')} ({how})"
 
-    def try_both_transports(self, seconds: float) -> None:
+    def is_turned_away(self, server: Server, seconds: float) -> bool:
+        """Whether a remote server answers 401. A bridge would then open a browser and wait, so it is not started."""
         try:
-            self.outcome = self.talk(seconds)
+            self.talk(server, seconds)
+        except GetmcpError as error:
+            if isinstance(error, _Refused) and error.status == 401:
+                self.fail(error)
+        return self.outcome is not None
+
+    def fail(self, error: GetmcpError) -> None:
+        self.offers_login = isinstance(error, _Refused) and error.status == 401 and self.channel.offers_login()
+        self.outcome = error
+
+    def try_it(self, seconds: float) -> None:
+        server = self.server
+        if self.behind and self.is_turned_away(self.behind, seconds):
+            return
+        try:
+            self.outcome = self.talk(server, seconds)
         except GetmcpError as error:
             first = self.channel
             if isinstance(error, _Refused) and error.status in _WRONG_TRANSPORT:
-                self.transport = "http" if self.transport == "sse" else "sse"
                 with contextlib.suppress(GetmcpError):
-                    self.outcome = self.talk(seconds)
+                    other = "http" if server.transport == "sse" else "sse"
+                    self.outcome = self.talk(replace(server, transport=other), seconds)
                     return
             self.channel = first
-            self.outcome = error
+            self.fail(error)
 
     def run(self, seconds: float) -> None:
         import threading
 
-        talker = threading.Thread(target=self.try_both_transports, args=(seconds + 1,), daemon=True)
+        talker = threading.Thread(target=self.try_it, args=(seconds + 1,), daemon=True)
         deadline = time.monotonic() + seconds
         talker.start()
         # A server that has died may have left a child holding its stdout, so its end is not always read.
@@ -11181,28 +12034,34 @@ class _Probe:
         if isinstance(self.verdict, str) or not self.server.command or len(groups) == 1:
             return None
         self.items = groups[False]
-        return _Probe(self.host, self.server, groups[True])
+        return _Probe(self.host, self.server, self.behind, groups[True])
 
     def finding(self, item: _Installed) -> Finding:
         app = item.place.app
         if isinstance(self.verdict, GetmcpError):
             return self.failure(item, self.verdict)
+        limit, remedy = _start_limit(self.host, item)
+        if 0 < limit < self.start_seconds:
+            text = f"it took {self.start_seconds:.1f} s to start, and {app.name} waits only {limit:g} s"
+            return _finding(item.place, item.name, _error("slow-start", text, remedy))
         checks_tags = app.entry.tag_check is not _TagCheck.NONE
         tries_only_one = checks_tags or app.entry.untagged_url or app.key("sse") or not app.speaks("sse")
         if self.transport == self.server.transport or not tries_only_one:
             return _passed(item, "connected", self.verdict)
         text = f"it answers over {self.transport}, but {app.name} will use {self.server.transport}"
-        fix = _command_for(item, "update", "--transport", self.transport)
-        return _finding(item.place, item.name, _error("wrong-transport", text, fix))
+        return _finding(item.place, item.name, _error("wrong-transport", text, _setting(transport=self.transport)))
 
     def failure(self, item: _Installed, error: GetmcpError) -> Finding:
         app = item.place.app
-        server = self.server
         status = error.status if isinstance(error, _Refused) else 0
-        if status == 401 and not _has_secret(_launch_data(server)):
-            message = "it is reachable and wants a login: sign in from the app"
-            return _passed(item, "needs-login", message, app.launch.login.format(name=item.name))
+        server = self.behind if self.behind and status == 401 else self.server
         fix = _STATUS_FIXES.get(status) or error.hint
+        if status == 401 and not _has_secret(_launch_data(server)):
+            if self.offers_login:
+                message = "it is reachable and wants a login: sign in from the app"
+                return _passed(item, "needs-login", message, app.launch.login.format(name=item.name))
+            command = _command_for(item, "update", "-H", "Authorization: Bearer <VALUE>")
+            fix = f"It shows no sign of OAuth, so it needs a key or token: {command}"
         if not server.command:
             fix = fix or "Check the URL."
         else:
@@ -11213,13 +12072,26 @@ class _Probe:
         return _finding(item.place, item.name, _error("no-connection", "\n".join(lines), fix))
 
 
-def _as_started(host: Host, item: _Installed) -> Server:
-    """An entry's server with this machine's values in place of its references."""
-    server = item.server()
+def _variables_in_file(path: str) -> dict[str, str]:
+    with _about(path):
+        raw, _ = _read_file(path)
+    lines = _regex(rf"(?m)^[ \t]*(?:export +)?({_VARIABLE})[ \t]*=[ \t]*(.*?)\s*$").findall(_decoded(raw))
+    return {name: value[1:-1] if value[:1] in "\"'" and value[-1:] == value[:1] else value for name, value in lines}
+
+
+def _as_started(host: Host, item: _Installed, server: Server) -> Server:
+    """A server with this machine's values in place of its references."""
+    host = _host_at(host, item.place)
     if missing := _unresolved(host, server):
         raise GetmcpError(f"it needs a value for {missing[0]}")
+    if server.headers_command:
+        raise GetmcpError("its headers come from a command line, and getmcp uses no shell")
+    if _is_socket(server.url):
+        raise GetmcpError("it is behind a socket")
     folder = _start_folder(host, item, server) if server.command else None
-    return replace(_map_texts(server, lambda text: _unescape(_expanded(host, text))), cwd=folder)
+    server = _map_texts(server, lambda text: _unescape(_expanded(host, text)))
+    from_file = _variables_in_file(_absolute(host, server.env_file)) if server.env_file else {}
+    return replace(server, cwd=folder, env={**from_file, **server.env})
 
 
 def _untried(item: _Installed, reason: str, fix: str) -> Finding:
@@ -11287,23 +12159,31 @@ def _connect(job: _Job, items: Sequence[_Installed], seconds: float) -> list[Fin
 
 
 def _probe(job: _Job, items: Sequence[_Installed], seconds: float) -> list[Finding]:
+    probes, untried = _tried_probes(job, items, seconds)
+    return untried + [probe.finding(item) for probe in probes for item in probe.items]
+
+
+def _tried_probes(job: _Job, items: Sequence[_Installed], seconds: float) -> tuple[list[_Probe], list[Finding]]:
+    """The probes, once they have run; and findings for the entries that could not be tried."""
     findings = []
     distinct: dict[tuple[Any, ...], _Probe] = {}
     for item in items:
         try:
-            server = _as_started(job.host, item)
+            reading = _read_entry(item.place.app, item.entry)
+            server = _as_started(job.host, item, reading.started)
+            behind = _as_started(job.host, item, reading.server) if reading.bridge else None
         except GetmcpError as error:
             findings.append(_untried(item, error.message, "Try it from the app."))
             continue
-        job.secrets.learn(server.to_dict())
+        job.secrets.learn([server.to_dict(), behind.to_dict() if behind else None])
         key = (_launch_of(server), server.cwd, server.transport)
-        distinct.setdefault(key, _Probe(job.host, server)).items.append(item)
+        distinct.setdefault(key, _Probe(job.host, server, behind)).items.append(item)
     job.secrets.learn({name: value for name, value in job.host.environ.items() if len(value) > 7})
     probes = list(distinct.values())
     _run_probes(probes, seconds, job.user.progress)
     again = [second for probe in probes if (second := probe.second_chance())]
     _run_probes(again, seconds, job.user.progress)
-    return findings + [probe.finding(item) for probe in probes + again for item in probe.items]
+    return probes + again, findings
 
 
 # == Add ===============================================================================================================
@@ -11680,130 +12560,6 @@ def _update(job: _Job, name: str, settings: _Settings, *, latest: bool = False) 
         _report_rotation(job, items)
 
 
-# == Switch ============================================================================================================
-# disable and enable: by a key in the entry, by the app's own list of names, or failing both by parking the entry.
-
-
-def _switched_off(app: _App, entry: _Object) -> _Object:
-    key, off = next(iter(app.entry.off_switch.items()))
-    return {**entry, key: off}
-
-
-def _switched_on(app: _App, entry: _Object) -> _Object:
-    """A switch that `disable` had to add stands last, and goes again. Any other is flipped where it is."""
-    plain_keys = [key for key, value in entry.items() if not isinstance(value, dict)]  # TOML puts tables last
-    entry = dict(entry)
-    for key, off in app.entry.off_switch.items():
-        if entry.get(key) is not off:
-            continue
-        if key == plain_keys[-1] and key not in app.entry.initial and key not in app.entry.required:
-            del entry[key]
-        else:
-            entry[key] = not off
-    return entry
-
-
-def _park(job: _Job, change: Change, item: _Installed) -> None:
-    app = item.place.app
-    entries = job.inventory.entries(item.place)
-    parked = job.inventory.parked(item.place)
-    waiting = job.inventory.find_parked(item.place, item.name)
-    if waiting and not _same(waiting.entry, item.entry):
-        message = f"a different {item.name!r} is already disabled"
-        refusal = GetmcpError(message, "Pass --force to discard that one.", "conflict")
-        job.check_replacement(change, app.name, entries, _Edit(waiting.entry, item.entry), refusal)
-    document = entries.file.document
-    with _about(entries.file.path, "uneditable"):
-        others = _with_entries(document.get(entries.root), entries.name_key, {item.name: None})
-        _, hunks = document.edited({entries.root: others})
-    record = {"entry": item.entry, "source": entries.text_of(item.name), "hunks": [list(hunk) for hunk in hunks]}
-    _store_entry(job, change, item.place, None)
-    job.store(change, parked, item.name, record)
-    entries.file.needs.append(parked.file)
-    change.notes.append(f"{app.name} has no off switch, so the entry waits in getmcp's config folder")
-    if item.place.scope == "project":
-        change.notes.append("whoever shares this file loses the entry too, if you commit it so")
-
-
-def _unpark(job: _Job, change: Change, item: _Installed) -> None:
-    entries = job.inventory.entries(item.place)
-    parked = job.inventory.parked(item.place)
-    record = parked.original(item.name)
-    if item.name not in entries.edits:
-        entries.file.recall([] if entries.file.edited() else record.get("hunks", ()))
-    text = record.get("source", "")
-    if "was" in record:
-        text = _revised_text(text, entries.file.kind.format, record["was"], item.entry)
-    _store_entry(job, change, item.place, _Verbatim(item.entry, text))
-    job.store(change, parked, item.name, None)
-    parked.file.needs.append(entries.file)
-
-
-def _revised_text(text: str, format: str, old: _Object, new: _Object) -> str:
-    """The text of an entry, edited as the entry was, so that its comments stay."""
-    root = ("entry",)
-    with contextlib.suppress(GetmcpError):
-        document, _ = _Document("", format).edited({root: {"other": {"key": ""}}})
-        document, _ = document.edited({(*root, "name"): _Verbatim(old, text)})
-        document, _ = document.edited({(*root, "name"): new})
-        if node := document.node((*root, "name")):
-            return document.editor.text_of(node)
-    return ""
-
-
-def _turn_on(job: _Job, change: Change, item: _Installed) -> None:
-    app = item.place.app
-    for mark in item.off_marks:
-        if mark.name.strip().lower() != item.name.lower():
-            message = f"the pattern {mark.name!r} in {mark.entries.file.path} switches it off, and others with it"
-            raise _Unsupported(message, "Change that by hand.")
-    if item.is_parked:
-        _unpark(job, change, item)
-    elif not _is_enabled(app, item.entry):
-        _store_entry(job, change, item.place, _switched_on(app, item.entry))
-    for mark in item.off_marks:
-        job.store_beside(change, mark.entries, mark.name, None)
-
-
-def _turn_off(job: _Job, change: Change, item: _Installed) -> None:
-    shape = item.place.app.entry
-    off_list = next((off_list for off_list in shape.off_lists if off_list.is_written), None)
-    if off_list:
-        name = item.name.lower() if off_list.folds_case else item.name
-        job.store_beside(change, job.inventory.off_entries(item.place, off_list), name, off_list.marker or name)
-    if shape.off_switch and (shape.switches_both or not off_list):
-        _store_entry(job, change, item.place, _switched_off(item.place.app, item.entry))
-    elif not off_list:
-        _park(job, change, item)
-
-
-def _set_enabled(job: _Job, item: _Installed, *, on: bool) -> None:
-    with job.plan.change(item.place, item.name) as change:
-        if on != item.is_enabled:
-            turn = _turn_on if on else _turn_off
-            turn(job, change, item)
-            change.status = "updated"
-
-
-def _switch(job: _Job, names: Sequence[str], *, on: bool) -> None:
-    items, missing = job.installed(names)
-    for name, error in missing.items():
-        if on and (path := job.inventory.stranded(name)):
-            error.hint = f"One was disabled in another folder, or one since moved. Its entry is in {path}"
-        raise error
-    for item in items:
-        _set_enabled(job, item, on=on)
-    verb = "enable" if on else "disable"
-    apps = _unique((item.place.app for item in items), lambda app: app.id)
-
-    def approve() -> None:
-        job.caution(apps)
-        if not job.has_named:
-            job.get_consent(_Consent(f"{verb.title()} in {', '.join(app.name for app in apps)}?"))
-
-    job.finish(f"{verb} {' '.join(names)}", approve, loses_nothing=True)
-
-
 # == Sync ==============================================================================================================
 # init writes a manifest; sync makes the apps match one, or any other source.
 
@@ -12035,6 +12791,7 @@ class _DiagnoseRequest(NamedTuple):
     connect: bool = False
     timeout: Optional[float] = None  # in milliseconds, for each server
     secrets: bool = False
+    fix: bool = False
 
 
 _DRIFTS = {  # what sync would do -> the message and the fix
@@ -12080,6 +12837,10 @@ def _static_findings(job: _Job) -> tuple[list[Finding], list[_Installed]]:
     for place in places:
         with contextlib.suppress(GetmcpError):  # it is among the unreadable
             findings += _check_file(job.inventory, place)
+    strays = _strays(job)
+    findings += map(_stray_finding, strays)
+    holders = {(stray.path, stray.root[len(stray.place.app.file.root) :][:1]) for stray in strays}
+    items = [item for item in items if _connects(item.entry) or (item.place.path, (item.name,)) not in holders]
     for item in items:
         findings += _check_entry(job, item)
     findings += _check_twins(items)
@@ -12092,7 +12853,9 @@ def _summary(findings: Sequence[Finding], items: Sequence[_Installed]) -> str:
     apps = _count(len({item.place.app.id for item in items}), "app")
     if "error" in levels or "warning" in levels:
         counts = f"{_count(levels.count('error'), 'error')} and {_count(levels.count('warning'), 'warning')}"
-        return f"{counts}; checked {servers} in {apps}."
+        repairs = sum(bool(finding.repair) for finding in findings)
+        step = f"`getmcp doctor --fix` repairs {repairs}." if repairs else "After the fixes, run `getmcp doctor` again."
+        return f"{counts}; checked {servers} in {apps}. {step}"
     if items:
         return f"All clear: {servers} in {apps}."
     return "No MCP servers were found. `getmcp apps` shows where getmcp looked."
@@ -12103,7 +12866,8 @@ def _diagnose(job: _Job, request: _DiagnoseRequest) -> tuple[list[Finding], str]
     findings, items = _static_findings(job)
     if request.secrets:
         findings += _audit_secrets(job)
-    known = {item.name for item in items} | {finding.server for finding in findings}
+    known: set[Optional[str]] = {item.name for item in job.inventory.readable(job.readable_places())}
+    known |= {finding.server for finding in findings}
     for name in request.names:
         if name not in known and None not in known:  # a broken file may hold it
             raise _not_installed(name, filter(None, known))
@@ -12126,6 +12890,62 @@ def _diagnose(job: _Job, request: _DiagnoseRequest) -> tuple[list[Finding], str]
 
 def _or_all_clear(findings: list[Finding], summary: str) -> list[Finding]:
     return findings or [Finding("ok", None, None, None, summary, code="all-clear")]
+
+
+_MAX_REPAIRS = 10  # of one entry, each of which may bring another fault to light
+
+
+def _repair_entry(job: _Job, change: Change, place: _Place) -> None:
+    """One repair at a time, each worked out from the entry as the last one left it."""
+    made: list[_Object] = []
+    while len(made) < _MAX_REPAIRS:
+        item = job.inventory.find(place, change.server)
+        problems = _entry_problems(job, item) if item and not item.is_parked else []
+        problem = next((problem for problem in problems if problem.repair and problem.repair not in made), None)
+        if not item or not problem or not problem.repair:
+            return
+        made.append(problem.repair)
+        _repair(job, change, item, problem.repair)
+        change.notes.append(f"repaired: {problem.text}")
+
+
+def _fix(job: _Job, names: Sequence[str], tried: Sequence[Finding] = ()) -> None:
+    """Make every repair, as one plan. `tried` are the findings of a connection, which a repair does not make again."""
+    for stray in _strays(job):
+        if stray.name in names or not names:
+            with job.plan.change(stray.place, stray.name) as change:
+                _move_stray(job, change, stray)
+                change.notes.append(f"repaired: {stray.why}")
+                _repair_entry(job, change, stray.place)
+    learnt = {
+        (finding.app, finding.path, finding.server): finding for finding in tried if finding.code == "wrong-transport"
+    }
+    for item in job.inventory.readable(job.readable_places()):
+        if (item.name in names or not names) and item.place.role is not _Role.RETIRED:
+            with job.plan.change(item.place, item.name) as change:
+                finding = learnt.get((item.place.app.id, item.place.path, item.name))
+                if finding and finding.repair and finding.repair["action"] == "set":
+                    _repair(job, change, item, finding.repair)
+                _repair_entry(job, change, item.place)
+    job.plan.changes = [change for change in job.plan.changes if change.status != "unchanged"]
+
+    def approve() -> None:
+        job.user.show_diffs(job.plan)
+        touched = {change.app for change in job.plan.written()}
+        job.get_consent(_Consent("Apply these repairs?"), (app for app in job.apps if app.id in touched))
+
+    job.finish("doctor --fix", approve)
+
+
+def _doctor(job: _Job, request: _DiagnoseRequest) -> tuple[list[Finding], str]:
+    """With `fix`, the findings are those that remain, and the job's plan has the repairs."""
+    findings, summary = _diagnose(job, request)
+    if not request.fix:
+        return findings, summary
+    _fix(job, request.names, findings)
+    if job.request.dry_run or not job.plan.written():
+        return findings, summary
+    return _diagnose(_Job(job.request, job.user), request)
 
 
 # == Previews ==========================================================================================================
@@ -13347,6 +14167,20 @@ def diagnose(
     return _or_all_clear(*_diagnose(job, _DiagnoseRequest(_as_texts(names), connect, timeout, secrets)))
 
 
+def repair(
+    names: _Names = None,
+    apps: _Names = None,
+    *,
+    scope: Optional[str] = None,
+    dry_run: bool = False,
+    host: Optional[Host] = None,
+) -> list[Change]:
+    """Make the repairs that diagnose() offers, as `doctor --fix` does."""
+    job = _library_job(host, apps, scope, dry_run=dry_run)
+    _fix(job, _as_texts(names))
+    return job.results(with_diffs=True)
+
+
 # == Configs ===========================================================================================================
 # The library's functions for a file of any app's shape.
 
@@ -13470,6 +14304,18 @@ def _width(stream: Any) -> int:
     return 0  # not a terminal, so nothing is cut
 
 
+def _wrapped(line: str, width: int) -> list[str]:
+    """A line broken between words, to fit a terminal of this width."""
+    if not width or len(line) < width:
+        return [line]
+    import textwrap
+
+    margin = " " * (len(line) - len(line.lstrip()) + 2)
+    return textwrap.wrap(line, width - 1, subsequent_indent=margin, break_long_words=False, break_on_hyphens=False) or [
+        ""
+    ]
+
+
 def _erasing(lines: int) -> str:
     """What makes a terminal erase the lines above."""
     return f"\x1b[{lines}A\x1b[J" if lines else ""
@@ -13491,6 +14337,11 @@ class _Terminal:
         self.may_ask = True
         self.has_progress = False  # a line of progress is on the screen
         self.lost_output: Optional[OSError] = None
+
+    @property
+    def width(self) -> int:
+        """Of the screen that results go to; 0 if they go elsewhere."""
+        return _width(sys.stdout)
 
     def send(self, stream: Any, text: str) -> None:
         """Output that nobody takes must not stop a change half-way, so its failure is kept for the end."""
@@ -13523,6 +14374,13 @@ class _Terminal:
     def print_result(self, line: str = "", style: str = "", styled: Optional[int] = None) -> None:
         if not self.as_json:
             self.write(sys.stdout, line, style, styled)
+
+    def print_wrapped(self, line: str = "", style: str = "", styled: Optional[int] = None) -> None:
+        """A result that is prose."""
+        first, *rest = _wrapped(line, self.width)
+        self.print_result(first, style, styled)
+        for piece in rest:
+            self.print_result(piece, "" if styled else style)
 
     def print_message(self, line: str = "", style: str = "", styled: Optional[int] = None) -> None:
         self.write(sys.stderr, line, style, styled)
@@ -13744,9 +14602,13 @@ _FEW_SERVERS = 3  # up to so many are named on one line
 
 
 def _print_changes(
-    terminal: _Terminal, apps: Sequence[_App], plan: _Plan, write: Callable[[str, str, int], None], updated: str
+    terminal: _Terminal,
+    apps: Sequence[_App],
+    plan: _Plan,
+    write: Callable[[str, str, int], None],
+    verbs: Mapping[str, str],
 ) -> None:
-    """One line for each app, file and outcome; under it, its notes. `updated` is the word for that status."""
+    """One line for each app, file and outcome; under it, its notes."""
     changes = map(plan.reported, plan.changes)
     groups = _grouped(changes, lambda change: (change.status, change.app, change.scope, change.path))
     names = {app.id: app.name for app in apps}
@@ -13756,7 +14618,7 @@ def _print_changes(
         if len(group) > _FEW_SERVERS:
             servers = _count(len(group), "server")
         label = names.get(app, app) + (" (local)" if scope == "local" else "")
-        rows.append((updated if status == "updated" else status, servers, label, terminal.short(path)))
+        rows.append((verbs.get(status, status), servers, label, terminal.short(path)))
     for row, line, group in zip(rows, _table(rows), groups.values()):
         write(line, group[0].status, len(row[0]))
         _print_notes(terminal, group)
@@ -13774,17 +14636,24 @@ def _print_notes(terminal: _Terminal, changes: Sequence[Change]) -> None:
             terminal.print_message("    " + line, "error" if changes[0].status == "failed" else "warning")
 
 
-def _report(terminal: _Terminal, job: _Job, *, updated: str = "updated", were_installed: bool = True) -> int:
-    """Say what a job did, and return the exit status."""
+def _report(
+    terminal: _Terminal,
+    job: _Job,
+    *,
+    verbs: Optional[Mapping[str, str]] = None,
+    were_installed: bool = True,
+    more: Optional[_Object] = None,
+) -> int:
+    """Say what a job did, and return the exit status. `verbs` are words for statuses, and `more` joins the JSON."""
     is_dry_run = job.request.dry_run
     if terminal.as_json:
         changes = job.results(with_diffs=is_dry_run)
         for change in changes:
             change.notes = list(map(terminal.advice, change.notes))
-        more = _compact(dryRun=is_dry_run, findings=list(map(vars, job.findings)))
-        terminal.emit({"changes": list(map(_change_record, changes)), **more})
+        optional = _compact(dryRun=is_dry_run, findings=list(map(vars, job.findings)))
+        terminal.emit({"changes": list(map(_change_record, changes)), **optional, **(more or {})})
     else:
-        _print_changes(terminal, job.apps, job.plan, terminal.print_result, updated)
+        _print_changes(terminal, job.apps, job.plan, terminal.print_result, verbs or {})
         _print_findings(terminal, job.findings)
     if not is_dry_run:
         for line in _next_steps(job, were_installed=were_installed):
@@ -13824,22 +14693,50 @@ def _matrix(listed: Sequence[_Listed], width: int) -> list[str]:
     return _table(rows)
 
 
-def _print_findings(terminal: _Terminal, findings: Sequence[Finding]) -> None:
-    def cause(finding: Finding) -> tuple[Any, ...]:
-        return finding.level, finding.message, finding.server if finding.level == "ok" else None
+def _cause_of(finding: Finding) -> tuple[Any, ...]:
+    """Findings with one cause are shown together."""
+    if finding.level == "ok":
+        return finding.server, finding.message
+    if finding.code in ("readable-secret", "rejected-syntax", "unreadable"):  # the file's, whoever reads it
+        return finding.level, finding.code, finding.path, finding.fix
+    return finding.level, finding.message
 
-    for (level, message, _), group in _grouped(findings, cause).items():
+
+def _joined_fixes(findings: Sequence[Finding]) -> list[str]:
+    """Commands that differ only in their app become one."""
+    fixes = []
+    option = _regex(r" --app (\S+)(?= --scope \w+(?! --config)(?: |$))")
+    for common, alike in _grouped(
+        _unique(finding.fix for finding in findings), lambda fix: option.sub(" --app \0", fix)
+    ).items():
+        apps = [app for fix in alike for app in option.findall(fix)[:1]]
+        fixes.append(common.replace("\0", ",".join(apps)))
+    return list(filter(None, fixes))
+
+
+def _print_findings(terminal: _Terminal, findings: Sequence[Finding]) -> None:
+    groups = list(_grouped(findings, _cause_of).values())
+    if terminal.width:  # where the top scrolls away
+        groups.sort(key=lambda group: _LEVELS.index(group[0].level), reverse=True)
+    for group in groups:
+        level = group[0].level
         servers = _unique(finding.server for finding in group if finding.server)
-        first, *details = message.split("\n")
-        terminal.print_result(": ".join(filter(None, (level, ", ".join(servers), first))), level, len(level) + 1)
+        first, *details = group[0].message.split("\n")
+        terminal.print_wrapped(": ".join(filter(None, (level, ", ".join(servers), first))), level, len(level) + 1)
         for line in details:
-            terminal.print_result("    " + line)
-        for fix, alike in _grouped(group, lambda finding: finding.fix).items():
-            for finding in alike:
-                if finding.path and level != "ok":
-                    terminal.print_result(f"    in {terminal.short(finding.path)} ({finding.app})", "dim")
+            terminal.print_wrapped("    " + line)
+        files = _grouped((finding for finding in group if finding.path), lambda finding: finding.path)
+        places = [
+            f"{terminal.short(path)} ({', '.join(_unique(one.app or '' for one in alike))})"
+            for path, alike in files.items()
+        ]
+        if places and level != "ok":
+            terminal.print_wrapped("    in " + ", ".join(places), "dim")
+        for fix in _joined_fixes(group):
             for number, line in enumerate(fix.splitlines()):
-                terminal.print_result(f"    {'    ' if number else 'fix:'} {line}")
+                is_command = terminal.prog + " " in line and "`" not in line  # which must stay whole, to be pasted
+                write = terminal.print_result if is_command else terminal.print_wrapped
+                write(f"    {'    ' if number else 'fix:'} {line}")
 
 
 # == Questions =========================================================================================================
@@ -13878,7 +14775,7 @@ class _TerminalUser(_User):
     def show_changes(self, apps: Sequence[_App], plan: _Plan) -> None:
         if self.can_ask:
             self.terminal.print_message("These would be:", "bold")
-            _print_changes(self.terminal, apps, plan, self.terminal.print_message, "updated")
+            _print_changes(self.terminal, apps, plan, self.terminal.print_message, {})
 
     def agrees(self, consent: _Consent) -> bool:
         """With no terminal, naming the apps is consent, except to a risk."""
@@ -14100,12 +14997,12 @@ def _update_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
 
 def _enable_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
     _switch(job, args.names, on=True)
-    return _report(terminal, job, updated="enabled")
+    return _report(terminal, job, verbs={"updated": "enabled"})
 
 
 def _disable_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
     _switch(job, args.names, on=False)
-    return _report(terminal, job, updated="disabled")
+    return _report(terminal, job, verbs={"updated": "disabled"})
 
 
 def _init_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
@@ -14139,7 +15036,7 @@ def _list_history(terminal: _Terminal) -> int:
         apps = _unique(_text_in(change, "app") for change in record["changes"])
         rows.append((moment, _fit(record["command"], 50), ", ".join(apps)))
     for line in _table(rows) or ["There is nothing to undo."]:
-        terminal.print_result(_fit(line, _width(sys.stdout)))
+        terminal.print_result(_fit(line, terminal.width))
     return 0
 
 
@@ -14174,7 +15071,7 @@ def _list_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
         terminal.emit({"servers": [entry.to_dict() for entry in entries]})
     rows = [_entry_row(entry) for entry in entries]
     for (name, _), line in zip(rows, _table(rows)):
-        terminal.print_result(_fit(line, _width(sys.stdout)), "bold", len(name))
+        terminal.print_result(_fit(line, terminal.width), "bold", len(name))
     if not entries:
         categories = f" Categories: {', '.join(get_categories())}." if category else ""
         terminal.print_message("No server matches." + categories)
@@ -14193,7 +15090,7 @@ def _list_installed_command(terminal: _Terminal, job: _Job, search: str) -> int:
     ]
     terminal.emit({"servers": [vars(item.record) for item in listed], "errors": errors})
     if listed:
-        for line in _matrix(listed, _width(sys.stdout)):
+        for line in _matrix(listed, terminal.width):
             terminal.print_result(line)
     elif not errors:
         terminal.print_result("No server is installed.")
@@ -14241,14 +15138,19 @@ def _apps_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
 
 
 def _doctor_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
-    findings, summary = _diagnose(job, _DiagnoseRequest(args.names, args.connect, args.timeout, args.secrets))
+    findings, summary = _doctor(job, _DiagnoseRequest(args.names, args.connect, args.timeout, args.secrets, args.fix))
     for finding in findings:
         finding.fix = terminal.advice(finding.fix)
     summary = terminal.advice(summary)
-    terminal.emit({"findings": [vars(finding) for finding in _or_all_clear(findings, summary)]})
+    document = {"findings": [vars(finding) for finding in _or_all_clear(findings, summary)]}
+    status = 0
+    if args.fix:
+        status = _report(terminal, job, more=document)
+    else:
+        terminal.emit(document)
     _print_findings(terminal, findings)
-    terminal.print_result(summary)
-    return int(any(finding.level == "error" for finding in findings))
+    terminal.print_wrapped(summary)
+    return int(status or any(finding.level == "error" for finding in findings))
 
 
 def _web_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
@@ -14329,6 +15231,7 @@ _OPTIONS = {
     "list": _flag("--list", "show the history, newest first"),
     "clear": _flag("--clear", "delete the history, which holds old secrets too"),
     "secrets": _flag("--secrets", "also report every secret in plain text, and how to move it out"),
+    "fix": _flag("--fix", "make every repair that has one right answer"),
     "out": _one("--out", "DIR", "write a static site there"),
     "port": _one("--port", "N", "%(default)s by default; 0 picks a free one", 8750, type=int),
     "host": _one("--host", "ADDRESS", "%(default)s by default", "127.0.0.1"),
@@ -14412,8 +15315,8 @@ _COMMANDS = {
     ),
     "doctor": _Command(
         _doctor_command, "find out why a server does not work", noun="NAME",
-        options=f"connect timeout secrets {_WHERE}",
-        examples=("", "--connect github"),
+        options=f"connect timeout secrets fix dry_run {_WHERE}",
+        examples=("", "--connect github", "--fix --dry-run"),
     ),
     "undo": _Command(
         _undo_command, "reverse the last change",

@@ -8,6 +8,7 @@ import os
 import re
 import select
 import signal
+import struct
 import subprocess
 import sys
 import tempfile
@@ -126,7 +127,7 @@ def reset_sigint():
 class Terminal:
     """A program on a pseudo-terminal of its own."""
 
-    def __init__(self, machine, *words, program=INSTALLED):
+    def __init__(self, machine, *words, program=INSTALLED, size=(0, 0)):
         import fcntl
         import termios
 
@@ -135,6 +136,7 @@ class Terminal:
             reset_sigint()
 
         self.master, slave = os.openpty()
+        fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", *size, 0, 0))  # rows and columns
         streams = {"stdin": slave, "stdout": slave, "stderr": slave}
         self.process = machine.spawn(*words, program=program, preexec_fn=prepare, **streams)
         os.close(slave)

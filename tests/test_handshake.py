@@ -392,7 +392,7 @@ def test_eight_at_a_time(machine):
         counts.append(len(waiting))
         barrier.wait(20)
         waiting.remove(request.path)
-        return 401, {}, b""
+        return 401, {"WWW-Authenticate": "Bearer"}, b""
 
     with serving(answer) as url:
         install(machine, **{f"server{number}": remote(f"{url}/{number}") for number in range(16)})

@@ -277,7 +277,7 @@ def test_only_all_is_public_and_nothing_is_dead():
         (r"subprocess", {"Handshake"}),
         (r"urllib\.request", {"Network"}),
         (r"http\.server", {"Web"}),
-        (r"print$|sys\.std|sys\.exit", {"Preamble", "Terminal", "Questions", "Commands", "Parser"}),
+        (r"print$|sys\.std|sys\.exit", {"Preamble", "Terminal", "Questions", "Parser"}),
         (r"os\.(system|popen)|eval$|exec$", set()),
     ],
 )

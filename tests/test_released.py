@@ -41,6 +41,7 @@ FUNCTIONS = {
     "disable": lambda name, apps=None, *, scope=None, force=False, dry_run=False, host=None: ...,
     "sync": lambda apps=None, *, source=None, scope=None, prune=False, yes=False, dry_run=False, host=None: ...,
     "undo": lambda *, force=False, dry_run=False, host=None: ...,
+    "repair": lambda names=None, apps=None, *, scope=None, dry_run=False, host=None: ...,
     "diagnose": lambda names=None, apps=None, *, scope=None, connect=False, timeout=None, yes=False, host=None: ...,
     "read_config_file": lambda path: ...,
     "write_config_file": lambda path, config: ...,

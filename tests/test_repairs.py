@@ -1,0 +1,278 @@
+"""doctor finds each kind of fault, and its repair makes the finding go without bringing another."""
+
+import json
+import shlex
+import sys
+
+import pytest
+from mock_server import Web
+from support import CODEX, CURSOR, ROOT, Terminal, serving
+
+import getmcp
+
+URL = "https://example.com/mcp"
+CLAUDE = "~/.claude.json"
+DESKTOP = "~/.config/Claude/claude_desktop_config.json"
+GEMINI = "~/.gemini/settings.json"
+VSCODE = "~/.config/Code/User/mcp.json"
+CAT = {"command": "cat", "args": ["-u"]}
+MOCK = str(ROOT / "tests/mock_server.py")
+
+
+def one(entry, root="mcpServers"):
+    return {root: {"s": entry}}
+
+
+def codex(text):
+    return f"[mcp_servers.s]\n{text}\n"
+
+
+@pytest.fixture(autouse=True)
+def programs(machine):
+    for name in ("bin/npx", "bin/node", "bin/uv", "bin/docker", ".local/bin/uvx"):
+        machine.write(f"~/{name}", "").chmod(0o755)
+    machine.write("~/notes/server.js", "")
+    machine.env.update(PATH=f"{machine.home}/bin:{machine.home}/.local/bin:/usr/bin:/bin", KEY="set")
+
+
+def found(machine, *words, **options):
+    findings = machine.run("doctor", "--json", *words, **options).json["findings"]
+    return [finding for finding in findings if finding["level"] != "ok"]
+
+
+def codes(machine, *words, **options):
+    return [finding["code"] for finding in found(machine, *words, **options)]
+
+
+# A code, a file, what it holds, and part of the server as it is read after the repair.
+REPAIRABLE = [
+    ("misplaced", "~/.claude/settings.json", {"model": "x", **one(CAT)}, CAT),
+    ("misplaced", ".claude/.mcp.json", one(CAT), CAT),
+    ("misplaced", ".claude/settings.local.json", one(CAT), CAT),
+    ("misplaced", ".vscode/settings.json", {"mcp": one(CAT, "servers")}, CAT),
+    ("misplaced", ".vscode/settings.json", one(CAT, "chat.mcp.servers"), CAT),
+    ("misplaced", "~/.codex/mcp.json", one(CAT), CAT),
+    ("misplaced", ".mcp.json", {"s": CAT}, CAT),
+    ("misplaced", ".mcp.json", {"s": {"url": URL}}, {"url": URL}),
+    ("misplaced", CURSOR, {"mcpServers": one(CAT)}, CAT),
+    ("misplaced", CURSOR, one(one(CAT)), CAT),
+    ("misplaced", CURSOR, one(CAT, "servers"), CAT),
+    ("misplaced", DESKTOP, {"mcpServers": {"a": {"command": "true", "s": CAT}}}, CAT),
+    ("misplaced", DESKTOP, {"mcpServers": {"a": {"command": "true"}}, "s": CAT}, CAT),
+    ("tilde", CLAUDE, one({"command": "node", "args": ["~/notes/server.js"]}), {"args": ["HOME/notes/server.js"]}),
+    ("tilde", GEMINI, one({**CAT, "cwd": "~/notes"}), {"cwd": "HOME/notes"}),
+    ("off-path", DESKTOP, one({"command": "uvx"}), {"command": "HOME/.local/bin/uvx"}),
+    ("missing-command", CLAUDE, one({"command": "npx -y x"}), {"command": "npx", "args": ["-y", "x"]}),
+    ("wrong-system", CLAUDE, one({"command": "cmd", "args": ["/c", "npx", "x"]}), {"command": "npx", "args": ["x"]}),
+    ("wrong-system", CLAUDE, one({"command": "cmd", "args": ["C:/", "cat", "-u"]}), CAT),
+    ("no-input", CLAUDE, one({"command": "docker", "args": ["run", "x"]}), {"args": ["run", "-i", "x"]}),
+    (
+        "variable-outside",
+        CLAUDE,
+        one({"command": "docker", "args": ["run", "-i", "x"], "env": {"A": "1", "DOCKER_HOST": "h"}}),
+        {"args": ["run", "-e", "A", "-i", "x"]},
+    ),
+    ("joined-arguments", CLAUDE, one({"command": "npx", "args": ["-y x"]}), {"args": ["-y", "x"]}),
+    ("wrong-value", CODEX, codex('command = "cat"\ntools = ["a"]'), {"allowTools": ["a"]}),
+    ("wrong-type", CLAUDE, one({"url": URL}), {"url": URL}),
+    ("wrong-timeout", GEMINI, one({**CAT, "timeout": 30}), {"timeout": 30000}),
+    ("rejected-key", CODEX, codex(f'url = "{URL}"\ncwd = "/"'), {"url": URL}),
+    ("missing-key", "~/.config/zed/settings.json", one({"command": "cat"}, "context_servers"), {"command": "cat"}),
+    ("malformed-entry", CURSOR, one({"serverUrl": URL}), {"url": URL}),
+    ("ignored-key", CODEX, codex('command = "cat"\ntype = "stdio"'), {"command": "cat"}),
+    ("ignored-key", CODEX, codex(f'url = "{URL}"\nheaders = {{ X = "1" }}'), {"headers": {"X": "1"}}),
+    ("ignored-key", "~/.factory/mcp.json", one({**CAT, "timeoutMs": 9000}), {"timeout": 9000}),
+    ("ignored-key", GEMINI, one({**CAT, "disabled": True}), CAT),
+    (
+        "swapped",
+        CODEX,
+        codex(f'url = "{URL}"\nenv_http_headers = {{ KEY = "X-Key" }}'),
+        {"headers": {"X-Key": "${KEY}"}},
+    ),
+    (
+        "not-a-name",
+        CODEX,
+        codex(f'url = "{URL}"\nbearer_token_env_var = "$KEY"'),
+        {"headers": {"Authorization": "Bearer ${KEY}"}},
+    ),
+    ("undeclared-input", VSCODE, one({"command": "cat", "args": ["${input:a}"]}, "servers"), {"args": ["${input:a}"]}),
+    ("unexpanded-reference", CURSOR, one({**CAT, "env": {"A": "${KEY}"}}), {"env": {"A": "${KEY}"}}),
+]
+
+
+@pytest.mark.parametrize("how", ["--fix", "the printed fix", "the library"])
+@pytest.mark.parametrize("code, file, content, expected", REPAIRABLE, ids=[f"{row[0]} {row[1]}" for row in REPAIRABLE])
+def test_a_repair_makes_its_finding_go(machine, monkeypatch, code, file, content, expected, how):
+    path = machine.write(file, content)
+    path.chmod(0o600)
+    before = path.read_bytes()
+    (finding,) = found(machine)
+    assert (finding["code"], finding["path"]) == (code, str(path))
+    assert finding["repair"]["action"]
+    assert "dry run" in machine.run("doctor", "--fix", "--dry-run").out
+    assert path.read_bytes() == before
+
+    if how == "the library":
+        monkeypatch.setenv("PATH", machine.env["PATH"])
+        assert getmcp.repair()
+    else:
+        machine.ok(*(["doctor", "--fix"] if how == "--fix" else shlex.split(finding["fix"])[1:]), "--yes")
+    assert found(machine) == []
+    config = next(item["config"] for item in machine.installed().values() if item["name"] == "s")
+    assert json.loads(json.dumps(expected).replace("HOME", str(machine.home))).items() <= config.items()
+    machine.ok("undo", "-y")
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "code, file, content, cure",
+    [
+        (
+            "missing-path",
+            DESKTOP,
+            one({"command": "uv", "args": ["--directory", "/no/such", "run", "x"]}),
+            "right path",
+        ),
+        ("missing-path", CURSOR, one({**CAT, "envFile": "/no/such.env"}), "Create it"),
+        ("missing-path", ".mcp.json", one({"command": "node", "args": ["dist/server.js"]}), "right path"),
+        ("relative-path", DESKTOP, one({"command": "node", "args": ["build/index.js"]}), "right path"),
+        ("not-a-name", CODEX, codex(f'url = "{URL}"\nbearer_token_env_var = "ghp_SEKRET0123456789abcd"'), "Export the"),
+        ("unset-variable", CODEX, codex(f'url = "{URL}"\nbearer_token_env_var = "A_TOKEN"'), "export A_TOKEN=..."),
+        ("unreadable", DESKTOP, '{"mcpServers": {"s": {"command": "C:\\Users\\x"}}}', "write each \\ as \\\\"),
+        ("unreadable", CURSOR, '{"mcpServers": {}}\n{"mcpServers": {}}', "two documents"),
+        ("unreadable", CURSOR, '{"mcpServers": {"a": {}\n"b": {}}}', "comma is missing"),
+        ("unreadable", CODEX, codex('command = "C:\\Users\\x"'), "write each \\ as \\\\"),
+    ],
+)
+def test_a_fault_with_no_one_right_answer_is_left_alone(machine, code, file, content, cure):
+    machine.write(file, content).chmod(0o600)
+    before = machine.snapshot()
+    (finding,) = found(machine)
+    assert (finding["code"], finding["repair"]) == (code, None)
+    assert cure in finding["fix"]
+    assert "SEKRET" not in machine.run("doctor", "--fix", "-y").text
+    assert machine.snapshot() == before
+
+
+@pytest.mark.parametrize(
+    "file, content",
+    [
+        (VSCODE, one({"command": "node", "args": ["~/notes/server.js", "${file}"], "cwd": "~/notes"}, "servers")),
+        (VSCODE, one({"type": "http", "url": "unix:///tmp/s.sock#/mcp"}, "servers")),
+        (CLAUDE, one({"command": "npx", "args": ["server-filesystem", "~/notes", "--title", "-a b"]})),
+        (CLAUDE, one({"command": "docker", "args": ["run", "-it", "--env-file", "f", "x"], "env": {"A": "1"}})),
+        (CLAUDE, {"statusLine": {"type": "command", "command": "x"}, **one(CAT)}),
+        (".vscode/settings.json", one(CAT, "amp.mcpServers")),
+    ],
+)
+def test_no_false_alarm(machine, file, content):
+    machine.write(file, content)
+    assert found(machine) == []
+
+
+def test_a_moved_entry_keeps_its_comments_and_the_wrong_key_goes(machine):
+    machine.write(VSCODE, '{\n  "mcpServers": {\n    "s": {\n      "command": "cat" // why\n    }\n  }\n}\n')
+    machine.ok("doctor", "--fix", "-y")
+    assert machine.read(VSCODE) == '{\n  "servers": {\n    "s": {\n      "command": "cat" // why\n    }\n  }\n}\n'
+
+
+def test_all_repairs_are_one_plan_that_needs_a_yes_and_takes_names(machine):
+    faulty = {"command": "docker", "args": ["run", "--rm x"], "env": {"A": "1"}}
+    machine.write(CLAUDE, {"mcpServers": {"a": faulty, "b": {"url": URL}, "c": {"url": URL + "2"}}})
+    assert "--yes" in machine.run("doctor", "--fix").err
+    machine.ok("doctor", "--fix", "-y", "a", "b")
+    assert machine.servers(CLAUDE)["a"]["args"] == ["run", "-e", "A", "-i", "--rm", "x"]
+    assert [finding["server"] for finding in found(machine)] == ["c"]
+    machine.ok("undo", "-y")
+    assert len(found(machine)) == 5
+
+
+def test_a_mangled_switch_on_windows(machine):
+    machine.write("~/bin/cmd.exe", "").chmod(0o755)
+    machine.write(CLAUDE, one({"command": "cmd", "args": ["C:/", "npx", "x"]}))
+    assert codes(machine, platform="windows") == ["mangled-switch"]
+    machine.ok("doctor", "--fix", "-y", platform="windows")
+    assert machine.servers(CLAUDE)["s"]["args"] == ["/c", "npx", "x"]
+
+
+MANAGED = "~/system/ClaudeCode/managed-settings.json"
+REQUIREMENTS = "~/system/OpenAI/Codex/requirements.toml"
+
+
+@pytest.mark.parametrize(
+    "app, file, content, is_blocked",
+    [
+        ("claude-code", MANAGED, {"deniedMcpServers": [{"serverName": "s"}]}, True),
+        ("claude-code", MANAGED, {"allowedMcpServers": []}, True),
+        ("claude-code", MANAGED, {"allowedMcpServers": [{"serverName": "s"}, {"serverUrl": "https://*"}]}, False),
+        ("claude-code", MANAGED, {"allowedMcpServers": [{"serverName": "s"}, {"serverCommand": ["cat"]}]}, True),
+        ("claude-code", MANAGED, {"allowedMcpServers": [{"serverCommand": ["cat", "-u"]}]}, False),
+        ("claude-code", "~/system/ClaudeCode/managed-mcp.json", {}, True),
+        ("claude-code", "~/.claude/settings.json", {"deniedMcpServers": [{"serverCommand": ["cat", "-u"]}]}, True),
+        ("codex", REQUIREMENTS, "[mcp_servers]\n", True),
+        ("codex", REQUIREMENTS, '[mcp_servers.s.identity]\ncommand = "cat"\n', False),
+        ("codex", REQUIREMENTS, '[mcp_servers.s.identity]\ncommand = "npx"\n', True),
+        ("gemini-cli", "~/system/gemini-cli/settings.json", {"mcp": {"allowed": ["other"]}}, True),
+        ("gemini-cli", "~/system/gemini-cli/settings.json", {"mcp": {"allowed": ["S"]}}, False),
+        ("qwen-code", "~/system/qwen-code/settings.json", {"mcp": {"excluded": ["*"]}}, True),
+    ],
+)
+def test_an_administrators_list(machine, app, file, content, is_blocked):
+    machine.env.update(dict.fromkeys(("ProgramFiles", "ProgramData"), str(machine.path("~/system"))))
+    path = machine.write(file, content)
+    said = machine.ok("add", "s", "-a", app, "--", "cat", "-u", platform="windows").err
+    assert (str(path) in said) == is_blocked
+    assert codes(machine, platform="windows") == ["blocked"] * is_blocked
+
+
+# -- What the app will do
+
+
+def test_a_bridged_entry_is_tried_through_its_bridge(machine):
+    machine.write("~/bin/npx", '#!/bin/sh\necho "no mcp-remote here" >&2; exit 1\n')
+    with serving(Web()) as url:
+        machine.ok("add", "s", "-a", "claude-desktop,cursor", "--url", url)
+        (finding,) = found(machine, "--connect")
+    assert finding["app"] == "claude-desktop"
+    assert "no mcp-remote here" in finding["message"]
+
+
+@pytest.mark.parametrize("has_metadata", [True, False])
+def test_a_401_wants_a_login_only_with_a_sign_of_oauth(machine, has_metadata):
+    def answer(request):
+        if has_metadata and request.path == "/.well-known/oauth-protected-resource":
+            return 200, {}, {"authorization_servers": ["https://example.com"]}
+        return 401, {}, b""
+
+    with serving(answer) as url:
+        machine.ok("add", "s", "-a", "claude-desktop,cursor", "--url", url + "/mcp")
+        assert codes(machine, "--connect") == ([] if has_metadata else ["no-connection"] * 2)
+
+
+def test_a_start_that_is_slower_than_the_apps_limit(machine):
+    machine.ok(
+        "add",
+        "s",
+        "-a",
+        "codex,cursor",
+        "--extra",
+        "codex.startup_timeout_sec=0.001",
+        "--",
+        sys.executable,
+        MOCK,
+        "plain",
+    )
+    (finding,) = found(machine, "--connect")
+    assert (finding["app"], finding["code"]) == ("codex", "slow-start")
+    assert "startup_timeout_sec" in finding["fix"]
+
+
+def test_the_screen_groups_by_cause_and_ends_with_the_errors(machine):
+    machine.ok("add", "s", "-a", "cursor,zed,codex,goose,kiro,amp", "-e", "KEY=<key>", "--", "no-such-program")
+    terminal = Terminal(machine, "doctor", size=(24, 80))
+    assert terminal.finish() == 1
+    lines = terminal.text.splitlines()
+    assert len(lines) < 20
+    assert [line.split(":")[0] for line in lines if line.startswith(("error", "warning"))] == ["warning", "error"]
+    assert all(len(line) < 80 for line in lines if "fix: getmcp" not in line)
+    assert "6 errors" in "".join(lines[-2:])
