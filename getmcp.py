@@ -546,8 +546,9 @@ def _launch_data(server: Server) -> _Object:
 
 
 def _launch_of(server: Server) -> str:
-    """What makes a server this one and not another."""
-    return json.dumps([server.command, server.args, server.url, server.env, server.headers], sort_keys=True)
+    """What makes a server this one and not another, however its app spells the project and the home folder."""
+    launch = json.dumps([server.command, server.args, server.url, server.env, server.headers], sort_keys=True)
+    return launch.replace("${workspaceFolder}", ".").replace("${userHome}", "${HOME}")
 
 
 def _keeping_tuning(new: Server, old: Optional[Server]) -> Server:
@@ -569,6 +570,11 @@ def _check_name(name: str) -> str:
     if not is_plain or not 0 < len(name) <= 200:
         raise GetmcpError(f"{str(name)[:40]!r} cannot name a server", "Letters, digits, - and _ work in every app.")
     return name
+
+
+def _safe_name(name: str) -> str:
+    """Another name, which every app takes."""
+    return _slug(name) if _slug(name) != name else name + "-server"
 
 
 @dataclass(eq=False, repr=False)
@@ -1912,9 +1918,9 @@ def _align(old: list[Any], new: list[Any]) -> dict[int, int]:
     return pairs
 
 
-def _usual_cure(problem: str, before: str, after: str) -> str:
-    """What to do about a syntax error, given the text around it."""
-    if _regex(r"(?i)escape|string").search(problem) and "\\" in before + after.partition("\n")[0]:
+def _usual_cure(problem: str, after: str) -> str:
+    """What to do about a syntax error, given the text after it."""
+    if "escape" in problem:
         return "In a Windows path, write each \\ as \\\\, or write / instead."
     if "after the end of the document" in problem and after.lstrip(", \r\n").startswith(("{", '"')):
         return "The file has two documents, or a brace that closes too early. Merge them into one object."
@@ -1934,7 +1940,7 @@ def _syntax_error(text: str, position: int, problem: str) -> GetmcpError:
         if _encode(mark) in near:
             problem += f" (there is {name})"
             break
-    cure = _usual_cure(problem, text[max(position - 2, 0) : position], text[position : position + 80])
+    cure = _usual_cure(problem, text[position : position + 80])
     return GetmcpError(f"line {line}, column {column}: {problem}", cure)
 
 
@@ -4507,7 +4513,7 @@ _APPS = (
         variables=_Variables("${%s}", work_in=_LAUNCH_FIELDS, has_defaults=True, expands_bare=True),
         oauth=_OAuth("oauth.clientId", callback_port="oauth.callbackPort"),
         launch=_Launch(starts_in=_StartFolder.PROJECT),
-        forms={".mcp.json": {**_SHARED_FILE,
+        forms={".mcp.json": {"entry": {"tags": _TAGGED},
                              "variables": {"work_in": ("env", "headers", "url"), "expands_bare": False}}},
     ),
     _App(
@@ -4680,6 +4686,54 @@ def _which(host: Host, command: str, own_path: str = "") -> Optional[str]:
     return None
 
 
+# == Portability =======================================================================================================
+# A shared file holds nothing of one machine: ${workspaceFolder} and ${userHome} stand for its folders.
+
+_BEFORE_PATH = r"(?<![^=:,\s])"  # a path starts a value, or follows one of these
+_SOMEONES_HOME = _BEFORE_PATH + r"(?:/home/|/Users/|/root/|[A-Za-z]:[\\/]+Users[\\/])[^\s:,]*"
+
+
+def _with_variable_for(server: Server, folder: str, variable: str) -> Server:
+    """A server in which paths inside a folder start with a reference to it."""
+    if server.url or not any(folder in text for text in _texts(server)):
+        return server
+    pattern = _regex(_BEFORE_PATH + re.escape(folder) + r"(?P<rest>[/\\][^:,]*)?(?=$|[:,])")
+
+    def portable(found: _Match) -> str:
+        return _refer(variable) + (found["rest"] or "").replace(os.sep, "/")
+
+    return _map_texts(server, lambda text: pattern.sub(portable, text))
+
+
+def _portable(host: Host, server: Server) -> Server:
+    """With the project's own paths relative to it. A project that is the home folder has none."""
+    project = _project_folder(host)
+    return server if _is_inside(host.home, project) else _with_variable_for(server, project, "workspaceFolder")
+
+
+def _machine_paths(host: Host, server: Server) -> list[str]:
+    """The paths in a server that only this machine, or one person's, has."""
+    pattern = _regex(f"{_SOMEONES_HOME}|{_BEFORE_PATH}{re.escape(host.home)}(?:[/\\\\][^\\s:,]*|$)")
+    is_container = _program_name(server.command or "") in ("docker", "podman")
+    texts = [
+        text.partition(":")[0] if is_container else text for text in _texts(server) if not _placeholder_spans(text)
+    ]
+    return [] if server.url else _unique(path for text in texts for path in pattern.findall(text))
+
+
+def _is_frozen_copy(old: Server, new: Server) -> bool:
+    """Whether one server is the other with some machine's paths in place of its folder variables."""
+    frozen = _texts(old)
+    texts = _texts(new)
+    if len(frozen) != len(texts) or list(old.env) != list(new.env) or frozen == texts:
+        return False
+    for text, candidate in zip(texts, frozen):
+        pieces = _regex(r"\$\{(?:workspaceFolder|userHome)\}").split(text)
+        if not re.fullmatch(r"(?:/|[A-Za-z]:).*".join(map(re.escape, pieces)), candidate):
+            return False
+    return True
+
+
 # == Places ============================================================================================================
 
 
@@ -4849,8 +4903,16 @@ def _places(host: Host, app: _App, scope: str) -> list[_Place]:
     return _unique(places, lambda place: place.path)
 
 
+def _readable_places(host: Host, app: _App, scope: str) -> list[_Place]:
+    """Those files, and from a subfolder also the project's at the repository's root."""
+    places = _places(host, app, scope)
+    if scope == "project" and (root := _reading_host(host)).cwd != host.cwd:
+        places += _places(root, app, scope)
+    return places
+
+
 def _all_places(host: Host, apps: Iterable[_App], scope: str) -> list[_Place]:
-    return [place for app in apps for place in _places(host, app, scope)]
+    return [place for app in apps for place in _readable_places(host, app, scope)]
 
 
 def _off_list_path(host: Host, place: _Place, off_list: _OffList) -> str:
@@ -4858,7 +4920,7 @@ def _off_list_path(host: Host, place: _Place, off_list: _OffList) -> str:
         return place.path
     if off_list.file == "{user}":
         return place.path if place.scope != "project" else _places(host, place.app, "user")[0].path
-    base = _project_folder(host) if off_list.is_projects else _app_folder(host, place.app)
+    base = place.project if off_list.is_projects else _app_folder(host, place.app)
     return os.path.normpath(os.path.join(base, off_list.file))
 
 
@@ -5423,9 +5485,24 @@ def _followed(app: _App, name: str, default: str, flat: _Object) -> str:
     return reference if name in _forwarded(app, flat) else _escape(reference)
 
 
+def _forwarded_name(item: Any) -> str:
+    """The variable that an item of the list passes on: a name, or an object for one from this machine."""
+    if isinstance(item, dict) and item.get("source", "local") == "local":
+        return _text_in(item, "name")
+    return item if isinstance(item, str) else ""
+
+
+def _forwarded_items(app: _App, flat: _Object) -> list[Any]:
+    items = flat.get(app.variables.forward_key)
+    return items if isinstance(items, list) else []
+
+
 def _forwarded(app: _App, flat: _Object) -> list[str]:
-    names = flat.get(app.variables.forward_key)
-    return [name for name in names if isinstance(name, str)] if isinstance(names, list) else []
+    return list(filter(None, map(_forwarded_name, _forwarded_items(app, flat))))
+
+
+def _unforwarded(app: _App, flat: _Object) -> list[str]:
+    return [_text_in(item, "name") for item in _forwarded_items(app, flat) if not _forwarded_name(item)]
 
 
 def _read_entry(app: _App, entry: _Object) -> _Reading:
@@ -5749,6 +5826,7 @@ class _Speller:
         self.writing = writing
         self.spellings = spellings  # of the entry that is there
         self.note = note
+        self.way_to_project = ""  # from where the server starts, if that is known
         self.listed: list[str] = []  # the variables for the app's list of those to pass on
 
     def text(self, canonical: str, value: str) -> Any:
@@ -5823,7 +5901,11 @@ class _Speller:
         if name in _FOLDER_VARIABLES:
             if self.writing.is_preview:
                 return f"<{name}>"
-            return _escape(self.inlined(canonical, name, None, _folder_value(self.writing.host, name)))
+            if self.writing.scope == "project" and (portable := self.portable_folder(canonical, found)):
+                return portable
+            value = _folder_value(self.writing.host, name)
+            self.note(f"{self.app.name} cannot follow {_refer(name)} here, so {value!r} was written")
+            return _escape(value)
         if self.can_follow(canonical, found):
             if variables.expands_raw_text and _regex(r'["\\\n]').search(self.value_of(name) or ""):
                 message = f"{name} holds a quote, backslash or line break, which would break {self.app.name}'s file"
@@ -5832,6 +5914,37 @@ class _Speller:
         if self.writing.is_preview:
             return default or f"<{name.removeprefix('input:')}>"
         return _escape(self.inlined(canonical, name, self.value_of(name), default))
+
+    def portable_folder(self, canonical: str, found: _Match) -> str:
+        """A folder variable for a shared file of an app that lacks it. "" leaves it to this machine's value."""
+        name = found["name"]
+        if name == "pathSeparator":
+            return "/"
+        if name == "userHome":
+            has_variable = canonical in self.variables.work_in and self.writing.host.platform != "windows"
+            return _refer("HOME") if has_variable else ""
+        starts_path = _regex(r"(?:^|[=:,\s])$").search(found.string, 0, found.start())
+        way = self.start_to_project if canonical == "cwd" else self.way_to_project
+        if name == "workspaceFolder" and way and starts_path:
+            return way
+        if self.writing.inline_secrets:
+            return ""
+        others = "user or local" if self.app.paths.has_local_scope else "user"
+        message = f"{self.app.name} has no way to name a path in the project that works in every clone"
+        raise _Unsupported(message, f"Add it at {others} scope instead: --scope user.")
+
+    @property
+    def start_to_project(self) -> str:
+        """The project as seen from where the app starts servers, if the real app has shown that."""
+        return {_StartFolder.PROJECT: ".", _StartFolder.BESIDE_FILE: ".."}.get(self.app.launch.starts_in, "")
+
+    def start_in(self, cwd: Optional[str]) -> None:
+        """Relative paths are found from the server's working directory."""
+        if not cwd or not self.app.key("cwd"):
+            self.way_to_project = self.start_to_project
+        elif cwd.startswith("${workspaceFolder}") and ".." not in cwd:
+            depth = len([part for part in cwd.split("/")[1:] if part not in ("", ".")])
+            self.way_to_project = "/".join([".."] * depth) or "."
 
     def inlined(self, canonical: str, name: str, value: Optional[str], default: Optional[str]) -> str:
         app = self.app.name
@@ -5912,6 +6025,13 @@ def _with_extras(app: _App, entry: _Object, extras: _Object) -> _Object:
     return entry
 
 
+def _keeping_objects(old: list[Any], new: list[Any]) -> list[Any]:
+    """A list of variables to pass on, with those that were objects still so."""
+    objects = {_forwarded_name(item): item for item in old if _is_object(item)}
+    unread = [item for item in old if not _forwarded_name(item) and item not in new]
+    return [objects.get(item, item) if isinstance(item, str) else item for item in new] + unread
+
+
 def _keeping_spelling(app: _App, flat: _Object, old: _Object, like: _Object, fixed: Container[str]) -> _Object:
     """`flat`, but with the old spelling of every key where that has the same effect."""
     goal = _meaning(app, _boxed(app, flat, like))
@@ -5976,7 +6096,8 @@ class _Writer:
         """The entry to store: a new one, or the existing one changed as little as will do."""
         app = self.app
         extras = server.extras.get(app.id, {})
-        server = self.launchable(self.without_secrets(name, server))
+        server = self.launchable(self.portable(self.without_secrets(name, server)))
+        self.speller.start_in(server.cwd)
         fresh = _with_extras(app, self.fields(name, server), extras)
         if self.existing is None:
             entry = _boxed(app, _with_defaults(fresh, app.entry.initial), like={})
@@ -5995,10 +6116,22 @@ class _Writer:
         old = [problem for _, problem in _broken_rules(app, name, self.existing)] if self.existing else []
         for _, problem in _broken_rules(app, name, entry):
             if problem.is_error and problem not in old:
-                hint = "Choose another with --name." if problem.code == "rejected-name" else problem.fix
-                raise _Unsupported(problem.text, hint)
+                if problem.code == "rejected-name":
+                    raise _Unsupported(problem.text, "Choose another with --name.", problem.code)
+                raise _Unsupported(problem.text, problem.fix)
             if problem.is_error or problem not in old:
                 self.note(f"{problem.text}. {problem.fix}" if problem.fix else problem.text)
+
+    def portable(self, server: Server) -> Server:
+        """For a project's file. A path that the file has already is no reason to refuse some other change."""
+        app = self.app
+        if self.writing.scope != "project":
+            return server
+        portable = _portable(self.writing.host, server)
+        changed = set(_texts(server)).difference(_texts(portable))
+        has_a_way = "workspaceFolder" in app.variables.folders or self.speller.start_to_project
+        is_there = self.before and changed.issubset(_texts(self.before.server))
+        return server if is_there and not has_a_way else portable
 
     def with_oauth(self, entry: _Object, oauth: _Object, extras: _Object) -> _Object:
         app = self.app
@@ -6031,6 +6164,8 @@ class _Writer:
         elif app.variables.must_be_listed and not is_stdio:
             owned.difference_update(app.spellings("env"))  # they feed the headers
         flat = {**_without(old, owned - fresh.keys()), **fresh, **_without(old, owned)}  # in the old order
+        if is_same_kind and any(map(_is_object, _forwarded_items(app, old))):
+            flat[app.variables.forward_key] = _keeping_objects(_forwarded_items(app, old), _forwarded_items(app, flat))
         flat = _with_defaults(flat, {key: value for key, value in app.entry.initial.items() if key in old})
         keeps_box = is_same_kind or (app.entry.box and app.entry.box.is_always_used)
         like = existing if keeps_box else {}
@@ -6749,6 +6884,11 @@ class _Transaction:
         for file in self.pending():
             self.attempt(file, file.build)
 
+    def write_state(self) -> None:
+        """When there is nothing else to write."""
+        for file in self.pending():
+            self.attempt(file, functools.partial(file.write, self.host))
+
     def write(self) -> None:
         for file in self.pending():
             is_about_nothing = file.kind.is_optional and self.has_failed() and not self.has_work()
@@ -6806,6 +6946,15 @@ def _origin_key(place: _Place, name: str) -> str:
     if place.scope == "local":
         parts.append(place.app.file.root[1])  # the folder
     return " | ".join(parts)
+
+
+def _digest_of(item: _Installed) -> str:
+    """Of what the entry means, so that the keys which an app adds by itself are no edit."""
+    import hashlib
+
+    reading = _or_none(_read_entry, item.place.app, item.entry)
+    meaning = reading.server.to_dict() if reading else item.entry
+    return hashlib.sha256(json.dumps(meaning, sort_keys=True, default=str).encode()).hexdigest()
 
 
 def _is_listed_as(off_list: _OffList, listed: str, name: str) -> bool:
@@ -6925,15 +7074,32 @@ class _Inventory:
                     return path
         return None
 
+    def state(self, name: str) -> Optional[_Entries]:
+        """A file without which less can be done, but nothing fails."""
+        with contextlib.suppress(GetmcpError):
+            file = self.transaction.open(_state_path(self.host, name), _OWN_FILE._replace(is_optional=True))
+            entries = file.entries(_OWN_ROOT)
+            entries.all()
+            return entries
+        return None
+
     @functools.cached_property
     def origins(self) -> Optional[_Entries]:
-        """Without them, less can be updated, but nothing fails."""
-        with contextlib.suppress(GetmcpError):
-            file = self.transaction.open(_state_path(self.host, "origins.json"), _OWN_FILE._replace(is_optional=True))
-            origins = file.entries(_OWN_ROOT)
-            origins.all()
-            return origins
-        return None
+        return self.state("origins.json")
+
+    @functools.cached_property
+    def digests(self) -> Optional[_Entries]:
+        """Of entries as a sync wrote or found them, by which a hand edit is told."""
+        return self.state("synced.json")
+
+    def is_as_synced(self, item: _Installed) -> bool:
+        saved = self.digests.get(_origin_key(item.place, item.name)) if self.digests else None
+        return saved is not None and saved == _digest_of(item)
+
+    def set_synced(self, place: _Place, name: str) -> None:
+        item = self.find(place, name)
+        if self.digests:
+            self.digests.set(_origin_key(place, name), _digest_of(item) if item else None)
 
     def origin_by_key(self, key: str) -> Optional[_Alternative]:
         saved = self.origins.get(key) if self.origins else None
@@ -8042,6 +8208,19 @@ def _in_any_dialect(app: _App, entry: _Object) -> tuple[_App, _Object]:
     return app.varied(entry=columns, variables=_CANONICAL_VARIABLES)._replace(oauth=speaker.oauth), canonical
 
 
+def _as_meant(server: Server) -> Server:
+    """Text that looks like a reference, in an app that does not expand it, was meant as one."""
+
+    def meant(text: str) -> str:
+        return _canonical_references(_unescape(text))
+
+    if not any("{" in text for text in _texts(server)):
+        return server
+    has_own_variables = _runs_shell(server) or _bridge_position(server.args)
+    result = _map_texts(server, meant)
+    return replace(result, args=server.args) if has_own_variables else result
+
+
 def _looks_like_server(value: Any) -> bool:
     if not isinstance(value, dict):
         return False
@@ -8113,6 +8292,9 @@ class _Source:
         self.faults: dict[str, GetmcpError] = {}  # name -> why its entry cannot be read
         self.held_back: dict[str, str] = {}  # name -> why it is taken only when asked for by name
         self.places: dict[str, _Place] = {}  # name -> where an app has it
+        self.authors: dict[str, _Author] = {}  # by name, where it joins several sources
+        self.disputed: set[str] = set()  # names that are left out, because those disagree
+        self.agreeing: dict[str, set[str]] = {}  # name -> the files among those that have it already
         self.guessed_transports: set[str] = set()  # names of servers whose app does not say if they are SSE
         self.apps: list[str] = []  # those that a manifest names
         self.notes: list[_Note] = []
@@ -8132,7 +8314,7 @@ class _Source:
 
     def author_of(self, name: str) -> _Author:
         place = self.places.get(name)
-        return _Author.PROJECT if place and place.scope == "project" else self.author
+        return _Author.PROJECT if place and place.scope == "project" else self.authors.get(name, self.author)
 
     def named_apps(self, apps: Sequence[_App]) -> list[_App]:
         try:
@@ -8153,6 +8335,15 @@ class _Source:
     def take_entry(self, app: _App, entry: _Object, name: str, prompts: Mapping[str, Any]) -> None:
         """Add an app's entry. Of its other keys only its `own_keys` travel, so auto-approval never does."""
         server = _read_entry(app, entry).server
+        meant = server if app.variables.escapes_in else _as_meant(server)
+        if unexpanded := [variable for variable in _variables(meant) if variable not in _variables(server)]:
+            references = ", ".join(map(_refer, unexpanded))
+            self.note(
+                name, f"{app.name} does not expand {references} there; it is taken as the reference that was meant"
+            )
+            server = meant
+        if remote := _unforwarded(app, entry):
+            self.note(name, f"not carried over from {app.variables.forward_key}: {', '.join(remote)}")
         extras = {key: entry[key] for key in app.entry.own_keys if key in entry}
         inputs = [prompts[id] for id in _prompt_ids(server) if prompts.get(id)]
         server = _with_all_prompts(replace(server, extras={app.id: extras} if extras else {}, inputs=inputs))
@@ -8837,7 +9028,7 @@ def _installed_source(inventory: _Inventory, secrets: _Secrets, label: str, plac
 def _app_source(inventory: _Inventory, secrets: _Secrets, app: _App, scope: str) -> _Source:
     """An app's servers, for use at `scope`."""
     scopes = ("project", "local", "user") if scope == "project" else ("local", "user", "project")
-    places = [place for each in scopes for place in _places(inventory.host, app, each)]
+    places = [place for each in scopes for place in _readable_places(inventory.host, app, each)]
     if not any(os.path.exists(place.path) for place in places):
         raise GetmcpError(f"{app.name} has no config file", "`getmcp apps` shows where it would be.", "not-found")
     source = _installed_source(inventory, secrets, app.name, places)
@@ -9397,6 +9588,9 @@ class _Settings(NamedTuple):
     hidden: Sequence[tuple[str, str]] = []  # the (name, value) of those that were typed unseen, and so are secret
 
 
+_Filter = Callable[[str], list[int]]  # from what is typed to the numbers of the rows that it leaves
+
+
 class _Consent(NamedTuple):
     """A question before anything is written."""
 
@@ -9453,7 +9647,9 @@ class _User:
     def secret(self, prompt: str) -> str:
         raise NotImplementedError
 
-    def pick(self, title: str, rows: Sequence[Sequence[str]], matches: Callable[[str], list[int]]) -> int:
+    def pick(
+        self, title: str, rows: Sequence[Sequence[str]], matches: Optional[_Filter] = None, *, several: bool = False
+    ) -> list[int]:
         raise NotImplementedError
 
     def tick(self, title: str, rows: Sequence[Sequence[str]], *, all_ticked: bool = True) -> list[int]:
@@ -9668,6 +9864,9 @@ class _Plan:
 # == Jobs ==============================================================================================================
 
 
+_ONLY_ON_WINDOWS = "cmd /c works only on Windows, and this file is shared; leave it out"
+
+
 class _NoApps(GetmcpError):
     code = "no-apps"
 
@@ -9708,6 +9907,10 @@ class _Job:
         self.followed_links: dict[str, bool] = {}
         self.placed: dict[tuple[str, str], _Place] = {}  # where servers were put, by app and path
         self.findings: list[Finding] = []  # of trying them
+        self.is_sync = False
+        self.unread_sources: list[GetmcpError] = []
+        self.chosen: set[str] = set()  # servers of which the user has picked one definition for all apps
+        self.overruled: set[tuple[str, str]] = set()  # the (app, server) that only --force replaces
         self.policies: dict[str, tuple[str, _Object]] = {}  # by app
         self.typed_variables: dict[str, Optional[str]] = {}
         self.logins: set[str] = set()  # servers that the user must sign in to
@@ -9719,6 +9922,12 @@ class _Job:
     def registries(self) -> list[_Registry]:
         addresses = [*self.request.registries, self.host.environ.get("GETMCP_REGISTRY", "").strip()]
         return [_Registry(self.host, address) for address in _unique(addresses) if address]
+
+    @functools.cached_property
+    def has_manifest(self) -> bool:
+        """Whether there is one that is to follow this job's changes to project files."""
+        is_elsewhere = self.config and not _is_inside(self.config, _project_folder(self.host))
+        return bool(self.request.manifest and not is_elsewhere and _nearest(self.host, _MANIFEST))
 
     def scope(self, default: str = "user") -> str:
         if self.request.scope:
@@ -9736,8 +9945,10 @@ class _Job:
     def readable_places(self) -> list[_Place]:
         _check_host(self.host)
         scopes = [self.scope()] if self.request.scope or self.config else _SCOPES
+        if self.config:
+            return self.places(self.named[0], scopes[0])
         apps = self.named if self.has_named else _present_apps(self.host, self.apps, scopes)
-        places = [place for app in apps for scope in scopes for place in self.places(app, scope)]
+        places = [place for app in apps for scope in scopes for place in _readable_places(self.host, app, scope)]
         return _unique(
             places, lambda place: (place.app.id, place.path, place.app.file.root)
         )  # at home, scopes coincide
@@ -9790,11 +10001,13 @@ class _Job:
         return self.typed_variables.get(variable)
 
     def name_doubts(self, name: str, server: Server) -> None:
-        """For a server that goes into a shared file, once its secrets are out."""
-        if doubts := _doubtful_values(server):
-            self.warn(
-                f"check before you commit that these hold no secret: {', '.join(doubts)}", server=name, level="note"
-            )
+        """For a server that goes into a shared file, once its secrets are out and its paths are portable."""
+        if doubts := ", ".join(_doubtful_values(server)):
+            self.warn(f"check before you commit that these hold no secret: {doubts}", server=name, level="note")
+        for path in _machine_paths(self.host, server):
+            self.warn(f"{path} is outside the project, so other machines will not have it", server=name)
+        if _program_name(server.command or "") == "cmd":
+            self.warn(_ONLY_ON_WINDOWS, server=name)
 
     def caution(self, apps: Iterable[_App]) -> None:
         for app in apps:
@@ -9811,6 +10024,7 @@ class _Job:
     ) -> None:
         """Raise unless the user lets a different entry of the same name go."""
         if self.request.force:
+            self.overruled.add((change.app, change.server))
             return
         diff = _entry_diff(entries, change.server, edit, self.secrets)
         answer = self.user.may_replace(owner, change.server, change.path, diff)
@@ -9821,7 +10035,7 @@ class _Job:
 
     def check_link(self, change: Change, path: str) -> None:
         """A repository can hold a link to any file of the user's, so --yes does not cover following one."""
-        project = _project_folder(self.host)
+        project = _project_folder(_reading_host(self.host))
         is_projects = change.scope == "project" or path != change.path
         if not is_projects or not _is_inside(path, project) or _is_inside(self.host.home, project):
             return
@@ -9871,6 +10085,8 @@ class _Job:
                 self.plan.fail(change, self.refusal)
         elif self.plan.transaction.has_work():
             self.apply(command, needs_history=not (loses_nothing or self.request.force))
+        elif self.is_sync:
+            self.plan.transaction.write_state()
 
     def apply(self, command: str, *, needs_history: bool) -> None:
         if error := self.plan.apply(command, needs_history=needs_history):
@@ -10071,7 +10287,10 @@ def _written_entry(
     entry = writer.entry(change.server, server)
     change.notes += writer.notes
     if place.scope == "project" and not _same(entry, existing):
-        job.name_doubts(change.server, _read_entry(place.app, entry).server)
+        reading = _read_entry(place.app, entry)
+        job.name_doubts(change.server, reading.server)
+        if reading.is_wrapped:
+            job.warn(_ONLY_ON_WINDOWS, server=change.server)
     return entry
 
 
@@ -10128,12 +10347,30 @@ def _put(job: _Job, places: Sequence[_Place], name: str, server: Server, origin:
             if origin or change.status == "updated":
                 job.inventory.set_origin(place, name, origin)
             _note_exposure(job, change, job.inventory.settled(place))
+            if job.is_sync or (place.scope == "project" and job.has_manifest):
+                job.inventory.set_synced(place, name)
 
 
 def _dropped_names(old: Optional[Server], new: Server) -> list[str]:
     """The variables and headers that a replacement loses."""
     kept = {name.lower() for name in (*new.env, *new.headers)}
     return [name for name in (*old.env, *old.headers) if name.lower() not in kept] if old else []
+
+
+def _is_syncs_own(job: _Job, item: _Installed, server: Server) -> bool:
+    """Whether sync may replace an entry unasked: nobody has edited it, or it only needs to be spelled aright."""
+    if not job.is_sync:
+        return False
+    if item.name in job.chosen or job.inventory.is_as_synced(item):
+        return True
+    reading = _or_none(_read_entry, item.place.app, item.entry)
+    if not reading:
+        return False
+    portable = _portable(_host_at(job.host, item.place), server)
+    is_misspelled = reading.is_wrapped or _as_meant(reading.server) != reading.server
+    if is_misspelled and _launch_of(_as_meant(reading.server)) == _launch_of(server):
+        return True
+    return item.place.scope == "project" and _is_frozen_copy(reading.server, portable)
 
 
 def _put_in_place(job: _Job, change: Change, place: _Place, server: Server) -> None:
@@ -10148,7 +10385,7 @@ def _put_in_place(job: _Job, change: Change, place: _Place, server: Server) -> N
         job.inventory.declare_secrets(item, job.secrets)
         entry = _written_entry(job, change, place, _keeping_tuning(server, _or_none(item.server)), item.entry)
         is_ours = name in entries.edits  # another app that shares the file came first
-        if not is_ours and not _same(entry, item.entry):
+        if not is_ours and not _same(entry, item.entry) and not _is_syncs_own(job, item, server):
             message = f"a different server named {name!r} is already there"
             refusal = GetmcpError(message, "Pass --force to replace it.", "conflict")
             job.check_replacement(change, app.name, entries, _Edit(item.entry, entry), refusal)
@@ -10185,11 +10422,14 @@ def _revise(job: _Job, item: _Installed, revised: Callable[[Server], Server]) ->
     job.inventory.declare_secrets(item, job.secrets)
     with job.plan.change(item.place, item.name) as change:
         item = job.inventory.find(item.place, item.name) or item  # an app that shares the file may have come first
+        was_in_step = item.place.scope == "project" and job.has_manifest and job.inventory.is_as_synced(item)
         server = revised(item.server())
         entry = _written_entry(job, change, item.place, server, item.entry, is_revision=True)
         _replace_entry(job, change, item, entry)
         _add_prompts(job, change, item.place, server)
         _note_exposure(job, change, item.place)
+        if was_in_step:  # and the manifest follows
+            job.inventory.set_synced(item.place, item.name)
 
 
 def _drop_off_marks(job: _Job, change: Change, item: _Installed) -> None:
@@ -10229,6 +10469,7 @@ class _ManifestFile:
 
     def __init__(self, job: _Job, folder: str) -> None:
         self.job = job
+        self.host = job.host._replace(cwd=folder)
         self.path = os.path.join(folder, _MANIFEST)
 
     @property
@@ -10255,7 +10496,7 @@ class _ManifestFile:
         if holder := _fixed_secret_in(server, server.extras):
             message = f"{holder} of {name!r} holds a secret, which cannot go into {_MANIFEST}"
             raise GetmcpError(message, "Remove it.", "secret-in-project")
-        server = self.job.exports.shareable(name, server)
+        server = self.job.exports.shareable(name, _portable(self.host, server))
         self.job.name_doubts(name, server)
         entry = server.to_dict()
         return entry if server.url else _without(entry, ["transport"])
@@ -10298,9 +10539,7 @@ def _find_manifest(job: _Job) -> Optional[_ManifestFile]:
 
 
 def _followed_manifest(job: _Job) -> Optional[_ManifestFile]:
-    """The manifest that is to follow this job's changes to project files."""
-    is_elsewhere = job.config and not _is_inside(job.config, _project_folder(job.host))
-    return _find_manifest(job) if job.request.manifest and not is_elsewhere else None
+    return _find_manifest(job) if job.has_manifest else None
 
 
 # == Mistakes ==========================================================================================================
@@ -10621,6 +10860,7 @@ class _Candidate(NamedTuple):
     author: _Author = _Author.USER
     reads: Sequence[str] = ()  # the user's variables that it would get without the user's having named them
     guesses_transport: bool = False
+    agreeing: Container[str] = ()  # the files that it came from, which keep it as they have it
 
     def over(self, old: Optional[Server]) -> Server:
         """The server to put in place of another. A guess does not overrule what is known of the same address."""
@@ -10698,7 +10938,7 @@ def _entry_row(entry: RegistryEntry) -> tuple[str, str]:
     return _full_name(entry), "".join(f"[{alert}] " for alert in _alerts(entry)) + entry.description
 
 
-def _pick_entry(job: _Job) -> RegistryEntry:
+def _picked_entries(job: _Job, *, several: bool) -> list[RegistryEntry]:
     if not job.user.can_ask:
         raise _UsageError("name a server to add", "`getmcp list` shows the catalog.")
     entries = _known_entries(job)
@@ -10707,7 +10947,8 @@ def _pick_entry(job: _Job) -> RegistryEntry:
     def matches(query: str) -> list[int]:
         return [numbers[_full_name(entry)] for entry in _search(entries, query)]
 
-    return entries[job.user.pick("Server", [_entry_row(entry) for entry in entries], matches)]
+    rows = [_entry_row(entry) for entry in entries]
+    return [entries[number] for number in job.user.pick("Server", rows, matches, several=several)]
 
 
 def _introduce(job: _Job, name: str, origin: _Alternative, server: Server, scope: str) -> None:
@@ -10813,6 +11054,8 @@ def _selected(job: _Job, source: _Source, names: Sequence[str], new_name: str) -
     for name in names:
         if name in source.faults and name not in offers:
             raise GetmcpError(f"{source.label}: {name}: {source.faults[name].message}", "Correct it there first.")
+        if name in source.disputed:
+            raise GetmcpError(f"the sources disagree about {name!r}", "Give one --from.", "conflict")
         if name not in offers:
             hint = _suggestion(name, offers, f"It has: {', '.join(offers)}.")
             raise GetmcpError(f"{source.label} has no server named {name!r}", hint, "not-found")
@@ -10848,17 +11091,26 @@ def _chosen_way(job: _Job, source: _Source, names: Sequence[str], via: str) -> _
         return next(iter(ways.values()), source)
     rows = [(key, _way_summary(job.secrets, way)) for key, way in ways.items()]
     if job.user.can_ask:
-
-        def matches(query: str) -> list[int]:
-            return [number for number, row in enumerate(rows) if query.lower() in " ".join(row).lower()]
-
-        return list(ways.values())[job.user.pick("Run it with", rows, matches)]
+        return list(ways.values())[job.user.pick("Run it with", rows)[0]]
     job.warn(
         f"{source.label} has {len(ways)} ways to run it, and the first was taken (--via {rows[0][0]})", level="note"
     )
     for key, summary in rows[1:]:
         job.warn(f"--via {key} takes: {_fit(summary, 200)}", level="note")
     return next(iter(ways.values()))
+
+
+def _with_real_project_paths(host: Host, server: Server) -> Server:
+    """In the user's files ${workspaceFolder} is whichever folder is open. A manifest's own files are in this one."""
+
+    def real(text: str) -> str:
+        _, is_there, rest = text.partition("${workspaceFolder}/")
+        if is_there and os.path.exists(os.path.join(project, rest.partition(":")[0])):
+            return _with_values(text, {"workspaceFolder": _escape(project)})
+        return text
+
+    project = _project_folder(host)
+    return _map_texts(server, real)
 
 
 def _source_candidate(answerer: _Answerer, source: _Source, key: str, name: str, scope: str) -> _Candidate:
@@ -10872,8 +11124,11 @@ def _source_candidate(answerer: _Answerer, source: _Source, key: str, name: str,
     job.exports.reserve(name, server)
     reaches_the_user = author is _Author.STRANGER or (author is _Author.PROJECT and scope != "project")
     reads = _variables_read(server) if reaches_the_user else []
+    if author is _Author.STRANGER and scope != "project":
+        server = _with_real_project_paths(job.host, server)
+    agreeing = source.agreeing.get(key, set()) if answerer.settings == _Settings() else set()
     is_guess = key in source.guessed_transports and not answerer.settings.transport
-    return _Candidate(name, _adjusted(answerer, name, server), None, author, reads, is_guess)
+    return _Candidate(name, _adjusted(answerer, name, server), None, author, reads, is_guess, agreeing)
 
 
 def _source_candidates(
@@ -10918,18 +11173,25 @@ class _Installer:
         """The last two are the status of the change if the app cannot have the server."""
         plan = self.job.plan
         places = self.job.places(app, self.scope)
-        refused = Change(candidate.name, app.id, self.scope, places[0].path if places else "")
+        change = Change(candidate.name, app.id, self.scope, places[0].path if places else "")
         if not places:
-            plan.refuse(refused, _no_such_scope(app, self.scope), if_no_scope)
+            plan.refuse(change, _no_such_scope(app, self.scope), if_no_scope)
+        elif self.job.is_sync and self.has_already(places, candidate):
+            plan.changes.append(change)
         elif candidate.origin and (error := _incompatibility(app, candidate.origin)):
-            plan.refuse(refused, error, if_unfit)
+            plan.refuse(change, error, if_unfit)
         else:
             try:
                 server = self.for_app(candidate, places[0])
             except GetmcpError as error:
-                plan.refuse(refused, error)
+                plan.refuse(change, error)
             else:
                 _put(self.job, places, candidate.name, server, candidate.origin)
+
+    def has_already(self, places: Sequence[_Place], candidate: _Candidate) -> bool:
+        return bool(
+            self.job.inventory.holders([place for place in places if place.path in candidate.agreeing], candidate.name)
+        )
 
     def for_app(self, candidate: _Candidate, place: _Place) -> Server:
         """For an app that cannot ask as VS Code does, ask now, once; or take the answers that it already has."""
@@ -11044,7 +11306,9 @@ def _turn_off(job: _Job, change: Change, item: _Installed) -> None:
 
 def _set_enabled(job: _Job, item: _Installed, *, on: bool) -> None:
     with job.plan.change(item.place, item.name) as change:
-        if on != item.is_enabled:
+        if not job.inventory.find(item.place, item.name):  # an app that shares the file has parked it
+            change.status = "updated"
+        elif on != item.is_enabled:
             turn = _turn_on if on else _turn_off
             turn(job, change, item)
             change.status = "updated"
@@ -11067,6 +11331,104 @@ def _switch(job: _Job, names: Sequence[str], *, on: bool) -> None:
             job.get_consent(_Consent(f"{verb.title()} in {', '.join(app.name for app in apps)}?"))
 
     job.finish(f"{verb} {' '.join(names)}", approve, loses_nothing=True)
+
+
+# == Unions ============================================================================================================
+# Several sources as one.
+
+_EVERY_APP = "all"
+
+
+def _held_for_scope(source: _Source, scope: str) -> _Source:
+    for name, place in source.places.items():
+        if place.scope == "project" and scope != "project":  # or the user's files would depend on the current folder
+            source.held_back.setdefault(name, "is only this project's")
+    return source
+
+
+def _sources_of_every_app(job: _Job, scope: str) -> Iterator[_Source]:
+    _check_host(job.host)
+    for app in _detected_apps(job.host, job.apps):
+        try:
+            yield _app_source(job.inventory, job.secrets, app, scope)
+        except GetmcpError as error:
+            if error.code != "not-found":
+                job.unread_sources.append(error)
+                job.warn(f"{app.name} is left out: {error.message}")
+
+
+def _definition_of(job: _Job, server: Server) -> str:
+    """The same for a reference and for its value, which an app without references has in its place."""
+    return _launch_of(_or_none(_map_texts, server, functools.partial(_expanded, job.host)) or server)
+
+
+def _settled_dispute(job: _Job, name: str, camps: list[list[_Source]]) -> list[_Source]:
+    """The sources whose definition the user picks. None if nobody can be asked."""
+    labels = [", ".join(source.label for source in camp) for camp in camps]
+    if not job.user.can_ask:
+        advice = _command_line("getmcp", "show", name, "--installed")
+        job.warn(f"{name} is left out, because these disagree: {'; '.join(labels)}. `{advice}` shows how.")
+        return []
+    job.user.inform(f"The sources disagree about {name}:")
+    for label, camp in zip(labels, camps):
+        job.user.show_server(label, _launch_lines(job.secrets.masked_for_review(camp[0].servers[name])))
+    rows = [[f"as in {label}"] for label in labels] + [["leave it out"]]
+    number = job.user.pick(f"Take {name}", rows)[0]
+    if number == len(camps):
+        return []
+    job.chosen.add(name)
+    return camps[number]
+
+
+def _join_server(job: _Job, union: _Source, name: str, holders: list[_Source]) -> None:
+    offering = [source for source in holders if name not in source.held_back]
+    camps = list(_grouped(offering, lambda source: _definition_of(job, source.servers[name])).values())
+    camp = _settled_dispute(job, name, camps) if len(camps) > 1 else offering
+    if not camp:
+        if offering:
+            union.disputed.add(name)
+        else:
+            union.servers[name] = holders[0].servers[name]
+            union.held_back[name] = holders[0].held_back[name]
+        return
+    best = max(camp, key=lambda source: (len(_variables(source.servers[name])), name not in source.guessed_transports))
+    server = best.servers[name]
+    for source in camp:
+        other = source.servers[name]
+        server = replace(_keeping_tuning(server, other), extras={**other.extras, **server.extras})
+    union.servers[name] = server
+    union.authors[name] = max((source.author_of(name) for source in camp), key=lambda author: author.value)
+    union.agreeing[name] = {source.places[name].path for source in camp if name in source.places}
+    union.guessed_transports |= best.guessed_transports & {name}
+    union.notes += [note for note in best.notes if note.server == name]
+
+
+def _open_sources(
+    job: _Job, words: Sequence[str], scope: str, wanted: Sequence[str] = (), *, is_sync: bool = False
+) -> _Source:
+    sources: list[_Source] = []
+    for word in _unique(words):
+        sources += _sources_of_every_app(job, scope) if word == _EVERY_APP else [_open_source(job, word, scope, wanted)]
+    if is_sync:
+        sources = [_held_for_scope(source, scope) for source in sources]
+    if len(sources) == 1:
+        return sources[0]
+    sources = [
+        _chosen_way(job, source, wanted, "")
+        for source in _unique(sources, lambda source: (source.label, repr(source.servers)))
+    ]
+    union = _Source(", ".join(_unique(source.label for source in sources)) or "every app", _Author.USER)
+    holders: dict[str, list[_Source]] = {}
+    for source in sources:
+        union.entries += source.entries
+        union.faults.update(source.faults)
+        union.is_fetched |= source.is_fetched
+        for name in source.servers:
+            holders.setdefault(name, []).append(source)
+    for name in holders:
+        if name in wanted or not wanted:
+            _join_server(job, union, name, holders[name])
+    return union
 
 
 # == Findings ==========================================================================================================
@@ -11664,9 +12026,7 @@ def _shape_cure(host: Host, item: _Installed, problem: _Problem) -> Union[str, _
     if timeout and problem.code == "wrong-timeout":
         return _setting(timeout=_meant_timeout(item.entry[timeout.key]))
     if problem.code == "rejected-name":
-        return _command_for(
-            item, "update", "--name", _slug(item.name) + ("-2" if _slug(item.name) == item.name else "")
-        )
+        return _command_for(item, "update", "--name", _safe_name(item.name))
     if problem.code == "rejected-value" and problem.fix:
         return problem.fix
     return _rewrite_cure(host, item)
@@ -11863,6 +12223,20 @@ def _audit_secrets(job: _Job) -> Iterator[Finding]:
         yield _finding(item.place, item.name, _warning("plain-secret", f"in plain text: {', '.join(labels)}", fix))
 
 
+def _check_portability(host: Host, item: _Installed, server: Server) -> Iterator[_Problem]:
+    if item.place.scope != "project":
+        return
+    host = _host_at(host, item.place)
+    writer = _Writer(item.place.app, _Writing(host, "project"), item.entry)
+    if _portable(host, server) != server:
+        is_mendable = _or_none(writer.entry, item.name, server) not in (None, item.entry)
+        cure = _setting() if is_mendable else "This app has no portable form for it: use the user scope."
+        yield _warning("machine-path", "it names the project by this machine's path, which no other clone has", cure)
+    elif paths := _machine_paths(host, server):
+        fix = "getmcp sync" if _nearest(host, _MANIFEST) else "Use a path in the project, or the user scope."
+        yield _warning("machine-path", f"a shared file holds a path of one machine, {paths[0]}", fix)
+
+
 def _entry_problems(job: _Job, item: _Installed) -> list[_Problem]:
     host = job.host
     problems = [*_check_shape(host, item), *_check_keys(host, item), *_check_secrets(job, item)]
@@ -11873,6 +12247,7 @@ def _entry_problems(job: _Job, item: _Installed) -> list[_Problem]:
         problems += _check_references(job, item, reading.server)
         problems += _check_values(item, reading.server)
         problems += _check_launch(host, item, reading)
+        problems += _check_portability(host, item, reading.server)
     return problems
 
 
@@ -12192,7 +12567,7 @@ def _tried_probes(job: _Job, items: Sequence[_Installed], seconds: float) -> tup
 class _AddRequest(NamedTuple):
     names: Sequence[str] = ()  # ids in a catalog, servers in the source, or the name for a command or URL
     settings: _Settings = _Settings()
-    source: str = ""
+    sources: Sequence[str] = ()
     new_name: str = ""
     via: str = ""
     given: Optional[_Offer] = None  # a program's own server or entry, to be installed as `new_name`
@@ -12206,8 +12581,10 @@ def _with_address(request: _AddRequest) -> _AddRequest:
     url = request.settings.url
     if names and not url and ("://" in names[-1] or _app_of_link(names[-1])):
         url = names.pop()
-    if url and _app_of_link(url) and not request.source:
-        return request._replace(names=names, source=url, settings=request.settings._replace(url=None))
+    if url and _app_of_link(url):
+        return request._replace(
+            names=names, sources=[*request.sources, url], settings=request.settings._replace(url=None)
+        )
     return request._replace(names=names, settings=request.settings._replace(url=url and _canonical_references(url)))
 
 
@@ -12218,7 +12595,9 @@ def _catalog_candidates(answerer: _Answerer, request: _AddRequest, scope: str) -
     if isinstance(request.given, RegistryEntry):
         entries = [request.given]
     else:
-        entries = [_find_entry(job.host, word, job.registries) for word in request.names] or [_pick_entry(job)]
+        entries = [_find_entry(job.host, word, job.registries) for word in request.names] or _picked_entries(
+            job, several=not request.new_name
+        )
     origins = [_chosen_alternative(entry, request.via, job.host.platform) for entry in entries]
     is_alone = len(origins) == 1
     inputs = [item for origin in origins for item in origin.inputs]
@@ -12235,14 +12614,14 @@ def _reviewed_candidates(answerer: _Answerer, request: _AddRequest, scope: str) 
     job = answerer.job
     settings = request.settings
     is_typed = settings.command is not None or settings.url
-    if sum(map(bool, (settings.command is not None, settings.url, request.source))) > 1:
+    if sum(map(bool, (settings.command is not None, settings.url, request.sources))) > 1:
         raise _UsageError("give only one of -- COMMAND, a URL and --from")
     if isinstance(request.given, Server):
         return [_given_candidate(answerer, request.new_name, request.given, scope)]
     if is_typed:
         is_renamed = request.new_name and len(request.names) < 2
         return [_typed_candidate(answerer, [request.new_name] if is_renamed else request.names)]
-    source = _open_source(job, request.source, scope, request.names) if request.source else None
+    source = _open_sources(job, request.sources, scope, request.names) if request.sources else None
     if source:
         candidates = _source_candidates(
             answerer, source, scope, request.names, new_name=request.new_name, via=request.via
@@ -12258,12 +12637,20 @@ def _reviewed_candidates(answerer: _Answerer, request: _AddRequest, scope: str) 
     return candidates
 
 
+def _note_subfolder(job: _Job) -> None:
+    root = _reading_host(job.host).cwd
+    if root != job.host.cwd:
+        job.warn(f"this goes into the current folder, which is not the repository's root, {root}", level="note")
+
+
 def _warn_of_surroundings(job: _Job, scope: str) -> None:
     if job.config:
         return
     is_wsl = job.host.environ.get("WSL_DISTRO_NAME")
     if is_wsl and scope == "user" and any(app.launch.is_desktop for app in job.named or job.apps):
         job.warn("this is WSL. Apps that run on Windows read Windows files: run getmcp from Windows.")
+    if scope == "project":
+        _note_subfolder(job)
     if scope == "project" and _project_folder(job.host) == job.host.home:
         job.warn("this is your home folder, where some apps' project files are their user files.")
 
@@ -12297,7 +12684,7 @@ def _apps_to_add_to(job: _Job, scope: str, manifest: Optional[_ManifestFile]) ->
 
 # Doctor's findings that adding has already said in its own way.
 _SAID_BY_ADD = """placeholder empty-token header-encoding unexpanded-reference deprecated off-path shared-secret
-    readable-secret""".split()
+    readable-secret machine-path""".split()
 
 
 def _working_via(host: Host, app: _App, origin: Optional[_Alternative]) -> str:
@@ -12567,14 +12954,15 @@ def _update(job: _Job, name: str, settings: _Settings, *, latest: bool = False) 
 class _InitRequest(NamedTuple):
     names: Sequence[str] = ()
     settings: _Settings = _Settings()
-    source: str = ""
+    sources: Sequence[str] = ()
     via: str = ""
 
 
 def _init(job: _Job, request: _InitRequest) -> int:
     """Returns how many servers the manifest has."""
-    if request.source:
-        source = _open_source(job, request.source, "project", request.names)
+    _note_subfolder(job)
+    if request.sources:
+        source = _open_sources(job, request.sources, "project", request.names)
     else:
         _check_host(job.host)
         source = _project_source(job.inventory, job.secrets, job.apps)
@@ -12588,7 +12976,8 @@ def _init(job: _Job, request: _InitRequest) -> int:
     answerer = _Answerer(job, request.settings)
     for candidate in _source_candidates(answerer, source, "project", request.names, via=request.via):
         with manifest.change(candidate.name) as change:
-            entry = manifest.entry_for(candidate.name, candidate.over(known.get(candidate.name)))
+            server = _portable(manifest.host, candidate.over(known.get(candidate.name)))
+            entry = manifest.entry_for(candidate.name, _with_variable_for(server, job.host.home, "userHome"))
             job.wanted_variables[candidate.name] = _variables(Server.from_dict(entry))
             if manifest.is_to_get(change, entry):
                 servers[candidate.name] = entry
@@ -12606,7 +12995,7 @@ def _init(job: _Job, request: _InitRequest) -> int:
 
 class _SyncRequest(NamedTuple):
     settings: _Settings = _Settings()
-    source: str = ""  # by default, the manifest
+    sources: Sequence[str] = ()  # by default, the manifest
     prune: bool = False
 
 
@@ -12619,32 +13008,53 @@ def _synced_apps(job: _Job, source: _Source, scope: str) -> list[_App]:
     return [app for app in present if scope != "user" or app.name != source.label]
 
 
-def _sync_source(job: _Job, word: str, scope: str) -> _Source:
-    if not word:
-        if manifest := _find_manifest(job):
-            return manifest.source
+def _sync_source(job: _Job, words: Sequence[str], scope: str) -> _Source:
+    if words:
+        return _open_sources(job, words, scope, is_sync=True)
+    manifest = _find_manifest(job)
+    if not manifest:
         hint = "Make one with `getmcp init`, or use --from."
         raise GetmcpError(f"there is no {_MANIFEST} here or above", hint, "not-found")
-    source = _open_source(job, word, scope)
-    for name, place in source.places.items():
-        if place.scope == "project" and scope != "project":  # or the user's files would depend on the current folder
-            source.held_back.setdefault(name, "is only this project's")
-    return source
+    return manifest.source
 
 
-def _prune(job: _Job, places: Sequence[_Place], wanted: Container[str]) -> None:
-    for item in job.inventory.readable(places):  # putting the servers has reported a broken file
-        if item.name not in wanted and item.place.role not in (_Role.RETIRED, _Role.PROFILE):
-            _take_out(job, item)
+def _surplus(job: _Job, places: Sequence[_Place], wanted: Container[str]) -> list[_Installed]:
+    """The entries that the source lacks."""
+    items = job.inventory.readable(places)  # putting the servers has reported a broken file
+    return [item for item in items if item.name not in wanted and item.place.role not in (_Role.RETIRED, _Role.PROFILE)]
 
 
-def _sync(job: _Job, request: _SyncRequest) -> str:
-    """Returns the source's label."""
-    scope = job.scope("user" if request.source else "project")
-    source = _sync_source(job, request.source, scope)
+def _mend_manifest(job: _Job) -> None:
+    """An earlier release wrote one machine's paths into it."""
+    if manifest := _followed_manifest(job):
+        for name, server in manifest.source.servers.items():
+            if _portable(manifest.host, server) != server:
+                manifest.follow(name, functools.partial(_portable, manifest.host))
+
+
+def _offer_other_names(job: _Job, request: _SyncRequest, source: _Source) -> None:
+    """sync has no --name, but add has."""
+    is_pasted = any(" " in word and not os.path.exists(_absolute(job.host, word)) for word in request.sources)
+    words = ["..."] if is_pasted else request.sources or [source.label]
+    for change in job.plan.changes:
+        if change.code == "rejected-name":
+            options = [option for word in words for option in ("--from", word)]
+            options += ["--name", _safe_name(change.server), "--app", change.app, "--scope", change.scope]
+            change.notes[-1] = f"Give it another name there: {_command_line('getmcp', 'add', change.server, *options)}"
+
+
+def _sync(job: _Job, request: _SyncRequest) -> tuple[str, list[_Installed]]:
+    """Returns the source's label, and the entries that it lacks and that were left."""
+    job.is_sync = True
+    scope = job.scope("user" if request.sources else "project")
+    source = _sync_source(job, request.sources, scope)
+    if request.prune and job.unread_sources:  # whose servers would go from all the others
+        raise job.unread_sources[0]
+    if scope == "project" and not job.config:
+        _note_subfolder(job)
     apps = job.named if job.has_named else _synced_apps(job, source, scope)
     if not apps:
-        hint = "Name them with --app" + ("." if request.source else f', or under "apps" in {_MANIFEST}.')
+        hint = "Name them with --app" + ("." if request.sources else f', or under "apps" in {_MANIFEST}.')
         raise _NoApps(f"no AI app was detected to sync {source.label} to", hint)
     answerer = _Answerer(job, request.settings)
     candidates = _source_candidates(answerer, source, scope)
@@ -12655,16 +13065,22 @@ def _sync(job: _Job, request: _SyncRequest) -> str:
     installer = _Installer(answerer, scope)
     for app, candidate in itertools.product(apps, candidates):
         installer.install(app, candidate, if_unfit="skipped", if_no_scope="skipped")
+    _offer_other_names(job, request, source)
+    if scope == "project" and not request.sources:
+        _mend_manifest(job)
+    wanted = {candidate.name for candidate in candidates}
+    wanted.update(source.held_back, source.faults, source.disputed)
+    surplus = _surplus(job, [place for app in apps for place in job.places(app, scope)], wanted)
     if request.prune:
-        wanted = {*source.held_back, *source.faults, *(candidate.name for candidate in candidates)}
-        _prune(job, [place for app in apps for place in job.places(app, scope)], wanted)
+        for item in surplus:
+            _take_out(job, item)
 
     def approve() -> None:
         job.user.show_changes(job.apps, job.plan)
         job.get_consent(_Consent("Apply this?", risk), (app for app in apps if job.places(app, scope)))
 
     job.finish("sync", approve)
-    return source.label
+    return source.label, [] if request.prune else surplus
 
 
 # == Undo ==============================================================================================================
@@ -12759,6 +13175,13 @@ class _Listed(NamedTuple):
     launch: str  # the same for all copies that run the same
 
 
+def _as_meant_here(host: Host, place: _Place, text: str) -> str:
+    """For comparing copies: a reference is its value, and a path in the project is relative."""
+    if place.scope == "project":
+        text = text.replace("${workspaceFolder}", ".")
+    return _expanded(host, text)
+
+
 def _list_installed(job: _Job, search: str = "") -> tuple[list[_Listed], list[_Unreadable]]:
     items, unreadable = job.inventory.survey(job.readable_places())
     listed = []
@@ -12776,7 +13199,7 @@ def _list_installed(job: _Job, search: str = "") -> tuple[list[_Listed], list[_U
         job.inventory.declare_secrets(item, job.secrets)
         config = job.secrets.masked(server.to_dict())
         record = InstalledServer(item.name, place.app.id, place.scope, place.path, item.is_enabled, config)
-        expanded = _map_leaves(_launch_data(server), functools.partial(_expanded, job.host))  # a reference is its value
+        expanded = _map_leaves(_launch_data(server), functools.partial(_as_meant_here, job.host, place))
         listed.append(
             _Listed(record, json.dumps(_without(expanded, ["cwd", "env_file", "bridge_env"]), sort_keys=True))
         )
@@ -12794,15 +13217,13 @@ class _DiagnoseRequest(NamedTuple):
     fix: bool = False
 
 
-_DRIFTS = {  # what sync would do -> the message and the fix
-    "added": (f"{_MANIFEST} has it, but this file does not", "getmcp sync"),
-    "updated": (f"it differs from {_MANIFEST}", "getmcp sync --force"),
-}
+_DRIFTS = {"added": f"{_MANIFEST} has it, but this file does not", "updated": f"it differs from {_MANIFEST}"}
 
 
 def _check_manifest(request: _Request) -> Iterator[Finding]:
     """Drift is whatever a sync would change."""
     job = _Job(request._replace(force=True, dry_run=True))
+    job.is_sync = True
     manifest = _find_manifest(job)
     if not manifest:
         return
@@ -12813,9 +13234,15 @@ def _check_manifest(request: _Request) -> Iterator[Finding]:
                 _put(job, _places(job.host, app, "project"), name, server, None)
     except GetmcpError as error:
         yield Finding("warning", _MANIFEST_ID, manifest.path, None, error.message, error.hint, "unreadable")
+        return
+    for name, server in manifest.source.servers.items():
+        if _portable(manifest.host, server) != server:
+            text = "it names the project by this machine's path, which no other clone has"
+            yield Finding("warning", _MANIFEST_ID, manifest.path, name, text, "getmcp sync", "machine-path")
     for change in job.plan.changes:
         if change.status in _DRIFTS:
-            message, fix = _DRIFTS[change.status]
+            message = _DRIFTS[change.status]
+            fix = "getmcp sync --force" if (change.app, change.server) in job.overruled else "getmcp sync"
             yield Finding("warning", change.app, change.path, change.server, message, fix, "drift")
 
 
@@ -13089,8 +13516,8 @@ def _team_entry(exports: _Exports, name: str, server: Server) -> RegistryEntry:
     return RegistryEntry(_slug(name), name, description, replace(config, description=None), inputs=[*inputs.values()])
 
 
-def _team_entries(job: _Job, word: str) -> list[RegistryEntry]:
-    source = _open_source(job, word, "project")
+def _team_entries(job: _Job, words: Sequence[str]) -> list[RegistryEntry]:
+    source = _open_sources(job, words, "project")
     for name, server in source.servers.items():
         job.exports.reserve(name, server)
     served = _without(source.servers, source.held_back)
@@ -13693,13 +14120,13 @@ _CROSS_ORIGIN = {
 }
 
 
-def _site_for(job: _Job, source: str, namespace: str) -> _Site:
-    """The catalog and the job's registries; or with `source`, a team's own servers alone."""
+def _site_for(job: _Job, sources: Sequence[str], namespace: str) -> _Site:
+    """The catalog and the job's registries; or with `sources`, a team's own servers alone."""
     if not _regex(r"[a-zA-Z0-9.-]+").fullmatch(namespace):
         raise _UsageError("--namespace takes letters, digits, dots and hyphens, like com.example")
-    site = _Site(job.host, job.apps, namespace, is_private=bool(source))
-    if source:
-        site.add(_team_entries(job, source))
+    site = _Site(job.host, job.apps, namespace, is_private=bool(sources))
+    if sources:
+        site.add(_team_entries(job, sources))
         return site
     site.add(_catalog())
     for registry in job.registries:
@@ -14117,7 +14544,7 @@ def disable(
 def sync(
     apps: _Names = None,
     *,
-    source: Optional[_Path] = None,
+    source: Union[_Path, Sequence[_Path], None] = None,
     scope: Optional[str] = None,
     values: Optional[Mapping[str, Any]] = None,
     prune: bool = False,
@@ -14128,14 +14555,14 @@ def sync(
     dry_run: bool = False,
     host: Optional[Host] = None,
 ) -> list[Change]:
-    """Make the apps match .getmcp.json, or a `source` as --from takes it.
+    """Make the apps match .getmcp.json, or one `source` or several, as --from takes them.
 
     Servers that read the user's variables or approve tools are installed only with `yes`.
     """
     job = _library_job(
         host, apps, scope, force=force, dry_run=dry_run, yes=yes, inline_secrets=inline_secrets, absolute=absolute
     )
-    _sync(job, _SyncRequest(_Settings(_value_pairs(values)), os.fspath(source or ""), prune))
+    _sync(job, _SyncRequest(_Settings(_value_pairs(values)), _as_texts(source or None), prune))
     return job.results(with_diffs=True)
 
 
@@ -14488,22 +14915,27 @@ class _Terminal:
             if answer in meanings:
                 return meanings[answer]
 
-    def pick(self, title: str, rows: Sequence[str], matches: Callable[[str], list[int]]) -> int:
-        """Choose one row. Typing narrows the list."""
+    def pick(self, title: str, rows: Sequence[str], matches: _Filter, *, several: bool) -> list[int]:
+        """Choose one row, or `several` by marking them. Typing narrows the list."""
         query = ""
+        marked: list[int] = []
         at = 0
         drawn = 0
+        how = "type to filter, Tab marks, Enter" if several else "type to filter, arrows, Enter"
         with self.keys() as keys:
             while True:
                 shown = matches(query)
                 at = max(min(at, len(shown) - 1), 0)
-                heading = f"{title} (type to filter, arrows, Enter): {query}"
-                drawn = self.menu(heading, [rows[number] for number in shown], at, drawn)
+                lines = [("[x] " if number in marked else "") + rows[number] for number in shown]
+                drawn = self.menu(f"{title} ({how}): {query}", lines, at, drawn)
                 key = next(keys)
-                if key == "enter" and shown:
+                if key == "enter" and (marked or shown):
                     self.draw(_erasing(drawn))
-                    return shown[at]
-                if key == "up":
+                    return marked or [shown[at]]
+                if key == "\t" and several and shown:
+                    number = shown[at]
+                    marked = [other for other in marked if other != number] if number in marked else [*marked, number]
+                elif key == "up":
                     at -= 1
                 elif key == "down":
                     at += 1
@@ -14768,9 +15200,8 @@ class _TerminalUser(_User):
             self.terminal.print_message("    " + line)
 
     def show_diffs(self, plan: _Plan) -> None:
-        if not self.request.is_check:
-            for line in plan.diff():
-                self.terminal.print_beside_json(line, line[0])
+        for line in plan.diff():
+            self.terminal.print_beside_json(line, line[0])
 
     def show_changes(self, apps: Sequence[_App], plan: _Plan) -> None:
         if self.can_ask:
@@ -14838,8 +15269,15 @@ class _TerminalUser(_User):
     def secret(self, prompt: str) -> str:
         return self.terminal.ask(f"{prompt} (hidden):", is_hidden=True)
 
-    def pick(self, title: str, rows: Sequence[Sequence[str]], matches: Callable[[str], list[int]]) -> int:
-        return self.terminal.pick(title, _table(rows), matches)
+    def pick(
+        self, title: str, rows: Sequence[Sequence[str]], matches: Optional[_Filter] = None, *, several: bool = False
+    ) -> list[int]:
+        lines = _table(rows)
+
+        def containing(query: str) -> list[int]:
+            return [number for number, line in enumerate(lines) if query.lower() in line.lower()]
+
+        return self.terminal.pick(title, lines, matches or containing, several=several)
 
     def tick(self, title: str, rows: Sequence[Sequence[str]], *, all_ticked: bool = True) -> list[int]:
         short_rows = [list(map(self.terminal.short, row)) for row in rows]
@@ -15014,15 +15452,24 @@ def _init_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
     return status
 
 
+_WOULD = {"added": "would add", "updated": "would update", "removed": "would remove"}
+
+
 def _sync_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
-    label = _sync(job, _SyncRequest(_settings_from(job.user, args), args.source, args.prune))
-    status = _report(terminal, job)
+    label, surplus = _sync(job, _SyncRequest(_settings_from(job.user, args), args.source, args.prune))
+    if not args.check:
+        status = _report(terminal, job)
+    else:
+        extra = [{"server": item.name, "app": item.place.app.id, "path": item.place.path} for item in surplus]
+        status = _report(terminal, job, verbs=_WOULD, more={"extra": extra})
+        for name, items in _grouped(surplus, lambda item: item.name).items():
+            apps = ", ".join(item.place.app.name for item in items)
+            terminal.print_wrapped(f"{name} is in {apps}, but not in {terminal.short(label)}; --prune fails on that.")
     if not job.plan.changes:
         terminal.print_result(f"There is nothing to sync in {label}.")
-    pending = job.plan.written() if args.check else []
-    if not pending:
+    if not args.check or not job.plan.written():
         return status
-    force = " and with --force" if any(change.status == "updated" for change in pending) else ""
+    force = " and with --force" if job.overruled else ""
     terminal.print_message(f"The apps are out of step. To make the changes above, run this without --check{force}.")
     return 1
 
@@ -15198,7 +15645,7 @@ _OPTIONS = {
     "app": _many("-a --app", "ID", "an app; repeat it or use commas (see `getmcp apps`)"),
     "scope": _one("--scope", "user|project|local", "local is Claude Code's per-folder scope", choices=_SCOPES),
     "config": _one("--config", "FILE", "with one --app: use this file"),
-    "source": _one("--from", "SOURCE", "an app id, a file, -, a URL, or a pasted config, command or link", ""),
+    "source": _many("--from", "SOURCE", "an app id, all, a file, -, a URL, or a pasted config, command or link"),
     "name": _one("--name", "NAME", "install it under this name", ""),
     "via": _one("--via", "ALTERNATIVE", "another way to run it (see `getmcp show`)", ""),
     "set": _many("--set", "INPUT=VALUE", "answer an input; repeat it for a list; with no =, it is asked for"),
@@ -15311,7 +15758,7 @@ _COMMANDS = {
     "sync": _Command(
         _sync_command, f"make the apps match {_MANIFEST} or another source",
         options=f"{_WHERE} source prune check set absolute inline_secrets {_WRITES}",
-        examples=("", "--from cursor -n"),
+        examples=("", "--check --prune", "--from all -n"),
     ),
     "doctor": _Command(
         _doctor_command, "find out why a server does not work", noun="NAME",

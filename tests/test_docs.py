@@ -5,7 +5,7 @@ import shlex
 import shutil
 import sys
 
-from support import ROOT, SCRIPT
+from support import ROOT, SCRIPT, Machine
 
 import getmcp
 
@@ -30,6 +30,24 @@ def test_the_commands_run_in_order(machine):
         machine.ok(name, "--yes", *shlex.split(rest, comments=True))
     assert list(machine.json(".mcp.json")["mcpServers"]) == ["github", "filesystem", "docs"]
     assert machine.path("site/index.html").exists()
+
+
+def test_the_move_to_a_new_laptop(machine, tmp_path):
+    whole, leave, arrive = (shlex.split(line, comments=True)[1:] for line in blocks("bash")[-1].splitlines())
+    machine.ok("add", "a", "-a", "cursor", "-e", "API_KEY=hush", "--", "cat", machine.path("~/notes"))
+    machine.ok("add", "b", "-a", "zed", "--", "true")
+    machine.ok(*whole, "--yes")
+    assert len(machine.installed()) == 4
+    machine.ok(*leave)
+    laptop = Machine(tmp_path / "laptop")
+    laptop.write(".getmcp.json", machine.read(".getmcp.json"))
+    laptop.mkdir("~/.config/zed")
+    laptop.env["API_KEY"] = "new"
+    laptop.ok(*arrive, "--yes")
+    assert laptop.json("~/.config/zed/settings.json")["context_servers"] == {
+        "a": {"command": "cat", "args": [f"{laptop.home}/notes"], "env": {"API_KEY": "new"}},
+        "b": {"command": "true", "args": []},
+    }
 
 
 def test_the_library_example(capsys):
