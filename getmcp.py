@@ -21,8 +21,9 @@ A section uses only those above it, and the catalog at the very end.
 For an audit, these are the only places that touch the world:
 
     write or delete files    the Files section
-    start or end a process   _StdioChannel (--connect); never through a shell
-    open a connection        _open_url (registries, --from URL, doctor --connect)
+    start or end a process   _StdioChannel (a server, for --connect and tools) and _tool_output (npm, uv or pip, for
+                             outdated, --latest and --pin); never through a shell
+    open a connection        _open_url (registries, --from URL, --connect, tools)
     listen on a port         _web_server (web)
 """
 
@@ -67,11 +68,11 @@ __version__ = "1.0.0"
 # fmt: off
 __all__ = [
     "GetmcpError", "Host", "Server", "Manifest", "RegistryEntry", "Input", "App", "Change",
-    "InstalledServer", "Finding",
+    "InstalledServer", "Finding", "Tool", "PackageVersion",
     "get_server", "get_server_or_raise", "get_server_ids", "get_all_servers", "search_servers",
     "get_servers_by_category", "get_categories", "get_server_count",
     "generate", "generate_all", "serialize", "get_apps", "detect_apps", "install", "uninstall",
-    "list_installed", "update", "enable", "disable", "sync", "undo", "diagnose", "repair",
+    "list_installed", "update", "enable", "disable", "sync", "undo", "diagnose", "repair", "list_tools", "outdated",
     "read_config_file", "write_config_file", "merge_server_into_config", "remove_server_from_config",
     "list_servers_in_config", "main",
 ]
@@ -711,7 +712,17 @@ def _variable_name(*parts: str) -> str:
 # The words of a command such as npx, uvx or docker run, which fetches a package and runs it.
 
 _PACKAGE_OPTIONS = ("--from", "--package")  # after these, the next bare word names a program and not a package
-_VALUE_OPTIONS = (*_PACKAGE_OPTIONS, "--with", "--python", "--registry", "--index-url", "-p", "-m")
+_VALUE_OPTIONS = (
+    *_PACKAGE_OPTIONS,
+    "--with",
+    "--python",
+    "--registry",
+    "--index-url",
+    "--default-index",
+    "--index",
+    "-p",
+    "-m",
+)
 _CONTAINER_OPTIONS = """-e --env --env-file -v --volume --mount --name --network --net --publish -w --workdir -u --user
     --platform --pull --entrypoint --add-host -l --label --cap-add --cap-drop""".split()  # those that take a value
 _KNOWN_PROGRAMS = r"npx|uvx?|docker|podman|node|bunx?|deno|pnpm|npm|yarn|pipx|dnx|dotnet|go|java|python[0-9.]*"
@@ -762,6 +773,68 @@ def _split_command(server: Server) -> Optional[Server]:
     if not words or not _regex(_KNOWN_PROGRAMS).fullmatch(words[0]):
         return None
     return replace(server, command=words[0], args=words[1:] + server.args, env={**env, **server.env})
+
+
+# == Pins ==============================================================================================================
+# The package that a launcher fetches, and the one argument that says which version.
+
+_RUNS_PACKAGES = {"npx": "npm", "bunx": "npm", "uvx": "pypi", "docker": "oci", "podman": "oci"}
+_PACKAGE_WORDS = {  # a kind -> how an argument names one: not a path, an archive or an address
+    "npm": r"(?a)(?P<name>(?:@\w[\w.~-]*/)?\w[\w.~-]*)(?<!\.tgz)(?:(?P<sign>@)(?P<version>[^/:]+))?",
+    "pypi": r"(?a)(?P<name>\w[\w.-]*)(?<!\.whl)(?:\[[\w,-]+\])?(?:(?P<sign>@|==|(?=[<>~!]))(?P<version>[^/:]+))?",
+    "oci": r"(?a)(?P<name>\w[\w.-]*(?::[0-9]+(?=/))?[\w./-]*)(?:(?P<sign>[:@])(?P<version>[\w.:@-]+))?",
+}
+_EXACT_VERSIONS = {"npm": r"v?[0-9]+\.[0-9]+\.[0-9]+[\w.+-]*", "pypi": r"[0-9][\w.+!-]*", "oci": r"(?!latest$).+"}
+_INDEX_OPTIONS = ("--registry", "--index-url", "--default-index", "--index")
+
+
+class _Package(NamedTuple):
+    kind: str  # "npm", "pypi" or "oci"
+    name: str
+    version: str  # as written, which may be nothing, a tag or a range
+    at: int  # the argument that names it
+    stem: str  # that argument up to where the version goes
+    index_url: str  # where it comes from, if the command says
+
+    @property
+    def floats(self) -> bool:
+        return not _regex(_EXACT_VERSIONS[self.kind]).fullmatch(self.version)
+
+
+def _package_of(server: Server) -> Optional[_Package]:
+    kind = _RUNS_PACKAGES.get(_program_name(server.command or ""))
+    bare = _first_bare_word(server.args)
+    if not kind or bare is None:
+        return None
+    at = bare
+    lead = index = ""
+    naming = (*_PACKAGE_OPTIONS, "-p") if kind == "npm" else _PACKAGE_OPTIONS
+    for position, word in enumerate(server.args[:bare]):
+        option, equals, value = word.partition("=")
+        if option in naming and at == bare:
+            at = position if equals else position + 1
+            lead = option + equals if equals else ""
+        elif option in _INDEX_OPTIONS:
+            index = value or server.args[position + 1]
+    word = server.args[at].removeprefix(lead)
+    found = _regex(_PACKAGE_WORDS[kind]).fullmatch(word)
+    if not found:
+        return None
+    usual = {"npm": "@", "oci": ":", "pypi": "@" if at == bare else "=="}[kind]
+    sign = found["sign"] if found["sign"] and kind == "pypi" else usual
+    stem = lead + (word[: found.start("sign")] if found["version"] else word) + sign
+    return _Package(kind, found["name"], found["version"] or "", at, stem, index)
+
+
+def _pinned(server: Server, version: str) -> Server:
+    package = _package_of(server)
+    if not package:
+        raise _Unsupported("it runs no package of npx, uvx or Docker, so it has no version to fix")
+    if not _regex(r"(?a)\w[\w.+!-]*").fullmatch(version):
+        raise _UsageError(f"{version!r} is not a version")
+    args = list(server.args)
+    args[package.at] = package.stem + version
+    return replace(server, args=args)
 
 
 # == Placeholders ======================================================================================================
@@ -1760,10 +1833,21 @@ class _Alternative:
             raise _Unsupported(message)
         return _Template(self.entry.id, self.config, self.inputs)
 
+    def template_of(self, server: Server) -> _Template:
+        """The template with the version that an installed server has, which the user may have changed."""
+        template = self.template()
+        ours = _package_of(template.config)
+        theirs = _package_of(server)
+        if not ours or not theirs or ours.name != theirs.name:
+            return template
+        args = list(template.config.args)
+        args[ours.at] = server.args[theirs.at]
+        return template._replace(config=replace(template.config, args=args))
+
     def declare_secrets(self, server: Server, secrets: _Secrets) -> None:
         """Tell `secrets` of the values in a server that this alternative's inputs call secret."""
         if any(item.secret for item in self.inputs):
-            template = self.template()
+            template = self.template_of(server)
             template.declare_secrets(template.recover(server), secrets)
 
     def to_origin(self) -> _Object:
@@ -1910,9 +1994,12 @@ def _align(old: list[Any], new: list[Any]) -> dict[int, int]:
         twin = len(pairs)
         if twin == len(new):
             break
-        # A newcomer may take over the place of an item that goes, but not that of a named one.
+        # A newcomer may take over the place of an item that goes; of a named one, only if it is that item renamed.
         is_named, _ = old_label
-        is_replaced = not is_named and new_labels[twin] not in in_old
+        is_renamed = (
+            is_named and isinstance(new[twin], dict) and _same(old[index], {**new[twin], "name": old[index]["name"]})
+        )
+        is_replaced = (is_renamed or not is_named) and new_labels[twin] not in in_old
         if old_label in in_new or is_replaced:
             pairs[index] = twin
     return pairs
@@ -3440,6 +3527,26 @@ class _Document:
                 return result, self.hunks(splices)
         raise GetmcpError("this layout cannot be edited without changing something else", "Make the change by hand.")
 
+    def renamed(self, root: _KeyPath, old: str, new: str) -> Optional[list[_Splice]]:
+        """The splices that give a key another name where it stands, if there are any that change nothing else."""
+        node = self.node((*root, old))
+        key = "|".join(re.escape(_encode(text)) for text in (_quote(old), json.dumps(old), f"'{old}'", old))
+        in_headers = re.finditer(rf"\b{re.escape(root[-1])}[\"']? *\. *({key})(?= *[.\]=])", self.text)  # as in TOML
+        at_lead = re.compile(f"({key})").match(self.text, node.lead) if node else None
+        wanted = {new if name == old else name: value for name, value in (self.get(root) or {}).items()}
+        for matches in (list(in_headers), [at_lead] if at_lead else []):
+            splices = self.joined([_Splice(*found.span(1), self.editor.spell_key(new)) for found in matches])
+            with contextlib.suppress(GetmcpError):
+                if splices and _same(self.spliced(splices).get(root), wanted):
+                    return splices
+        return None
+
+    def hunks_to(self, result: "_Document") -> list[_Hunk]:
+        """The way back from a result of several steps, as one hunk."""
+        start = len(os.path.commonprefix([self.text, result.text]))
+        same_end = len(os.path.commonprefix([self.text[start:][::-1], result.text[start:][::-1]]))
+        return self.hunks([_Splice(start, len(self.text) - same_end, result.text[start : len(result.text) - same_end])])
+
     def joined(self, splices: list[_Splice]) -> list[_Splice]:
         """Splices in order, encoded like the text, and merged wherever their contexts would meet."""
         merged: list[tuple[int, int, list[str]]] = []
@@ -3715,6 +3822,16 @@ class _OffList(NamedTuple):
     only_scope: str = ""  # of the entries that it counts for
 
 
+class _DenyList(NamedTuple):
+    """Rules, outside the entries, that each take one tool of one server from the model."""
+
+    root: _KeyPath
+    prefix: str  # before the tool's name, with {} for the server's
+    files: dict[str, str] = {}  # by scope, under the app's folder or the project; by default the entry's own
+    is_map: bool = False  # from rule to false
+    cancelled_by: _KeyPath = ()  # a setting that overrules them if it says "allow"
+
+
 class _Shape(NamedTuple):
     """An app's entry."""
 
@@ -3733,6 +3850,7 @@ class _Shape(NamedTuple):
     off_switch: dict[str, bool] = {}  # key -> the value that turns a server off; the first is written
     off_lists: tuple[_OffList, ...] = ()  # with neither, the entry is parked
     switches_both: bool = False  # its own disable sets the key as well as the list
+    deny_list: Optional[_DenyList] = None
     allow_all: Optional[list[str]] = None  # the allow list that allows every tool
     takes_one_filter: bool = False  # an allow list or a deny list, not both
     own_keys: dict[str, str] = {}  # its other keys and their kinds; they travel as extras
@@ -3911,7 +4029,8 @@ _OPENCODE_FILE = _Layout(root=("mcp",), holds_other_entries=True, tolerates=_LEN
                          fails_as_a_whole=True)
 _OPENCODE_ENTRY = _Shape(tags={"stdio": "local", "http": "remote", "sse": "remote"}, tag_check=_TagCheck.NEEDED,
                          keys={**_CWD, "args": "", "env": "environment"}, command_form=_CommandForm.LIST_WITH_ARGS,
-                         initial={"enabled": True}, timeout=_Timeout("timeout"), off_switch={**_ENABLED, **_DISABLED})
+                         initial={"enabled": True}, timeout=_Timeout("timeout"), off_switch={**_ENABLED, **_DISABLED},
+                         deny_list=_DenyList(("tools",), "{}_", is_map=True, cancelled_by=("permission", "*")))
 _OPENCODE_VARIABLES = _Variables("{env:%s}", work_in=_LAUNCH_FIELDS, unsafe=r"\{file:", expands_raw_text=True,
                                  own_store="put it in a file, and write {file:PATH} by hand")
 _GOOSE_IGNORES = tuple("""PATH PATHEXT SYSTEMROOT WINDIR LD_LIBRARY_PATH LD_PRELOAD LD_AUDIT LD_DEBUG LD_BIND_NOW
@@ -4050,6 +4169,9 @@ _APPS = (
         entry=_Shape(tags=_TAGGED, tag_synonyms={"streamable-http": "http"}, tag_check=_TagCheck.NEEDED_FOR_URLS,
                      keys={"headersCommand": "headersHelper"}, timeout=_Timeout("timeout"),
                      off_lists=_CLAUDE_OFF_LISTS,
+                     deny_list=_DenyList(("permissions", "deny"), "mcp__{}__", files={
+                         "user": "settings.json", "project": ".claude/settings.json",
+                         "local": ".claude/settings.local.json"}),
                      rules=(_Rule(("name",), r"^(?:workspace|computer-use)$", "reserves this name"),
                             _Rule(("url", "headers"), rf"\$\{{(?:{'|'.join(_CLAUDE_BLANKS)})\b",
                                   "blanks this variable in a URL or a header", "Export it under another name."))),
@@ -4132,7 +4254,7 @@ _APPS = (
         launch=_Launch(starts_in=_StartFolder.PROJECT, start_limit=_OPENCODE_START,
                        login="run: opencode mcp auth {name}"),
         nested_form={"file": {"root": ("mcp", "servers")},
-                     "entry": {"initial": {}, "off_switch": _DISABLED, "timeout": None}},
+                     "entry": {"initial": {}, "off_switch": _DISABLED, "timeout": None, "deny_list": None}},
     ),
     _App(
         "zed", "Zed", _Evidence.CLIENT,
@@ -4922,6 +5044,19 @@ def _off_list_path(host: Host, place: _Place, off_list: _OffList) -> str:
         return place.path if place.scope != "project" else _places(host, place.app, "user")[0].path
     base = place.project if off_list.is_projects else _app_folder(host, place.app)
     return os.path.normpath(os.path.join(base, off_list.file))
+
+
+def _deny_list_path(host: Host, place: _Place) -> Optional[str]:
+    """None if the app has none; or if it is a file of its own, and the entry's was named and may be anywhere."""
+    deny_list = place.app.entry.deny_list
+    if not deny_list or not deny_list.files:
+        return place.path if deny_list else None
+    base = _app_folder(host, place.app) if place.scope == "user" else place.project or _reading_host(host).cwd
+    return None if place.is_named else os.path.normpath(os.path.join(base, deny_list.files[place.scope]))
+
+
+def _as_in_rules(name: str) -> str:
+    return _regex(r"[^A-Za-z0-9_*-]").sub("_", name)
 
 
 def _no_such_scope(app: _App, scope: str) -> GetmcpError:
@@ -5980,11 +6115,14 @@ _SHELL_ONLY_FOLDER = (
 _DROPPED = {  # a field -> what a note calls it, and what follows from its loss
     "cwd": ("working directory", ""),
     "description": ("description", ""),
-    "allowTools": ("tool allow list", ": those tools stay available there"),
+    "allowTools": ("tool allow list", ": its other tools stay available there"),
     "denyTools": ("tool deny list", ": those tools stay available there"),
     "envFile": ("envFile", ": the server will not get that file's variables"),
     "headersCommand": ("headersCommand", ": the headers that it prints will be missing there"),
 }
+
+
+_ONLY_DENIES = ". `getmcp tools NAME --choose` denies those that it has today, but not any that it gains"
 
 
 def _extras_hold_a_secret(extras: _Object) -> bool:
@@ -6311,6 +6449,8 @@ class _Writer:
                 continue
             if not key:
                 name, effect = _DROPPED[canonical]
+                if canonical == "allowTools" and (self.app.entry.deny_list or self.app.key("denyTools")):
+                    effect += _ONLY_DENIES
                 self.note(f"{self.app.name} has no {name}, so it was dropped{effect}")
             elif canonical in ("cwd", "envFile"):
                 fields[key] = self.speller.text("cwd", value)
@@ -6627,6 +6767,7 @@ class _Entries:
         self.root = root
         self.name_key = name_key
         self.goes_when_empty = name_key == _BY_ITSELF
+        self.renames: dict[str, str] = {}  # among the edits: old name -> new
         self.edits: dict[str, _Edit] = {}
         self.by_name: Optional[_Object] = None
         self.indexes: dict[Callable[[str, Any], str], dict[str, list[str]]] = {}
@@ -6669,6 +6810,12 @@ class _Entries:
         else:
             self.edits[name] = edit
 
+    def rename(self, old: str, new: str, value: Any) -> None:
+        """Give an entry another name, and this value, where it stands."""
+        self.set(old, None)
+        self.set(new, value)
+        self.renames[old] = new
+
     def twin(self, name: str, entry: Any, trait: Callable[[str, Any], str]) -> Optional[str]:
         """The name of another entry that has the same trait."""
         entries = self.all()
@@ -6687,6 +6834,10 @@ class _Entries:
 
     def edited_root(self) -> Any:
         changes = {name: edit.after for name, edit in self.edits.items()}
+        if self.name_key:  # the item keeps its place in the list
+            for old, new in self.renames.items():
+                if old in changes and new in changes:
+                    changes[old] = changes.pop(new)
         return _with_entries(self.file.document.get(self.root), self.name_key, changes)
 
     def replay(self) -> None:
@@ -6785,12 +6936,26 @@ class _File:
             elif recalled and self.has_only(recalled[0], values):
                 self.result, self.hunks = recalled
             else:
-                if self.document.editor.root.style == "blank":
-                    values = {**{(key,): value for key, value in self.kind.header.items()}, **values}
-                for entries in self.edited():
-                    if entries.goes_when_empty and entries.root and not values[entries.root]:
-                        values[entries.root] = _ABSENT
-                self.result, self.hunks = self.document.edited(values)
+                self.splice(values)
+
+    def splice(self, values: dict[_KeyPath, Any]) -> None:
+        if self.document.editor.root.style == "blank":
+            values = {**{(key,): value for key, value in self.kind.header.items()}, **values}
+        for entries in self.edited():
+            if entries.goes_when_empty and entries.root and not values[entries.root]:
+                values[entries.root] = _ABSENT
+        renamed = self.with_keys_renamed()
+        self.result, self.hunks = renamed.edited(values)
+        if renamed is not self.document:
+            self.hunks = self.document.hunks_to(self.result)
+
+    def with_keys_renamed(self) -> _Document:
+        document = self.document
+        for entries in self.edited():
+            for old, new in entries.renames.items():
+                if not entries.name_key and entries.root and (splices := document.renamed(entries.root, old, new)):
+                    document = document.spliced(splices)
+        return document
 
     def has_only(self, candidate: _Document, values: dict[_KeyPath, Any]) -> bool:
         """Whether recalled text gives these roots, in whatever order, and costs the file no other key."""
@@ -6910,6 +7075,11 @@ class _OffMark(NamedTuple):
     name: str  # as the list has it
 
 
+def _with_denied(server: Server, denied: Sequence[str]) -> Server:
+    tools = [tool for tool in denied if tool != "*"]  # which is more of a switch than a filter
+    return replace(server, deny_tools=server.deny_tools + tools) if tools else server
+
+
 class _Installed(NamedTuple):
     """One entry of one app."""
 
@@ -6918,6 +7088,7 @@ class _Installed(NamedTuple):
     entry: _Object
     is_parked: bool = False
     off_marks: Sequence[_OffMark] = ()
+    denied: Sequence[str] = ()  # tools, by rules outside the entry
 
     @property
     def is_enabled(self) -> bool:
@@ -6925,7 +7096,7 @@ class _Installed(NamedTuple):
         return _is_enabled(self.place.app, self.entry) and not self.off_marks and not self.is_parked
 
     def server(self) -> Server:
-        return _read_entry(self.place.app, self.entry).server
+        return _with_denied(_read_entry(self.place.app, self.entry).server, self.denied)
 
 
 class _Unreadable(NamedTuple):
@@ -6974,6 +7145,7 @@ class _Inventory:
         self.keeps_all_private = keeps_all_private  # new project files too
         self.parking_folder = _config_path(self.host, "disabled")
         self.opened: dict[tuple[str, _KeyPath], _Place] = {}
+        self.deny_lists: dict[tuple[str, ...], Optional[str]] = {}
         self.off_lists: dict[tuple[Any, ...], _Entries] = {}
 
     def file(self, place: _Place) -> _File:
@@ -7024,19 +7196,53 @@ class _Inventory:
                         marks.append(_OffMark(off_list, entries, listed))
         return marks
 
+    def deny_rules(self, place: _Place) -> Optional[_Entries]:
+        deny_list = place.app.entry.deny_list
+        if not deny_list:
+            return None
+        key = (place.app.id, place.path, place.scope)
+        if key not in self.deny_lists:
+            self.deny_lists[key] = _deny_list_path(self.host, place)
+        path = self.deny_lists[key]
+        if not path:
+            return None
+        file = self.transaction.open(path, _FileKind(is_private=place.scope != "project"))
+        rules = file.entries(deny_list.root, "" if deny_list.is_map else _BY_ITSELF)
+        rules.goes_when_empty = True
+        return rules
+
+    def denied_tools(self, place: _Place, name: str) -> list[str]:
+        """A rule that fits two servers, as a_b_c fits a and a_b, belongs to the one with the longer name."""
+        deny_list = place.app.entry.deny_list
+        rules = _or_none(self.deny_rules, place)
+        found = _or_none(rules.all) if rules else None
+        if not deny_list or not found:
+            return []
+        prefix = deny_list.prefix.format(_as_in_rules(name))
+        own = [rule for rule, value in found.items() if rule.startswith(prefix) and value is not True]
+        others = [deny_list.prefix.format(_as_in_rules(other)) for other in self.entries(place).all()] if own else []
+        longer = tuple(other for other in others if len(other) > len(prefix))
+        return [rule.removeprefix(prefix) for rule in own if not rule.startswith(longer)]
+
+    def with_state(self, item: _Installed) -> _Installed:
+        """With what the app keeps about a server outside its entry."""
+        shape = item.place.app.entry
+        if not shape.off_lists and not shape.deny_list:
+            return item
+        marks = self.off_marks(item.place, item.name)
+        return item._replace(off_marks=marks, denied=self.denied_tools(item.place, item.name))
+
     def find_parked(self, place: _Place, name: str) -> Optional[_Installed]:
         if place.app.entry.off_switch:
             return None
         entry = _dig(self.parked(place).get(name), ("entry",))
-        if not isinstance(entry, dict):
-            return None
-        return _Installed(place, name, entry, is_parked=True, off_marks=self.off_marks(place, name))
+        return self.with_state(_Installed(place, name, entry, is_parked=True)) if isinstance(entry, dict) else None
 
     def find(self, place: _Place, name: str) -> Optional[_Installed]:
         place = self.settled(place)
         entry = self.entries(place).get(name)
         if _is_server(place.app, entry):
-            return _Installed(place, name, entry, off_marks=self.off_marks(place, name))
+            return self.with_state(_Installed(place, name, entry))
         return self.find_parked(place, name)
 
     def installed(self, place: _Place) -> list[_Installed]:
@@ -7100,6 +7306,11 @@ class _Inventory:
         item = self.find(place, name)
         if self.digests:
             self.digests.set(_origin_key(place, name), _digest_of(item) if item else None)
+
+    def move_state(self, place: _Place, name: str, new_name: str) -> None:
+        for state in filter(None, (self.origins, self.digests)):
+            state.set(_origin_key(place, new_name), state.get(_origin_key(place, name)))
+            state.set(_origin_key(place, name), None)
 
     def origin_by_key(self, key: str) -> Optional[_Alternative]:
         saved = self.origins.get(key) if self.origins else None
@@ -7980,14 +8191,17 @@ def _records_in(data: Any) -> list[_Object]:
     return [item for item in data if _is_record(item)]
 
 
+def _release_numbers(version: str) -> list[int]:
+    return [int(number) for number in _regex(r"[0-9]{1,20}").findall(version.partition("-")[0])]
+
+
 def _latest(records: Iterable[_Object]) -> list[_Object]:
     """One record for each name: the one marked latest, or else the highest version."""
 
     def rank(record: _Object) -> tuple[Any, ...]:
-        release, _, prerelease = _text_in(_document_of(record), "version").partition("-")
-        numbers = [int(number) for number in _regex(r"[0-9]{1,20}").findall(release)]
+        version = _text_in(_document_of(record), "version")
         is_marked = _status_of(record).get("isLatest") is True
-        return not _is_deleted(record), is_marked, numbers, not prerelease
+        return not _is_deleted(record), is_marked, _release_numbers(version), "-" not in version
 
     best = {_document_of(record)["name"]: record for record in sorted(records, key=rank)}
     return list(best.values())
@@ -8332,9 +8546,11 @@ class _Source:
             if strays := ", ".join(_without(server.unknown, ["type"])):
                 self.note(name, f'no app gets {strays}; an app\'s own keys go under "extras"')
 
-    def take_entry(self, app: _App, entry: _Object, name: str, prompts: Mapping[str, Any]) -> None:
+    def take_entry(
+        self, app: _App, entry: _Object, name: str, prompts: Mapping[str, Any], denied: Sequence[str] = ()
+    ) -> None:
         """Add an app's entry. Of its other keys only its `own_keys` travel, so auto-approval never does."""
-        server = _read_entry(app, entry).server
+        server = _with_denied(_read_entry(app, entry).server, denied)
         meant = server if app.variables.escapes_in else _as_meant(server)
         if unexpanded := [variable for variable in _variables(meant) if variable not in _variables(server)]:
             references = ", ".join(map(_refer, unexpanded))
@@ -9015,7 +9231,7 @@ def _installed_source(inventory: _Inventory, secrets: _Secrets, label: str, plac
             prompts = inventory.prompts(item.place).all() if place.app.variables.has_prompts else {}
             inventory.declare_secrets(item, secrets)
             try:
-                source.take_entry(item.place.app, item.entry, item.name, prompts)
+                source.take_entry(item.place.app, item.entry, item.name, prompts, item.denied)
             except GetmcpError as error:
                 source.faults[item.name] = error
                 continue
@@ -9066,6 +9282,81 @@ def _newest_entry(host: Host, old: RegistryEntry, registries: Sequence[_Registry
             if entry.registry_name == name:
                 return entry
         raise
+
+
+# == Indexes ===========================================================================================================
+# The newest version of a package, from the user's own npm, uv or pip, so that mirrors and logins apply.
+
+_INDEX_DEADLINE = 30  # seconds for one package
+_INDEX_TOOLS = {"npm": ("npm",), "pypi": ("uv", "pip", "pip3")}
+_UV_QUERY = "pip compile - --no-deps --no-build --no-header --no-annotate --no-python-downloads --quiet".split()
+
+
+class _Release(NamedTuple):
+    version: str
+    deprecated: str = ""
+
+
+def _tool_output(host: Host, words: Sequence[str], text: str = "") -> str:
+    """Run a package manager's query. From the home folder, since a project's files could configure it."""
+    import subprocess
+
+    tool = _program_name(words[0])
+    try:
+        with _about(tool):
+            done = subprocess.run(
+                words,
+                input=text.encode(),
+                capture_output=True,
+                cwd=host.home,
+                env=host.environ,
+                timeout=_INDEX_DEADLINE,
+            )
+    except subprocess.TimeoutExpired:
+        raise _NetworkError(f"{tool} gave no answer within {_INDEX_DEADLINE} s") from None
+    if done.returncode:
+        lines = [line.strip() for line in done.stderr.decode(errors="replace").splitlines() if line.strip()]
+        reason = _Secrets().hide_in_text(" ".join(lines[:2]) or f"exit status {done.returncode}")
+        raise _NetworkError(f"{tool} failed: {_fit(reason, 200)}")
+    return done.stdout.decode(errors="replace")
+
+
+def _npm_release(host: Host, program: str, package: _Package) -> _Release:
+    index = ["--registry", package.index_url] if package.index_url else []
+    output = _tool_output(host, [program, "view", package.name, "--json", *index])
+    data = _json_or_none(output) or output.strip()
+    if isinstance(data, str):
+        return _Release(data)
+    return _Release(
+        _text_in(_dig(data, ("dist-tags",)), "latest") or _text_in(data, "version"), _text_in(data, "deprecated")
+    )
+
+
+def _python_release(host: Host, program: str, package: _Package) -> _Release:
+    """Neither query builds anything, so no package's code runs."""
+    index = ["--index-url", package.index_url] if package.index_url else []
+    if _program_name(program) == "uv":
+        found = _regex(r"==([^\s;]+)").search(_tool_output(host, [program, *_UV_QUERY, *index], package.name))
+    else:
+        found = _regex(r"\(([^()\s]+)\)").search(
+            _tool_output(host, [program, "index", "versions", package.name, *index])
+        )
+    return _Release(found[1] if found else "")
+
+
+def _newest_release(host: Host, package: _Package) -> _Release:
+    tools = _INDEX_TOOLS.get(package.kind)
+    if not tools:
+        raise _Unsupported("Docker images are not checked", "Give the tag: --pin TAG")
+    if package.index_url and not _regex(r"https?://[\w.:/@~+=-]+").fullmatch(package.index_url):
+        raise _Unsupported("its index is not a plain URL")
+    program = next(filter(None, (_which(host, tool) for tool in tools)), None)
+    if not program:
+        raise GetmcpError(f"{' or '.join(tools[:2])} is not on PATH", "Install it, and try again.", "not-found")
+    release = (_npm_release if package.kind == "npm" else _python_release)(host, program, package)
+    if not _regex("(?a)" + _EXACT_VERSIONS[package.kind]).fullmatch(release.version):
+        raise _NetworkError(f"{_program_name(program)} named no version of {package.name}")
+    return release
 
 
 # == Handshake =========================================================================================================
@@ -9217,7 +9508,7 @@ class _Channel:
 
 
 class _StdioChannel(_Channel):
-    """The only place that starts a process."""
+    """The only place that starts a server."""
 
     def __init__(self, server: Server, seconds: float, program: str, environ: Mapping[str, str]) -> None:
         import threading
@@ -9652,8 +9943,8 @@ class _User:
     ) -> list[int]:
         raise NotImplementedError
 
-    def tick(self, title: str, rows: Sequence[Sequence[str]], *, all_ticked: bool = True) -> list[int]:
-        """A cell that is a path is shortened."""
+    def tick(self, title: str, rows: Sequence[Sequence[str]], ticks: Sequence[bool] = ()) -> list[int]:
+        """By default all start ticked. A cell that is a path is shortened."""
         raise NotImplementedError
 
 
@@ -10263,14 +10554,15 @@ def _launch_trait(name: str, entry: Any) -> str:
     return repr(sorted(launch.items()))
 
 
-def _check_name_is_free(app: _App, name: str, entries: _Entries) -> None:
+def _check_name_is_free(app: _App, name: str, entries: _Entries, replaces: str = "") -> None:
     existing = entries.get(name)
     is_apps_own = app.file.holds_other_entries and existing is not None and not _is_server(app, existing)
     is_deeper_root = app.nested_form and name == app.nested_form["file"]["root"][-1]
     if is_apps_own or is_deeper_root:
         message = f"{name!r} is one of {app.name}'s own entries, not an MCP server"
         raise GetmcpError(message, "Use --name NAME.", "conflict")
-    if app.entry.folds_names and existing is None and (clash := entries.twin(name, None, _folded_name)):
+    clash = entries.twin(name, None, _folded_name) if app.entry.folds_names and existing is None else None
+    if clash and clash != replaces:
         raise GetmcpError(f"{app.name} cannot tell {name!r} from {clash!r}", "Use --name NAME.", "conflict")
 
 
@@ -10284,6 +10576,8 @@ def _written_entry(
     )
     job.secrets.learn(_launch_data(server))
     writer = _Writer(place.app, writing, existing)
+    if server.deny_tools and job.inventory.deny_rules(place):  # which get them
+        server = replace(server, deny_tools=[])
     entry = writer.entry(change.server, server)
     change.notes += writer.notes
     if place.scope == "project" and not _same(entry, existing):
@@ -10379,6 +10673,8 @@ def _put_in_place(job: _Job, change: Change, place: _Place, server: Server) -> N
     entries = job.inventory.entries(place)
     _check_name_is_free(app, name, entries)
     item = job.inventory.find(place, name)
+    if server.deny_tools and (rules := job.inventory.deny_rules(place)):
+        rules.all()  # if they cannot be read, the server is not added without them
     if not item:
         _store_entry(job, change, place, _written_entry(job, change, place, server, None))
     else:
@@ -10395,12 +10691,33 @@ def _put_in_place(job: _Job, change: Change, place: _Place, server: Server) -> N
     if (item and not item.is_enabled) or job.inventory.off_marks(place, name):
         change.notes.append(f"it is disabled; `{_command_line('getmcp', 'enable', name)}` turns it on")
     _add_prompts(job, change, place, server)
+    _store_rules(job, change, place, name, server.deny_tools, lifts_others=False)
     if change.status in _WRITTEN:
         for problem in _file_problems(app, entries.file.document):
             if problem.is_error:
                 change.notes.append(f"{problem.text}. {problem.fix}")
     if change.status == "added" and (twin := entries.twin(name, entries.get(name), _launch_trait)):
         change.notes.append(f"the same command or URL is already there as {twin!r}")
+
+
+def _store_rules(
+    job: _Job, change: Change, place: _Place, name: str, tools: Sequence[str], *, lifts_others: bool
+) -> None:
+    """Deny these tools of a server by the app's own rules. No other server's rule is touched."""
+    deny_list = place.app.entry.deny_list
+    old = job.inventory.denied_tools(place, name) if lifts_others else []
+    rules = job.inventory.deny_rules(place) if tools or old else None
+    if not deny_list or not rules:
+        return
+    prefix = deny_list.prefix.format(_as_in_rules(name))
+    new = [_as_in_rules(tool) for tool in tools]
+    for tool in old:
+        if tool not in new:
+            job.store_beside(change, rules, prefix + tool, None)
+    for tool in new:
+        job.store_beside(change, rules, prefix + tool, False if deny_list.is_map else prefix + tool)
+    if new and deny_list.cancelled_by and _or_none(rules.file.document.get, deny_list.cancelled_by) == "allow":
+        change.notes.append(f'{".".join(deny_list.cancelled_by)} is "allow" in this file, which cancels the deny list')
 
 
 def _note_exposure(job: _Job, change: Change, place: _Place) -> None:
@@ -10427,6 +10744,8 @@ def _revise(job: _Job, item: _Installed, revised: Callable[[Server], Server]) ->
         entry = _written_entry(job, change, item.place, server, item.entry, is_revision=True)
         _replace_entry(job, change, item, entry)
         _add_prompts(job, change, item.place, server)
+        tools = [*server.deny_tools, *(tool for tool in item.denied if tool == "*")]
+        _store_rules(job, change, item.place, item.name, tools, lifts_others=True)
         _note_exposure(job, change, item.place)
         if was_in_step:  # and the manifest follows
             job.inventory.set_synced(item.place, item.name)
@@ -10457,6 +10776,7 @@ def _take_out(job: _Job, item: _Installed) -> None:
                 change.notes.append("an older, disabled copy stays; remove it again to take that out too")
         inventory.set_origin(item.place, item.name, None)
         _drop_off_marks(job, change, item)
+        _store_rules(job, change, item.place, item.name, [], lifts_others=True)
 
 
 # == Manifests =========================================================================================================
@@ -11554,7 +11874,8 @@ def _repaired_entry(job: _Job, change: Change, item: _Installed, repair: _Object
     if action == "rewrite":
         return _rewritten_entry(app, item.name, item.entry, writing)
     writer = _Writer(app, writing, item.entry)
-    entry = writer.entry(item.name, Server.from_dict({**item.server().to_dict(), **repair.get("fields", {})}))
+    server = _read_entry(app, item.entry).server
+    entry = writer.entry(item.name, Server.from_dict({**server.to_dict(), **repair.get("fields", {})}))
     change.notes += writer.notes
     return entry
 
@@ -12278,6 +12599,7 @@ def _check_twins(items: Iterable[_Installed]) -> Iterator[Finding]:
 # doctor --connect: deadlines, clean-up and verdicts.
 
 _AT_ONCE = 8
+_CHARACTERS_PER_TOKEN = 4.5
 _CONNECT_TIMEOUT = 60_000  # milliseconds, enough for a first npx download
 _STATUS_FIXES = {401: "The credential was rejected; replace it with `getmcp update`.", 403: "Check its rights."}
 _WRONG_TRANSPORT = (400, 404, 405, 406)
@@ -12288,6 +12610,16 @@ _BASIC_ENV = """HOME LANG LOGNAME PATH SHELL TERM TMPDIR USER APPDATA COMSPEC HO
 
 def _passed(item: _Installed, code: str, message: str, advice: str = "") -> Finding:
     return Finding("ok", item.place.app.id, item.place.path, item.name, message, advice, code)
+
+
+def _tokens_of(tool: _Object) -> int:
+    """An estimate of what a tool costs in a model's context. On four real servers it came within 7%."""
+    shown = {key: tool[key] for key in ("name", "description", "inputSchema") if key in tool}
+    return round(len(json.dumps(shown, separators=(",", ":"), ensure_ascii=False)) / _CHARACTERS_PER_TOKEN)
+
+
+def _names_tool(pattern: str, tool: str) -> bool:
+    return _matches_wildcards(_as_in_rules(pattern), _as_in_rules(tool))
 
 
 def _start_limit(host: Host, item: _Installed) -> tuple[float, str]:
@@ -12349,7 +12681,8 @@ class _Probe:
         who = f"{_text_in(info, 'name') or 'the server'} {_text_in(info, 'version')}".strip()
         way = "mcp-remote" if self.behind else self.transport
         how = f"{time.monotonic() - start:.1f} s, {way}, {self.channel.version}"
-        return f"{who} lists {_count(len(self.tools), 'tool')} ({how})"
+        size = f", about {sum(map(_tokens_of, self.tools)):,} tokens" if self.tools else ""
+        return f"{who} lists {_count(len(self.tools), 'tool')}{size} ({how})"
 
     def is_turned_away(self, server: Server, seconds: float) -> bool:
         """Whether a remote server answers 401. A bridge would then open a browser and wait, so it is not started."""
@@ -12425,6 +12758,18 @@ class _Probe:
             return _passed(item, "connected", self.verdict)
         text = f"it answers over {self.transport}, but {app.name} will use {self.server.transport}"
         return _finding(item.place, item.name, _error("wrong-transport", text, _setting(transport=self.transport)))
+
+    def filter_findings(self, item: _Installed) -> Iterator[Finding]:
+        """A filter that names no real tool. Behind a bridge, the denied ones are never seen."""
+        server = item.server()
+        tools = [_text_in(tool, "name") for tool in self.tools]
+        named = [*(server.allow_tools or ()), *(() if self.behind else server.deny_tools)]
+        unknown = [name for name in named if not any(_names_tool(name, tool) for tool in tools)]
+        if unknown and isinstance(self.verdict, str):
+            text = f"its tool filter names {', '.join(unknown)}, which the server does not have"
+            yield _finding(
+                item.place, item.name, _warning("unknown-tool", text, _command_for(item, "tools", "--choose"))
+            )
 
     def failure(self, item: _Installed, error: GetmcpError) -> Finding:
         app = item.place.app
@@ -12534,11 +12879,16 @@ def _connect(job: _Job, items: Sequence[_Installed], seconds: float) -> list[Fin
 
 
 def _probe(job: _Job, items: Sequence[_Installed], seconds: float) -> list[Finding]:
-    probes, untried = _tried_probes(job, items, seconds)
-    return untried + [probe.finding(item) for probe in probes for item in probe.items]
+    probes, findings = _tried_probes(job, items, seconds)
+    for probe in probes:
+        for item in probe.items:
+            findings += [probe.finding(item), *probe.filter_findings(item)]
+    return findings
 
 
-def _tried_probes(job: _Job, items: Sequence[_Installed], seconds: float) -> tuple[list[_Probe], list[Finding]]:
+def _tried_probes(
+    job: _Job, items: Sequence[_Installed], seconds: float, *, unfiltered: bool = False
+) -> tuple[list[_Probe], list[Finding]]:
     """The probes, once they have run; and findings for the entries that could not be tried."""
     findings = []
     distinct: dict[tuple[Any, ...], _Probe] = {}
@@ -12547,6 +12897,9 @@ def _tried_probes(job: _Job, items: Sequence[_Installed], seconds: float) -> tup
             reading = _read_entry(item.place.app, item.entry)
             server = _as_started(job.host, item, reading.started)
             behind = _as_started(job.host, item, reading.server) if reading.bridge else None
+            if behind and unfiltered:  # the bridge would hide the denied tools
+                server = behind
+                behind = None
         except GetmcpError as error:
             findings.append(_untried(item, error.message, "Try it from the app."))
             continue
@@ -12588,17 +12941,31 @@ def _with_address(request: _AddRequest) -> _AddRequest:
     return request._replace(names=names, settings=request.settings._replace(url=url and _canonical_references(url)))
 
 
+def _origin_for(job: _Job, word: str, via: str) -> _Alternative:
+    """For ID, ID@VERSION or a registry's full name, which has its own way with versions."""
+    id, _, version = ("", "", "") if "/" in word else word.partition("@")
+    origin = _chosen_alternative(_find_entry(job.host, id or word, job.registries), via, job.host.platform)
+    if not version:
+        return origin
+    if not _package_of(origin.template().config):
+        others = [other.via for other in _alternatives(origin.entry) if other.config and _package_of(other.config)]
+        hint = f"Add --via {' or --via '.join(others)}." if others else f"Add it as {id}."
+        raise _Unsupported(f"{id} runs no package this way, so it has no version", hint)
+    origin.config = _pinned(origin.template().config, version)
+    return origin
+
+
 def _catalog_candidates(answerer: _Answerer, request: _AddRequest, scope: str) -> list[_Candidate]:
     job = answerer.job
     if request.new_name and len(request.names) > 1:
         raise _UsageError("--name needs exactly one server")
-    if isinstance(request.given, RegistryEntry):
-        entries = [request.given]
+    if request.names:
+        origins = [_origin_for(job, word, request.via) for word in request.names]
+    elif isinstance(request.given, RegistryEntry):
+        origins = [_chosen_alternative(request.given, request.via, job.host.platform)]
     else:
-        entries = [_find_entry(job.host, word, job.registries) for word in request.names] or _picked_entries(
-            job, several=not request.new_name
-        )
-    origins = [_chosen_alternative(entry, request.via, job.host.platform) for entry in entries]
+        entries = _picked_entries(job, several=not request.new_name)
+        origins = [_chosen_alternative(entry, request.via, job.host.platform) for entry in entries]
     is_alone = len(origins) == 1
     inputs = [item for origin in origins for item in origin.inputs]
     inputs += [blank.input for origin in origins for blank in _blanks_of(origin.template().config)]
@@ -12661,7 +13028,7 @@ def _ticked_apps(job: _Job, detected: list[_App], scope: str) -> list[_App]:
     rows = [(app.name, job.places(app, scope)[0].path) for app in offered]
     job.caution(detected)
     title = "Install into" if detected else "No app was detected. Install into"
-    chosen = [offered[number] for number in job.user.tick(title, rows, all_ticked=bool(detected))]
+    chosen = [offered[number] for number in job.user.tick(title, rows, [bool(detected)] * len(rows))]
     if not chosen:
         raise GetmcpError("no app was chosen; nothing was changed", code="cancelled")
     return chosen
@@ -12789,7 +13156,21 @@ def _names_in_manifest(manifest: _ManifestFile, names: Sequence[str]) -> list[st
     return []
 
 
+def _ticked_names(job: _Job) -> list[str]:
+    if not job.user.can_ask:
+        raise _UsageError("name a server to remove", "`getmcp list --installed` shows them.")
+    copies = _grouped(job.inventory.readable(job.readable_places()), lambda item: item.name)
+    rows = [(name, ", ".join(_unique(item.place.app.id for item in items))) for name, items in sorted(copies.items())]
+    ticked = job.user.tick("Remove", rows, [False] * len(rows))
+    if not ticked:
+        raise GetmcpError(
+            "no server was chosen; nothing was changed" if rows else "no server is installed", code="cancelled"
+        )
+    return [rows[number][0] for number in ticked]
+
+
 def _remove(job: _Job, names: Sequence[str]) -> None:
+    names = names or _ticked_names(job)
     manifest = _followed_manifest(job)
     offered = []  # the names in the manifest, whether or not an app has them yet
     if manifest and not job.has_named and job.scope("project") == "project":
@@ -12862,13 +13243,28 @@ def _rebased(current: Server, old: Server, new: Server) -> Server:
     return Server.from_dict(data)
 
 
+class _UpdateRequest(NamedTuple):
+    name: str
+    settings: _Settings = _Settings()
+    latest: bool = False
+    pin: Optional[str] = None  # a version; "" for the one that it has, or else the newest
+    new_name: str = ""
+
+
+def _check_index(item: _Installed, package: _Package) -> None:
+    if package.index_url and item.place.scope == "project":
+        raise _Unsupported("it names an index of its own, which getmcp does not contact for a project's entry")
+
+
 class _Reviser:
     """What `update` does to each copy of a server."""
 
-    def __init__(self, job: _Job, settings: _Settings, *, latest: bool) -> None:
+    def __init__(self, job: _Job, request: _UpdateRequest) -> None:
         self.job = job
-        self.answerer = _Answerer(job, settings)
-        self.latest = latest
+        self.answerer = _Answerer(job, request.settings)
+        self.latest = request.latest
+        self.pin = request.pin
+        self.releases: dict[tuple[str, ...], _Release] = {}
         self.inputs: list[Input] = []  # of the alternatives that the copies were installed by
         self.successors: dict[tuple[Any, ...], _Alternative] = {}
         self.new_answers = _Answers()  # for inputs that a new version brings
@@ -12881,10 +13277,38 @@ class _Reviser:
             given = [self.answerer.given(asked) for asked in origin.inputs]
             if self.latest or any(given):
                 server = self.refilled(item, server, origin, self.successor(origin) if self.latest else origin)
-        elif self.latest:
+        package = _package_of(server)
+        if self.latest and not origin and not package:
             message = "getmcp does not know which registry this came from"
             raise GetmcpError(message, "Use `getmcp add --force`.", "not-found")
-        return _adjusted(self.answerer, item.name, server)
+        if self.latest and package and not (origin and origin.entry.registry):
+            server = self.upgraded(item, server, package)
+        return self.with_pin(item, _adjusted(self.answerer, item.name, server))
+
+    def newest(self, item: _Installed, package: _Package) -> str:
+        key = (package.kind, package.name, package.index_url)
+        _check_index(item, package)
+        if key not in self.releases:
+            self.job.user.progress(f"Looking up {package.name}")
+            self.releases[key] = _newest_release(self.job.host, package)
+        if reason := self.releases[key].deprecated:
+            self.job.warn(f"{package.name} is deprecated: {reason}")
+        return self.releases[key].version
+
+    def upgraded(self, item: _Installed, server: Server, package: _Package) -> Server:
+        if package.floats and package.version in ("", "latest"):
+            text = f"{package.name} has no fixed version, so its launcher picks one; --pin fixes the newest"
+            self.job.warn(text, server=item.name, level="note")
+            return server
+        return _pinned(server, self.newest(item, package))
+
+    def with_pin(self, item: _Installed, server: Server) -> Server:
+        if self.pin is None:
+            return server
+        package = _package_of(server)
+        if not self.pin and package:
+            return _pinned(server, self.newest(item, package)) if package.floats else server
+        return _pinned(server, self.pin)
 
     def successor(self, origin: _Alternative) -> _Alternative:
         job = self.job
@@ -12899,14 +13323,16 @@ class _Reviser:
     def refilled(self, item: _Installed, server: Server, old: _Alternative, new: _Alternative) -> Server:
         """Only what is new, or newly required, is asked for."""
         old_answers = {asked.name: [_refer(asked.name)] for asked in old.inputs if asked.required}  # if not found
-        old_answers.update(old.template().recover(server))
+        old_template = old.template_of(server)
+        new_template = new.template() if new is not old and new.entry.registry else new.template_of(server)
+        old_answers.update(old_template.recover(server))
         required = {asked.name for asked in new.inputs if asked.required}
         left_blank: _Answers = {asked.name: [] for asked in old.inputs if asked.name not in required}
         known = {**left_blank, **self.new_answers, **old_answers}
         is_strangers = bool(new.entry.registry)
-        answers, read = self.answerer.answers(new.template(), item.place.scope, known, is_strangers=is_strangers)
+        answers, read = self.answerer.answers(new_template, item.place.scope, known, is_strangers=is_strangers)
         self.new_answers.update(_without(answers, {*left_blank, *old_answers}))
-        revised = _rebased(server, old.template().fill(old_answers), new.template().fill(answers))
+        revised = _rebased(server, old_template.fill(old_answers), new_template.fill(answers))
         if new is old:
             return revised
         self.job.inventory.set_origin(item.place, item.name, new)
@@ -12917,22 +13343,89 @@ class _Reviser:
         return revised
 
 
-def _update(job: _Job, name: str, settings: _Settings, *, latest: bool = False) -> None:
-    if not (settings != _Settings() or latest or job.request.absolute or job.request.inline_secrets):
+def _rename_marks(job: _Job, change: Change, item: _Installed, new_name: str) -> None:
+    for mark in item.off_marks:
+        listed = new_name.lower() if mark.off_list.marker and mark.off_list.folds_case else new_name
+        if mark.name.strip().lower() == item.name.lower():  # and not a pattern
+            job.store_beside(change, mark.entries, mark.name, None)
+        job.store_beside(change, mark.entries, listed, mark.off_list.marker or listed)
+
+
+def _rename_entry(job: _Job, change: Change, item: _Installed, new_name: str) -> None:
+    """With its switch, its tool rules and its origin."""
+    inventory = job.inventory
+    place = item.place
+    _check_name_is_free(place.app, new_name, inventory.entries(place), replaces=item.name)
+    if inventory.find(place, new_name):
+        raise GetmcpError(f"a server named {new_name!r} is already there", "Remove it first.", "conflict")
+    for force, problem in _broken_rules(place.app, new_name, item.entry):
+        if force is _Force.REFUSAL and problem.code == "rejected-name":
+            raise _Unsupported(problem.text, "Choose another name.", problem.code)
+    job.check_link(change, place.path)
+    _store_rules(job, change, place, item.name, [], lifts_others=True)
+    if item.is_parked:
+        entries = inventory.parked(place)
+        entries.rename(item.name, new_name, {**entries.get(item.name), "hunks": []})
+    else:
+        entries = inventory.entries(place)
+        name_key = place.app.key("name")
+        entries.rename(item.name, new_name, {**item.entry, name_key: new_name} if name_key else item.entry)
+    job.plan.tie(change, entries, new_name)
+    _store_rules(job, change, place, new_name, item.denied, lifts_others=False)
+    _rename_marks(job, change, item, new_name)
+    inventory.move_state(place, item.name, new_name)
+    change.status = "updated"
+    change.notes.append(f"it is now called {new_name}")
+
+
+def _rename_everywhere(job: _Job, items: Sequence[_Installed], name: str, new_name: str) -> None:
+    """On top of the other changes. One entry that cannot take the name stops them all, or the server would be two."""
+    _check_name(new_name)
+    changes = {(change.app, change.scope, change.path): change for change in job.plan.changes}
+    for item in items:
+        change = changes[item.place.app.id, item.place.scope, item.place.path]
+        with _about(item.place.app.name):
+            if now := job.inventory.find(item.place, name):
+                _rename_entry(job, change, now, new_name)
+        if change.status == "unchanged":  # an app that shares the file came first
+            change.status = "updated"
+    manifest = _followed_manifest(job) if any(item.place.scope == "project" for item in items) else None
+    if manifest and (entry := manifest.entries.get(name)):
+        if manifest.entries.get(new_name):
+            raise GetmcpError(f"{_MANIFEST} already has {new_name!r}", "Remove it first.", "conflict")
+        change = changes[_MANIFEST_ID, "project", manifest.path]
+        job.check_link(change, manifest.path)
+        manifest.entries.rename(name, new_name, entry)
+        job.plan.tie(change, manifest.entries, new_name)
+        change.status = "updated"
+
+
+def _update(job: _Job, request: _UpdateRequest) -> None:
+    name = request.name
+    settings = request.settings
+    if request == _UpdateRequest(name) and not (job.request.absolute or job.request.inline_secrets):
         raise _UsageError("say what to change", f"For example: getmcp update {name} -e KEY=VALUE")
     if settings.command and settings.url:
         raise _UsageError("give only one of -- COMMAND and --url")
     items, missing = job.installed([name])
     if missing:
         raise missing[name]
-    reviser = _Reviser(job, settings, latest=latest)
+    reviser = _Reviser(job, request)
+    only_renames = request == _UpdateRequest(name, new_name=request.new_name) and request.new_name
     for item in items:
-        _revise(job, item, functools.partial(reviser.revised, item))
+        if only_renames and not job.request.absolute:  # which needs no understanding of the entry
+            job.plan.changes.append(Change(name, item.place.app.id, item.place.scope, item.place.path))
+        else:
+            _revise(job, item, functools.partial(reviser.revised, item))
     shared = [item for item in items if item.place.scope == "project"]
     if shared and (manifest := _followed_manifest(job)):
         manifest.follow(name, lambda old: reviser.revised(shared[0], old) if old else None)
     if all(change.status != "failed" for change in job.plan.changes):
         reviser.answerer.check_all_used(reviser.inputs)
+        if request.new_name not in ("", name):
+            _rename_everywhere(job, items, name, request.new_name)
+    elif request.new_name:
+        job.warn(f"{name} keeps its name, since not every entry could be changed")
     for key in settings.unset:
         if key not in reviser.answerer.used:
             job.warn(f"{name} has no {key} to unset", level="note")
@@ -13173,6 +13666,15 @@ class InstalledServer:
 class _Listed(NamedTuple):
     record: InstalledServer
     launch: str  # the same for all copies that run the same
+    fields: _Object  # what it means here, field by field, for comparing. Not to be shown
+
+
+def _flat_fields(config: _Object) -> _Object:
+    """A config with each variable and header as a field of its own, such as env.PORT."""
+    flat = _without(config, ("env", "headers"))
+    for key in ("env", "headers"):
+        flat.update({f"{key}.{name}": value for name, value in config.get(key, {}).items()})
+    return flat
 
 
 def _as_meant_here(host: Host, place: _Place, text: str) -> str:
@@ -13200,10 +13702,39 @@ def _list_installed(job: _Job, search: str = "") -> tuple[list[_Listed], list[_U
         config = job.secrets.masked(server.to_dict())
         record = InstalledServer(item.name, place.app.id, place.scope, place.path, item.is_enabled, config)
         expanded = _map_leaves(_launch_data(server), functools.partial(_as_meant_here, job.host, place))
-        listed.append(
-            _Listed(record, json.dumps(_without(expanded, ["cwd", "env_file", "bridge_env"]), sort_keys=True))
-        )
+        launch = json.dumps(_without(expanded, ["cwd", "env_file", "bridge_env"]), sort_keys=True)
+        fields = {**server.to_dict(), **{key: expanded[key] for key in expanded.keys() & set(_LAUNCH_FIELDS)}}
+        listed.append(_Listed(record, launch, _flat_fields(fields)))
     return listed, unreadable
+
+
+def _copies_of(job: _Job, name: str) -> list[_Listed]:
+    listed, _ = _list_installed(job, name)
+    return [copy for copy in listed if copy.record.name == name]
+
+
+def _copies_from(job: _Job, entry: RegistryEntry) -> list[_Listed]:
+    """The installed servers that have a catalog entry's id, or run what it does."""
+    listed, _ = _list_installed(job)
+
+    def is_from_it(record: InstalledServer) -> bool:
+        server = _or_none(Server.from_dict, record.config)
+        known = _catalog_alternative(server) if server else None
+        return record.name == entry.id or bool(known and known.entry.id == entry.id)
+
+    return [copy for copy in listed if is_from_it(copy.record)]
+
+
+def _differences(copies: Sequence[_Listed]) -> dict[str, list[list[_Listed]]]:
+    """For each field in which the copies differ, the groups that agree on it."""
+    differences = {}
+    for key in _unique(key for copy in copies for key in copy.fields):
+        groups: dict[str, list[_Listed]] = {}
+        for copy in copies:
+            groups.setdefault(repr(copy.fields.get(key)), []).append(copy)
+        if len(groups) > 1:
+            differences[key] = list(groups.values())
+    return differences
 
 
 # == Diagnose ==========================================================================================================
@@ -13375,6 +13906,231 @@ def _doctor(job: _Job, request: _DiagnoseRequest) -> tuple[list[Finding], str]:
     return _diagnose(_Job(job.request, job.user), request)
 
 
+# == Tools =============================================================================================================
+# A server's tools, and choosing among them.
+
+
+@dataclass
+class Tool:
+    """One tool of a server. Its `description` and `read_only` are the server's own claims."""
+
+    name: str
+    description: str
+    read_only: Optional[bool]
+    tokens: int  # an estimate of its cost in a model's context
+    filtered_in: list[str]  # the apps whose filter takes it out
+
+
+def _is_filtered(server: Server, tool: str) -> bool:
+    if any(_names_tool(pattern, tool) for pattern in server.deny_tools):
+        return True
+    return server.allow_tools is not None and not any(_names_tool(pattern, tool) for pattern in server.allow_tools)
+
+
+def _readable_copies(job: _Job, name: str) -> list[_Installed]:
+    items, missing = job.installed([name])
+    if missing:
+        raise missing[name]
+    readable = [item for item in items if _or_none(item.server)]
+    if not readable:
+        raise GetmcpError(f"no entry of {name!r} can be read", "`getmcp doctor` says why.", "unreadable")
+    return readable
+
+
+def _raw_tools(job: _Job, items: Sequence[_Installed], timeout: Optional[float]) -> list[_Object]:
+    """From the first copy that can be tried: the user's own before a project's, which needs a yes."""
+    untried = []
+    for item in sorted(items, key=lambda item: (_is_projects(item), not item.is_enabled)):
+        if _is_projects(item) and not _may_start(job, [item]):
+            hint = "Read its command, then pass --yes."
+            raise GetmcpError("a project's server is started only after a yes", hint, "needs-consent")
+        probes, findings = _tried_probes(job, [item], (timeout or _CONNECT_TIMEOUT) / 1000, unfiltered=True)
+        if not probes:
+            untried += findings
+            continue
+        if isinstance(probes[0].verdict, str):
+            return probes[0].tools
+        untried.insert(0, probes[0].finding(item))
+        break
+    finding = _presentable(untried[0], job.secrets)
+    if finding.code == "needs-login":
+        raise _Unsupported(
+            f"{finding.server} lists its tools only after a login, which getmcp does not do", "See them in the app."
+        )
+    raise _NetworkError(f"{finding.server}: {finding.message}".replace("\n", "; "), finding.fix)
+
+
+def _list_tools(job: _Job, name: str, timeout: Optional[float]) -> list[Tool]:
+    items = _readable_copies(job, name)
+    servers = [(item.place.app.id, item.server()) for item in items]
+    tools = []
+    for raw in _raw_tools(job, items, timeout):
+        tool = _text_in(raw, "name")
+        claim = _dig(raw, ("annotations", "readOnlyHint"))
+        description = job.secrets.hide(_text_in(raw, "description"))
+        filtered_in = _unique(app for app, server in servers if _is_filtered(server, tool))
+        tools.append(Tool(tool, description, claim if isinstance(claim, bool) else None, _tokens_of(raw), filtered_in))
+    return tools
+
+
+def _with_choice(server: Server, on: list[str], off: list[str], *, can_deny: bool, can_allow: bool) -> Server:
+    """A deny list as a rule, since the most apps have one. An allow list stays one where the app has that."""
+    if off and can_allow and (server.allow_tools is not None or not can_deny):
+        return replace(server, allow_tools=on, deny_tools=[])
+    return replace(server, allow_tools=None, deny_tools=off)
+
+
+def _choose_tools(job: _Job, name: str, timeout: Optional[float]) -> None:
+    if not job.user.can_ask:
+        raise _UsageError("--choose needs a terminal", f"Without one: getmcp update {name} --deny-tool TOOL")
+    tools = _list_tools(job, name, timeout)
+    rows = [(tool.name, f"{tool.tokens} tokens", _first_line_of(tool.description)) for tool in tools]
+    ticked = job.user.tick(f"Offer these tools of {name}", rows, ticks=[not tool.filtered_in for tool in tools])
+    on = [tools[number].name for number in ticked]
+    off = [tool.name for tool in tools if tool.name not in on]
+    items = _readable_copies(job, name)
+    for item in items:
+        app = item.place.app
+        is_bridged = _read_entry(app, item.entry).bridge
+        can_deny = bool(app.key("denyTools") or app.entry.deny_list or is_bridged)
+        choice = functools.partial(
+            _with_choice, on=on, off=off, can_deny=can_deny, can_allow=bool(app.key("allowTools"))
+        )
+        _revise(job, item, choice)
+    if any(item.place.scope == "project" for item in items) and (manifest := _followed_manifest(job)):
+        manifest.follow(name, lambda old: _with_choice(old, on, off, can_deny=True, can_allow=False) if old else None)
+    job.finish(f"tools {name} --choose", lambda: job.caution(item.place.app for item in items))
+
+
+def _first_line_of(text: str) -> str:
+    return next(iter(text.strip().splitlines()), "")
+
+
+# == Versions ==========================================================================================================
+# Which installed servers are out of date.
+
+
+@dataclass
+class PackageVersion:
+    """One version of one package, and the installed servers that run it."""
+
+    name: str  # of the first such server
+    package: str
+    current: Optional[str]  # None if the command names no version
+    latest: Optional[str] = None
+    status: str = "unchecked"  # or "current", "outdated", "floating" or "failed"
+    floats: bool = False
+    deprecated: bool = False
+    note: str = ""
+    names: list[str] = field(default_factory=list)
+    apps: list[str] = field(default_factory=list)
+
+
+class _Versioned(NamedTuple):
+    """An installed server that has a version."""
+
+    item: _Installed
+    label: str  # its package, or else its name in a registry
+    version: str
+    floats: bool
+    subject: tuple[Any, ...]  # the same for those with one newest version
+    look_up: Callable[[], _Release]
+
+
+def _version_in(alternative: _Alternative, server: Server) -> str:
+    """A package's own, which a pin changes; or else its record's."""
+    package = _package_of(server)
+    return package.version if package and package.kind != "oci" else alternative.version or ""
+
+
+def _newest_in_registry(job: _Job, origin: _Alternative) -> _Release:
+    entry = _newest_entry(job.host, origin.entry, job.registries, has_moved=False)
+    newest = _chosen_alternative(entry, origin.via, job.host.platform)
+    return _Release(_version_in(newest, newest.template().config) or newest.version or "", newest.deprecated or "")
+
+
+def _newest_in_index(job: _Job, item: _Installed, package: _Package) -> _Release:
+    _check_index(item, package)
+    return _newest_release(job.host, package)
+
+
+def _versioned(job: _Job, item: _Installed) -> Optional[_Versioned]:
+    server = _or_none(item.server)
+    origin = job.inventory.origin(item.place, item.name)
+    package = _package_of(server) if server else None
+    floats = bool(package and package.floats)
+    if server and origin and origin.entry.registry:
+        label = package.name if package else _full_name(origin.entry)
+        source = (origin.entry.registry, _full_name(origin.entry), origin.via)
+        look_up = functools.partial(_newest_in_registry, job, origin)
+        return _Versioned(item, label, _version_in(origin, server), floats, source, look_up)
+    if not package:
+        return None
+    subject = (package.kind, package.name, package.index_url and (package.index_url, item.place.scope))
+    look_up = functools.partial(_newest_in_index, job, item, package)
+    return _Versioned(item, package.name, package.version, floats, subject, look_up)
+
+
+def _look_up(job: _Job, subjects: Sequence[_Versioned]) -> dict[Any, Union[_Release, GetmcpError]]:
+    from concurrent.futures import ThreadPoolExecutor
+
+    def outcome(versioned: _Versioned) -> Union[_Release, GetmcpError]:
+        try:
+            return versioned.look_up()
+        except GetmcpError as error:
+            return error
+
+    outcomes: dict[Any, Union[_Release, GetmcpError]] = {}
+    pool = ThreadPoolExecutor(_AT_ONCE)
+    try:
+        job.user.progress(f"Looking up {_count(len(subjects), 'package')}")
+        for versioned, result in zip(subjects, pool.map(outcome, subjects)):
+            outcomes[versioned.subject] = result
+            job.user.progress(f"Looked up {len(outcomes)} of {_count(len(subjects), 'package')}")
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+    return outcomes
+
+
+def _is_behind(current: str, latest: str) -> bool:
+    """A version beyond the newest, such as a preview, is not out of date."""
+    return current.removeprefix("v") != latest and _release_numbers(current) <= _release_numbers(latest)
+
+
+def _version_row(copies: Sequence[_Versioned], outcome: Union[_Release, GetmcpError]) -> PackageVersion:
+    first = copies[0]
+    row = PackageVersion(first.item.name, first.label, first.version or None, floats=first.floats)
+    row.names = _unique(copy.item.name for copy in copies)
+    row.apps = _unique(copy.item.place.app.id for copy in copies)
+    known = _catalog_alternative(first.item.server())
+    reason = (known.deprecated if known else "") or ""
+    if isinstance(outcome, GetmcpError):
+        row.status = "unchecked" if isinstance(outcome, _Unsupported) else "failed"
+        row.note = outcome.message
+    else:
+        reason = outcome.deprecated or reason
+        row.latest = outcome.version
+        row.status = "outdated" if _is_behind(first.version, outcome.version) else "current"
+        if row.floats:
+            row.status = "floating"
+        row.note = reason
+    row.deprecated = bool(reason)
+    return row
+
+
+def _outdated(job: _Job, names: Sequence[str]) -> list[PackageVersion]:
+    items, unreadable = job.inventory.survey(job.readable_places())
+    for _, error in unreadable:
+        job.warn(f"not checked: {error.message}")
+    for name in set(names).difference(item.name for item in items):
+        raise _not_installed(name, {item.name for item in items})
+    wanted = [item for item in items if item.name in names or not names]
+    found = [versioned for item in wanted if (versioned := _versioned(job, item))]
+    outcomes = _look_up(job, _unique(found, lambda versioned: versioned.subject))
+    groups = _grouped(found, lambda versioned: (versioned.subject, versioned.version))
+    return [_version_row(copies, outcomes[subject]) for (subject, _), copies in groups.items()]
+
+
 # == Previews ==========================================================================================================
 # Describing a catalog's server, and what each app would get for it.
 
@@ -13479,6 +14235,12 @@ def _fact_sheet(chosen: _Alternative, previews: Mapping[str, _Preview]) -> dict[
         "Bridged": [", ".join(apps.get("bridged", ()))],
         "Not in": [", ".join(apps.get("no", ()))],
     }
+
+
+def _is_in_catalog(job: _Job, word: str) -> bool:
+    """As far as that can be told without the network."""
+    files = [registry for registry in job.registries if not registry.is_remote]
+    return word in _built_in() or any(registry.find(word) for registry in files)
 
 
 def _describe(job: _Job, word: str, via: str) -> tuple[_Alternative, dict[str, _Preview]]:
@@ -14477,7 +15239,9 @@ def update(
     deny_tools: _Names = None,
     extras: Optional[Mapping[str, _Object]] = None,
     unset: _Names = None,
+    new_name: str = "",
     latest: bool = False,
+    pin: Union[bool, str] = False,
     absolute: bool = False,
     inline_secrets: bool = False,
     force: bool = False,
@@ -14485,7 +15249,10 @@ def update(
     dry_run: bool = False,
     host: Optional[Host] = None,
 ) -> list[Change]:
-    """Change a server wherever it is installed. `command` is a program, or a list of it and its arguments."""
+    """Change a server wherever it is installed. `command` is a program, or a list of it and its arguments.
+
+    `pin` is a version, or True for the one that it has or else the newest.
+    """
     given = {"env": env, "headers": headers, "extras": extras}
     _validate({key: dict(value) for key, value in given.items() if value}, Server._FIELDS)
     _validate({"timeout": timeout}, Server._FIELDS)
@@ -14513,7 +15280,8 @@ def update(
     job = _library_job(
         host, apps, scope, force=force, dry_run=dry_run, yes=yes, inline_secrets=inline_secrets, absolute=absolute
     )
-    _update(job, name, settings, latest=latest)
+    version = {True: "", False: None}[pin] if isinstance(pin, bool) else pin
+    _update(job, _UpdateRequest(name, settings, latest, version, new_name))
     return job.results(with_diffs=True)
 
 
@@ -14592,6 +15360,26 @@ def diagnose(
     """What doctor finds, the worst first. With `connect`, a project's servers are started only with `yes`."""
     job = _library_job(host, apps, scope, yes=yes)
     return _or_all_clear(*_diagnose(job, _DiagnoseRequest(_as_texts(names), connect, timeout, secrets)))
+
+
+def list_tools(
+    name: str,
+    apps: _Names = None,
+    *,
+    scope: Optional[str] = None,
+    timeout: Optional[float] = None,
+    yes: bool = False,
+    host: Optional[Host] = None,
+) -> list[Tool]:
+    """Start or contact an installed server, and list its tools. A project's is started only with `yes`."""
+    return _list_tools(_library_job(host, apps, scope, yes=yes), name, timeout)
+
+
+def outdated(
+    names: _Names = None, apps: _Names = None, *, scope: Optional[str] = None, host: Optional[Host] = None
+) -> list[PackageVersion]:
+    """The installed servers' versions beside the newest, which the user's own npm, uv or pip looks up."""
+    return _outdated(_library_job(host, apps, scope), _as_texts(names))
 
 
 def repair(
@@ -14711,6 +15499,7 @@ _CANCEL_KEYS = ("", "\x03", "\x04", "\x1b")  # the end of input, Ctrl-C, Ctrl-D 
 # The start of an escape sequence or of a UTF-8 character.
 _UNFINISHED_KEY = rb"\x1b(?:O|\[[0-9;]*)?|[\xc0-\xff]|[\xe0-\xff].|[\xf0-\xff].."
 _MENU_ROWS = 16
+_SHORTEST_CELL = 20
 _OWN_COMMAND = r"(?:^|(?<=`)|(?<=: ))getmcp(?= )"
 _CONSOLE_WITH_ESCAPES = 7  # Windows: processed output, wrapping, and virtual terminal processing
 
@@ -14731,16 +15520,24 @@ def _width(stream: Any) -> int:
     return 0  # not a terminal, so nothing is cut
 
 
-def _wrapped(line: str, width: int) -> list[str]:
-    """A line broken between words, to fit a terminal of this width."""
+def _wrapped(line: str, width: int, margin: int = 0) -> list[str]:
+    """A line broken between words, to fit a terminal of this width. A command at its end stays whole, to be pasted."""
     if not width or len(line) < width:
         return [line]
     import textwrap
 
-    margin = " " * (len(line) - len(line.lstrip()) + 2)
-    return textwrap.wrap(line, width - 1, subsequent_indent=margin, break_long_words=False, break_on_hyphens=False) or [
-        ""
-    ]
+    indent = " " * (margin or len(line) - len(line.lstrip()) + 2)
+    prose, *command = _regex(r"(?<=:) (?=getmcp |chmod )").split(line, 1)
+    lines = textwrap.wrap(prose, width - 1, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
+    return [*lines, *(indent + text for text in command)] or [""]
+
+
+def _elided(text: str, length: int) -> str:
+    """Shortened in the middle, since a path says most at its ends."""
+    if len(text) <= length:
+        return text
+    head = (length - len("...")) // 3
+    return text[:head] + "..." + text[head + len("...") - length :]
 
 
 def _erasing(lines: int) -> str:
@@ -14752,6 +15549,19 @@ def _table(rows: Sequence[Sequence[str]]) -> list[str]:
     rows = [[_printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows)]
     return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in rows]
+
+
+def _fitted_table(rows: Sequence[Sequence[str]], width: int, column: int = -1) -> list[str]:
+    """A table in which one column gives way, if it is wider than the terminal."""
+    lines = _table(rows)
+    excess = max(map(len, lines), default=0) - width + 1
+    if not width or excess <= 0:
+        return lines
+    length = max(max(len(row[column]) for row in rows) - excess, _SHORTEST_CELL)
+    short_rows = [list(row) for row in rows]
+    for row in short_rows:
+        row[column] = _elided(row[column], length)
+    return _table(short_rows)
 
 
 class _Terminal:
@@ -14802,12 +15612,26 @@ class _Terminal:
         if not self.as_json:
             self.write(sys.stdout, line, style, styled)
 
-    def print_wrapped(self, line: str = "", style: str = "", styled: Optional[int] = None) -> None:
-        """A result that is prose."""
-        first, *rest = _wrapped(line, self.width)
-        self.print_result(first, style, styled)
+    def write_wrapped(
+        self, stream: Any, line: str, style: str = "", styled: Optional[int] = None, margin: int = 0
+    ) -> None:
+        first, *rest = _wrapped(_printable(line), _width(stream), margin)
+        self.write(stream, first, style, styled)
         for piece in rest:
-            self.print_result(piece, "" if styled else style)
+            self.write(stream, piece, "" if styled else style)
+
+    def print_wrapped(self, line: str = "", style: str = "", styled: Optional[int] = None, margin: int = 0) -> None:
+        """A result that is prose."""
+        if not self.as_json:
+            self.write_wrapped(sys.stdout, line, style, styled, margin)
+
+    def print_note(self, line: str, style: str = "", styled: Optional[int] = None) -> None:
+        """A message that is prose."""
+        self.write_wrapped(sys.stderr, line, style, styled)
+
+    def print_step(self, line: str) -> None:
+        """Prose that is no part of the JSON document."""
+        self.write_wrapped(sys.stderr if self.as_json else sys.stdout, line)
 
     def print_message(self, line: str = "", style: str = "", styled: Optional[int] = None) -> None:
         self.write(sys.stderr, line, style, styled)
@@ -14817,7 +15641,7 @@ class _Terminal:
         self.write(sys.stderr if self.as_json else sys.stdout, line, style)
 
     def warn(self, text: str, level: str = "warning") -> None:
-        self.print_message(f"{level}: {self.advice(text)}", level, len(level) + 1)
+        self.print_note(f"{level}: {self.advice(text)}", level, len(level) + 1)
 
     def emit(self, document: _Object) -> None:
         if self.as_json:
@@ -14943,11 +15767,10 @@ class _Terminal:
                     query = _after_key(query, key)
                     at = 0
 
-    def tick(self, title: str, rows: Sequence[str], *, all_ticked: bool = True) -> list[int]:
+    def tick(self, title: str, rows: Sequence[str], ticks: list[bool]) -> list[int]:
         """Choose any number of rows."""
         if not rows:
             return []
-        ticks = [all_ticked] * len(rows)
         at = 0
         drawn = 0
         with self.keys() as keys:
@@ -15030,6 +15853,7 @@ def _after_key(text: str, key: str) -> str:
 # == Reports ===========================================================================================================
 # What the commands print.
 
+_LABEL = 14  # columns for the labels of a sheet
 _FEW_SERVERS = 3  # up to so many are named on one line
 
 
@@ -15051,7 +15875,7 @@ def _print_changes(
             servers = _count(len(group), "server")
         label = names.get(app, app) + (" (local)" if scope == "local" else "")
         rows.append((verbs.get(status, status), servers, label, terminal.short(path)))
-    for row, line, group in zip(rows, _table(rows), groups.values()):
+    for row, line, group in zip(rows, _fitted_table(rows, terminal.width), groups.values()):
         write(line, group[0].status, len(row[0]))
         _print_notes(terminal, group)
 
@@ -15065,7 +15889,7 @@ def _print_notes(terminal: _Terminal, changes: Sequence[Change]) -> None:
         if len(servers) < len(changes):
             note = f"{', '.join(servers)}: {note}"
         for line in note.splitlines():
-            terminal.print_message("    " + line, "error" if changes[0].status == "failed" else "warning")
+            terminal.print_note("    " + line, "error" if changes[0].status == "failed" else "warning")
 
 
 def _report(
@@ -15089,11 +15913,15 @@ def _report(
         _print_findings(terminal, job.findings)
     if not is_dry_run:
         for line in _next_steps(job, were_installed=were_installed):
-            terminal.print_beside_json(line)
+            terminal.print_step(line)
     elif not job.request.is_check:
         terminal.print_beside_json("This was a dry run: nothing was written.")
     has_failed = any(change.status == "failed" for change in job.plan.changes)
     return int(has_failed or any(finding.level == "error" for finding in job.findings))
+
+
+def _column_of(record: InstalledServer) -> str:
+    return record.app if record.scope == "user" else f"{record.app}:{record.scope}"
 
 
 def _marks(copies: Sequence[_Listed]) -> dict[str, str]:
@@ -15101,10 +15929,9 @@ def _marks(copies: Sequence[_Listed]) -> dict[str, str]:
     launches = _grouped(copies, lambda copy: copy.launch)
     usual = max(launches, key=lambda launch: len(launches[launch]))
     marks: dict[str, str] = {}
-    for record, launch in copies:
-        column = record.app if record.scope == "user" else f"{record.app}:{record.scope}"
+    for record, launch, _ in copies:
         words = _compact(disabled=not record.enabled, differs=launch != usual)
-        marks.setdefault(column, ", ".join(words))
+        marks.setdefault(_column_of(record), ", ".join(words))
     return marks
 
 
@@ -15186,7 +16013,7 @@ class _TerminalUser(_User):
         return bool(self.terminal.device)
 
     def inform(self, text: str) -> None:
-        self.terminal.print_message(text)
+        self.terminal.print_note(text)
 
     def warn(self, text: str, level: str = "warning") -> None:
         self.terminal.warn(text, level)
@@ -15251,7 +16078,7 @@ class _TerminalUser(_User):
 
     def answer(self, item: Input, checked: Callable[[str], list[str]]) -> list[str]:
         terminal = self.terminal
-        terminal.print_message(f"{item.name}: {_input_summary(item)}", "bold", len(item.name))
+        terminal.print_note(f"{item.name}: {_input_summary(item)}", "bold", len(item.name))
         values: list[str] = []
         while True:
             label = "hidden" if item.secret else "value"
@@ -15279,9 +16106,9 @@ class _TerminalUser(_User):
 
         return self.terminal.pick(title, lines, matches or containing, several=several)
 
-    def tick(self, title: str, rows: Sequence[Sequence[str]], *, all_ticked: bool = True) -> list[int]:
+    def tick(self, title: str, rows: Sequence[Sequence[str]], ticks: Sequence[bool] = ()) -> list[int]:
         short_rows = [list(map(self.terminal.short, row)) for row in rows]
-        return self.terminal.tick(title, _table(short_rows), all_ticked=all_ticked)
+        return self.terminal.tick(title, _table(short_rows), list(ticks) or [True] * len(rows))
 
 
 def _is_piped() -> bool:
@@ -15429,7 +16256,7 @@ def _remove_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
 
 
 def _update_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
-    _update(job, args.names[0], _settings_from(job.user, args), latest=args.latest)
+    _update(job, _UpdateRequest(args.names[0], _settings_from(job.user, args), args.latest, args.pin, args.name))
     return _report(terminal, job)
 
 
@@ -15470,7 +16297,7 @@ def _sync_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
     if not args.check or not job.plan.written():
         return status
     force = " and with --force" if job.overruled else ""
-    terminal.print_message(f"The apps are out of step. To make the changes above, run this without --check{force}.")
+    terminal.print_note(f"The apps are out of step. To make the changes above, run this without --check{force}.")
     return 1
 
 
@@ -15537,8 +16364,9 @@ def _list_installed_command(terminal: _Terminal, job: _Job, search: str) -> int:
     ]
     terminal.emit({"servers": [vars(item.record) for item in listed], "errors": errors})
     if listed:
+        margin = max(len(copy.record.name) for copy in listed) + 2
         for line in _matrix(listed, terminal.width):
-            terminal.print_result(line)
+            terminal.print_wrapped(line, margin=min(margin, 40))
     elif not errors:
         terminal.print_result("No server is installed.")
     for message in _unique(error["message"] for error in errors):
@@ -15546,16 +16374,54 @@ def _list_installed_command(terminal: _Terminal, job: _Job, search: str) -> int:
     return int(bool(errors))
 
 
+def _print_sheet(terminal: _Terminal, sheet: Mapping[str, Sequence[Any]]) -> None:
+    for label, values in sheet.items():
+        for number, value in enumerate(filter(None, values)):
+            terminal.print_wrapped(f"{'' if number else label:{_LABEL}}{value}", "dim", _LABEL, margin=_LABEL)
+
+
+def _whereabouts(terminal: _Terminal, copies: Sequence[_Listed]) -> list[str]:
+    records = [copy.record for copy in copies]
+    rows = [(_column_of(one), "on" if one.enabled else "off", terminal.short(one.path)) for one in records]
+    return _fitted_table(rows, max(terminal.width - _LABEL, 0))
+
+
+def _show_installed(terminal: _Terminal, name: str, copies: Sequence[_Listed]) -> int:
+    differences = _differences(copies)
+    terminal.emit({"name": name, "installed": [vars(copy.record) for copy in copies], "differs": list(differences)})
+    config = copies[0].record.config
+    others = _without(config, (*_LAUNCH_FIELDS, "transport", "envFile", "headersCommand", "oauth", "bridgeEnv"))
+    lines = []
+    for key, groups in differences.items():
+        lines.append(f"{key}:")
+        for group in groups:
+            value = _flat_fields(group[0].record.config).get(key)
+            apps = ", ".join(_column_of(copy.record) for copy in group)
+            lines.append(f"  {'none' if value is None else json.dumps(value)} in {apps}")
+    terminal.print_result(name, "bold")
+    settings = [f"{key}: {json.dumps(value)}" for key, value in others.items() if key not in differences]
+    sheet = {"Runs": _launch_lines(config), "Settings": settings, "Installed": _whereabouts(terminal, copies)}
+    _print_sheet(terminal, {**sheet, "Differs": lines})
+    return 0
+
+
 def _show_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
+    name = args.names[0]
+    copies = _copies_of(job, name) if args.installed or not _is_in_catalog(job, name) else []
+    if copies:
+        return _show_installed(terminal, name, copies)
+    if args.installed:
+        raise _not_installed(name, ())
     if len(job.named) > 1:
         raise _UsageError("show takes one --app")
-    alternative, previews = _describe(job, args.names[0], args.via)
+    alternative, previews = _describe(job, name, args.via)
     entry = alternative.entry
+    copies = _copies_from(job, entry)
     chosen = previews[job.named[0].id] if job.named else None
     if chosen and chosen.support == "no":
         raise _Unsupported(chosen.notes[0])
     apps = [{"id": id, **_without(preview._asdict(), ["entry"])} for id, preview in previews.items()]
-    terminal.emit({"server": entry.to_dict(), "apps": apps})
+    terminal.emit({"server": entry.to_dict(), "apps": apps, "installed": [vars(copy.record) for copy in copies]})
     if chosen:
         for line in _lines_of(chosen.snippet):
             terminal.print_result(line)
@@ -15563,11 +16429,9 @@ def _show_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
             terminal.warn(note, "note")
         return 0
     terminal.print_result(f"{entry.name} ({_full_name(entry)})", "bold")
-    terminal.print_result(entry.description)
+    terminal.print_wrapped(entry.description)
     terminal.print_result()
-    for label, values in _fact_sheet(alternative, previews).items():
-        for number, value in enumerate(filter(None, values)):
-            terminal.print_result(f"{'' if number else label:14}{value}", "dim", 14)
+    _print_sheet(terminal, {**_fact_sheet(alternative, previews), "Installed": _whereabouts(terminal, copies)})
     return 0
 
 
@@ -15575,12 +16439,18 @@ def _apps_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
     _check_host(job.host)
     apps = [_public_app(job.host, app) for app in job.named or job.apps]
     terminal.emit({"apps": [vars(app) for app in apps]})
+    apps.sort(key=lambda app: not app.detected)
+    unlisted = [app for app in apps if not app.detected] if terminal.width and not job.named else []
     rows = [("APP", "DETECTED", "PROJECT FILE", "USER FILE")]
-    for app in apps:
+    for app in apps[: len(apps) - len(unlisted)]:
         project = os.path.relpath(app.paths["project"], job.host.cwd) if "project" in app.paths else "-"
         rows.append((app.id, "yes" if app.detected else "-", project, terminal.short(app.paths.get("user", "-"))))
-    for row, line in zip(rows, _table(rows)):
+    for row, line in zip(rows, _fitted_table(rows, terminal.width)):
         terminal.print_result(line, "dim" if row[1] == "-" else "bold")
+    if unlisted:
+        terminal.print_wrapped(
+            f"Not detected (--app ID shows one's files): {', '.join(app.id for app in unlisted)}", "dim"
+        )
     return 0
 
 
@@ -15598,6 +16468,60 @@ def _doctor_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
     _print_findings(terminal, findings)
     terminal.print_wrapped(summary)
     return int(status or any(finding.level == "error" for finding in findings))
+
+
+def _tools_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
+    name = args.names[0]
+    if args.choose:
+        _choose_tools(job, name, args.timeout)
+        return _report(terminal, job)
+    tools = _list_tools(job, name, args.timeout)
+    total = sum(tool.tokens for tool in tools)
+    records = []
+    rows = [("TOOL", "TOKENS", "", "DESCRIPTION")]
+    for tool in tools:
+        claims = {"name": tool.name, "description": tool.description, "readOnly": bool(tool.read_only)}
+        records.append(
+            {**claims, "tokens": tool.tokens, "filtered": bool(tool.filtered_in), "filteredIn": tool.filtered_in}
+        )
+        marks = [
+            mark for mark, applies in {"read-only": tool.read_only, "filtered": tool.filtered_in}.items() if applies
+        ]
+        rows.append((_fit(tool.name, 40), str(tool.tokens), ", ".join(marks), _first_line_of(tool.description)))
+    terminal.emit({"tools": records, "tokens": total})
+    for line in _table(rows):
+        terminal.print_result(_fit(line, terminal.width))
+    offered = sum(tool.tokens for tool in tools if not tool.filtered_in)
+    filtered = f", or {offered:,} after the filter" if offered != total else ""
+    terminal.print_wrapped(
+        f"{_count(len(tools), 'tool')}, about {total:,} tokens{filtered}. Read-only is the server's own claim."
+    )
+    return 0
+
+
+_VERSION_STATUSES = {
+    "current": "up to date",
+    "floating": "floats",
+    "unchecked": "not checked",
+    "failed": "look-up failed",
+}
+
+
+def _outdated_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
+    versions = _outdated(job, args.names)
+    terminal.emit({"servers": list(map(vars, versions))})
+    rows = [("SERVER", "PACKAGE", "CURRENT", "LATEST", "")]
+    for row in versions:
+        status = _VERSION_STATUSES.get(row.status, row.status) + (", deprecated" if row.deprecated else "")
+        rows.append((", ".join(row.names), row.package, row.current or "-", row.latest or "-", status))
+    for line in _fitted_table(rows, terminal.width, column=1) if versions else ["No installed server has a version."]:
+        terminal.print_result(line)
+    for note, alike in _grouped((row for row in versions if row.note), lambda row: row.note).items():
+        level = "error" if alike[0].status == "failed" else "note"
+        terminal.warn(f"{', '.join(row.name for row in alike)}: {note}", level)
+    if any(row.status == "outdated" for row in versions):
+        terminal.print_result(terminal.advice("`getmcp update NAME --latest` upgrades one."))
+    return int(any(row.status == "failed" for row in versions))
 
 
 def _web_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
@@ -15646,7 +16570,7 @@ _OPTIONS = {
     "scope": _one("--scope", "user|project|local", "local is Claude Code's per-folder scope", choices=_SCOPES),
     "config": _one("--config", "FILE", "with one --app: use this file"),
     "source": _many("--from", "SOURCE", "an app id, all, a file, -, a URL, or a pasted config, command or link"),
-    "name": _one("--name", "NAME", "install it under this name", ""),
+    "name": _one("--name", "NAME", "give it this name", ""),
     "via": _one("--via", "ALTERNATIVE", "another way to run it (see `getmcp show`)", ""),
     "set": _many("--set", "INPUT=VALUE", "answer an input; repeat it for a list; with no =, it is asked for"),
     "url": _one("--url", "URL", "a remote server's address"),
@@ -15665,20 +16589,22 @@ _OPTIONS = {
     "deny_tool": _many("--deny-tool", "TOOL", "add these tools to the deny list"),
     "extra": _many("--extra", "APP.KEY=JSON", "one of an app's own keys"),
     "unset": _many("--unset", "KEY", "remove a variable, a header, or a field such as cwd, timeout or denyTools"),
-    "latest": _flag("--latest", "move to the registry's newest version"),
+    "latest": _flag("--latest", "move to the newest version"),
+    "pin": _one("--pin", "VERSION", "fix the package's version; by default, the newest", nargs="?", const=""),
     "absolute": _flag("--absolute", "write the command's full path, and the PATH that it needs"),
     "inline_secrets": _flag("--inline-secrets", "put a secret in a project file if the app has no other way"),
     "prune": _flag("--prune", "also remove servers that the source lacks"),
     "check": _flag("--check", "write nothing; exit 1 if the apps are out of step"),
     "search": _one("--search", "QUERY", "only servers that match"),
     "category": _one("--category", "NAME", "only servers in this category", ""),
-    "installed": _flag("--installed", "list what your apps have"),
+    "installed": _flag("--installed", "what your apps have, and not the catalog"),
     "online": _flag("--online", "also search the official registry, or those of --registry"),
     "connect": _flag("--connect", "also start or contact each server, and report its tools"),
     "list": _flag("--list", "show the history, newest first"),
     "clear": _flag("--clear", "delete the history, which holds old secrets too"),
     "secrets": _flag("--secrets", "also report every secret in plain text, and how to move it out"),
     "fix": _flag("--fix", "make every repair that has one right answer"),
+    "choose": _flag("--choose", "tick the tools to offer, and write that filter"),
     "out": _one("--out", "DIR", "write a static site there"),
     "port": _one("--port", "N", "%(default)s by default; 0 picks a free one", 8750, type=int),
     "host": _one("--host", "ADDRESS", "%(default)s by default", "127.0.0.1"),
@@ -15705,6 +16631,11 @@ class _Command(NamedTuple):
     noun: str = ""  # what its bare words are
     nargs: Union[int, str] = "*"  # how many, as in argparse
     takes_command: bool = False  # after --
+    completes: str = ""  # for the bare words: "ids" of the catalog, "installed" names, or "shells"
+
+    @property
+    def option_keys(self) -> list[str]:
+        return [*self.options.split(), "yes", "json"]
 
 
 _COMMANDS = {
@@ -15714,11 +16645,13 @@ _COMMANDS = {
         examples=("github", "filesystem --set FOLDER=~/notes --app cursor,zed",
                   "demo -e PORT=8080 -- npx -y demo-server",
                   "docs --url https://example.com/mcp -H 'Authorization: Bearer ${TOKEN}'", "--from claude-desktop"),
+        completes="ids",
     ),
     "remove": _Command(
-        _remove_command, "remove servers", noun="NAME", nargs="+",
+        _remove_command, "remove servers", noun="NAME",
         options=f"{_WHERE} {_WRITES}",
         examples=("github",),
+        completes="installed",
     ),
     "list": _Command(
         _list_command, "list the catalog, or what is installed", noun="QUERY",
@@ -15726,9 +16659,10 @@ _COMMANDS = {
         examples=("--search database", "--installed"),
     ),
     "show": _Command(
-        _show_command, "describe a server, or print one app's snippet", noun="ID", nargs=1,
-        options="app via registry",
+        _show_command, "describe a server, installed or in the catalog", noun="NAME", nargs=1,
+        options="app scope via installed registry",
         examples=("github", "github --app zed"),
+        completes="ids installed",
     ),
     "apps": _Command(
         _apps_command, "list the supported apps and their files",
@@ -15737,18 +16671,22 @@ _COMMANDS = {
     ),
     "update": _Command(
         _update_command, "change a server in every app that has it", noun="NAME", nargs=1, takes_command=True,
-        options=f"{_WHERE} {_SERVER_OPTIONS} unset latest registry {_WRITES}",
-        examples=("github --set GITHUB_PERSONAL_ACCESS_TOKEN=...", "demo --unset PORT --timeout 30000"),
+        options=f"{_WHERE} name {_SERVER_OPTIONS} unset latest pin registry {_WRITES}",
+        examples=("github --set GITHUB_PERSONAL_ACCESS_TOKEN", "demo --unset PORT --timeout 30000",
+                  "demo --name notes", "demo --pin 1.2.3"),
+        completes="installed",
     ),
     "enable": _Command(
         _enable_command, "switch servers back on", noun="NAME", nargs="+",
         options=f"{_WHERE} {_WRITES}",
         examples=("github",),
+        completes="installed",
     ),
     "disable": _Command(
         _disable_command, "switch servers off, keeping their settings", noun="NAME", nargs="+",
         options=f"{_WHERE} {_WRITES}",
         examples=("github",),
+        completes="installed",
     ),
     "init": _Command(
         _init_command, f"write {_MANIFEST} from the project's configs", noun="NAME",
@@ -15764,6 +16702,19 @@ _COMMANDS = {
         _doctor_command, "find out why a server does not work", noun="NAME",
         options=f"connect timeout secrets fix dry_run {_WHERE}",
         examples=("", "--connect github", "--fix --dry-run"),
+        completes="installed",
+    ),
+    "tools": _Command(
+        _tools_command, "list a server's tools, or choose among them", noun="NAME", nargs=1,
+        options=f"choose timeout {_WHERE} dry_run",
+        examples=("github", "github --choose"),
+        completes="installed",
+    ),
+    "outdated": _Command(
+        _outdated_command, "compare the servers' versions with the newest", noun="NAME",
+        options=f"{_WHERE} registry",
+        examples=("",),
+        completes="installed",
     ),
     "undo": _Command(
         _undo_command, "reverse the last change",
@@ -15777,22 +16728,164 @@ _COMMANDS = {
     ),
 }
 # fmt: on
+_ALIASES = {"install": "add", "uninstall": "remove"}
+
+
+# == Completion ========================================================================================================
+# Each script completes commands, flags and ids by itself, and asks getmcp only for the installed names. Those are
+# anyone's text, so they are read line by line and never evaluated.
+_COMPLETIONS = {
+    "bash": r"""_%(function)s() {
+  local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD-1]} start= flags= nouns= item
+  local -a words=()
+  case ${COMP_WORDS[1]} in
+%(commands)s
+  esac
+  if [[ $COMP_CWORD == 1 ]]; then words=(%(names)s)
+  else
+    case $previous in
+%(values)s
+      *) if [[ $word == -* ]]; then words=($flags)
+         else
+           [[ $nouns == *ids* ]] && words=(%(ids)s)
+           [[ $nouns == shells ]] && words=(bash zsh fish)
+           if [[ $nouns == *installed* ]]; then
+             while IFS= read -r item; do words+=("$item"); done < <("${COMP_WORDS[0]}" completion installed 2>/dev/null)
+           fi
+         fi ;;
+    esac
+  fi
+  [[ $word == *,* ]] && start=${word%%,*},
+  COMPREPLY=()
+  for item in "${words[@]}"; do
+    [[ $start$item == "$word"* ]] && printf -v item %%q "$item" && COMPREPLY+=("$start$item")
+  done
+  return 0
+}
+complete -o default -F _%(function)s %(program)s""",
+    "zsh": r"""_%(function)s() {
+  local flags= nouns=
+  local -a items
+  case $words[2] in
+%(commands)s
+  esac
+  if (( CURRENT == 2 )); then items=(%(names)s)
+  else
+    case $words[CURRENT-1] in
+%(values)s
+      *) if [[ $PREFIX == -* ]]; then items=(${=flags})
+         else
+           [[ $nouns == *ids* ]] && items=(%(ids)s)
+           [[ $nouns == shells ]] && items=(bash zsh fish)
+           [[ $nouns == *installed* ]] && items+=(${(f)"$($words[1] completion installed 2>/dev/null)"})
+         fi ;;
+    esac
+  fi
+  (( $#items )) || { _files; return }
+  compset -P '*,'
+  compadd -a items
+}
+(( $+functions[compdef] )) || { autoload -Uz compinit && compinit -u }
+compdef _%(function)s %(program)s""",
+}
+
+
+def _option_values(job: _Job) -> dict[str, Sequence[str]]:
+    """Option -> the values to offer, for each that takes one."""
+    ids = [app.id for app in job.apps]
+    valued = {key: option for key, option in _OPTIONS.items() if "metavar" in option.how}
+    values: dict[str, Sequence[str]] = {key: option.how.get("choices", ()) for key, option in valued.items()}
+    return {**values, "app": ids, "source": [_EVERY_APP, *ids], "category": get_categories()}
+
+
+def _words_for(name: str) -> str:
+    """The commands that are this one."""
+    return " ".join([name, *(alias for alias, meant in _ALIASES.items() if meant == name)])
+
+
+def _case_script(shell: str, job: _Job, program: str) -> str:
+    commands = []
+    for name, command in _COMMANDS.items():
+        flags = " ".join(_OPTIONS[key].flags for key in command.option_keys)
+        commands.append(
+            f"    {_words_for(name).replace(' ', '|')}) flags='{flags} --help' nouns='{command.completes}' ;;"
+        )
+    variable = "words" if shell == "bash" else "items"
+    values = [
+        f"      {_OPTIONS[key].flags.replace(' ', '|')}) {variable}=({' '.join(words)}) ;;"
+        for key, words in _option_values(job).items()
+    ]
+    return _COMPLETIONS[shell] % {
+        "function": _variable_name(program),
+        "program": _command_line(program),
+        "commands": "\n".join(commands),
+        "names": " ".join([*_COMMANDS, *_ALIASES]),
+        "values": "\n".join(values),
+        "ids": " ".join(_built_in()),
+    }
+
+
+def _fish_lines(job: _Job, program: str) -> Iterator[str]:
+    nouns = {"ids": " ".join(_built_in()), "installed": f"({program} completion installed)", "shells": "bash zsh fish"}
+    values = _option_values(job)
+    complete = functools.partial(_command_line, "complete", "-c", program)
+    yield complete("-f")
+    for name, command in _COMMANDS.items():
+        yield complete("-n", "__fish_use_subcommand", "-a", _words_for(name), "-d", command.summary)
+        is_this = ("-n", f"__fish_seen_subcommand_from {_words_for(name)}")
+        for noun in command.completes.split():
+            yield complete(*is_this, "-a", nouns[noun])
+        for key in command.option_keys:
+            words = [
+                word
+                for flag in _OPTIONS[key].flags.split()
+                for word in ("-l" if len(flag) > 2 else "-s", flag.lstrip("-"))
+            ]
+            if key in values:
+                words += ["-x", "-a", " ".join(values[key])] if values[key] else ["-r", "-F"]
+            yield complete(*is_this, *words)
+
+
+def _completion_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
+    shell = args.names[0]
+    program = _program_name(terminal.prog)
+    if shell == "installed":  # which the scripts ask for
+        lines = sorted({item.name for item in job.inventory.readable(job.readable_places())})
+    elif " " in program:
+        raise _Unsupported(f"{terminal.prog} is part of another command, whose own completion must cover it")
+    elif shell == "fish":
+        lines = list(_fish_lines(job, program))
+    elif shell in _COMPLETIONS:
+        lines = _case_script(shell, job, program).split("\n")
+    else:
+        raise _UsageError("completion takes bash, zsh or fish")
+    for line in lines:
+        terminal.print_result(line)
+    return 0
+
+
+_COMMANDS["completion"] = _Command(
+    _completion_command,
+    "print a completion script for bash, zsh or fish",
+    noun="SHELL",
+    nargs=1,
+    options="",
+    examples=("bash >> ~/.bashrc", "zsh >> ~/.zshrc", "fish > ~/.config/fish/conf.d/getmcp.fish"),
+    completes="shells",
+)
+
+
+# == Dispatch ==========================================================================================================
+
 _NOUN_FORMS: dict[Union[int, str], str] = {1: "{}", "+": "{}...", "*": "[{}...]"}
 _OVERVIEW = """usage: {prog} COMMAND [options]
-
 Install MCP servers into all your AI apps.
 
-commands:
 {commands}
-
 examples:
   {prog} add github
   {prog} add demo -e PORT=8080 -- npx -y demo-server
-  {prog} list --installed
-  {prog} doctor --connect
-  {prog} undo
-
-`{prog} COMMAND --help` has the options, and `{prog} --version` the version."""
+Options: `{prog} COMMAND --help`. Version: `{prog} --version`."""
 
 
 def _usage(name: str, command: _Command) -> str:
@@ -15817,19 +16910,20 @@ def _parser(terminal: _Terminal, name: str) -> Any:
             terminal.send(sys.stdout, self.format_help())
 
     command = _COMMANDS[name]
+    width = min(terminal.width or 102, 102) - 2
     examples = [f"  {terminal.prog} {name} {words}".rstrip() for words in command.examples]
     parser = Parser(
         prog=terminal.prog,
         usage="%(prog)s " + _usage(name, command),
         description=command.summary[0].upper() + command.summary[1:] + ".",
         epilog="\n".join(["examples:", *examples]),
-        formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, max_help_position=32, width=100),
+        formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, max_help_position=32, width=width),
         allow_abbrev=False,
     )
     parser.set_defaults(**{key: option.how["default"] for key, option in _OPTIONS.items()})
     if command.noun:
         parser.add_argument("names", nargs=command.nargs, metavar=command.noun, help=argparse.SUPPRESS)
-    for key in (*command.options.split(), "yes", "json"):
+    for key in command.option_keys:
         option = _OPTIONS[key]
         help = option.help.replace("`getmcp", "`%(prog)s")
         parser.add_argument(*option.flags.split(), dest=key, help=help, **option.how)
@@ -15863,8 +16957,8 @@ def _command_in(words: Sequence[str]) -> str:
     """The first word; or after leading options, the first that is a command."""
     name = words[0]
     if name.startswith("-"):
-        name = next((word for word in words if word in _COMMANDS), name)
-    if name not in _COMMANDS:
+        name = next((word for word in words if word in _COMMANDS or word in _ALIASES), name)
+    if _ALIASES.get(name, name) not in _COMMANDS:
         raise _UsageError(f"{_mask(name)!r} is not a command", _suggestion(name, _COMMANDS, "See `getmcp --help`."))
     return name
 
@@ -15883,6 +16977,7 @@ def _dispatch(terminal: _Terminal, words: list[str]) -> int:
         return 0
     name = _command_in(words)
     words.remove(name)
+    name = _ALIASES.get(name, name)
     try:
         args = _parse(terminal, name, words)
     except SystemExit:  # argparse has printed the help
@@ -15905,7 +17000,7 @@ def _run(terminal: _Terminal, words: list[str]) -> int:
     except GetmcpError as error:
         terminal.warn(error.message, "error")
         if error.hint:
-            terminal.print_message(terminal.advice(error.hint))
+            terminal.print_note(terminal.advice(error.hint))
         _emit_error(terminal, error)
         return 2 if isinstance(error, _UsageError) else 1
     except KeyboardInterrupt:

@@ -206,7 +206,8 @@ def defined(nodes):
     targets = [
         target for node in nodes for target in getattr(node, "targets", [getattr(node, "target", None)]) if target
     ]
-    return {node.name for node in nodes if hasattr(node, "name")} | names(targets)
+    plain = [target for target in targets if not isinstance(target, ast.Subscript)]
+    return {node.name for node in nodes if hasattr(node, "name")} | names(plain)
 
 
 def test_each_section_uses_only_those_above():
@@ -260,6 +261,7 @@ def test_operations_know_nothing_of_argparse():
 @pytest.mark.parametrize("part", ["WEB", "FRONT ENDS"])
 def test_the_last_parts_leave_the_rules_to_the_operations(part):
     rules = defined_in("Entries", "Manifests", "Answers", "Adjustments", "Risks", "Checks", "Transactions")
+    rules -= {"_launch_lines"}  # which only describes a server
     assert not names_in_part(part) & rules
 
 
@@ -274,10 +276,10 @@ def test_only_all_is_public_and_nothing_is_dead():
     "pattern, allowed",
     [
         (r"os\.(replace|rename|unlink|remove|mkdir|makedirs|rmdir|chmod|chown|utime)$", {"Files"}),
-        (r"subprocess", {"Handshake"}),
+        (r"subprocess", {"Handshake", "Indexes"}),
         (r"urllib\.request", {"Network"}),
         (r"http\.server", {"Web"}),
-        (r"print$|sys\.std|sys\.exit", {"Preamble", "Terminal", "Questions", "Parser"}),
+        (r"print$|sys\.std|sys\.exit", {"Preamble", "Terminal", "Questions", "Dispatch"}),
         (r"os\.(system|popen)|eval$|exec$", set()),
     ],
 )

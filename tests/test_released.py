@@ -42,6 +42,8 @@ FUNCTIONS = {
     "sync": lambda apps=None, *, source=None, scope=None, prune=False, yes=False, dry_run=False, host=None: ...,
     "undo": lambda *, force=False, dry_run=False, host=None: ...,
     "repair": lambda names=None, apps=None, *, scope=None, dry_run=False, host=None: ...,
+    "list_tools": lambda name, apps=None, *, scope=None, timeout=None, yes=False, host=None: ...,
+    "outdated": lambda names=None, apps=None, *, scope=None, host=None: ...,
     "diagnose": lambda names=None, apps=None, *, scope=None, connect=False, timeout=None, yes=False, host=None: ...,
     "read_config_file": lambda path: ...,
     "write_config_file": lambda path, config: ...,
@@ -52,10 +54,12 @@ FUNCTIONS = {
 }
 # Further parameters, which are passed by keyword.
 KEYWORDS = {
-    "install": "values via manifest yes inline_secrets absolute",
+    "install": "values via manifest yes inline_secrets absolute connect",
+    "undo": "clear",
+    "diagnose": "secrets",
     "uninstall": "manifest force",
     "update": "values command args url transport env headers cwd timeout allow_tools deny_tools extras unset latest"
-    " absolute inline_secrets force yes",
+    " absolute inline_secrets force yes env_file headers_command oauth new_name pin",
     "sync": "values absolute inline_secrets force",
 }
 # Those without `self` are called on the class.
@@ -220,22 +224,25 @@ WHERE = "-a --app --scope --config"
 WRITES = "--force -n --dry-run"
 SERVER = (
     "--set --url --transport -e --env -H --header --cwd --timeout --allow-tool --deny-tool --extra"
-    " --absolute --inline-secrets"
+    " --absolute --inline-secrets --env-file --headers-command --client-id --oauth-scope --callback-port"
 )
 # Each command's flags, beside those of EVERYWHERE.
 COMMANDS = {
-    "add": f"{WHERE} {WRITES} {SERVER} --from --name --via --registry",
+    "add": f"{WHERE} {WRITES} {SERVER} --from --name --via --registry --connect",
     "remove": f"{WHERE} {WRITES}",
     "list": f"{WHERE} --search --category --installed --online --registry",
-    "show": "-a --app --via --registry",
+    "show": "-a --app --via --registry --installed --scope",
     "apps": "-a --app",
-    "update": f"{WHERE} {WRITES} {SERVER} --unset --latest --registry",
+    "update": f"{WHERE} {WRITES} {SERVER} --unset --latest --registry --name --pin",
     "enable": f"{WHERE} {WRITES}",
     "disable": f"{WHERE} {WRITES}",
     "init": f"{WRITES} -a --app --from --set --via",
     "sync": f"{WHERE} {WRITES} --from --prune --check --set --absolute --inline-secrets",
-    "doctor": f"{WHERE} --connect --timeout",
-    "undo": f"{WRITES} --list",
+    "doctor": f"{WHERE} --connect --timeout --secrets --fix -n --dry-run",
+    "tools": f"{WHERE} --choose --timeout -n --dry-run",
+    "outdated": f"{WHERE} --registry",
+    "completion": "",
+    "undo": f"{WRITES} --list --clear",
     "web": "--out --port --host --from --registry --namespace --allow-host --allow-origin",
 }
 # Values that a flag accepts. A flag that is not here is a switch.
@@ -255,6 +262,12 @@ VALUES = {
     "-H": ["Name: value"],
     "--header": ["Name: value"],
     "--cwd": ["folder"],
+    "--env-file": [".env"],
+    "--headers-command": ["mint"],
+    "--client-id": ["abc"],
+    "--oauth-scope": ["read"],
+    "--callback-port": ["8123"],
+    "--pin": ["1.2.3"],
     "--timeout": ["30000"],
     "--allow-tool": ["read"],
     "--deny-tool": ["write"],
