@@ -9,6 +9,7 @@ FILES = sorted(DATA.glob("configs/*/*"))
 # True on any machine but the author's.
 ABSENT = (
     r"the command .* (is not on PATH|is not an executable file|does not exist)|(directory|script) .* does not exist"
+    r"|cmd, which only Windows has"
 )
 # Every other error, each read against its file.
 ERRORS = {

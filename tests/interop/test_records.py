@@ -23,6 +23,16 @@ def is_runnable(document):
     return has_package or bool(document.get("remotes"))
 
 
+def undeclared(node):
+    """The names in braces that no variable beside them declares. These stay as they are."""
+    if isinstance(node, list):
+        return set().union(*map(undeclared, node))
+    if not isinstance(node, dict):
+        return set()
+    names = PLACEHOLDER.findall(" ".join(str(node.get(key)) for key in ("value", "default", "url")))
+    return {name for name in names if name[1:-1] not in (node.get("variables") or {})} | undeclared(list(node.values()))
+
+
 def settings(way, everything):
     for item in way.get("inputs", ()):
         value = {"number": "7", "boolean": "true"}.get(item.get("format"), "sample")
@@ -49,7 +59,8 @@ def attempt(machine, record):
             machine.path("~/.cursor/mcp.json").unlink()
             machine.path("~/.local/state/getmcp/origins.json").unlink()
             assert local not in ("mcp", "server", "mcp-server"), name
-            assert not PLACEHOLDER.search(json.dumps(written).replace("${userHome}", "")), (name, written)
+            left = set(PLACEHOLDER.findall(json.dumps(written).replace("${userHome}", "")))
+            assert left <= undeclared(record), (name, written)
             assert "" not in [*written.get("args", ()), *written.get("env", {}).values()], (name, written)
     return refusals[0]
 
