@@ -63,7 +63,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Callable, ClassVar, NamedTuple, Optional, TypeVar, Union
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 
 # fmt: off
 __all__ = [
@@ -372,6 +372,11 @@ def _is_oauth(value: Any) -> bool:
     return _is_object(value) and all(key in _OAUTH_FIELDS and _OAUTH_FIELDS[key](item) for key, item in value.items())
 
 
+def _is_stars(value: Any) -> bool:
+    count = _dig(value, ("count",))
+    return type(count) is int and count >= 0 and _matches(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")(value.get("date"))
+
+
 # What a field may hold: its test, and how an error describes it.
 _KINDS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "text": (_is_text, "text"),
@@ -385,6 +390,7 @@ _KINDS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "env": (_map_of(_matches(r"[^=\s]+"), _is_text), "an object of variable names and string values"),
     "headers": (_map_of(_matches(_HEADER_NAME), _matches(r"[^\r\n]*")), "an object of header names and one-line text"),
     "oauth": (_is_oauth, "an object with a clientId, a list of scopes, or a callbackPort from 1 to 65535"),
+    "stars": (_is_stars, "an object with a count and a date"),
     "id": (_matches(r"[a-z0-9][a-z0-9-]*"), "lower-case letters, digits and hyphens"),
     "variable": (_matches(_VARIABLE), "letters, digits and underscores"),
     "variables": (_list_of(_matches(_VARIABLE)), "a list of variable names"),
@@ -1750,16 +1756,18 @@ class RegistryEntry(_Schema):
     registry: Optional[str] = None  # where an entry from outside the built-in catalog came from
     registry_name: Optional[str] = None  # its namespace/name there
     unknown: _Object = field(default_factory=dict)
+    stars: _Object = field(default_factory=dict)  # its repository's: the count, and the date of that
 
     _FIELDS = {
         "id": "id", "name": "word", "description": "word", "author": "text", "repository": "link",
         "homepage": "link", "categories": "words", "via": "word", **_ALTERNATIVE_FIELDS,
-        "alternatives": "named objects", "registry": "text", "registryName": "text",
+        "alternatives": "named objects", "registry": "text", "registryName": "text", "stars": "stars",
     }  # fmt: skip
+    _LATER_FIELDS = ("stars",)
     _REQUIRED = ("id", "name", "description")
 
     def __post_init__(self) -> None:
-        _validate(self._values(but=("config", "inputs")), self._FIELDS, self._REQUIRED)
+        _validate({**self._values(but=("config", "inputs")), "stars": self.stars or None}, self._FIELDS, self._REQUIRED)
         _alternatives(self)  # which checks them
 
     @classmethod
@@ -3761,6 +3769,7 @@ class _Layout(NamedTuple):
     root: _KeyPath = ("mcpServers",)
     name_key: str = ""  # the root is a list, and this key names each item
     header: _Object = {}  # what a new file starts with
+    needs_header: bool = False  # or it rejects the file
     holds_other_entries: bool = False  # not everything under the root is a server
     tolerates: tuple[str, ...] = ()  # of "comments", "commas", "bom" and "numbers" (in env)
     rejects: tuple[str, ...] = ()  # of the same; what is in neither list is unverified
@@ -4313,7 +4322,7 @@ _APPS = (
                               "merged: .continue/mcpServers/*.json"),
                      detect=(".",)),
         file=_Layout("yaml", name_key="name", header={"name": "MCP servers", "version": "1.0.0", "schema": "v1"},
-                     tolerates=_LENIENT, rejects=("numbers",), fails_as_a_whole=True),
+                     needs_header=True, tolerates=_LENIENT, rejects=("numbers",), fails_as_a_whole=True),
         entry=_Shape(tags={"stdio": "", "http": "streamable-http", "sse": "sse"}, tag_synonyms={"stdio": "stdio"},
                      tag_check=_TagCheck.SPELLING, keys={**_CWD, "name": "name", "token": "apiKey"},
                      box=_Box("requestOptions", {"headers": "headers"}, is_always_used=True),
@@ -6486,8 +6495,10 @@ def _as_config(app: _App, entries: _Object, inputs: Sequence[_Object] = ()) -> _
 
 
 def _snippet(app: _App, name: str, entry: _Object) -> str:
-    """One entry as the text to merge into that app's file."""
-    return _serialized(_as_config(app.varied(file={"header": {}}), {name: entry}), app.file.format)
+    """One entry as text: enough for a new file of that app, and no more."""
+    if not app.file.needs_header:
+        app = app.varied(file={"header": {}})
+    return _serialized(_as_config(app, {name: entry}), app.file.format)
 
 
 # ######################################################################################################################
@@ -7683,18 +7694,52 @@ def _catalog() -> list[RegistryEntry]:
     return [RegistryEntry.from_dict(entry) for entry in _built_in().values()]
 
 
+# The site's script follows the same rules, on the texts that these functions give it.
+_IDLE_WORDS = ("mcp", "server", "servers")  # which say nothing here
+
+
+def _searchable(text: str) -> str:
+    """Without case and punctuation, so that nextjs finds Next.js."""
+    return " ".join(_regex(r"[^\w\s]|_").sub("", text.lower()).split())
+
+
+def _query_words(query: str) -> list[str]:
+    words = _searchable(query).split()
+    return [word for word in words if word not in _IDLE_WORDS] or words
+
+
+def _runtime_of(alternative: _Alternative) -> Optional[str]:
+    return "remote" if alternative.config and alternative.config.url else alternative.runtime
+
+
+def _alerts(entry: RegistryEntry) -> list[str]:
+    alerts = {"deprecated": entry.deprecated, "manual install": not entry.config}
+    return [alert for alert, applies in alerts.items() if applies]
+
+
+def _search_text(entry: RegistryEntry) -> str:
+    """All that a listing shows of an entry, and its author."""
+    tags = [_runtime_of(_alternatives(entry)[0]), *entry.categories, *_alerts(entry)]
+    fields = [entry.id, entry.name, entry.registry_name, entry.description, entry.author, *tags]
+    return _searchable(" ".join(filter(None, fields)))
+
+
+def _search_titles(entry: RegistryEntry) -> list[str]:
+    return ["".join(_searchable(title).split()) for title in (entry.id, entry.name, _full_name(entry))]
+
+
 def _search(entries: Iterable[RegistryEntry], query: str) -> list[RegistryEntry]:
-    """The entries that have every word of the query, an exact id first."""
-    query = query.lower().strip()
+    """The entries that have every word of the query: first those with just that id or name, then those that hold it."""
+    words = _query_words(query)
+    joined = "".join(words)
 
     def has_every_word(entry: RegistryEntry) -> bool:
-        fields = [entry.id, entry.name, entry.registry_name, entry.description, entry.author, *entry.categories]
-        text = " ".join(filter(None, fields)).lower()
-        return all(word in text for word in query.split())
+        text = _search_text(entry) if words else ""
+        return all(word in text for word in words)
 
     def closeness(entry: RegistryEntry) -> tuple[bool, ...]:
-        is_exact = query in (entry.id, (entry.registry_name or "").lower())
-        return is_exact, query in entry.id, query in entry.name.lower(), query in entry.categories
+        titles = _search_titles(entry)
+        return joined in titles, joined in titles[0], joined in titles[1]
 
     return sorted(filter(has_every_word, entries), key=closeness, reverse=True)
 
@@ -8232,6 +8277,10 @@ class _Registry:
     """
 
     def __init__(self, host: Host, address: str) -> None:
+        if address.startswith("file://"):  # as a site that is opened from a folder gives it
+            from urllib.parse import unquote
+
+            address = _regex(r"^/(?=[A-Za-z]:)").sub("", unquote(address.removeprefix("file://")))
         self.is_remote = "://" in address
         self.address = _api_base(address) if self.is_remote else _absolute(host, address)
         self.is_api = self.is_remote and not self.address.endswith(".json")
@@ -11242,16 +11291,12 @@ def _known_entries(job: _Job, search: str = "", *, online: bool = False) -> list
     registries = [registry for registry in job.registries if online or not registry.is_api]
     if online and not registries:
         registries.append(_Registry(job.host, _OFFICIAL_REGISTRY))
-    longest_word = max(search.split(), key=len, default="")  # the API matches one word
+    words = [word for word in search.split() if word.lower() not in _IDLE_WORDS] or search.split()
+    longest_word = max(words, key=len, default="")  # the API matches one word
     entries = _search(_catalog(), search)
     for registry in registries:
         entries += _search(registry.entries_of(registry.records(longest_word, job.user.progress)), search)
     return _unique(entries, _full_name)
-
-
-def _alerts(entry: RegistryEntry) -> list[str]:
-    alerts = {"deprecated": entry.deprecated, "manual install": not entry.config}
-    return [alert for alert, applies in alerts.items() if applies]
 
 
 def _entry_row(entry: RegistryEntry) -> tuple[str, str]:
@@ -14191,6 +14236,57 @@ def _install_link(app: _App, name: str, transport: str, entry: _Object) -> str:
     return app.link.format(**{key: quote(text, safe="") for key, text in parts.items() if f"{{{key}}}" in app.link})
 
 
+def _one_click_link(app: _App, alternative: _Alternative, server: Server, entry: _Object) -> str:
+    """An install link that carries no placeholder as a value: the app asks for it, or there is no link."""
+    name = alternative.entry.id
+    blanks = [item for item in alternative.inputs if f"<{item.name}>" in repr(entry)]
+    if not app.link or not entry:
+        return ""
+    if blanks and app.variables.has_prompts and not any(f"://<{item.name}>" in (server.url or "") for item in blanks):
+        for item in blanks:
+            entry = _map_leaves(entry, functools.partial(_as_prompt, item))
+        prompts = [
+            {
+                "type": "promptString",
+                "id": item.name,
+                "description": item.description or item.name,
+                "password": item.secret,
+            }
+            for item in blanks
+        ]
+        return _install_link(app, name, server.transport, {**entry, "inputs": prompts})
+    sent = _without(entry, app.spellings("env")) if "{query}" in app.link else entry  # that form asks for variables
+    if any(f"<{item.name}>" in repr(sent) for item in blanks):
+        return ""
+    return _install_link(app, name, server.transport, entry)
+
+
+def _as_prompt(item: Input, value: Any) -> Any:
+    return value.replace(f"<{item.name}>", _refer(f"input:{item.name}")) if isinstance(value, str) else value
+
+
+def _where_it_goes(config: Server, item: Input) -> str:
+    """For an optional input, which a snippet leaves out."""
+
+    def shown(text: str) -> str:
+        return _with_values(text, {item.name: f"<{item.name}>"})
+
+    def has_it(text: str) -> bool:
+        return item.name in _names_in([text])
+
+    places = [f"the variable {key}={shown(text)}" for key, text in config.env.items() if has_it(text)]
+    places += [f"the header {key}: {shown(text)}" for key, text in config.headers.items() if has_it(text)]
+    places += [
+        f"{shown(text)} to the URL's query" for text in _regex("[?&]").split(config.url or "")[1:] if has_it(text)
+    ]
+    for word in filter(has_it, config.args):
+        words = [item.flag] if _is_switch(item, word) else [item.flag, shown(word)]
+        places.append("the argument " + " ".join(filter(None, words)))
+    if item.name in config.args:  # Docker passes on only what is named
+        places.append(f"the arguments -e {item.name} before the image")
+    return "add " + ", and ".join(places) if places else ""
+
+
 def _input_summary(item: Input) -> str:
     traits = ["required" if item.required else "optional"]
     if item.secret:
@@ -14283,6 +14379,8 @@ def _team_entries(job: _Job, words: Sequence[str]) -> list[RegistryEntry]:
     for name, server in source.servers.items():
         job.exports.reserve(name, server)
     served = _without(source.servers, source.held_back)
+    for name, reason in source.held_back.items():
+        job.warn(f"{name} {reason} in {source.label}, so the site leaves it out", level="note")
     entries: dict[str, RegistryEntry] = {}
     for entry in [
         _team_entry(job.exports, name or "server", server) for name, server in served.items()
@@ -14422,11 +14520,34 @@ def _record_of(entry: RegistryEntry, namespace: str) -> _Object:
     return {"server": {"$schema": _RECORD_SCHEMA, **document}, "_meta": meta}
 
 
+def _with_descriptions(data: Any, key: str = "") -> Any:
+    """A record in which every input has a description, without which VS Code writes it empty and does not ask."""
+    if isinstance(data, list):
+        return [_with_descriptions(item, key) for item in data]
+    if not isinstance(data, dict):
+        return data
+    if key == "variables":
+        return {name: _described(spec, name) for name, spec in data.items()}
+    data = {name: _with_descriptions(value, name) for name, value in data.items()}
+    is_input = (
+        key in ("environmentVariables", "headers", "packageArguments", "runtimeArguments") and "value" not in data
+    )
+    is_switch = key == "runtimeArguments" and data.get("type") == "named"
+    return (
+        _described(data, _text_in(data, "name") or _text_in(data, "valueHint")) if is_input and not is_switch else data
+    )
+
+
+def _described(spec: Any, name: str) -> Any:
+    return {**spec, "description": spec.get("description") or name or "A value"} if isinstance(spec, dict) else spec
+
+
 def _served_record(record: _Object, *, is_latest: bool) -> _Object:
     """Another registry's record, with the fields that VS Code insists on."""
     document = {key: value for key, value in _document_of(record).items() if value and key != "status"}
     for key in ("description", "version"):
         document[key] = _text_in(document, key) or "-"
+    document = _with_descriptions(document)
     meta = {}
     if "server" in record and isinstance(record.get("_meta"), dict):
         meta.update(record["_meta"])
@@ -14550,34 +14671,51 @@ _PAGE = """<!doctype html>
 <footer>A listing is not a review. Read a server's command before you run it.</footer></body></html>
 """
 _HOME = """<h1>Find a server. Add it to every app.</h1>
-<p class="lead">{servers}, each with the exact config for {apps}.</p>
-<form id="filters" role="search" hidden>
+<p class="lead">{servers}, each with the exact config for {apps}.</p>{start}
+<form id="filters" role="search" autocomplete="off" hidden>
 <input type="search" name="q" aria-label="Search" placeholder="Search (press /)">
-{filters}</form><p id="count" role="status"></p><ul class="cards">{cards}</ul>
+{filters}</form><p id="count" role="status"></p><button id="widen" hidden></button><ul class="cards">{cards}</ul>
 <button id="more" hidden>Show more</button>"""
 _FILTER = """<select name="{name}" aria-label="{name}"><option value="">Any {name}</option>{options}</select>"""
-_CARD = """<li data-id="{id}" data-more="{more}" data-category="{category}" data-transport="{transport}"
-data-runtime="{runtime}"><a href="servers/{page}.html">
+_ORDER = """<select name="order" aria-label="order"><option value="">By name</option>
+<option value="stars">By repository stars</option></select>"""
+_CARD = """<li data-id="{id}" data-text="{text}" data-titles="{titles}" data-category="{category}" data-ways="{ways}"
+data-stars="{stars}"><a href="servers/{page}.html">
 <h2>{name}</h2><code>{id}</code><p>{description}</p>{tags}</a></li>"""
 _SERVER = """<h1>{name}</h1><p class="lead">{description}</p><p>{tags}</p>{notices}
-<div class="split"><div>{install}{alternatives}</div><aside><h2>About</h2><dl>{facts}</dl>{support}</aside></div>"""
+<div class="split"><div>{install}{alternatives}</div><aside>{facts}{support}</aside></div>"""
 _INSTALL = """<h2>Install in all your apps</h2>{command}{inputs}<h2>Or configure one by hand</h2>
-<label id="picker" hidden>App <select>{options}</select></label>{panels}"""
+<label id="picker" hidden>App <select autocomplete="off">{options}</select></label>{panels}"""
+_PIPES = """<p class="note">With nothing installed but Python 3.9 or newer:</p>{pipe}
+<details class="other"><summary>In PowerShell, or to keep getmcp as a command</summary>{powershell}{keep}
+<p class="note">Then, with ~/.local/bin on your PATH:</p>{plain}
+<p class="note"><a href="{up}getmcp.py">Read the file</a> first, if you like. Its SHA-256 is <code>{digest}</code>.</p>
+</details>"""
+_NO_SCRIPT = """{plain}<p class="note">This site was made by a getmcp that ran from a pipe, and so has no copy of it to
+hand out.</p>"""
 _CODE = (
     """<div class="code"><pre tabindex="0"><code>{code}</code></pre><button class="copy" hidden>Copy</button></div>"""
 )
-_PANEL = """<details data-app="{id}"><summary>{name}</summary>
-<dl class="paths">{paths}</dl>{code}{notes}{link}</details>"""
+_PANEL = """<details {marker}="{id}"><summary>{name}</summary>{how}{code}{notes}{link}</details>"""
+_HOW = """<p class="note">Open this file, or create it:</p><dl class="paths">{paths}</dl>
+<p class="note">Merge this into it. Keep all that is there, and put the entry beside any other servers.</p>"""
+_MISSING = """<h1>There is no such page</h1><p class="lead">The address may be mistyped, or the server is no longer
+listed. <a href="/">See all servers</a>.</p>"""
 _APPS_PAGE = """<h1>Supported apps</h1><p class="lead">Each gets its own file, shape and variable syntax.
 Where one lacks a transport, the <code>mcp-remote</code> bridge stands in.</p>
 <div class="scroll" tabindex="0"><table>
 <tr><th>App</th><th>HTTP</th><th>SSE</th><th>Files</th><th>Evidence</th></tr>{rows}</table></div>"""
-_APP_ROW = """<tr><th>{name}<br><code>{id}</code></th><td>{http}</td><td>{sse}</td>
-<td><dl class="paths">{paths}</dl></td><td>{evidence}</td></tr>"""
-_NEEDS = "<h2>What it needs</h2><p>{setup}</p><dl>{rows}</dl>"
+_APP_ROW = """<tr><th>{name}<br><code>{id}</code></th><td data-label="HTTP">{http}</td>
+<td data-label="SSE">{sse}</td><td><dl class="paths">{paths}</dl></td><td>{evidence}</td></tr>"""
+_SECTION = "<h2>{title}</h2>{text}<dl>{rows}</dl>"
 _NOTE = '<p class="note">{}</p>'
 _NOTICE = '<p class="notice">{}</p>'
-_ALTERNATIVE = '<h3>{via}</h3>{command}<p class="note">{note}</p>'
+_ALTERNATIVE = '<h3 id="via-{via}">{via}</h3>{command}{notes}{by_hand}'
+_BY_HAND_PANELS = '<details class="other"><summary>Configure it by hand</summary>{needs}{panels}</details>'
+_SOMEWHERE = "SITE_URL"  # for the site's address where that is not known. The page's script fills it in
+_SCRIPT_FILE = "getmcp.py"
+_DIGEST_FILE = "getmcp.py.sha256"
+_RECORDS_FILE = "servers.json"
 _SUPPORT = {"native": "Natively", "bridged": "Through mcp-remote", "no": "Not in"}
 
 _STYLE = """
@@ -14604,7 +14742,8 @@ input, select, button, .button { padding: .6rem .8rem; border: 1px solid var(--l
 .button { display: inline-block; margin-top: .8rem; background: var(--accent); color: var(--back);
   text-decoration: none; }
 form { display: flex; flex-wrap: wrap; gap: .6rem; margin-top: 1.8rem; } form input { flex: 9 1 18rem; }
-form select { flex: 1 1 9rem; min-width: 0; } #more { display: block; margin: 1.5rem auto; }
+form select { flex: 1 1 9rem; min-width: 0; } .other { margin: .5rem 0; } .other .code { margin: .5rem 0; }
+.other > summary { color: var(--accent); font-size: .9rem; } #more { display: block; margin: 1.5rem auto; }
 .cards { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(19rem, 100%), 1fr)); gap: .9rem;
   padding: 0; list-style: none; }
 .cards a { display: block; height: 100%; padding: 1.1rem; border: 1px solid var(--line); border-radius: .8rem;
@@ -14625,59 +14764,148 @@ pre { margin: 0; padding: .9rem 5.5rem .9rem 1rem; overflow-x: auto; }
 .scroll { overflow-x: auto; } table { width: 100%; min-width: 46rem; border-collapse: collapse; overflow-wrap: normal; }
 th, td { padding: .7rem .9rem .7rem 0; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top; }
 th code { color: var(--dim); font-weight: 400; }
+@media (max-width: 40rem) {
+  pre { padding-right: 1rem; } .copy { position: static; margin: 0 .6rem .6rem; }
+  .paths { grid-template-columns: minmax(0, 1fr); }
+  table, tbody, tr, th, td { display: block; min-width: 0; overflow-wrap: anywhere; } tr:first-child { display: none; }
+  tr { padding: .7rem 0; border-bottom: 1px solid var(--line); } th, td { padding: .1rem 0; border: 0; }
+  td[data-label]::before { content: attr(data-label) ": "; color: var(--dim); }
+}
 """
-_SCRIPT = """
-const all = selector => [...document.querySelectorAll(selector)], one = selector => all(selector)[0];
+_SCRIPT = r"""
+const all = selector => [...document.querySelectorAll(selector)];
+const one = selector => document.querySelector(selector);
 const quietly = action => { try { return action(); } catch {} };  // file:// pages may get no storage or history
 
+// A static site learns its address only here. It goes into commands, so nothing in it may mean anything to a shell.
+const percent = char => "%" + char.charCodeAt(0).toString(16);
+const site = new URL(".", document.currentScript.src).href.slice(0, -1).replace(/[!$&'()*;|~]/g, percent);
+for (const code of all(".command code")) code.textContent = code.textContent.replaceAll("SITE_URL", site);
+
+async function copy(code) {
+  try {
+    await navigator.clipboard.writeText(code.textContent);
+    return true;
+  } catch {
+    getSelection().selectAllChildren(code);
+    return quietly(() => document.execCommand("copy"));
+  }
+}
+
 for (const button of all(".copy")) {
-  const code = button.parentNode.querySelector("code");
   button.hidden = false;
   button.onclick = async () => {
-    try { await navigator.clipboard.writeText(code.textContent); }
-    catch { getSelection().selectAllChildren(code); document.execCommand("copy"); }
-    button.textContent = "Copied";
-    setTimeout(() => button.textContent = "Copy", 1500);
+    const isCopied = await copy(button.parentNode.querySelector("code"));
+    button.textContent = isCopied ? "Copied" : "Selected: copy it yourself";
+    setTimeout(() => button.textContent = "Copy", isCopied ? 1500 : 5000);
   };
 }
 
-const picker = one("#picker select");
-if (picker) {
-  const show = () => all("[data-app]").forEach(panel => {
-    panel.hidden = panel.dataset.app !== picker.value;
-    panel.open = panel.firstChild.hidden = true;
-  });
-  picker.value = quietly(() => localStorage.getItem("getmcp-app"));
-  picker.selectedIndex = Math.max(picker.selectedIndex, 0);
-  picker.onchange = () => { quietly(() => localStorage.setItem("getmcp-app", picker.value)); show(); };
+function startPicker(picker) {
+  const show = () => {
+    for (const panel of all("[data-app], [data-other-app]")) {
+      panel.hidden = (panel.dataset.app || panel.dataset.otherApp) !== picker.value;
+      panel.open = true;
+      panel.firstChild.hidden = true;
+    }
+  };
+  const recall = () => {
+    picker.value = quietly(() => localStorage.getItem("getmcp-app")) || picker.value;
+    picker.selectedIndex = Math.max(picker.selectedIndex, 0);
+    show();
+  };
+  picker.onchange = () => {
+    quietly(() => localStorage.setItem("getmcp-app", picker.value));
+    show();
+  };
   picker.parentNode.hidden = false;
+  recall();
+  addEventListener("pageshow", recall);  // after Back, when the browser has put back its own idea of the picker
+}
+
+// The rules of _search in getmcp.py.
+function queryWords(query) {
+  const words = query.toLowerCase().replace(/[^\p{L}\p{N}\s]/gu, "").split(/\s+/).filter(Boolean);
+  const telling = words.filter(word => !["mcp", "server", "servers"].includes(word));
+  return telling.length ? telling : words;
+}
+
+function closeness(card, joined) {
+  return 4 * card.titles.includes(joined) + 2 * card.titles[0].includes(joined) + card.titles[1].includes(joined);
+}
+
+function startSearch(form) {
+  const PAGE = 120;
+  const fields = [...form.elements];
+  const value = name => form.elements[name]?.value || "";
+  const cards = all(".cards li").map(node => ({
+    node,
+    link: node.querySelector("a"),
+    page: node.querySelector("a").getAttribute("href"),
+    text: node.dataset.text,
+    titles: node.dataset.titles.split("|"),
+    categories: node.dataset.category.split("|"),
+    ways: JSON.parse(node.dataset.ways),
+    stars: Number(node.dataset.stars || -1),
+  }));
+  const fits = way => ["transport", "runtime"].every(key => [way[key], ""].includes(value(key)));
+  const wayOf = card => card.ways.find(fits);
+  const passes = card => wayOf(card) && (!value("category") || card.categories.includes(value("category")));
+  const asked = new URLSearchParams(location.search);
+  let most = Number(asked.get("show")) || PAGE;
+
+  function show() {
+    const words = queryWords(value("q"));
+    const joined = words.join("");
+    const matching = cards.filter(card => words.every(word => card.text.includes(word)));
+    const found = matching.filter(passes);
+    found.sort((a, b) => value("order") ? b.stars - a.stars : closeness(b, joined) - closeness(a, joined));
+    const visible = found.slice(0, most);
+    for (const card of visible) {
+      const way = wayOf(card);
+      card.link.setAttribute("href", card.page + (way === card.ways[0] ? "" : "#via-" + way.via));
+    }
+    one(".cards").replaceChildren(...visible.map(card => card.node));
+    const count = `${found.length} of ${cards.length} servers`;
+    const shown = visible.length < found.length ? `; the first ${visible.length} are shown` : "";
+    one("#count").textContent = found.length ? count + shown : "No server matches.";
+    one("#more").hidden = visible.length === found.length;
+    one("#widen").hidden = found.length > 0;
+    one("#widen").textContent = matching.length ? `Show the ${matching.length} without the filters` : "Show all";
+    one("#widen").onclick = () => {
+      for (const field of fields) if (field !== form.q || !matching.length) field.value = "";
+      form.q.focus();
+      show();
+    };
+    const kept = new URLSearchParams(fields.filter(field => field.value).map(field => [field.name, field.value]));
+    if (most !== PAGE) kept.set("show", most);
+    quietly(() => history.replaceState(null, "", location.pathname + (`${kept}` && `?${kept}`)));
+  }
+
+  for (const field of fields) field.value = asked.get(field.name) || "";
+  form.hidden = false;
+  form.onsubmit = event => event.preventDefault();
+  form.oninput = () => {
+    most = PAGE;
+    show();
+  };
+  one("#more").onclick = () => {
+    const first = most;
+    most += 2 * PAGE;
+    show();
+    all(".cards a")[first].focus();
+  };
+  onkeydown = event => {
+    if (event.key === "/" && event.target !== form.q) {
+      event.preventDefault();
+      form.q.focus();
+    }
+  };
   show();
 }
 
-const form = one("#filters");
-if (form) {
-  const list = one(".cards"), fields = [...form.elements], asked = new URLSearchParams(location.search);
-  const cards = all(".cards li").map(node => {
-    const texts = [...node.querySelectorAll("h2, code, p")].map(part => part.textContent);
-    return {node, ...node.dataset, text: [...texts, node.dataset.more].join(" ").toLowerCase()};
-  });
-  const show = most => {
-    const query = form.q.value.trim().toLowerCase(), rank = card => (card.id !== query) + !card.id.includes(query);
-    const found = cards.filter(card => query.split(/\\s+/).every(word => card.text.includes(word)) &&
-      fields.slice(1).every(field => !field.value || card[field.name].split("|").includes(field.value)));
-    list.replaceChildren(...found.sort((a, b) => rank(a) - rank(b)).slice(0, most).map(card => card.node));
-    one("#count").textContent = found.length ? `${found.length} of ${cards.length} servers` : "No server matches.";
-    Object.assign(one("#more"), {hidden: found.length <= most, onclick: () => show(most * 3)});
-    const kept = new URLSearchParams(fields.filter(field => field.value).map(field => [field.name, field.value]));
-    quietly(() => history.replaceState(null, "", location.pathname + (`${kept}` && `?${kept}`)));
-  };
-  fields.forEach(field => field.value = asked.get(field.name) || "");
-  Object.assign(form, {hidden: false, oninput: () => show(120), onsubmit: event => event.preventDefault()});
-  onkeydown = event => {
-    if (event.key === "/" && event.target !== form.q) { event.preventDefault(); form.q.focus(); }
-  };
-  show(120);
-}
+if (one("#picker select")) startPicker(one("#picker select"));
+if (one("#filters")) startSearch(one("#filters"));
 """
 
 
@@ -14689,24 +14917,46 @@ def _definitions(pairs: Mapping[Any, Any], template: str = "<dt>{term}</dt><dd>{
     return [_html(template, term=term, value=value) for term, value in pairs.items() if value]
 
 
-def _runtime_of(alternative: _Alternative) -> Optional[str]:
-    return "remote" if alternative.config and alternative.config.url else alternative.runtime
+def _ways_of(entry: RegistryEntry) -> list[dict[str, str]]:
+    """What the home page filters by, for each alternative."""
+    ways = []
+    for way in _alternatives(entry):
+        traits = _compact(transport=way.config.transport, runtime=_runtime_of(way)) if way.config else {}
+        ways.append({"via": way.via, **traits})
+    return ways
 
 
-def _traits(entry: RegistryEntry) -> dict[str, list[str]]:
-    """What the home page filters by."""
-    transports = []
-    runtimes = []
-    for alternative in _alternatives(entry):
-        if alternative.config:
-            transports.append(alternative.config.transport)
-            if runtime := _runtime_of(alternative):
-                runtimes.append(runtime)
-    return {"category": entry.categories, "transport": _unique(transports), "runtime": _unique(runtimes)}
+def _section(title: str, rows: list[_Html], text: Optional[str] = None) -> str:
+    return _html(_SECTION, title=title, text=_html_each("<p>{}</p>", [text]), rows=rows) if rows or text else ""
+
+
+@functools.cache
+def _own_source() -> bytes:
+    """This file, byte for byte. From a pipe there is none."""
+    path = globals().get("__file__", "<stdin>")
+    with contextlib.suppress(OSError, AttributeError):
+        if path != "<stdin>" and not path.endswith(".pyc"):
+            return bytes(globals()["__loader__"].get_data(path))
+    return b""
+
+
+def _digest_line(source: bytes) -> bytes:
+    """As sha256sum writes it."""
+    import hashlib
+
+    return f"{hashlib.sha256(source).hexdigest()}  {_SCRIPT_FILE}\n".encode()
 
 
 def _tags(entry: RegistryEntry) -> list[_Html]:
     tags = _html_each('<span class="tag">{}</span> ', (_runtime_of(_alternatives(entry)[0]), *entry.categories[:3]))
+    if entry.stars:
+        tags.append(
+            _html(
+                '<span class="tag" title="on {date}">{count} stars</span> ',
+                date=entry.stars["date"],
+                count=f"{entry.stars['count']:,}",
+            )
+        )
     return tags + _html_each('<span class="tag warn">{}</span>', _alerts(entry))
 
 
@@ -14720,7 +14970,10 @@ class _Site:
         self.entries: dict[str, RegistryEntry] = {}  # by page name
         self.records: list[_Object] = []
         self.is_private = is_private  # it serves a team's own servers
-        self.address = ""  # where others reach this site, once it is being served
+        self.address = _SOMEWHERE  # where others reach this site
+        self.is_served = False  # with the API, and not as files alone
+        self.source = _own_source()
+        self.digest = _digest_line(self.source)
         row = "<dt>{term}</dt><dd><code>{value}</code></dd>"
         self.paths = {app.id: _Html("".join(_definitions(_usual_paths(app), row))) for app in apps}
 
@@ -14742,11 +14995,18 @@ class _Site:
         self.records.sort(key=lambda record: (record["server"]["name"], record["server"]["version"]))
 
     def files(self) -> list[str]:
-        return ["index.html", "apps.html", "style.css", "site.js", *(f"servers/{page}.html" for page in self.entries)]
+        pages = [f"servers/{page}.html" for page in self.entries]
+        script = [_SCRIPT_FILE, _DIGEST_FILE] if self.source else []
+        return ["index.html", "apps.html", "style.css", "site.js", _RECORDS_FILE, *script, *pages]
 
     def file(self, name: str) -> Optional[bytes]:
+        if name in (_SCRIPT_FILE, _DIGEST_FILE):
+            return (self.source if name == _SCRIPT_FILE else self.digest) if self.source else None
         text = self.text(name)
         return None if text is None else text.encode(errors="replace")
+
+    def missing_page(self) -> bytes:
+        return _html(_PAGE, policy=_POLICY, up="/", title="Not found", body=_Html(_MISSING)).encode()
 
     def text(self, name: str) -> Optional[str]:
         page = functools.partial(_html, _PAGE, policy=_POLICY, up="")
@@ -14754,27 +15014,52 @@ class _Site:
             return page(title="MCP servers", body=self.home())
         if name == "apps.html":
             return page(title="Apps", body=self.apps_page())
+        if name == _RECORDS_FILE:
+            return json.dumps({"servers": self.records})
         if name.startswith("servers/") and name.endswith(".html"):
             entry = self.entries.get(name.removeprefix("servers/").removesuffix(".html"))
             return page(title=entry.name, body=self.server_page(entry), up="../") if entry else None
         return {"style.css": _STYLE, "site.js": _SCRIPT}.get(name)
 
+    def card(self, page: str, entry: RegistryEntry) -> _Html:
+        return _html(
+            _CARD,
+            page=page,
+            id=_full_name(entry),
+            name=entry.name,
+            description=entry.description,
+            tags=_tags(entry),
+            text=_search_text(entry),
+            titles="|".join(_search_titles(entry)),
+            category="|".join(entry.categories),
+            ways=json.dumps(_ways_of(entry)),
+            stars=str(entry.stars.get("count", "")),
+        )
+
+    def filters(self) -> list[_Html]:
+        """Only those that have something to choose from."""
+        entries = self.entries.values()
+        ways = [way for entry in entries for way in _ways_of(entry)]
+        choices = {"category": {category for entry in entries for category in entry.categories}}
+        for trait in ("transport", "runtime"):
+            choices[trait] = {way[trait] for way in ways if trait in way}
+        filters = []
+        for trait, values in choices.items():
+            if values:
+                filters.append(_html(_FILTER, name=trait, options=_html_each("<option>{}</option>", sorted(values))))
+        return [*filters, _Html(_ORDER)] if any(entry.stars for entry in entries) else filters
+
     def home(self) -> _Html:
-        cards = []
-        choices: dict[str, set[str]] = {"category": set(), "transport": set(), "runtime": set()}
-        for page, entry in self.entries.items():
-            facts = {"id": _full_name(entry), "name": entry.name, "description": entry.description}
-            for trait, values in _traits(entry).items():
-                facts[trait] = "|".join(values)
-                choices[trait].update(values)
-            more = " ".join([entry.author or "", *entry.categories])
-            cards.append(_html(_CARD, page=page, more=more, tags=_tags(entry), **facts))
-        filters = [
-            _html(_FILTER, name=trait, options=_html_each("<option>{}</option>", sorted(values)))
-            for trait, values in choices.items()
-        ]
-        servers = _count(len(cards), "MCP server")
-        return _html(_HOME, filters=filters, cards=cards, servers=servers, apps=_count(len(self.apps), "app"))
+        cards = [self.card(page, entry) for page, entry in self.entries.items()]
+        example = next(iter(self.entries.values()), None) if self.is_private else self.entries.get("github")
+        return _html(
+            _HOME,
+            start=self.first_commands(self.add_words(example) if example else ["add"], up=""),
+            filters=self.filters(),
+            cards=cards,
+            servers=_count(len(cards), "MCP server"),
+            apps=_count(len(self.apps), "app"),
+        )
 
     def apps_page(self) -> _Html:
         rows = []
@@ -14784,20 +15069,54 @@ class _Site:
             rows.append(_html(_APP_ROW, **facts))
         return _html(_APPS_PAGE, rows=rows)
 
-    def command(self, entry: RegistryEntry, *options: str) -> _Html:
-        """The command that adds an entry. It names this site, unless getmcp finds the entry by itself."""
-        name = _full_name(entry)
+    def add_words(self, entry: RegistryEntry) -> list[str]:
+        """The words that add an entry. They name this site, unless getmcp finds the entry by itself."""
         is_built_in = not entry.registry and not self.is_private
-        if not is_built_in and entry.registry != _OFFICIAL_REGISTRY:
-            name = entry.registry_name or f"{self.namespace}/{entry.id}"
-            options = ("--registry", self.address or "REGISTRY_URL", *options)
-        return _html(_CODE, code=_command_line("getmcp", "add", name, *options))
+        if is_built_in or entry.registry == _OFFICIAL_REGISTRY:
+            return ["add", _full_name(entry)]
+        registry = self.address if self.is_served else f"{self.address}/{_RECORDS_FILE}"
+        return ["add", entry.registry_name or f"{self.namespace}/{entry.id}", "--registry", registry]
+
+    def command(self, line: str) -> _Html:
+        return _html('<div class="command">{code}</div>', code=_html(_CODE, code=line))
+
+    def first_commands(self, words: Sequence[str], up: str) -> _Html:
+        """How to run getmcp with these words, for someone who does not have it yet."""
+        plain = self.command(_command_line("getmcp", *words))
+        if not self.source:
+            return _html(_NO_SCRIPT, plain=plain)
+        script = _command_line(f"{self.address}/{_SCRIPT_FILE}")
+        kept = "~/.local/bin/getmcp"
+        return _html(
+            _PIPES,
+            pipe=self.command(f"curl -fsSL {script} | python3 - {_command_line(*words)}"),
+            powershell=self.command(f"irm {script} | python - {_command_line(*words)}"),
+            keep=self.command(f"curl -fsSL --create-dirs -o {kept} {script} && chmod +x {kept}"),
+            plain=plain,
+            up=up,
+            digest=self.digest.split()[0].decode(),
+        )
+
+    def with_successor(self, entry: RegistryEntry, text: str) -> _Html:
+        """A deprecation, in which the command for another listed server, or a --via, is a link."""
+
+        def link(found: _Match) -> str:
+            if found["id"] in self.entries and found["id"] != entry.id:
+                return _html('<a href="{id}.html">{text}</a>', id=found["id"], text=found[0])
+            return _html(
+                '<a href="#{anchor}">{text}</a>',
+                anchor=f"via-{found['via']}" if found["via"] else "main",
+                text=found[0],
+            )
+
+        mentions = _regex(r"getmcp add (?P<id>[a-z0-9-]+)|--via (?P<via>[\w-]+)").finditer(text)
+        return _Html(_rewritten(text, mentions, lambda piece: _html("{text}", text=piece), link))
 
     def server_page(self, entry: RegistryEntry) -> _Html:
         default, *others = _alternatives(entry)
-        notices = []
+        notices: list[str] = []
         if default.deprecated:
-            notices.append(f"Deprecated. {default.deprecated}")
+            notices.append(self.with_successor(entry, f"Deprecated. {default.deprecated}"))
         if default.unavailable:
             notices.append(f"Not installable: {default.unavailable}.")
         install, support = self.install_section(entry) if default.config else ("", "")
@@ -14809,7 +15128,7 @@ class _Site:
             notices=_html_each(_NOTICE, notices),
             install=install,
             alternatives=self.alternatives_section(entry, others),
-            facts=self.facts(default),
+            facts=_section("About", self.facts(default)),
             support=support,
         )
 
@@ -14827,66 +15146,93 @@ class _Site:
         return _definitions(facts)
 
     def alternatives_section(self, entry: RegistryEntry, others: list[_Alternative]) -> list[_Html]:
-        if not others:
-            return []
-        parts = [_Html("<h2>Other ways to run it</h2>")]
+        parts = []
         for other in others:
-            command = self.command(entry, "--via", other.via) if other.config else ""
-            note = other.unavailable or other.deprecated or other.setup
-            parts.append(_html(_ALTERNATIVE, via=other.via, command=command, note=note))
-        return parts
+            command = by_hand = ""
+            if other.config:
+                chosen = _chosen_alternative(entry, other.via, self.host.platform)
+                panels, _ = self.panels(chosen, marker="data-other-app")
+                command = self.command(_command_line("getmcp", *self.add_words(entry), "--via", other.via))
+                by_hand = _html(_BY_HAND_PANELS, needs=self.needs_section(chosen), panels=panels)
+            notes = _html_each(
+                _NOTE, [other.unavailable, other.deprecated and self.with_successor(entry, other.deprecated)]
+            )
+            parts.append(_html(_ALTERNATIVE, via=other.via, command=command, notes=notes, by_hand=by_hand))
+        return [_Html("<h2>Other ways to run it</h2>"), *parts] if parts else []
 
-    def panel(self, app: _App, alternative: _Alternative, server: Server, preview: _Preview) -> _Html:
-        """One app's snippet, files and install link."""
-        code = _html(_CODE, code=preview.snippet) if preview.snippet else ""
-        link = ""
-        if app.link and code:
-            url = _install_link(app, alternative.entry.id, server.transport, preview.entry)
-            link = _html('<a class="button" href="{url}">Add to {name}</a>', url=url, name=app.name)
-        notes = _html_each(_NOTE, preview.notes)
-        if any(f"<{item.name}>" in preview.snippet for item in alternative.inputs):
-            notes += _html_each(_NOTE, ["Replace each <NAME> with your value."])
-        return _html(_PANEL, id=app.id, name=app.name, paths=self.paths[app.id], code=code, notes=notes, link=link)
+    def panel_notes(self, app: _App, alternative: _Alternative, preview: _Preview) -> Iterator[str]:
+        yield from preview.notes
+        if not preview.snippet:
+            return
+        if app.file.needs_header:
+            yield f"If the file exists, leave out these first keys: {', '.join(app.file.header)}."
+        for item in alternative.inputs:
+            if f"<{item.name}>" in preview.snippet:
+                yield f"Replace <{item.name}> with your value. {item.description}".strip()
+        if alternative.auth == "oauth":
+            how = app.launch.login.format(name=alternative.entry.id) or "follow its prompt when it first connects"
+            yield f"It needs no key. To sign in from {app.name}, {how}"
 
-    def needs_section(self, alternative: _Alternative) -> str:
-        if not alternative.inputs and not alternative.setup:
-            return ""
-        summaries = {_html("<code>{name}</code>", name=item.name): _input_summary(item) for item in alternative.inputs}
-        return _html(_NEEDS, setup=alternative.setup, rows=_definitions(summaries))
-
-    def install_section(self, entry: RegistryEntry) -> tuple[_Html, _Html]:
-        """How to install it, and which apps can run it."""
-        default = _chosen_alternative(entry, "", self.host.platform)
-        server = _with_placeholders(default)
+    def panels(self, alternative: _Alternative, marker: str) -> tuple[list[_Html], dict[str, list[str]]]:
+        """Each app's snippet, files and install link; and the apps' names by how they can run it."""
+        server = _with_placeholders(alternative)
         panels = []
         groups: dict[str, list[str]] = {label: [] for label in _SUPPORT.values()}
         for app in self.apps:
-            preview = _preview(self.host, app, default, server)
-            panels.append(self.panel(app, default, server, preview))
+            preview = _preview(self.host, app, alternative, server)
             groups[_SUPPORT[preview.support]].append(app.name)
-        needs = self.needs_section(default)
+            parts: _Object = {"how": "", "code": "", "link": ""}
+            if preview.snippet:
+                parts.update(how=_html(_HOW, paths=self.paths[app.id]), code=_html(_CODE, code=preview.snippet))
+            if url := _one_click_link(app, alternative, server, preview.entry):
+                parts["link"] = _html('<a class="button" href="{url}">Add to {name}</a>', url=url, name=app.name)
+            notes = _html_each(_NOTE, self.panel_notes(app, alternative, preview))
+            panels.append(_html(_PANEL, marker=marker, id=app.id, name=app.name, notes=notes, **parts))
+        return panels, groups
+
+    def needs_section(self, alternative: _Alternative) -> str:
+        summaries = {}
+        for item in alternative.inputs:
+            summary = _input_summary(item)
+            is_left_out = not item.required and not item.default
+            if is_left_out and (where := _where_it_goes(alternative.template().config, item)):
+                summary += f". To use it by hand, {where}."
+            summaries[_html("<code>{name}</code>", name=item.name)] = summary
+        return _section("What it needs", _definitions(summaries), alternative.setup)
+
+    def install_section(self, entry: RegistryEntry) -> tuple[_Html, str]:
+        """How to install it, and which apps can run it."""
+        default = _chosen_alternative(entry, "", self.host.platform)
+        panels, groups = self.panels(default, marker="data-app")
         options = [_html('<option value="{id}">{name}</option>', id=app.id, name=app.name) for app in self.apps]
-        install = _html(_INSTALL, command=self.command(entry), inputs=needs, options=options, panels=panels)
-        support = _definitions({label: ", ".join(names) for label, names in groups.items()})
-        return install, _html("<h2>Runs in</h2><dl>{rows}</dl>", rows=support)
+        command = self.first_commands(self.add_words(entry), up="../")
+        install = _html(_INSTALL, command=command, inputs=self.needs_section(default), options=options, panels=panels)
+        return install, _section("Runs in", _definitions({label: ", ".join(names) for label, names in groups.items()}))
 
 
 # == Web ===============================================================================================================
 
 _JSON_TYPE = "application/json"
-_CONTENT_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+_CONTENT_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".json": _JSON_TYPE}
 _ALWAYS_SENT = {"X-Content-Type-Options": "nosniff", "Vary": "Origin", "Allow": "GET, HEAD, OPTIONS"}
+_SIGNATURES = {".html": "<!-- %s -->\n", ".json": ', "comment": "%s"}\n'}  # the last closes the object
 _CROSS_ORIGIN = {
     "Access-Control-Allow-Methods": "GET, OPTIONS",
     "Access-Control-Allow-Headers": "Authorization, Content-Type",
 }
 
 
-def _site_for(job: _Job, sources: Sequence[str], namespace: str) -> _Site:
+def _site_for(job: _Job, sources: Sequence[str], namespace: str, base_url: str) -> _Site:
     """The catalog and the job's registries; or with `sources`, a team's own servers alone."""
     if not _regex(r"[a-zA-Z0-9.-]+").fullmatch(namespace):
         raise _UsageError("--namespace takes letters, digits, dots and hyphens, like com.example")
     site = _Site(job.host, job.apps, namespace, is_private=bool(sources))
+    if base_url:
+        if not _regex(r"(?a)https?://[\w.:\[\]-]+[\w./~%+-]*").fullmatch(base_url):
+            raise _UsageError("--base-url takes the site's address, like https://example.com/mcp")
+        site.address = base_url.rstrip("/")
+    if not site.source:
+        job.warn("this getmcp runs from a pipe, so it has no source for the site to hand out. Run it from a file.")
     if sources:
         site.add(_team_entries(job, sources))
         return site
@@ -14903,18 +15249,33 @@ def _signed(name: str, content: bytes) -> bytes:
 
     checksum = zlib.crc32(name.encode(errors="replace") + content)
     mark = f"written by getmcp {checksum:08x}"
-    line = f"<!-- {mark} -->\n" if name.endswith(".html") else f"/* {mark} */\n"
-    return content + line.encode()
+    return content + _SIGNATURES.get(os.path.splitext(name)[1], "/* %s */\n").replace("%s", mark).encode()
+
+
+def _site_file(folder: str, name: str) -> bytes:
+    path = os.path.join(folder, name)
+    if not os.path.isfile(path) or os.path.islink(path):
+        return b""
+    with _about(path):
+        raw, _ = _read_file(path)
+    return raw
 
 
 def _is_signed(folder: str, name: str) -> bool:
-    path = os.path.join(folder, name)
-    if not os.path.isfile(path) or os.path.islink(path):
-        return False
-    with _about(path):
-        raw, _ = _read_file(path)
+    """The script stays byte for byte, so its digest stands for its signature."""
+    if name in (_SCRIPT_FILE, _DIGEST_FILE):
+        script = _site_file(folder, _SCRIPT_FILE)
+        is_this_script = name == _SCRIPT_FILE and script == _own_source()
+        return is_this_script or _site_file(folder, _DIGEST_FILE) == _digest_line(script)
+    raw = _site_file(folder, name)
     last_line = raw.rfind(b"\n", 0, -1) + 1
     return raw == _signed(name, raw[:last_line])
+
+
+def _as_written(name: str, content: bytes) -> bytes:
+    if name in (_SCRIPT_FILE, _DIGEST_FILE):
+        return content
+    return _signed(name, content.removesuffix(b"}") + b"\n" if name == _RECORDS_FILE else content)
 
 
 def _write_site(site: _Site, folder: str, progress: Callable[[str], None]) -> None:
@@ -14925,7 +15286,7 @@ def _write_site(site: _Site, folder: str, progress: Callable[[str], None]) -> No
             raise GetmcpError(f"{path} was not written by getmcp, or was edited", "Choose another folder.")
     for number, name in enumerate(names):
         progress(f"Wrote {number} of {len(names)} files")
-        content = _signed(name, site.file(name) or b"")
+        content = _as_written(name, site.file(name) or b"")
         _write_own_file(os.path.join(folder, name), content, is_private=False)
     present = {"servers/" + os.path.basename(path) for path in _files_in(os.path.join(folder, "servers"))}
     for stale in present.difference(names):
@@ -14939,13 +15300,28 @@ class _Service:
     def __init__(self, site: _Site, hosts: Sequence[str], readers: Sequence[str]) -> None:
         """A private site answers only to `hosts`, and only pages of `readers` may read it (CORS). "*" is any."""
         self.site = site
+        site.is_served = True
         self.hosts = [name.lower() for name in hosts] if site.is_private else ["*"]
         self.readers = readers if site.is_private else ["*"]
 
-    def answer(self, method: str, target: str, host: str) -> tuple[int, bytes, str]:
+    def site_for(self, asked: Any) -> _Site:
+        """The site at the address by which this visitor came, unless it was given one."""
+        import copy
+
+        host = asked.get("Host", "")
+        if self.site.address != _SOMEWHERE or not _regex(r"(?a)(?:[\w.-]+|\[[0-9a-fA-F:]+\])(?::[0-9]+)?").fullmatch(
+            host
+        ):
+            return self.site
+        site = copy.copy(self.site)
+        site.address = f"{'https' if asked.get('X-Forwarded-Proto') == 'https' else 'http'}://{host}"
+        return site
+
+    def answer(self, method: str, target: str, asked: Any) -> tuple[int, bytes, str]:
         """(status, body, content type)."""
         from urllib.parse import parse_qsl
 
+        host = asked.get("Host", "")
         name = _regex(r":[0-9]+$").sub("", host).strip("[]").lower()
         if "*" not in self.hosts and name not in self.hosts and not _is_loopback(name):
             raise _Refused("This host name is not allowed; see --allow-host", status=403)
@@ -14955,8 +15331,10 @@ class _Service:
             raise _Refused("This registry is read-only", status=405)
         path, _, query = target.partition("?")
         file = path[1:] or "index.html"
-        if content := self.site.file(file):
-            return 200, content, _CONTENT_TYPES[os.path.splitext(file)[1]]
+        if content := self.site_for(asked).file(file):
+            return 200, content, _CONTENT_TYPES.get(os.path.splitext(file)[1], "text/plain")
+        if not _regex(r"/v[0-9]").match(path):  # a person's address, and not a program's
+            return 404, self.site.missing_page(), _CONTENT_TYPES[".html"]
         document = _api(self.site.records, path.rstrip("/"), dict(parse_qsl(query)))
         return 200, json.dumps(document).encode(), _JSON_TYPE
 
@@ -14971,7 +15349,7 @@ class _Service:
     def reply(self, method: str, target: str, asked: Any) -> tuple[int, dict[str, str], bytes]:
         """(status, headers, body), given a request's headers."""
         try:
-            status, body, kind = self.answer(method, target, asked.get("Host", ""))
+            status, body, kind = self.answer(method, target, asked)
         except _Refused as error:
             status, body, kind = self.refusal(error)
         headers = {"Content-Type": kind + "; charset=utf-8", "Content-Length": str(len(body)), **_ALWAYS_SENT}
@@ -16339,8 +16717,8 @@ def _list_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
     if args.installed:
         return _list_installed_command(terminal, job, search)
     category = args.category.lower()
-    entries = _known_entries(job, search, online=args.online)
-    entries = [entry for entry in entries if not category or category in entry.categories]
+    found = _known_entries(job, search, online=args.online)
+    entries = [entry for entry in found if not category or category in entry.categories]
     if args.json:
         terminal.emit({"servers": [entry.to_dict() for entry in entries]})
     rows = [_entry_row(entry) for entry in entries]
@@ -16348,7 +16726,8 @@ def _list_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
         terminal.print_result(_fit(line, terminal.width), "bold", len(name))
     if not entries:
         categories = f" Categories: {', '.join(get_categories())}." if category else ""
-        terminal.print_message("No server matches." + categories)
+        without = f" Without --category, {len(found)} would." if category and search and found else ""
+        terminal.print_note(f"No server matches.{without}{categories}")
     has_api = any(registry.is_api for registry in job.registries)
     is_dead_end = not entries and not category
     if not args.online and (has_api or is_dead_end):
@@ -16525,7 +16904,7 @@ def _outdated_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
 
 
 def _web_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
-    site = _site_for(job, args.source, args.namespace)
+    site = _site_for(job, args.source, args.namespace, args.base_url)
     count = _count(len(site.entries), "server")
     if args.out:
         folder = _absolute(job.host, args.out)
@@ -16536,9 +16915,9 @@ def _web_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
     service = _Service(site, [args.host, *args.allow_host], args.allow_origin)
     with _web_server(service, args.host, args.port) as server:
         hostname = f"[{args.host}]" if ":" in args.host else args.host
-        site.address = f"http://{hostname}:{server.server_address[1]}"
-        terminal.emit({"url": site.address, "servers": len(site.entries)})
-        terminal.print_result(f"Serving {count} at {site.address} (Ctrl-C stops it)")
+        url = f"http://{hostname}:{server.server_address[1]}"
+        terminal.emit({"url": url, "servers": len(site.entries)})
+        terminal.print_result(f"Serving {count} at {url} (Ctrl-C stops it)")
         server.serve_forever()
     return 0
 
@@ -16606,6 +16985,7 @@ _OPTIONS = {
     "fix": _flag("--fix", "make every repair that has one right answer"),
     "choose": _flag("--choose", "tick the tools to offer, and write that filter"),
     "out": _one("--out", "DIR", "write a static site there"),
+    "base_url": _one("--base-url", "URL", "the site's public address; by default, the one that a visitor came by", ""),
     "port": _one("--port", "N", "%(default)s by default; 0 picks a free one", 8750, type=int),
     "host": _one("--host", "ADDRESS", "%(default)s by default", "127.0.0.1"),
     "namespace": _one("--namespace", "NAME", "of the servers in the API; %(default)s by default", "local.getmcp"),
@@ -16723,7 +17103,7 @@ _COMMANDS = {
     ),
     "web": _Command(
         _web_command, "serve the directory and a registry API",
-        options="out port host source registry namespace allow_host allow_origin",
+        options="out base_url port host source registry namespace allow_host allow_origin",
         examples=("", "--out site", f"--from {_MANIFEST}"),
     ),
 }
@@ -17044,36 +17424,36 @@ def _run_as_script() -> None:
 # A copy of registry.json, one server a line. tests/embed_registry.py writes it.
 
 _CATALOG = r"""
-{"id":"apify","name":"Apify","description":"Run Apify's scrapers and automations, and read their results.","author":"Apify","repository":"https://github.com/apify/apify-mcp-server","categories":["web-scraping","automation"],"via":"remote","config":{"url":"https://mcp.apify.com","transport":"http","headers":{"Authorization":"Bearer ${APIFY_TOKEN}"}},"auth":"token","requiredEnvVars":["APIFY_TOKEN"],"inputs":[{"name":"APIFY_TOKEN","description":"An Apify API token","secret":true,"required":true}]}
+{"id":"apify","name":"Apify","description":"Run Apify's scrapers and automations, and read their results.","author":"Apify","repository":"https://github.com/apify/apify-mcp-server","categories":["web-scraping","automation"],"via":"remote","config":{"url":"https://mcp.apify.com","transport":"http","headers":{"Authorization":"Bearer ${APIFY_TOKEN}"}},"auth":"token","requiredEnvVars":["APIFY_TOKEN"],"inputs":[{"name":"APIFY_TOKEN","description":"An Apify API token, from the settings of Apify Console","secret":true,"required":true}]}
 {"id":"asana","name":"Asana","description":"Find and update tasks and projects in Asana.","author":"Asana","categories":["project-management"],"via":"remote","config":{"url":"https://mcp.asana.com/v2/mcp","transport":"http"},"auth":"oauth","setup":"It may need a client that is registered with Asana."}
 {"id":"astro-docs","name":"Astro Docs","description":"Search the Astro documentation.","author":"Astro","repository":"https://github.com/withastro/docs-mcp","categories":["documentation","web"],"via":"remote","config":{"url":"https://mcp.docs.astro.build/mcp","transport":"http"},"auth":"none"}
 {"id":"atlassian","name":"Atlassian","description":"Search and update Jira issues and Confluence pages.","author":"Atlassian","repository":"https://github.com/atlassian/atlassian-mcp-server","categories":["project-management","documents"],"via":"remote","config":{"url":"https://mcp.atlassian.com/v1/mcp/authv2","transport":"http"},"auth":"oauth","alternatives":{"token":{"config":{"url":"https://mcp.atlassian.com/v1/mcp","transport":"http","headers":{"Authorization":"${ATLASSIAN_AUTHORIZATION}"}},"auth":"token","requiredEnvVars":["ATLASSIAN_AUTHORIZATION"],"inputs":[{"name":"ATLASSIAN_AUTHORIZATION","description":"The whole Authorization header for your API token","secret":true,"required":true}]}}}
 {"id":"aws-docs","name":"AWS Documentation","description":"Search and read the AWS documentation from a local server.","author":"AWS","repository":"https://github.com/awslabs/mcp","categories":["documentation","cloud"],"via":"pypi","config":{"command":"uvx","args":["awslabs.aws-documentation-mcp-server@latest"],"env":{"FASTMCP_LOG_LEVEL":"ERROR"}},"package":"awslabs.aws-documentation-mcp-server","runtime":"python","version":"1.2.3","auth":"none"}
 {"id":"aws-knowledge","name":"AWS Knowledge","description":"Search AWS documentation and guidance, with no account.","author":"AWS","repository":"https://github.com/awslabs/mcp","categories":["documentation","cloud"],"via":"remote","config":{"url":"https://knowledge-mcp.global.api.aws","transport":"http"},"auth":"none"}
 {"id":"azure","name":"Azure","description":"Inspect and manage the resources in your Azure subscriptions.","author":"Microsoft","repository":"https://github.com/microsoft/mcp","categories":["cloud"],"via":"npm","config":{"command":"npx","args":["-y","@azure/mcp@latest","server","start"]},"package":"@azure/mcp","runtime":"node","version":"2.0.5","auth":"none","setup":"Run `az login` first. Needs Node.js 20 or newer."}
-{"id":"brave-search","name":"Brave Search","description":"Search the web, news, images and places with the Brave Search API.","author":"Brave","repository":"https://github.com/brave/brave-search-mcp-server","categories":["search","web"],"via":"npm","config":{"command":"npx","args":["-y","@brave/brave-search-mcp-server"],"env":{"BRAVE_API_KEY":"${BRAVE_API_KEY}"}},"package":"@brave/brave-search-mcp-server","runtime":"node","version":"2.1.4","auth":"token","requiredEnvVars":["BRAVE_API_KEY"],"inputs":[{"name":"BRAVE_API_KEY","description":"A Brave Search API key","secret":true,"required":true}],"alternatives":{"archived":{"config":{"command":"npx","args":["-y","@modelcontextprotocol/server-brave-search"],"env":{"BRAVE_API_KEY":"${BRAVE_API_KEY}"}},"package":"@modelcontextprotocol/server-brave-search","runtime":"node","version":"0.6.2","auth":"token","requiredEnvVars":["BRAVE_API_KEY"],"inputs":[{"name":"BRAVE_API_KEY","description":"A Brave Search API key","secret":true,"required":true}],"deprecated":"The package is archived and gets no security fixes. Its successor is Brave's own package: getmcp add brave-search"}}}
+{"id":"brave-search","name":"Brave Search","description":"Search the web, news, images and places with the Brave Search API.","author":"Brave","repository":"https://github.com/brave/brave-search-mcp-server","categories":["search","web"],"via":"npm","config":{"command":"npx","args":["-y","@brave/brave-search-mcp-server"],"env":{"BRAVE_API_KEY":"${BRAVE_API_KEY}"}},"package":"@brave/brave-search-mcp-server","runtime":"node","version":"2.1.4","auth":"token","requiredEnvVars":["BRAVE_API_KEY"],"inputs":[{"name":"BRAVE_API_KEY","description":"A Brave Search API key, from its API dashboard","secret":true,"required":true}],"alternatives":{"archived":{"config":{"command":"npx","args":["-y","@modelcontextprotocol/server-brave-search"],"env":{"BRAVE_API_KEY":"${BRAVE_API_KEY}"}},"package":"@modelcontextprotocol/server-brave-search","runtime":"node","version":"0.6.2","auth":"token","requiredEnvVars":["BRAVE_API_KEY"],"inputs":[{"name":"BRAVE_API_KEY","description":"A Brave Search API key, from its API dashboard","secret":true,"required":true}],"deprecated":"The package is archived and gets no security fixes. Its successor is Brave's own package: getmcp add brave-search"}}}
 {"id":"canva","name":"Canva","description":"Create, find and export designs in Canva.","author":"Canva","categories":["design"],"via":"remote","config":{"url":"https://mcp.canva.com/mcp","transport":"http"},"auth":"oauth"}
 {"id":"chrome-devtools","name":"Chrome DevTools","description":"Debug a live Chrome page: console, network and performance traces.","author":"Google","repository":"https://github.com/ChromeDevTools/chrome-devtools-mcp","categories":["browser","developer-tools"],"via":"npm","config":{"command":"npx","args":["-y","chrome-devtools-mcp@latest"]},"package":"chrome-devtools-mcp","runtime":"node","version":"1.13.0","auth":"none","setup":"Needs Chrome, and Node.js 20.19 or newer. It sends usage statistics unless given --no-usage-statistics."}
 {"id":"clickhouse","name":"ClickHouse","description":"Run analytical SQL against ClickHouse.","author":"ClickHouse","repository":"https://github.com/ClickHouse/mcp-clickhouse","categories":["database","analytics"],"via":"pypi","config":{"command":"uv","args":["run","--with","mcp-clickhouse","--python","3.12","mcp-clickhouse"],"env":{"CLICKHOUSE_HOST":"${CLICKHOUSE_HOST}","CLICKHOUSE_USER":"${CLICKHOUSE_USER}","CLICKHOUSE_PASSWORD":"${CLICKHOUSE_PASSWORD}"}},"package":"mcp-clickhouse","runtime":"python","version":"0.7.0","auth":"token","requiredEnvVars":["CLICKHOUSE_HOST","CLICKHOUSE_USER","CLICKHOUSE_PASSWORD"],"inputs":[{"name":"CLICKHOUSE_HOST","description":"The server's host name","required":true},{"name":"CLICKHOUSE_USER","description":"The user name","required":true},{"name":"CLICKHOUSE_PASSWORD","description":"That user's password","secret":true,"required":true}]}
 {"id":"cloudflare","name":"Cloudflare","description":"Manage your Cloudflare account through its API.","author":"Cloudflare","repository":"https://github.com/cloudflare/mcp","categories":["cloud"],"via":"remote","config":{"url":"https://mcp.cloudflare.com/mcp","transport":"http"},"auth":"oauth"}
 {"id":"cloudflare-docs","name":"Cloudflare Docs","description":"Search Cloudflare's developer documentation.","author":"Cloudflare","repository":"https://github.com/cloudflare/mcp-server-cloudflare","categories":["documentation"],"via":"remote","config":{"url":"https://docs.mcp.cloudflare.com/mcp","transport":"http"},"auth":"none"}
-{"id":"context7","name":"Context7","description":"Look up current documentation and code samples for programming libraries.","author":"Upstash","repository":"https://github.com/upstash/context7","categories":["documentation","search","developer-tools"],"via":"remote","config":{"url":"https://mcp.context7.com/mcp","transport":"http","headers":{"Authorization":"Bearer ${CONTEXT7_API_KEY}"}},"auth":"none","inputs":[{"name":"CONTEXT7_API_KEY","description":"A Context7 API key","secret":true}],"alternatives":{"oauth":{"config":{"url":"https://mcp.context7.com/mcp/oauth","transport":"http"},"auth":"oauth"},"npm":{"config":{"command":"npx","args":["-y","@upstash/context7-mcp"]},"package":"@upstash/context7-mcp","runtime":"node","version":"4.7.1","auth":"none","setup":"Needs Node.js 20.18.1 or newer."}}}
+{"id":"context7","name":"Context7","description":"Look up current documentation and code samples for programming libraries.","author":"Upstash","repository":"https://github.com/upstash/context7","categories":["documentation","search","developer-tools"],"via":"remote","config":{"url":"https://mcp.context7.com/mcp","transport":"http","headers":{"Authorization":"Bearer ${CONTEXT7_API_KEY}"}},"auth":"none","inputs":[{"name":"CONTEXT7_API_KEY","description":"A Context7 API key, from its dashboard","secret":true}],"alternatives":{"oauth":{"config":{"url":"https://mcp.context7.com/mcp/oauth","transport":"http"},"auth":"oauth"},"npm":{"config":{"command":"npx","args":["-y","@upstash/context7-mcp"]},"package":"@upstash/context7-mcp","runtime":"node","version":"4.7.1","auth":"none","setup":"Needs Node.js 20.18.1 or newer."}}}
 {"id":"dbhub","name":"DBHub","description":"Query PostgreSQL, MySQL, MariaDB, SQL Server or SQLite.","author":"Bytebase","repository":"https://github.com/bytebase/dbhub","categories":["database","sql"],"via":"npm","config":{"command":"npx","args":["-y","@bytebase/dbhub@latest"],"env":{"DSN":"${DSN}"}},"package":"@bytebase/dbhub","runtime":"node","version":"2.1.0","auth":"token","requiredEnvVars":["DSN"],"inputs":[{"name":"DSN","description":"The database's URL","secret":true,"required":true}],"setup":"Needs Node.js 22.5 or newer. It can write to the database unless its own TOML file says otherwise."}
 {"id":"deepwiki","name":"DeepWiki","description":"Ask questions about any public GitHub repository.","author":"Cognition","categories":["documentation"],"via":"remote","config":{"url":"https://mcp.deepwiki.com/mcp","transport":"http"},"auth":"none"}
 {"id":"docker-docs","name":"Docker Docs","description":"Search the Docker documentation.","author":"Docker","categories":["documentation"],"via":"remote","config":{"url":"https://mcp-docs.docker.com/mcp","transport":"http"},"auth":"none"}
 {"id":"everything","name":"Everything","description":"A demonstration server that uses every MCP feature, for testing apps.","author":"MCP project","repository":"https://github.com/modelcontextprotocol/servers","categories":["testing"],"via":"npm","config":{"command":"npx","args":["-y","@modelcontextprotocol/server-everything"]},"package":"@modelcontextprotocol/server-everything","runtime":"node","version":"2026.8.31","auth":"none"}
-{"id":"exa","name":"Exa","description":"Search the web and code with Exa.","author":"Exa","repository":"https://github.com/exa-labs/exa-mcp-server","categories":["search","web"],"via":"remote","config":{"url":"https://mcp.exa.ai/mcp","transport":"http","headers":{"Authorization":"Bearer ${EXA_API_KEY}"}},"auth":"none","inputs":[{"name":"EXA_API_KEY","description":"An Exa API key; without one, use is rate-limited","secret":true}]}
+{"id":"exa","name":"Exa","description":"Search the web and code with Exa.","author":"Exa","repository":"https://github.com/exa-labs/exa-mcp-server","categories":["search","web"],"via":"remote","config":{"url":"https://mcp.exa.ai/mcp","transport":"http","headers":{"Authorization":"Bearer ${EXA_API_KEY}"}},"auth":"none","inputs":[{"name":"EXA_API_KEY","description":"An Exa API key, from its dashboard; without one, use is rate-limited","secret":true}]}
 {"id":"fetch","name":"Fetch","description":"Download a web page and hand it to the model as Markdown.","author":"MCP project","repository":"https://github.com/modelcontextprotocol/servers","categories":["web","utilities"],"via":"pypi","config":{"command":"uvx","args":["mcp-server-fetch"]},"package":"mcp-server-fetch","runtime":"python","version":"2026.10.24","auth":"none"}
 {"id":"figma","name":"Figma","description":"Bring Figma designs, components and variables into your code.","author":"Figma","repository":"https://github.com/figma/mcp-server-guide","categories":["design"],"via":"remote","config":{"url":"https://mcp.figma.com/mcp","transport":"http"},"auth":"oauth","nativeOnly":true,"setup":"Signing in works only in apps that Figma has approved."}
 {"id":"filesystem","name":"Filesystem","description":"Read, write and search files in the folders that you allow.","author":"MCP project","repository":"https://github.com/modelcontextprotocol/servers","categories":["filesystem","utilities"],"via":"npm","config":{"command":"npx","args":["-y","@modelcontextprotocol/server-filesystem","${FOLDER}"]},"package":"@modelcontextprotocol/server-filesystem","runtime":"node","version":"2026.8.31","auth":"none","inputs":[{"name":"FOLDER","description":"A folder that the server may use","required":true,"repeated":true,"format":"path"}]}
 {"id":"firebase","name":"Firebase","description":"Manage Firebase projects, their users and their data.","author":"Google","repository":"https://github.com/firebase/firebase-tools","categories":["cloud","database"],"via":"npm","config":{"command":"npx","args":["-y","firebase-tools@latest","mcp"]},"package":"firebase-tools","runtime":"node","version":"15.38.1","auth":"none","setup":"Needs Node.js 20 or newer."}
-{"id":"firecrawl","name":"Firecrawl","description":"Scrape, crawl and search sites into text that a model can use.","author":"Firecrawl","repository":"https://github.com/firecrawl/firecrawl-mcp-server","categories":["web-scraping","search"],"via":"npm","config":{"command":"npx","args":["-y","firecrawl-mcp"],"env":{"FIRECRAWL_API_KEY":"${FIRECRAWL_API_KEY}"}},"package":"firecrawl-mcp","runtime":"node","version":"3.26.0","auth":"token","requiredEnvVars":["FIRECRAWL_API_KEY"],"inputs":[{"name":"FIRECRAWL_API_KEY","description":"A Firecrawl API key","secret":true,"required":true}],"setup":"Needs Node.js 22 or newer.","alternatives":{"remote":{"config":{"url":"https://mcp.firecrawl.dev/v2/mcp","transport":"http"},"auth":"none","setup":"Without a key, use is limited."}}}
+{"id":"firecrawl","name":"Firecrawl","description":"Scrape, crawl and search sites into text that a model can use.","author":"Firecrawl","repository":"https://github.com/firecrawl/firecrawl-mcp-server","categories":["web-scraping","search"],"via":"npm","config":{"command":"npx","args":["-y","firecrawl-mcp"],"env":{"FIRECRAWL_API_KEY":"${FIRECRAWL_API_KEY}"}},"package":"firecrawl-mcp","runtime":"node","version":"3.26.0","auth":"token","requiredEnvVars":["FIRECRAWL_API_KEY"],"inputs":[{"name":"FIRECRAWL_API_KEY","description":"A Firecrawl API key, from its dashboard","secret":true,"required":true}],"setup":"Needs Node.js 22 or newer.","alternatives":{"remote":{"config":{"url":"https://mcp.firecrawl.dev/v2/mcp","transport":"http"},"auth":"none","setup":"Without a key, use is limited."}}}
 {"id":"git","name":"Git","description":"Read history, compare and commit in a local Git repository.","author":"MCP project","repository":"https://github.com/modelcontextprotocol/servers","categories":["git","version-control"],"via":"pypi","config":{"command":"uvx","args":["mcp-server-git","--repository","${GIT_REPOSITORY}"]},"package":"mcp-server-git","runtime":"python","version":"2026.10.19","auth":"none","inputs":[{"name":"GIT_REPOSITORY","description":"The repository to work in","format":"path","flag":"--repository"}]}
 {"id":"github","name":"GitHub","description":"Work with repositories, issues, pull requests and workflow runs on GitHub.","author":"GitHub","repository":"https://github.com/github/github-mcp-server","categories":["developer-tools","git","version-control"],"via":"remote","config":{"url":"https://api.githubcopilot.com/mcp/","transport":"http","headers":{"Authorization":"Bearer ${GITHUB_PERSONAL_ACCESS_TOKEN}"}},"auth":"token","requiredEnvVars":["GITHUB_PERSONAL_ACCESS_TOKEN"],"inputs":[{"name":"GITHUB_PERSONAL_ACCESS_TOKEN","description":"A personal access token, from GitHub's Settings > Developer settings","secret":true,"required":true}],"alternatives":{"docker":{"config":{"command":"docker","args":["run","-i","--rm","-e","GITHUB_PERSONAL_ACCESS_TOKEN","ghcr.io/github/github-mcp-server"],"env":{"GITHUB_PERSONAL_ACCESS_TOKEN":"${GITHUB_PERSONAL_ACCESS_TOKEN}"}},"package":"ghcr.io/github/github-mcp-server","runtime":"docker","auth":"token","requiredEnvVars":["GITHUB_PERSONAL_ACCESS_TOKEN"],"inputs":[{"name":"GITHUB_PERSONAL_ACCESS_TOKEN","description":"A personal access token, from GitHub's Settings > Developer settings","secret":true,"required":true}]},"npm":{"config":{"command":"npx","args":["-y","@modelcontextprotocol/server-github"],"env":{"GITHUB_PERSONAL_ACCESS_TOKEN":"${GITHUB_PERSONAL_ACCESS_TOKEN}"}},"package":"@modelcontextprotocol/server-github","runtime":"node","version":"2025.4.8","auth":"token","requiredEnvVars":["GITHUB_PERSONAL_ACCESS_TOKEN"],"inputs":[{"name":"GITHUB_PERSONAL_ACCESS_TOKEN","description":"A personal access token, from GitHub's Settings > Developer settings","secret":true,"required":true}],"deprecated":"The package is archived and gets no security fixes. Its successor is GitHub's own server: getmcp add github"}}}
 {"id":"gitlab","name":"GitLab","description":"Work with issues, merge requests and pipelines on GitLab.com.","author":"GitLab","repository":"https://gitlab.com/gitlab-org/gitlab","categories":["git","developer-tools"],"via":"remote","config":{"url":"https://gitlab.com/api/v4/mcp","transport":"http"},"auth":"oauth"}
-{"id":"google-maps","name":"Google Maps","description":"Ground answers in places and routes with Google's Maps Grounding Lite.","author":"Google","repository":"https://github.com/google/mcp","categories":["maps","location","utilities"],"via":"remote","config":{"url":"https://mapstools.googleapis.com/mcp","transport":"http","headers":{"X-Goog-Api-Key":"${GOOGLE_MAPS_API_KEY}"}},"auth":"token","requiredEnvVars":["GOOGLE_MAPS_API_KEY"],"inputs":[{"name":"GOOGLE_MAPS_API_KEY","description":"A Google Maps Platform API key","secret":true,"required":true}],"setup":"Enable the service mapstools.googleapis.com in your Google Cloud project.","alternatives":{"npm":{"config":{"command":"npx","args":["-y","@modelcontextprotocol/server-google-maps"],"env":{"GOOGLE_MAPS_API_KEY":"${GOOGLE_MAPS_API_KEY}"}},"package":"@modelcontextprotocol/server-google-maps","runtime":"node","version":"0.6.2","auth":"token","requiredEnvVars":["GOOGLE_MAPS_API_KEY"],"inputs":[{"name":"GOOGLE_MAPS_API_KEY","description":"A Google Maps Platform API key","secret":true,"required":true}],"deprecated":"The package is archived and gets no security fixes. Its successor, with other tools, is Google's own server: getmcp add google-maps"}}}
-{"id":"grafana","name":"Grafana","description":"Query dashboards, data sources and alerts in Grafana.","author":"Grafana Labs","repository":"https://github.com/grafana/mcp-grafana","categories":["monitoring"],"via":"pypi","config":{"command":"uvx","args":["mcp-grafana"],"env":{"GRAFANA_URL":"${GRAFANA_URL}","GRAFANA_SERVICE_ACCOUNT_TOKEN":"${GRAFANA_SERVICE_ACCOUNT_TOKEN}"}},"package":"mcp-grafana","runtime":"python","version":"2.1.1","auth":"token","requiredEnvVars":["GRAFANA_URL","GRAFANA_SERVICE_ACCOUNT_TOKEN"],"inputs":[{"name":"GRAFANA_URL","description":"Your Grafana's address","required":true},{"name":"GRAFANA_SERVICE_ACCOUNT_TOKEN","description":"A service account's token","secret":true,"required":true}]}
-{"id":"hugging-face","name":"Hugging Face","description":"Search models, data sets, papers and Spaces on Hugging Face.","author":"Hugging Face","categories":["ai","search"],"via":"remote","config":{"url":"https://huggingface.co/mcp","transport":"http","headers":{"Authorization":"Bearer ${HF_TOKEN}"}},"auth":"none","inputs":[{"name":"HF_TOKEN","description":"A Hugging Face access token","secret":true}],"alternatives":{"oauth":{"config":{"url":"https://huggingface.co/mcp?login","transport":"http"},"auth":"oauth"}}}
+{"id":"google-maps","name":"Google Maps","description":"Ground answers in places and routes with Google's Maps Grounding Lite.","author":"Google","repository":"https://github.com/google/mcp","categories":["maps","location","utilities"],"via":"remote","config":{"url":"https://mapstools.googleapis.com/mcp","transport":"http","headers":{"X-Goog-Api-Key":"${GOOGLE_MAPS_API_KEY}"}},"auth":"token","requiredEnvVars":["GOOGLE_MAPS_API_KEY"],"inputs":[{"name":"GOOGLE_MAPS_API_KEY","description":"A Google Maps Platform API key, from Credentials in the Google Cloud console","secret":true,"required":true}],"setup":"Enable the service mapstools.googleapis.com in your Google Cloud project.","alternatives":{"npm":{"config":{"command":"npx","args":["-y","@modelcontextprotocol/server-google-maps"],"env":{"GOOGLE_MAPS_API_KEY":"${GOOGLE_MAPS_API_KEY}"}},"package":"@modelcontextprotocol/server-google-maps","runtime":"node","version":"0.6.2","auth":"token","requiredEnvVars":["GOOGLE_MAPS_API_KEY"],"inputs":[{"name":"GOOGLE_MAPS_API_KEY","description":"A Google Maps Platform API key, from Credentials in the Google Cloud console","secret":true,"required":true}],"deprecated":"The package is archived and gets no security fixes. Its successor, with other tools, is Google's own server: getmcp add google-maps"}}}
+{"id":"grafana","name":"Grafana","description":"Query dashboards, data sources and alerts in Grafana.","author":"Grafana Labs","repository":"https://github.com/grafana/mcp-grafana","categories":["monitoring"],"via":"pypi","config":{"command":"uvx","args":["mcp-grafana"],"env":{"GRAFANA_URL":"${GRAFANA_URL}","GRAFANA_SERVICE_ACCOUNT_TOKEN":"${GRAFANA_SERVICE_ACCOUNT_TOKEN}"}},"package":"mcp-grafana","runtime":"python","version":"2.1.1","auth":"token","requiredEnvVars":["GRAFANA_URL","GRAFANA_SERVICE_ACCOUNT_TOKEN"],"inputs":[{"name":"GRAFANA_URL","description":"Your Grafana's address","required":true},{"name":"GRAFANA_SERVICE_ACCOUNT_TOKEN","description":"A service account's token, from Grafana's Administration pages","secret":true,"required":true}]}
+{"id":"hugging-face","name":"Hugging Face","description":"Search models, data sets, papers and Spaces on Hugging Face.","author":"Hugging Face","categories":["ai","search"],"via":"remote","config":{"url":"https://huggingface.co/mcp","transport":"http","headers":{"Authorization":"Bearer ${HF_TOKEN}"}},"auth":"none","inputs":[{"name":"HF_TOKEN","description":"A Hugging Face access token, from your account's settings","secret":true}],"alternatives":{"oauth":{"config":{"url":"https://huggingface.co/mcp?login","transport":"http"},"auth":"oauth"}}}
 {"id":"linear","name":"Linear","description":"Find, create and update issues and projects in Linear.","author":"Linear","categories":["project-management"],"via":"remote","config":{"url":"https://mcp.linear.app/mcp","transport":"http"},"auth":"oauth"}
 {"id":"markitdown","name":"MarkItDown","description":"Convert PDFs, Office files and other documents to Markdown.","author":"Microsoft","repository":"https://github.com/microsoft/markitdown","categories":["documents","utilities"],"via":"pypi","config":{"command":"uvx","args":["markitdown-mcp"]},"package":"markitdown-mcp","runtime":"python","version":"0.0.1a8","auth":"none","setup":"This is a pre-release."}
 {"id":"memory","name":"Memory","description":"Keep facts between conversations in a local knowledge graph.","author":"MCP project","repository":"https://github.com/modelcontextprotocol/servers","categories":["memory","knowledge-graph"],"via":"npm","config":{"command":"npx","args":["-y","@modelcontextprotocol/server-memory"],"env":{"MEMORY_FILE_PATH":"${MEMORY_FILE_PATH}"}},"package":"@modelcontextprotocol/server-memory","runtime":"node","version":"2026.8.31","auth":"none","inputs":[{"name":"MEMORY_FILE_PATH","description":"The file that holds the graph; without it, the file lives in npx's cache","format":"path"}]}
@@ -17084,7 +17464,7 @@ _CATALOG = r"""
 {"id":"neon","name":"Neon","description":"Create, branch and query Postgres databases on Neon.","author":"Neon","repository":"https://github.com/neondatabase/mcp-server-neon","categories":["database","sql"],"via":"remote","config":{"url":"https://mcp.neon.tech/mcp","transport":"http"},"auth":"oauth","alternatives":{"token":{"config":{"url":"https://mcp.neon.tech/mcp","transport":"http","headers":{"Authorization":"Bearer ${NEON_API_KEY}"}},"auth":"token","requiredEnvVars":["NEON_API_KEY"],"inputs":[{"name":"NEON_API_KEY","description":"A Neon API key","secret":true,"required":true}]}}}
 {"id":"next-devtools","name":"Next.js DevTools","description":"See the errors, routes and logs of a running Next.js app.","author":"Vercel","repository":"https://github.com/vercel/next-devtools-mcp","categories":["developer-tools","web"],"via":"npm","config":{"command":"npx","args":["-y","next-devtools-mcp@latest"]},"package":"next-devtools-mcp","runtime":"node","version":"0.4.0","auth":"none","setup":"It works with a running dev server of Next.js 16 or newer."}
 {"id":"notion","name":"Notion","description":"Search, read and edit pages and databases in Notion.","author":"Notion","categories":["productivity","documents"],"via":"remote","config":{"url":"https://mcp.notion.com/mcp","transport":"http"},"auth":"oauth"}
-{"id":"perplexity","name":"Perplexity","description":"Get researched answers, with sources, from Perplexity.","author":"Perplexity","repository":"https://github.com/perplexityai/modelcontextprotocol","categories":["search","web"],"via":"npm","config":{"command":"npx","args":["-y","@perplexity-ai/mcp-server"],"env":{"PERPLEXITY_API_KEY":"${PERPLEXITY_API_KEY}"}},"package":"@perplexity-ai/mcp-server","runtime":"node","version":"1.2.1","auth":"token","requiredEnvVars":["PERPLEXITY_API_KEY"],"inputs":[{"name":"PERPLEXITY_API_KEY","description":"A Perplexity API key","secret":true,"required":true}],"alternatives":{"remote":{"config":{"url":"https://api.perplexity.ai/mcp","transport":"http","headers":{"Authorization":"Bearer ${PERPLEXITY_API_KEY}"}},"auth":"token","requiredEnvVars":["PERPLEXITY_API_KEY"],"inputs":[{"name":"PERPLEXITY_API_KEY","description":"A Perplexity API key","secret":true,"required":true}]}}}
+{"id":"perplexity","name":"Perplexity","description":"Get researched answers, with sources, from Perplexity.","author":"Perplexity","repository":"https://github.com/perplexityai/modelcontextprotocol","categories":["search","web"],"via":"npm","config":{"command":"npx","args":["-y","@perplexity-ai/mcp-server"],"env":{"PERPLEXITY_API_KEY":"${PERPLEXITY_API_KEY}"}},"package":"@perplexity-ai/mcp-server","runtime":"node","version":"1.2.1","auth":"token","requiredEnvVars":["PERPLEXITY_API_KEY"],"inputs":[{"name":"PERPLEXITY_API_KEY","description":"A Perplexity API key, from your account's API settings","secret":true,"required":true}],"alternatives":{"remote":{"config":{"url":"https://api.perplexity.ai/mcp","transport":"http","headers":{"Authorization":"Bearer ${PERPLEXITY_API_KEY}"}},"auth":"token","requiredEnvVars":["PERPLEXITY_API_KEY"],"inputs":[{"name":"PERPLEXITY_API_KEY","description":"A Perplexity API key, from your account's API settings","secret":true,"required":true}]}}}
 {"id":"playwright","name":"Playwright","description":"Automate and test web pages in a real browser.","author":"Microsoft","repository":"https://github.com/microsoft/playwright-mcp","categories":["browser","automation","testing"],"via":"npm","config":{"command":"npx","args":["-y","@playwright/mcp@latest"]},"package":"@playwright/mcp","runtime":"node","version":"0.0.86","auth":"none","setup":"Needs Node.js 20 or newer."}
 {"id":"postgres","name":"PostgreSQL","description":"Inspect a PostgreSQL database and run read-only queries.","author":"MCP project","repository":"https://github.com/modelcontextprotocol/servers","categories":["database","sql"],"via":"npm","config":{"command":"npx","args":["-y","@modelcontextprotocol/server-postgres","${POSTGRES_CONNECTION_STRING}"]},"package":"@modelcontextprotocol/server-postgres","runtime":"node","version":"0.6.2","auth":"token","inputs":[{"name":"POSTGRES_CONNECTION_STRING","description":"The database's URL, like postgresql://user@localhost/name","secret":true,"required":true}],"deprecated":"The package is archived and gets no security fixes. It has no official successor; dbhub is maintained, but can write by default: getmcp add dbhub"}
 {"id":"postman","name":"Postman","description":"Work with Postman collections, environments and workspaces.","author":"Postman","repository":"https://github.com/postmanlabs/postman-mcp-server","categories":["api","developer-tools"],"via":"remote","config":{"url":"https://mcp.postman.com/minimal","transport":"http"},"auth":"oauth","alternatives":{"full":{"config":{"url":"https://mcp.postman.com/mcp","transport":"http"},"auth":"oauth","setup":"This address has every tool."},"token":{"config":{"url":"https://mcp.postman.com/minimal","transport":"http","headers":{"Authorization":"Bearer ${POSTMAN_API_KEY}"}},"auth":"token","requiredEnvVars":["POSTMAN_API_KEY"],"inputs":[{"name":"POSTMAN_API_KEY","description":"A Postman API key","secret":true,"required":true}]}}}
@@ -17094,13 +17474,13 @@ _CATALOG = r"""
 {"id":"redis","name":"Redis","description":"Read and change the data in a Redis server.","author":"Redis","repository":"https://github.com/redis/mcp-redis","categories":["database","cache"],"via":"pypi","config":{"command":"uvx","args":["--from","redis-mcp-server@latest","redis-mcp-server","--url","${REDIS_URL}"]},"package":"redis-mcp-server","runtime":"python","version":"0.5.1","auth":"none","inputs":[{"name":"REDIS_URL","description":"The server's URL; for one with a password, prefer --via env","required":true,"default":"redis://localhost:6379/0"}],"alternatives":{"env":{"config":{"command":"uvx","args":["--from","redis-mcp-server@latest","redis-mcp-server"],"env":{"REDIS_HOST":"${REDIS_HOST}","REDIS_PORT":"${REDIS_PORT}","REDIS_PWD":"${REDIS_PWD}"}},"package":"redis-mcp-server","runtime":"python","version":"0.5.1","auth":"token","requiredEnvVars":["REDIS_HOST"],"inputs":[{"name":"REDIS_HOST","description":"The server's host name","required":true},{"name":"REDIS_PORT","description":"Its port","format":"number"},{"name":"REDIS_PWD","description":"Its password","secret":true}]}}}
 {"id":"sentry","name":"Sentry","description":"Investigate errors, traces and releases in Sentry.","author":"Sentry","repository":"https://github.com/getsentry/sentry-mcp","categories":["monitoring","error-tracking","developer-tools"],"via":"remote","config":{"url":"https://mcp.sentry.dev/mcp","transport":"http"},"auth":"oauth","alternatives":{"token":{"config":{"url":"https://mcp.sentry.dev/mcp","transport":"http","headers":{"Authorization":"Sentry-Bearer ${SENTRY_ACCESS_TOKEN}"}},"auth":"token","requiredEnvVars":["SENTRY_ACCESS_TOKEN"],"inputs":[{"name":"SENTRY_ACCESS_TOKEN","description":"A Sentry user token","secret":true,"required":true}]},"npm":{"config":{"command":"npx","args":["-y","@sentry/mcp-server@latest","--host=${SENTRY_HOST}"],"env":{"SENTRY_ACCESS_TOKEN":"${SENTRY_ACCESS_TOKEN}"}},"package":"@sentry/mcp-server","runtime":"node","version":"0.39.0","auth":"token","requiredEnvVars":["SENTRY_ACCESS_TOKEN"],"inputs":[{"name":"SENTRY_ACCESS_TOKEN","description":"A Sentry user token","secret":true,"required":true},{"name":"SENTRY_HOST","description":"The host name of a self-hosted Sentry"}],"setup":"Needs Node.js 22.13 or newer."}}}
 {"id":"sequential-thinking","name":"Sequential Thinking","description":"Let the model work through a problem in steps that it can revise.","author":"MCP project","repository":"https://github.com/modelcontextprotocol/servers","categories":["reasoning","utilities"],"via":"npm","config":{"command":"npx","args":["-y","@modelcontextprotocol/server-sequential-thinking"]},"package":"@modelcontextprotocol/server-sequential-thinking","runtime":"node","version":"2026.8.31","auth":"none"}
-{"id":"slack","name":"Slack","description":"Read channels and threads, and post messages, in a Slack workspace.","author":"MCP project","repository":"https://github.com/modelcontextprotocol/servers","categories":["communication","messaging"],"via":"npm","config":{"command":"npx","args":["-y","@modelcontextprotocol/server-slack"],"env":{"SLACK_BOT_TOKEN":"${SLACK_BOT_TOKEN}","SLACK_TEAM_ID":"${SLACK_TEAM_ID}"}},"package":"@modelcontextprotocol/server-slack","runtime":"node","version":"2025.4.25","auth":"token","requiredEnvVars":["SLACK_BOT_TOKEN","SLACK_TEAM_ID"],"inputs":[{"name":"SLACK_BOT_TOKEN","description":"A bot token, starting with xoxb-","secret":true,"required":true},{"name":"SLACK_TEAM_ID","description":"The workspace's id, starting with T","required":true}],"deprecated":"The package is archived and gets no security fixes. Its successors are Slack's own server, for Claude Code and Cursor (--via remote), and Zencoder's continuation (--via zencoder).","alternatives":{"remote":{"config":{"url":"https://mcp.slack.com/mcp","transport":"http","extras":{"claude-code":{"oauth":{"clientId":"1601185624273.8899143856786","callbackPort":3118}},"cursor":{"auth":{"CLIENT_ID":"3660753192626.8903469228982"}}}},"auth":"oauth","apps":["claude-code","cursor"],"nativeOnly":true,"setup":"A workspace admin must approve it."},"zencoder":{"config":{"command":"npx","args":["-y","@zencoderai/slack-mcp-server"],"env":{"SLACK_BOT_TOKEN":"${SLACK_BOT_TOKEN}","SLACK_TEAM_ID":"${SLACK_TEAM_ID}"}},"package":"@zencoderai/slack-mcp-server","runtime":"node","version":"0.0.1","auth":"token","requiredEnvVars":["SLACK_BOT_TOKEN","SLACK_TEAM_ID"],"inputs":[{"name":"SLACK_BOT_TOKEN","description":"A bot token, starting with xoxb-","secret":true,"required":true},{"name":"SLACK_TEAM_ID","description":"The workspace's id, starting with T","required":true}]}}}
+{"id":"slack","name":"Slack","description":"Read channels and threads, and post messages, in a Slack workspace.","author":"MCP project","repository":"https://github.com/modelcontextprotocol/servers","categories":["communication","messaging"],"via":"npm","config":{"command":"npx","args":["-y","@modelcontextprotocol/server-slack"],"env":{"SLACK_BOT_TOKEN":"${SLACK_BOT_TOKEN}","SLACK_TEAM_ID":"${SLACK_TEAM_ID}"}},"package":"@modelcontextprotocol/server-slack","runtime":"node","version":"2025.4.25","auth":"token","requiredEnvVars":["SLACK_BOT_TOKEN","SLACK_TEAM_ID"],"inputs":[{"name":"SLACK_BOT_TOKEN","description":"A bot token, starting with xoxb-, from your Slack app's OAuth & Permissions page","secret":true,"required":true},{"name":"SLACK_TEAM_ID","description":"The workspace's id, starting with T","required":true}],"deprecated":"The package is archived and gets no security fixes. Its successors are Slack's own server, for Claude Code and Cursor (--via remote), and Zencoder's continuation (--via zencoder).","alternatives":{"remote":{"config":{"url":"https://mcp.slack.com/mcp","transport":"http","extras":{"claude-code":{"oauth":{"clientId":"1601185624273.8899143856786","callbackPort":3118}},"cursor":{"auth":{"CLIENT_ID":"3660753192626.8903469228982"}}}},"auth":"oauth","apps":["claude-code","cursor"],"nativeOnly":true,"setup":"A workspace admin must approve it."},"zencoder":{"config":{"command":"npx","args":["-y","@zencoderai/slack-mcp-server"],"env":{"SLACK_BOT_TOKEN":"${SLACK_BOT_TOKEN}","SLACK_TEAM_ID":"${SLACK_TEAM_ID}"}},"package":"@zencoderai/slack-mcp-server","runtime":"node","version":"0.0.1","auth":"token","requiredEnvVars":["SLACK_BOT_TOKEN","SLACK_TEAM_ID"],"inputs":[{"name":"SLACK_BOT_TOKEN","description":"A bot token, starting with xoxb-, from your Slack app's OAuth & Permissions page","secret":true,"required":true},{"name":"SLACK_TEAM_ID","description":"The workspace's id, starting with T","required":true}]}}}
 {"id":"snyk","name":"Snyk","description":"Scan code and dependencies for vulnerabilities.","author":"Snyk","repository":"https://github.com/snyk/snyk-ls","categories":["security"],"via":"npm","config":{"command":"npx","args":["-y","snyk","mcp","-t","stdio"]},"package":"snyk","runtime":"node","auth":"none"}
-{"id":"sonarqube","name":"SonarQube","description":"Review code quality and security findings in SonarQube.","author":"SonarSource","repository":"https://github.com/SonarSource/sonarqube-mcp-server","categories":["code-quality","security"],"via":"docker","config":{"command":"docker","args":["run","-i","--rm","-e","SONARQUBE_TOKEN","-e","SONARQUBE_ORG","-e","SONARQUBE_URL","docker.io/mcp/sonarqube:latest"],"env":{"SONARQUBE_TOKEN":"${SONARQUBE_TOKEN}","SONARQUBE_ORG":"${SONARQUBE_ORG}","SONARQUBE_URL":"${SONARQUBE_URL}"}},"package":"mcp/sonarqube","runtime":"docker","auth":"token","requiredEnvVars":["SONARQUBE_TOKEN"],"inputs":[{"name":"SONARQUBE_TOKEN","description":"A SonarQube user token","secret":true,"required":true},{"name":"SONARQUBE_ORG","description":"Your organization, for SonarQube Cloud"},{"name":"SONARQUBE_URL","description":"Your server's address, for SonarQube Server"}],"setup":"Give SONARQUBE_ORG or SONARQUBE_URL."}
+{"id":"sonarqube","name":"SonarQube","description":"Review code quality and security findings in SonarQube.","author":"SonarSource","repository":"https://github.com/SonarSource/sonarqube-mcp-server","categories":["code-quality","security"],"via":"docker","config":{"command":"docker","args":["run","-i","--rm","-e","SONARQUBE_TOKEN","-e","SONARQUBE_ORG","-e","SONARQUBE_URL","docker.io/mcp/sonarqube:latest"],"env":{"SONARQUBE_TOKEN":"${SONARQUBE_TOKEN}","SONARQUBE_ORG":"${SONARQUBE_ORG}","SONARQUBE_URL":"${SONARQUBE_URL}"}},"package":"mcp/sonarqube","runtime":"docker","auth":"token","requiredEnvVars":["SONARQUBE_TOKEN"],"inputs":[{"name":"SONARQUBE_TOKEN","description":"A SonarQube user token, from My Account > Security","secret":true,"required":true},{"name":"SONARQUBE_ORG","description":"Your organization, for SonarQube Cloud"},{"name":"SONARQUBE_URL","description":"Your server's address, for SonarQube Server"}],"setup":"Give SONARQUBE_ORG or SONARQUBE_URL."}
 {"id":"stripe","name":"Stripe","description":"Work with customers, payments and subscriptions in Stripe.","author":"Stripe","repository":"https://github.com/stripe/ai","categories":["payments"],"via":"remote","config":{"url":"https://mcp.stripe.com","transport":"http"},"auth":"oauth","alternatives":{"npm":{"config":{"command":"npx","args":["-y","@stripe/mcp"],"env":{"STRIPE_SECRET_KEY":"${STRIPE_SECRET_KEY}"}},"package":"@stripe/mcp","runtime":"node","version":"0.3.3","auth":"token","requiredEnvVars":["STRIPE_SECRET_KEY"],"inputs":[{"name":"STRIPE_SECRET_KEY","description":"A Stripe secret or restricted key","secret":true,"required":true}]}}}
 {"id":"supabase","name":"Supabase","description":"Manage Supabase projects and query their databases.","author":"Supabase","repository":"https://github.com/supabase/mcp","categories":["database","cloud"],"via":"remote","config":{"url":"https://mcp.supabase.com/mcp?project_ref=${SUPABASE_PROJECT_REF}&read_only=${SUPABASE_READ_ONLY}","transport":"http"},"auth":"oauth","inputs":[{"name":"SUPABASE_PROJECT_REF","description":"Limit the server to this project"},{"name":"SUPABASE_READ_ONLY","description":"true allows only reading","format":"boolean"}]}
 {"id":"svelte","name":"Svelte","description":"Read the Svelte documentation and check Svelte code.","author":"Svelte","repository":"https://github.com/sveltejs/ai-tools","categories":["documentation","web"],"via":"remote","config":{"url":"https://mcp.svelte.dev/mcp","transport":"http"},"auth":"none"}
-{"id":"tavily","name":"Tavily","description":"Search the web and extract pages with Tavily.","author":"Tavily","repository":"https://github.com/tavily-ai/tavily-mcp","categories":["search","web"],"via":"npm","config":{"command":"npx","args":["-y","tavily-mcp@latest"],"env":{"TAVILY_API_KEY":"${TAVILY_API_KEY}"}},"package":"tavily-mcp","runtime":"node","version":"0.2.22","auth":"token","requiredEnvVars":["TAVILY_API_KEY"],"inputs":[{"name":"TAVILY_API_KEY","description":"A Tavily API key","secret":true,"required":true}],"alternatives":{"remote":{"config":{"url":"https://mcp.tavily.com/mcp","transport":"http","headers":{"Authorization":"Bearer ${TAVILY_API_KEY}"}},"auth":"oauth","inputs":[{"name":"TAVILY_API_KEY","description":"A Tavily API key, in place of signing in","secret":true}]}}}
+{"id":"tavily","name":"Tavily","description":"Search the web and extract pages with Tavily.","author":"Tavily","repository":"https://github.com/tavily-ai/tavily-mcp","categories":["search","web"],"via":"npm","config":{"command":"npx","args":["-y","tavily-mcp@latest"],"env":{"TAVILY_API_KEY":"${TAVILY_API_KEY}"}},"package":"tavily-mcp","runtime":"node","version":"0.2.22","auth":"token","requiredEnvVars":["TAVILY_API_KEY"],"inputs":[{"name":"TAVILY_API_KEY","description":"A Tavily API key, from its dashboard","secret":true,"required":true}],"alternatives":{"remote":{"config":{"url":"https://mcp.tavily.com/mcp","transport":"http","headers":{"Authorization":"Bearer ${TAVILY_API_KEY}"}},"auth":"oauth","inputs":[{"name":"TAVILY_API_KEY","description":"A Tavily API key, in place of signing in","secret":true}]}}}
 {"id":"terraform","name":"Terraform","description":"Look up Terraform providers and modules, and work with HCP workspaces.","author":"HashiCorp","repository":"https://github.com/hashicorp/terraform-mcp-server","categories":["infrastructure"],"via":"docker","config":{"command":"docker","args":["run","-i","--rm","-e","TFE_ADDRESS","-e","TFE_TOKEN","hashicorp/terraform-mcp-server:1.2.0"],"env":{"TFE_ADDRESS":"${TFE_ADDRESS}","TFE_TOKEN":"${TFE_TOKEN}"}},"package":"hashicorp/terraform-mcp-server","runtime":"docker","version":"1.2.0","auth":"none","inputs":[{"name":"TFE_ADDRESS","description":"The address of HCP Terraform or Terraform Enterprise"},{"name":"TFE_TOKEN","description":"A token for it","secret":true}]}
 {"id":"time","name":"Time","description":"Tell the time and convert it between time zones.","author":"MCP project","repository":"https://github.com/modelcontextprotocol/servers","categories":["utilities"],"via":"pypi","config":{"command":"uvx","args":["mcp-server-time","--local-timezone","${LOCAL_TIMEZONE}"]},"package":"mcp-server-time","runtime":"python","version":"2026.10.19","auth":"none","inputs":[{"name":"LOCAL_TIMEZONE","description":"A zone such as Europe/Oslo, in place of the system's","flag":"--local-timezone"}]}
 {"id":"vercel","name":"Vercel","description":"Inspect Vercel projects, deployments and logs.","author":"Vercel","repository":"https://github.com/vercel/vercel-mcp-overview","categories":["cloud","deployment"],"via":"remote","config":{"url":"https://mcp.vercel.com","transport":"http"},"auth":"oauth"}

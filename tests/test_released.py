@@ -243,7 +243,7 @@ COMMANDS = {
     "outdated": f"{WHERE} --registry",
     "completion": "",
     "undo": f"{WRITES} --list --clear",
-    "web": "--out --port --host --from --registry --namespace --allow-host --allow-origin",
+    "web": "--base-url --out --port --host --from --registry --namespace --allow-host --allow-origin",
 }
 # Values that a flag accepts. A flag that is not here is a switch.
 VALUES = {
@@ -276,6 +276,7 @@ VALUES = {
     "--search": ["git"],
     "--category": ["database"],
     "--out": ["site"],
+    "--base-url": ["https://example.com"],
     "--port": ["0"],
     "--host": ["127.0.0.1"],
     "--namespace": ["com.example"],
