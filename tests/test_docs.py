@@ -30,6 +30,7 @@ def test_the_commands_run_in_order(machine):
         machine.ok(name, "--yes", *shlex.split(rest, comments=True))
     assert list(machine.json(".mcp.json")["mcpServers"]) == ["github", "filesystem", "docs"]
     assert machine.path("site/index.html").exists()
+    assert blocks("text")[0].strip() in machine.read("team/servers/github.html")
 
 
 def test_the_move_to_a_new_laptop(machine, tmp_path):
@@ -86,6 +87,17 @@ def test_the_descriptor_example(machine):
     assert "type: web\n      address: " in machine.read("~/.acme/servers.yaml")
 
 
+def test_the_registry_file_example(machine):
+    machine.write("acme.json", blocks("json")[0])
+    add = ("add", "acme-notes", "--registry", "acme.json", "-a", "cursor")
+    machine.ok(*add, "--set", "ACME_KEY=hush")
+    machine.ok(*add, "--via", "remote", "--name", "remote")
+    assert machine.servers() == {
+        "acme-notes": {"command": "npx", "args": ["-y", "@acme/notes-mcp"], "env": {"ACME_KEY": "hush"}},
+        "remote": {"url": "https://notes.example.com/mcp"},
+    }
+
+
 def test_the_table_of_apps_is_the_descriptors():
     rows = []
     for app in getmcp._APPS:
@@ -94,3 +106,4 @@ def test_the_table_of_apps_is_the_descriptors():
         rows.append(f"| {' | '.join(cells)} |")
     assert README.partition("| Evidence |\n")[2].partition("\n\n")[0].split("\n")[1:] == rows
     assert f"{len(rows)} apps and {getmcp.get_server_count()} servers" in README
+    assert f"{sum('real client' in row for row in rows)} of the apps were run" in README
