@@ -335,6 +335,7 @@ _FIELDS_ONLY_WITH = {
     "url": ("headers", "headersCommand", "oauth", "bridgeEnv"),
 }
 _OPTIONAL_FIELDS = ("description", "allowTools", "denyTools", "envFile", "headersCommand", "oauth")  # not in every app
+_TUNING = ("timeout", "bridgeEnv", *_OPTIONAL_FIELDS)  # what a user may set in one app alone
 _MANIFEST = ".getmcp.json"
 _Self = TypeVar("_Self", bound="_Schema")
 
@@ -558,16 +559,16 @@ def _launch_of(server: Server) -> str:
     return launch.replace("${workspaceFolder}", ".").replace("${userHome}", "${HOME}")
 
 
-def _keeping_tuning(new: Server, old: Optional[Server]) -> Server:
+def _keeping_tuning(new: Server, old: Optional[Server], withdrawn: Container[str] = ()) -> Server:
     """What the user tuned in an app stays, unless the new server says otherwise."""
     if old is None:
         return new
     lacking = "command" if new.url else "url"
     kept = {}
-    for key in ("timeout", "bridgeEnv", *_OPTIONAL_FIELDS):
+    for key in _TUNING:
         name = _snake_case(key)
         is_given = getattr(new, name) or (key == "allowTools" and new.allow_tools is not None)
-        if not is_given and key not in _FIELDS_ONLY_WITH[lacking]:
+        if not is_given and key not in _FIELDS_ONLY_WITH[lacking] and key not in withdrawn:
             kept[name] = getattr(old, name)
     return replace(new, **kept)
 
@@ -932,7 +933,7 @@ _SWITCHES = ("", "true", "false", "none", "null")
 _PLAIN_VALUE = r"[A-Za-z][A-Za-z_. /-]{0,22}[0-9]{0,3}:?|[0-9.]{1,9} ?[a-z]{0,7}|[\[{].*|\w+://.*|[~.]*/.*"
 _POINTER_VALUE = r"\$[A-Z_][A-Z0-9_]*|[~.]?/[\w./ -]+\.[a-z]{3,4}|<[\w -]+>"
 _AUTH_SCHEME = r"[\w-]*(?:[Bb]earer|Basic|[Tt]oken)(?: +|$)"
-_ANY_BRACES = r"\$\{\{[^{}]*\}\}|\$\{[^{}:]*(?::-(?P<default>[^{}]*)|:[^{}]*)?\}|\{(?:env|file):[^{}]*\}"
+_ANY_BRACES = r"\$\{\{[^{}]*\}\}|\$\{(?:env:)?[^{}:]*(?::-(?P<default>[^{}]*)|:[^{}]*)?\}|\{(?:env|file):[^{}]*\}"
 _SEPARATORS = " :;,/@=\"'"
 
 # A value that is all one assignment, such as an argument. Its secret runs to the end, whatever it holds.
@@ -940,6 +941,8 @@ _ASSIGNMENTS = (
     r"(?P<name>--?[\w.-]+|[A-Z][A-Z0-9_]*(?==[^;]*$)|[A-Z0-9]+_\w+|[\w.-]+(?==[^;\s&]*$))=",
     r"(?P<name>[\w-]+):(?!//) *",
 )
+# Variables before a command, as a shell gets them. Each value ends where a shell would end it.
+_VARIABLES_AND_COMMAND = rf"""(?:{_VARIABLE}=(?:"[^"]*"|'[^']*'|[^\s"']*);? +)+(?:exec|&&|(?:{_KNOWN_PROGRAMS})) """
 _QUOTED = r"""\\?"(?P<a>(?:[^"\\]|\\[^"]|\\"(?![,}\s]|$))*)|'(?P<b>[^']*)"""
 # Each finds a name and its value inside a longer text, which must have the mark. The value is its last group.
 _NAMED_VALUES = (
@@ -955,6 +958,7 @@ _SECRET_SHAPES = (
     ("@", r"://[^\s:?#\"']*:(?![0-9]+[/?])(?P<value>(?:(?!\?\w+=|://)[^\s\"])*[^\s/\"])@(?!sha256:)", ""),
     ("@", r"://(?P<value>[\w-]{20,})@", "token"),
     ("@", r"(?<![\w.:/-])[\w.-]+:(?P<value>[^\s/\"][^\s\"]*)@(?:tcp|unix)\(", "password"),
+    ("@", r"(?<![\w.:/@-])\w+/(?P<value>[^\s/@\"]+)@(?://)?[\w.-]+:[0-9]+[/:]\w", "password"),  # Oracle's
     ("Bearer", r"\bBearer +(?P<value>[\w.~+/=-]{8,})", "token"),
     ("eyJ", r"\b(?P<value>eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)", "token"),
     ("PRIVATE KEY", r"(?s)(?P<value>-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*-----|$))", "private key"),
@@ -1046,6 +1050,13 @@ def _spans_by_name(text: str, name: str) -> list[_Span]:
     return []
 
 
+def _is_shell_line(text: str, option: str) -> bool:
+    if "=" not in text or " " not in text:
+        return False
+    is_code = _regex(r"-[a-z]?c").fullmatch(option) and _regex(r"[A-Z_][A-Z0-9_]*=").match(text)
+    return bool(is_code or _regex(_VARIABLES_AND_COMMAND).match(text))
+
+
 def _assigned_spans(text: str) -> Iterator[_Span]:
     """The secret in NAME=VALUE, --env=NAME=VALUE, NAME: VALUE and the like."""
     at = 0
@@ -1089,7 +1100,7 @@ def _spans_in(text: str, name: str = "") -> list[_Span]:
     """The secrets in a value that stands under `name`: a key, or the option before it."""
     spans = _spans_by_name(text, name) if name else []
     if any(sign in text for sign in "=: "):
-        spans += _assigned_spans(text)
+        spans += [] if _is_shell_line(text, name) else _assigned_spans(text)
         spans += _embedded_spans(text)
     if len(text) >= 19:
         spans += _token_spans(text)
@@ -1379,7 +1390,8 @@ def _doubtful_values(server: Server) -> list[str]:
         is_word = _hints_at_secret(name) and _is_literal(literal) and not literal.isdecimal()
         is_digest = "sha256:" in literal or _regex(r"[@#/][0-9a-f]{40}\b").search(literal)
         is_random = not is_digest and any(map(_looks_random, _regex(r"[\w+-]{20,}").findall(literal)))
-        if is_random or (is_word and literal == text and name.lstrip("-").lower() not in _AUTH_WORDS):
+        is_password = name == "-p" and _regex(r"(?=.*[0-9])(?=.*[A-Za-z])(?!python)[\w!#%^&*+]{6,}").fullmatch(text)
+        if is_random or is_password or (is_word and literal == text and name.lstrip("-").lower() not in _AUTH_WORDS):
             names.append(name or "an argument")
     return _unique(names)
 
@@ -1702,7 +1714,7 @@ class _Blanks:
 
         def reference(span: _Span) -> str:
             blank = text[span.start : span.end]
-            parameter = _regex(r"[?&](\w+)=$").search(text, 0, span.start)
+            parameter = _regex(r"[?&,](\w+)=$").search(text, 0, span.start)
             under = parameter[1] if parameter else key
             return self.refer(_blank_name(blank, under), blank, field, under, required=field != "headers")
 
@@ -2754,8 +2766,10 @@ class _TomlEditor(_Editor):
                 lines += self.spell_tables(path, item, margins, is_item=True)
             return lines
         header_margin, pair_margin = margins
-        tables = {key: item for key, item in value.items() if self.needs_header(item)}
-        pairs = [pair_margin + self.spell_member(key, item, None) for key, item in value.items() if key not in tables]
+        pairs = value.text.split("\n") if isinstance(value, _Verbatim) and value.text else []
+        rest = _without(value, _TomlEditor(_encode("\n".join(pairs))).root.value) if pairs else value
+        tables = {key: item for key, item in rest.items() if self.needs_header(item)}
+        pairs += [pair_margin + self.spell_member(key, item, None) for key, item in rest.items() if key not in tables]
         is_implied = tables and not pairs and not is_item  # by the headers below it
         if path and not is_implied:
             name = self.spell_key(path)
@@ -2765,6 +2779,11 @@ class _TomlEditor(_Editor):
         for key, item in tables.items():
             lines += self.spell_tables((*path, key), item, margins)
         return lines
+
+    def text_of(self, node: _Node) -> str:
+        """The lines below a table's header, if they have comments. The tables inside it are written afresh."""
+        lines = self.text[self.line_end(node.start) : node.end] if node.style == "header" else ""
+        return _decode(lines).replace("\r\n", "\n").strip("\n") if "#" in lines else ""
 
     def spell_document(self, value: _Object) -> str:
         return self.newline.join(self.spell_tables((), value, ("", ""))).lstrip("\r\n")
@@ -3839,6 +3858,7 @@ class _DenyList(NamedTuple):
     files: dict[str, str] = {}  # by scope, under the app's folder or the project; by default the entry's own
     is_map: bool = False  # from rule to false
     cancelled_by: _KeyPath = ()  # a setting that overrules them if it says "allow"
+    other_roots: tuple[_KeyPath, ...] = ()  # more rules in that file which name servers, and so follow a rename
 
 
 class _Shape(NamedTuple):
@@ -4039,7 +4059,8 @@ _OPENCODE_FILE = _Layout(root=("mcp",), holds_other_entries=True, tolerates=_LEN
 _OPENCODE_ENTRY = _Shape(tags={"stdio": "local", "http": "remote", "sse": "remote"}, tag_check=_TagCheck.NEEDED,
                          keys={**_CWD, "args": "", "env": "environment"}, command_form=_CommandForm.LIST_WITH_ARGS,
                          initial={"enabled": True}, timeout=_Timeout("timeout"), off_switch={**_ENABLED, **_DISABLED},
-                         deny_list=_DenyList(("tools",), "{}_", is_map=True, cancelled_by=("permission", "*")))
+                         deny_list=_DenyList(("tools",), "{}_", is_map=True, cancelled_by=("permission", "*"),
+                                             other_roots=(("permission",),)))
 _OPENCODE_VARIABLES = _Variables("{env:%s}", work_in=_LAUNCH_FIELDS, unsafe=r"\{file:", expands_raw_text=True,
                                  own_store="put it in a file, and write {file:PATH} by hand")
 _GOOSE_IGNORES = tuple("""PATH PATHEXT SYSTEMROOT WINDIR LD_LIBRARY_PATH LD_PRELOAD LD_AUDIT LD_DEBUG LD_BIND_NOW
@@ -4164,6 +4185,8 @@ _APPS = (
                        needs_cmd_for_spaces=True),
         forms={"windows": {"entry": {"rules": (
             _Rule(("line",), _BATCH_LINE + _CUT_BY_CMD, _THROUGH_CMD, "Run the server's script with node instead."),
+            _Rule(("line",), r"(?i)^[^\n]* [^\n]*\.(?:cmd|bat)\n(?:.*\n)*.* ",
+                  "cannot start a batch file if both its path and an argument have a space", "Write just its name."),
             _Rule(("line",), r"^npx\n(?:.*\n)*.* ", "may not start npx with a space in an argument, without cmd /c",
                   force=_Force.WARNING),
         )}}},
@@ -4180,7 +4203,8 @@ _APPS = (
                      off_lists=_CLAUDE_OFF_LISTS,
                      deny_list=_DenyList(("permissions", "deny"), "mcp__{}__", files={
                          "user": "settings.json", "project": ".claude/settings.json",
-                         "local": ".claude/settings.local.json"}),
+                         "local": ".claude/settings.local.json"},
+                         other_roots=(("permissions", "ask"), ("permissions", "allow"))),
                      rules=(_Rule(("name",), r"^(?:workspace|computer-use)$", "reserves this name"),
                             _Rule(("url", "headers"), rf"\$\{{(?:{'|'.join(_CLAUDE_BLANKS)})\b",
                                   "blanks this variable in a URL or a header", "Export it under another name."))),
@@ -4260,6 +4284,7 @@ _APPS = (
         file=_OPENCODE_FILE._replace(header={"$schema": "https://opencode.ai/config.json"}),
         entry=_OPENCODE_ENTRY,
         variables=_OPENCODE_VARIABLES,
+        oauth=_OAuth("oauth.clientId", "oauth.scope", "oauth.callbackPort", joins_scopes=True),
         launch=_Launch(starts_in=_StartFolder.PROJECT, start_limit=_OPENCODE_START,
                        login="run: opencode mcp auth {name}"),
         nested_form={"file": {"root": ("mcp", "servers")},
@@ -4820,7 +4845,7 @@ def _which(host: Host, command: str, own_path: str = "") -> Optional[str]:
 # == Portability =======================================================================================================
 # A shared file holds nothing of one machine: ${workspaceFolder} and ${userHome} stand for its folders.
 
-_BEFORE_PATH = r"(?<![^=:,\s])"  # a path starts a value, or follows one of these
+_BEFORE_PATH = r"(?:(?<![^=:,\s])|(?<=file://)|(?<=sqlite:///))"  # a path starts a value, or follows one of these
 _SOMEONES_HOME = _BEFORE_PATH + r"(?:/home/|/Users/|/root/|[A-Za-z]:[\\/]+Users[\\/])[^\s:,]*"
 
 
@@ -6064,17 +6089,17 @@ class _Speller:
         name = found["name"]
         if name == "pathSeparator":
             return "/"
-        if name == "userHome":
-            has_variable = canonical in self.variables.work_in and self.writing.host.platform != "windows"
-            return _refer("HOME") if has_variable else ""
-        starts_path = _regex(r"(?:^|[=:,\s])$").search(found.string, 0, found.start())
+        if name == "userHome" and canonical in self.variables.work_in and self.writing.host.platform != "windows":
+            return _refer("HOME")
+        starts_path = _regex(r"(?:^|[=:,\s]|sqlite:///)$").search(found.string, 0, found.start())
         way = self.start_to_project if canonical == "cwd" else self.way_to_project
         if name == "workspaceFolder" and way and starts_path:
             return way
         if self.writing.inline_secrets:
             return ""
         others = "user or local" if self.app.paths.has_local_scope else "user"
-        message = f"{self.app.name} has no way to name a path in the project that works in every clone"
+        folder = "the home folder" if name == "userHome" else "the project"
+        message = f"{self.app.name} has no way to name a path in {folder} that works in every clone"
         raise _Unsupported(message, f"Add it at {others} scope instead: --scope user.")
 
     @property
@@ -6098,7 +6123,8 @@ class _Speller:
         if value and self.writing.exports:
             self.writing.exports.secrets.learn_variable(name, value)
         if default is not None and not (value and may_inline):
-            shown = _MASK if _spans_in(default, name) else default
+            is_known_secret = self.writing.exports and default in self.writing.exports.secrets.known.names
+            shown = _MASK if is_known_secret or _spans_in(default, name) else default
             self.note(f"{app} cannot follow {_refer(f'{name}:-{shown}')}, so {shown!r} was written")
             return default
         if not may_inline:
@@ -6364,7 +6390,8 @@ class _Writer:
     def wrapped(self, server: Server) -> Server:
         new_args = set(server.args).difference(self.before.server.args if self.before else ())
         if _regex(_CMD_SYNTAX).search(" ".join(new_args)):
-            raise _Unsupported('an argument holds one of & | < > ^ % ", which cmd /c would act on', "Try --absolute.")
+            hint = "Try --absolute, or run the server's script with node."
+            raise _Unsupported('an argument holds one of & | < > ^ % ", which cmd /c would act on', hint)
         return replace(server, command="cmd", args=["/c", server.command or "", *server.args])
 
     def fields(self, name: str, server: Server) -> _Object:
@@ -7231,9 +7258,13 @@ class _Inventory:
             return []
         prefix = deny_list.prefix.format(_as_in_rules(name))
         own = [rule for rule, value in found.items() if rule.startswith(prefix) and value is not True]
-        others = [deny_list.prefix.format(_as_in_rules(other)) for other in self.entries(place).all()] if own else []
-        longer = tuple(other for other in others if len(other) > len(prefix))
+        longer = self.longer_prefixes(place, prefix) if own else ()
         return [rule.removeprefix(prefix) for rule in own if not rule.startswith(longer)]
+
+    def longer_prefixes(self, place: _Place, prefix: str) -> tuple[str, ...]:
+        deny_list = place.app.entry.deny_list
+        others = [deny_list.prefix.format(_as_in_rules(name)) for name in self.entries(place).all() if deny_list]
+        return tuple(other for other in others if len(other) > len(prefix))
 
     def with_state(self, item: _Installed) -> _Installed:
         """With what the app keeps about a server outside its entry."""
@@ -7309,14 +7340,19 @@ class _Inventory:
         """Of entries as a sync wrote or found them, by which a hand edit is told."""
         return self.state("synced.json")
 
-    def is_as_synced(self, item: _Installed) -> bool:
-        saved = self.digests.get(_origin_key(item.place, item.name)) if self.digests else None
-        return saved is not None and saved == _digest_of(item)
+    def synced(self, place: _Place, name: str) -> list[str]:
+        """An entry's digest as sync left it, and then the optional fields that its source gave."""
+        saved = self.digests.get(_origin_key(place, name)) if self.digests else None
+        return saved.split() if isinstance(saved, str) else []
 
-    def set_synced(self, place: _Place, name: str) -> None:
+    def is_as_synced(self, item: _Installed) -> bool:
+        saved = self.synced(item.place, item.name)
+        return bool(saved) and saved[0] == _digest_of(item)
+
+    def set_synced(self, place: _Place, name: str, given: Iterable[str]) -> None:
         item = self.find(place, name)
         if self.digests:
-            self.digests.set(_origin_key(place, name), _digest_of(item) if item else None)
+            self.digests.set(_origin_key(place, name), " ".join([_digest_of(item), *given]) if item else None)
 
     def move_state(self, place: _Place, name: str, new_name: str) -> None:
         for state in filter(None, (self.origins, self.digests)):
@@ -8238,6 +8274,11 @@ def _records_in(data: Any) -> list[_Object]:
 
 def _release_numbers(version: str) -> list[int]:
     return [int(number) for number in _regex(r"[0-9]{1,20}").findall(version.partition("-")[0])]
+
+
+def _is_behind(current: str, latest: str) -> bool:
+    """A version beyond the newest, such as a preview, is not out of date."""
+    return current.removeprefix("v") != latest and _release_numbers(current) <= _release_numbers(latest)
 
 
 def _latest(records: Iterable[_Object]) -> list[_Object]:
@@ -10389,9 +10430,9 @@ class _Job:
         if target not in self.followed_links and self.user.can_ask:
             self.followed_links[target] = self.user.confirm(f"{problem}. Write to that file?", default=False)
         if not self.followed_links.get(target):
-            option = _command_line("--config", target)
-            hint = f"To write that file, run this on a terminal without --yes, or name it: {option}"
-            raise GetmcpError(problem, hint, "outside-project")
+            hint = "To write that file, run this on a terminal without --yes"
+            naming = f", or name it: {_command_line('--config', target)}" if path == change.path else "."
+            raise GetmcpError(problem, hint + naming, "outside-project")
 
     def store(self, change: Change, entries: _Entries, name: str, value: Any) -> None:
         """Edit the file that a change is about, or the one in which its entry is parked."""
@@ -10691,7 +10732,7 @@ def _put(job: _Job, places: Sequence[_Place], name: str, server: Server, origin:
                 job.inventory.set_origin(place, name, origin)
             _note_exposure(job, change, job.inventory.settled(place))
             if job.is_sync or (place.scope == "project" and job.has_manifest):
-                job.inventory.set_synced(place, name)
+                job.inventory.set_synced(place, name, _tuning_of(server))
 
 
 def _dropped_names(old: Optional[Server], new: Server) -> list[str]:
@@ -10716,6 +10757,18 @@ def _is_syncs_own(job: _Job, item: _Installed, server: Server) -> bool:
     return item.place.scope == "project" and _is_frozen_copy(reading.server, portable)
 
 
+def _tuning_of(server: Server) -> _Object:
+    """A server's optional fields. Each denied tool counts as one too, since some apps keep a rule for each."""
+    fields = {key: value for key, value in server.to_dict().items() if key in _TUNING}
+    return {**fields, **{f"deny:{_as_in_rules(tool)}": True for tool in server.deny_tools}}
+
+
+def _synced_fields(job: _Job, item: _Installed) -> list[str]:
+    """The optional fields that an earlier sync gave a project's entry, and which this one may therefore take away."""
+    is_untouched = job.is_sync and item.place.scope == "project" and job.inventory.is_as_synced(item)
+    return job.inventory.synced(item.place, item.name)[1:] if is_untouched else []
+
+
 def _put_in_place(job: _Job, change: Change, place: _Place, server: Server) -> None:
     app = place.app
     name = change.server
@@ -10724,11 +10777,13 @@ def _put_in_place(job: _Job, change: Change, place: _Place, server: Server) -> N
     item = job.inventory.find(place, name)
     if server.deny_tools and (rules := job.inventory.deny_rules(place)):
         rules.all()  # if they cannot be read, the server is not added without them
+    synced_fields = _synced_fields(job, item) if item else []
     if not item:
         _store_entry(job, change, place, _written_entry(job, change, place, server, None))
     else:
         job.inventory.declare_secrets(item, job.secrets)
-        entry = _written_entry(job, change, place, _keeping_tuning(server, _or_none(item.server)), item.entry)
+        tuned = _keeping_tuning(server, _or_none(item.server), synced_fields)
+        entry = _written_entry(job, change, place, tuned, item.entry)
         is_ours = name in entries.edits  # another app that shares the file came first
         if not is_ours and not _same(entry, item.entry) and not _is_syncs_own(job, item, server):
             message = f"a different server named {name!r} is already there"
@@ -10740,7 +10795,8 @@ def _put_in_place(job: _Job, change: Change, place: _Place, server: Server) -> N
     if (item and not item.is_enabled) or job.inventory.off_marks(place, name):
         change.notes.append(f"it is disabled; `{_command_line('getmcp', 'enable', name)}` turns it on")
     _add_prompts(job, change, place, server)
-    _store_rules(job, change, place, name, server.deny_tools, lifts_others=False)
+    users_own = [tool for tool in item.denied if f"deny:{tool}" not in synced_fields] if item and synced_fields else []
+    _store_rules(job, change, place, name, [*server.deny_tools, *users_own], lifts_others=bool(synced_fields))
     if change.status in _WRITTEN:
         for problem in _file_problems(app, entries.file.document):
             if problem.is_error:
@@ -10797,7 +10853,9 @@ def _revise(job: _Job, item: _Installed, revised: Callable[[Server], Server]) ->
         _store_rules(job, change, item.place, item.name, tools, lifts_others=True)
         _note_exposure(job, change, item.place)
         if was_in_step:  # and the manifest follows
-            job.inventory.set_synced(item.place, item.name)
+            changed = [key for key, value in _tuning_of(server).items() if _tuning_of(item.server()).get(key) != value]
+            given = job.inventory.synced(item.place, item.name)[1:]
+            job.inventory.set_synced(item.place, item.name, _unique(given + changed))
 
 
 def _drop_off_marks(job: _Job, change: Change, item: _Installed) -> None:
@@ -11430,7 +11488,8 @@ def _selected(job: _Job, source: _Source, names: Sequence[str], new_name: str) -
         job.user.warn(f"{name} was left out: {error.message}", "note")
     for name, reason in sorted(source.held_back.items()):
         advice = "`getmcp add NAME --from ...` takes it"
-        job.user.warn(f"{name} {reason} in {source.label}, so it is left out; {advice}", "note")
+        holder = source.places[name].app.name if name in source.places else source.label
+        job.user.warn(f"{name} {reason} in {holder}, so it is left out; {advice}", "note")
     return _without(offers, source.held_back)
 
 
@@ -11735,8 +11794,11 @@ def _settled_dispute(job: _Job, name: str, camps: list[list[_Source]]) -> list[_
         job.warn(f"{name} is left out, because these disagree: {'; '.join(labels)}. `{advice}` shows how.")
         return []
     job.user.inform(f"The sources disagree about {name}:")
-    for label, camp in zip(labels, camps):
-        job.user.show_server(label, _launch_lines(job.secrets.masked_for_review(camp[0].servers[name])))
+    launches = [_launch_lines(job.secrets.masked_for_review(camp[0].servers[name])) for camp in camps]
+    for label, lines in zip(labels, launches):
+        job.user.show_server(label, lines)
+    if len(_unique(launches, tuple)) < len(launches):
+        job.user.inform("Those that look alike differ in a secret.")
     rows = [[f"as in {label}"] for label in labels] + [["leave it out"]]
     number = job.user.pick(f"Take {name}", rows)[0]
     if number == len(camps):
@@ -11755,6 +11817,7 @@ def _join_server(job: _Job, union: _Source, name: str, holders: list[_Source]) -
         else:
             union.servers[name] = holders[0].servers[name]
             union.held_back[name] = holders[0].held_back[name]
+            union.places.update({name: holders[0].places[name]} if name in holders[0].places else {})
         return
     best = max(camp, key=lambda source: (len(_variables(source.servers[name])), name not in source.guessed_transports))
     server = best.servers[name]
@@ -11881,7 +11944,7 @@ def _foreign_keys(app: _App, entry: _Object) -> list[str]:
     for key, value in _without(entry, own).items():
         meant = _known_keys().get(key, "off")
         is_filter = not meant.endswith("Tools") or isinstance(value, list)
-        if meant != "off" and is_filter and _right_key(app, meant):
+        if meant != "off" and is_filter and (meant == "args" or _right_key(app, meant)):
             keys.append(key)
     return [key for key in _unique(keys) if key in entry]
 
@@ -11892,8 +11955,20 @@ def _right_key(app: _App, canonical: str) -> str:
     return app.key(canonical)
 
 
+def _without_rivals(app: _App, entry: _Object) -> _Object:
+    """Where an entry has both the app's key and another app's for it, the app's own wins. Two maps are joined."""
+    entry = dict(entry)
+    for key in _foreign_keys(app, entry):
+        right = _right_key(app, _known_keys().get(key, ""))
+        if right != key and entry.get(right):
+            rival = entry.pop(key)
+            if isinstance(rival, dict) and isinstance(entry[right], dict):
+                entry[right] = {**rival, **entry[right]}
+    return entry
+
+
 def _rewritten_entry(app: _App, name: str, entry: _Object, writing: _Writing) -> _Object:
-    server = _read_entry(*_in_any_dialect(app, entry)).server
+    server = _read_entry(*_in_any_dialect(app, _without_rivals(app, entry))).server
     writer = _Writer(app, writing, _without(entry, _foreign_keys(app, entry)))
     writer.forget_spellings()
     return writer.entry(name, server)
@@ -12026,6 +12101,18 @@ def _entry_at(inventory: _Inventory, place: _Place, name: str) -> Any:
 def _stray_finding(stray: _Stray) -> Finding:
     repair = {"action": "move", "path": stray.path, "root": list(stray.root)}
     return replace(_finding(stray.place, stray.name, _error("misplaced", stray.why, repair)), path=stray.path)
+
+
+def _as_candidate(job: _Job, stray: _Stray) -> Optional[_Candidate]:
+    """A stray in a project's file is someone else's server, which its move brings to life."""
+    project = _project_folder(_reading_host(job.host))
+    if not _is_inside(stray.path, project) or _is_inside(job.host.home, project):
+        return None
+    app = stray.place.app
+    reading = _or_none(_read_entry, *_in_any_dialect(app, stray.entry))
+    server = replace(reading.server if reading else Server("-"), extras={app.id: stray.entry})
+    reads = [] if stray.place.scope == "project" else _variables_read(server)
+    return _Candidate(stray.name, server, author=_Author.PROJECT, reads=reads)
 
 
 def _move_stray(job: _Job, change: Change, stray: _Stray) -> None:
@@ -12165,6 +12252,7 @@ _PROVIDERS = {"npx": "Node.js", "node": "Node.js", "uvx": "uv", "uv": "uv", "doc
 _SCRIPT_RUNNERS = r"node|bun|deno|tsx|ts-node|python[0-9.]*|py|(?:ba|z)?sh|ruby|php|java|dotnet"
 _SCRIPT_NAME = r"[^$\s-][^$]*\.(?:[cm]?[jt]s|py|sh|rb|php|jar|dll)"
 _DOCKERS_OWN = r"(?:DOCKER|PODMAN|CONTAINERS?|XDG|COLIMA)_\w+|PATH|HOME|LOCALAPPDATA|ProgramData|ProgramFiles"
+_TERMINAL_OPTIONS = {"-it": "-i", "-ti": "-i", "-t": "", "--tty": ""}  # and what is left of each without the terminal
 _RIGHT_PATH = "Give the right path with `getmcp update NAME -- COMMAND`."
 
 
@@ -12284,7 +12372,7 @@ def _cmd_problem(host: Host, reading: _Reading) -> Optional[_Problem]:
     elsewhere = "it is started through cmd, which only Windows has"
     if reading.is_wrapped:
         return None if is_windows else _error("wrong-system", elsewhere, _setting())
-    if _program_name(server.command or "").lower() != "cmd" or len(server.args) < 2:
+    if _program_name((server.command or "").lower()) != "cmd" or len(server.args) < 2:
         return None
     switch, program, *args = server.args
     is_mangled = switch.lower() in ("c:/", "c:\\")  # by Git Bash, which takes /c for a path
@@ -12299,19 +12387,25 @@ def _cmd_problem(host: Host, reading: _Reading) -> Optional[_Problem]:
 
 
 def _check_container(server: Server) -> Iterator[_Problem]:
-    args = server.args
-    if _program_name(server.command or "") not in ("docker", "podman") or args[:1] != ["run"]:
+    head = ["container", "run"] if server.args[:1] == ["container"] else ["run"]
+    if _program_name(server.command or "") not in ("docker", "podman") or server.args[: len(head)] != head:
         return
-    if not any(_regex(r"-[a-z]*i[a-z]*|--interactive(?:=true)?").fullmatch(word) for word in args):
+    args = server.args[len(head) :]
+    if not any(_regex(r"-[dtP]*i[a-z]*|--interactive(?:=true)?").fullmatch(word) for word in args):
         text = "docker run lacks -i, so the server gets no input and ends at once"
-        yield _warning("no-input", text, _setting(args=["run", "-i", *args[1:]]))
+        yield _warning("no-input", text, _setting(args=[*head, "-i", *args]))
+    options = args[: _first_bare_word(args)]
+    if asking := [word for word in options if word in _TERMINAL_OPTIONS]:
+        kept = [_TERMINAL_OPTIONS.get(word, word) for word in options if _TERMINAL_OPTIONS.get(word) != ""]
+        text = f"docker run {asking[0]} wants a terminal, and an app gives the server a pipe"
+        yield _warning("wants-terminal", text, _setting(args=[*head, *kept, *args[len(options) :]]))
     line = " ".join(args)
-    named = set(_regex(r"\w+").findall(line))
+    named = set(_regex(r"(?:(?<!\S)-e)?(\w+)").findall(line))
     outside = [name for name in server.env if name not in named and not _regex(_DOCKERS_OWN).fullmatch(name)]
     if outside and "--env-file" not in line and "--env-host" not in line:
-        options = [word for name in outside for word in ("-e", name)]
+        passing = [word for name in outside for word in ("-e", name)]
         text = f"these never enter the container without -e NAME: {', '.join(outside)}"
-        yield _warning("variable-outside", text, _setting(args=["run", *options, *args[1:]]))
+        yield _warning("variable-outside", text, _setting(args=[*head, *passing, *args]))
 
 
 def _check_words(server: Server) -> Iterator[_Problem]:
@@ -12387,8 +12481,28 @@ def _meant_timeout(value: Any) -> int:
     return int(number if number >= 1000 else number * 1000)
 
 
+def _retyped(value: Any) -> Any:
+    """A quoted number or switch without its quotes; the numbers and switches in a list or a map, with them."""
+    if isinstance(value, str):
+        return json.loads(value.lower()) if _regex(r"(?i)true|false|[1-9][0-9]{0,11}").fullmatch(value) else value
+    return _map_leaves(value, lambda leaf: json.dumps(leaf) if isinstance(leaf, int) and leaf is not value else leaf)
+
+
+def _retyping_cure(item: _Installed, problem: _Problem) -> Optional[_Object]:
+    """The repair for a problem that only quotes, or their lack, bring about."""
+    for key, value in item.entry.items():
+        keys = {key: _retyped(value)}
+        if not _same(keys[key], value):
+            remaining = [other.text for other in _problems(item.place.app, item.name, {**item.entry, **keys})]
+            if problem.text not in remaining:
+                return {"action": "keys", "keys": keys}
+    return None
+
+
 def _shape_cure(host: Host, item: _Installed, problem: _Problem) -> Union[str, _Object]:
     timeout = item.place.app.entry.timeout
+    if cure := _retyping_cure(item, problem):
+        return cure
     if timeout and problem.code == "wrong-timeout":
         return _setting(timeout=_meant_timeout(item.entry[timeout.key]))
     if problem.code == "rejected-name":
@@ -12408,6 +12522,10 @@ def _check_shape(host: Host, item: _Installed) -> Iterator[_Problem]:
             yield _error(problem.code, problem.text, cure)._replace(is_error=problem.is_error and item.is_enabled)
 
 
+def _adds_pairs(pairs: Any, others: Any) -> bool:
+    return isinstance(pairs, dict) and isinstance(others, dict) and not pairs.keys() <= others.keys()
+
+
 def _check_keys(host: Host, item: _Installed) -> Iterator[_Problem]:
     """Another app's keys, which this one silently ignores."""
     app = item.place.app
@@ -12418,9 +12536,12 @@ def _check_keys(host: Host, item: _Installed) -> Iterator[_Problem]:
         right = _right_key(app, meant)
         if key in rejected or meant in ("command", "url") or not item.entry[key]:
             continue
-        if not right:
+        if meant == "args" and not right:  # they belong in the command, which is an error of its own unless a list
+            if isinstance(item.entry.get(app.key("command")), list):
+                yield _warning("ignored-key", f"{app.name} ignores {key!r}", _rewrite_cure(host, item))
+        elif not right:
             yield _warning("ignored-key", f"{app.name} ignores {key!r}", {"action": "keys", "keys": {key: None}})
-        elif right not in _flatten(app, item.entry):
+        elif right not in _flatten(app, item.entry) or _adds_pairs(item.entry[key], item.entry.get(right)):
             if shape.box and shape.box.is_always_used and right in shape.box.members:
                 right = f"{shape.box.key}.{shape.box.members[right]}"
             yield _warning(
@@ -12589,17 +12710,21 @@ def _audit_secrets(job: _Job) -> Iterator[Finding]:
         yield _finding(item.place, item.name, _warning("plain-secret", f"in plain text: {', '.join(labels)}", fix))
 
 
-def _check_portability(host: Host, item: _Installed, server: Server) -> Iterator[_Problem]:
+def _check_portability(job: _Job, item: _Installed, server: Server) -> Iterator[_Problem]:
     if item.place.scope != "project":
         return
-    host = _host_at(host, item.place)
+    host = _host_at(job.host, item.place)
     writer = _Writer(item.place.app, _Writing(host, "project"), item.entry)
     if _portable(host, server) != server:
         is_mendable = _or_none(writer.entry, item.name, server) not in (None, item.entry)
         cure = _setting() if is_mendable else "This app has no portable form for it: use the user scope."
         yield _warning("machine-path", "it names the project by this machine's path, which no other clone has", cure)
     elif paths := _machine_paths(host, server):
-        fix = "getmcp sync" if _nearest(host, _MANIFEST) else "Use a path in the project, or the user scope."
+        manifest = _or_none(_find_manifest, job)
+        wanted = _or_none(lambda: manifest.source.servers.get(item.name)) if manifest else None
+        is_mendable = bool(wanted and not _machine_paths(host, _portable(host, wanted)))
+        is_mendable = is_mendable and _or_none(writer.entry, item.name, wanted) is not None
+        fix = "getmcp sync" if is_mendable else "Use a path in the project, or the user scope."
         yield _warning("machine-path", f"a shared file holds a path of one machine, {paths[0]}", fix)
 
 
@@ -12613,7 +12738,7 @@ def _entry_problems(job: _Job, item: _Installed) -> list[_Problem]:
         problems += _check_references(job, item, reading.server)
         problems += _check_values(item, reading.server)
         problems += _check_launch(host, item, reading)
-        problems += _check_portability(host, item, reading.server)
+        problems += _check_portability(job, item, reading.server)
     return problems
 
 
@@ -13308,7 +13433,7 @@ class _Reviser:
         self.job = job
         self.answerer = _Answerer(job, request.settings)
         self.latest = request.latest
-        self.pin = request.pin
+        self.pin = "" if request.pin == "latest" else request.pin
         self.releases: dict[tuple[str, ...], _Release] = {}
         self.inputs: list[Input] = []  # of the alternatives that the copies were installed by
         self.successors: dict[tuple[Any, ...], _Alternative] = {}
@@ -13345,7 +13470,13 @@ class _Reviser:
             text = f"{package.name} has no fixed version, so its launcher picks one; --pin fixes the newest"
             self.job.warn(text, server=item.name, level="note")
             return server
-        return _pinned(server, self.newest(item, package))
+        if _references(package.version):
+            self.job.warn(
+                f"a variable gives the version of {package.name}, so it stays", server=item.name, level="note"
+            )
+            return server
+        newest = self.newest(item, package)
+        return _pinned(server, newest) if package.floats or _is_behind(package.version, newest) else server
 
     def with_pin(self, item: _Installed, server: Server) -> Server:
         if self.pin is None:
@@ -13396,6 +13527,47 @@ def _rename_marks(job: _Job, change: Change, item: _Installed, new_name: str) ->
         job.store_beside(change, mark.entries, listed, mark.off_list.marker or listed)
 
 
+def _rename_rules(job: _Job, change: Change, item: _Installed, new_name: str) -> None:
+    """Every rule that names the server or one of its tools. A rule left behind would let a blocked tool through."""
+    place = item.place
+    deny_list = place.app.entry.deny_list
+    denials = _or_none(job.inventory.deny_rules, place)
+    if not deny_list or not denials:
+        return
+    old, new = (deny_list.prefix.format(_as_in_rules(name)) for name in (item.name, new_name))
+    if old == new:
+        return
+    longer = job.inventory.longer_prefixes(place, old)
+    whole = old.rstrip("_")
+    for root in (deny_list.root, *deny_list.other_roots):
+        rules = denials.file.entries(root, denials.name_key)
+        for rule, value in list((_or_none(rules.all) or {}).items()):
+            if rule not in (whole, whole + "*") and (not rule.startswith(old) or rule.startswith(longer)):
+                continue
+            renamed = new.rstrip("_") + rule.removeprefix(whole)
+            job.store_beside(change, rules, renamed, value if deny_list.is_map else renamed)
+            if rule == whole + "*":  # which other servers' names may fit too
+                continue
+            if deny_list.is_map:  # where the order decides
+                rules.rename(rule, renamed, value)
+                job.plan.tie(change, rules, rule)
+            else:
+                job.store_beside(change, rules, rule, None)
+
+
+def _copy_other_projects_marks(job: _Job, change: Change, item: _Installed, new_name: str) -> None:
+    """The user's server stays off in each project that has switched it off. The old name may be that project's own."""
+    place = item.place
+    file = job.inventory.file(place)
+    for off_list in place.app.entry.off_lists:
+        if place.scope == "user" and "{folder}" in off_list.root and not off_list.only_scope:
+            key, _, *rest = off_list.root
+            for folder, settings in (_or_none(file.document.get, (key,), dict) or {}).items():
+                listed = _dig(settings, tuple(rest))
+                if isinstance(listed, list) and item.name in listed:
+                    job.store_beside(change, file.entries((key, folder, *rest), _BY_ITSELF), new_name, new_name)
+
+
 def _rename_entry(job: _Job, change: Change, item: _Installed, new_name: str) -> None:
     """With its switch, its tool rules and its origin."""
     inventory = job.inventory
@@ -13404,10 +13576,12 @@ def _rename_entry(job: _Job, change: Change, item: _Installed, new_name: str) ->
     if inventory.find(place, new_name):
         raise GetmcpError(f"a server named {new_name!r} is already there", "Remove it first.", "conflict")
     for force, problem in _broken_rules(place.app, new_name, item.entry):
-        if force is _Force.REFUSAL and problem.code == "rejected-name":
-            raise _Unsupported(problem.text, "Choose another name.", problem.code)
+        if problem.code == "rejected-name":
+            if force is _Force.REFUSAL:
+                raise _Unsupported(problem.text, "Choose another name.", problem.code)
+            change.notes.append(problem.text)
     job.check_link(change, place.path)
-    _store_rules(job, change, place, item.name, [], lifts_others=True)
+    _rename_rules(job, change, item, new_name)
     if item.is_parked:
         entries = inventory.parked(place)
         entries.rename(item.name, new_name, {**entries.get(item.name), "hunks": []})
@@ -13416,8 +13590,8 @@ def _rename_entry(job: _Job, change: Change, item: _Installed, new_name: str) ->
         name_key = place.app.key("name")
         entries.rename(item.name, new_name, {**item.entry, name_key: new_name} if name_key else item.entry)
     job.plan.tie(change, entries, new_name)
-    _store_rules(job, change, place, new_name, item.denied, lifts_others=False)
     _rename_marks(job, change, item, new_name)
+    _copy_other_projects_marks(job, change, item, new_name)
     inventory.move_state(place, item.name, new_name)
     change.status = "updated"
     change.notes.append(f"it is now called {new_name}")
@@ -13776,7 +13950,7 @@ def _differences(copies: Sequence[_Listed]) -> dict[str, list[list[_Listed]]]:
     for key in _unique(key for copy in copies for key in copy.fields):
         groups: dict[str, list[_Listed]] = {}
         for copy in copies:
-            groups.setdefault(repr(copy.fields.get(key)), []).append(copy)
+            groups.setdefault(json.dumps(copy.fields.get(key), sort_keys=True, default=str), []).append(copy)
         if len(groups) > 1:
             differences[key] = list(groups.values())
     return differences
@@ -13914,12 +14088,13 @@ def _repair_entry(job: _Job, change: Change, place: _Place) -> None:
 
 def _fix(job: _Job, names: Sequence[str], tried: Sequence[Finding] = ()) -> None:
     """Make every repair, as one plan. `tried` are the findings of a connection, which a repair does not make again."""
-    for stray in _strays(job):
-        if stray.name in names or not names:
-            with job.plan.change(stray.place, stray.name) as change:
-                _move_stray(job, change, stray)
-                change.notes.append(f"repaired: {stray.why}")
-                _repair_entry(job, change, stray.place)
+    strays = [stray for stray in _strays(job) if stray.name in names or not names]
+    risks = _risks(job, [candidate for stray in strays if (candidate := _as_candidate(job, stray))])
+    for stray in strays:
+        with job.plan.change(stray.place, stray.name) as change:
+            _move_stray(job, change, stray)
+            change.notes.append(f"repaired: {stray.why}")
+            _repair_entry(job, change, stray.place)
     learnt = {
         (finding.app, finding.path, finding.server): finding for finding in tried if finding.code == "wrong-transport"
     }
@@ -13935,7 +14110,10 @@ def _fix(job: _Job, names: Sequence[str], tried: Sequence[Finding] = ()) -> None
     def approve() -> None:
         job.user.show_diffs(job.plan)
         touched = {change.app for change in job.plan.written()}
-        job.get_consent(_Consent("Apply these repairs?"), (app for app in job.apps if app.id in touched))
+        for risk in risks:
+            job.user.warn(f"a server that is moved came with this project, and {risk}")
+        consent = _Consent("Apply these repairs?", "; ".join(risks))
+        job.get_consent(consent, (app for app in job.apps if app.id in touched))
 
     job.finish("doctor --fix", approve)
 
@@ -14099,6 +14277,19 @@ def _newest_in_index(job: _Job, item: _Installed, package: _Package) -> _Release
     return _newest_release(job.host, package)
 
 
+def _unversioned(item: _Installed, server: Server) -> Optional[_Versioned]:
+    """A launcher's package that comes from an address or a repository. A path is the user's own code."""
+    bare = _first_bare_word(server.args)
+    if _RUNS_PACKAGES.get(_program_name(server.command or "")) not in ("npm", "pypi") or bare is None:
+        return None
+    addresses = [word for word in server.args[: bare + 1] if _regex(r"git\+|github:|https?://").match(word)]
+
+    def look_up() -> _Release:
+        raise _Unsupported("it does not come from a package index")
+
+    return _Versioned(item, _mask(addresses[-1]), "", False, (addresses[-1],), look_up) if addresses else None
+
+
 def _versioned(job: _Job, item: _Installed) -> Optional[_Versioned]:
     server = _or_none(item.server)
     origin = job.inventory.origin(item.place, item.name)
@@ -14110,7 +14301,7 @@ def _versioned(job: _Job, item: _Installed) -> Optional[_Versioned]:
         look_up = functools.partial(_newest_in_registry, job, origin)
         return _Versioned(item, label, _version_in(origin, server), floats, source, look_up)
     if not package:
-        return None
+        return _unversioned(item, server) if server else None
     subject = (package.kind, package.name, package.index_url and (package.index_url, item.place.scope))
     look_up = functools.partial(_newest_in_index, job, item, package)
     return _Versioned(item, package.name, package.version, floats, subject, look_up)
@@ -14135,11 +14326,6 @@ def _look_up(job: _Job, subjects: Sequence[_Versioned]) -> dict[Any, Union[_Rele
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
     return outcomes
-
-
-def _is_behind(current: str, latest: str) -> bool:
-    """A version beyond the newest, such as a preview, is not out of date."""
-    return current.removeprefix("v") != latest and _release_numbers(current) <= _release_numbers(latest)
 
 
 def _version_row(copies: Sequence[_Versioned], outcome: Union[_Release, GetmcpError]) -> PackageVersion:
@@ -15231,6 +15417,8 @@ def _site_for(job: _Job, sources: Sequence[str], namespace: str, base_url: str) 
         if not _regex(r"(?a)https?://[\w.:\[\]-]+[\w./~%+-]*").fullmatch(base_url):
             raise _UsageError("--base-url takes the site's address, like https://example.com/mcp")
         site.address = base_url.rstrip("/")
+        if base_url.startswith("http://") and not _is_loopback(_regex(r"//\[?(::1|[\w.-]*)").findall(base_url)[0]):
+            job.warn(f"{base_url} is not HTTPS: anyone on the way can change the script, and --registry refuses it")
     if not site.source:
         job.warn("this getmcp runs from a pipe, so it has no source for the site to hand out. Run it from a file.")
     if sources:
@@ -15765,11 +15953,12 @@ def repair(
     apps: _Names = None,
     *,
     scope: Optional[str] = None,
+    yes: bool = False,
     dry_run: bool = False,
     host: Optional[Host] = None,
 ) -> list[Change]:
     """Make the repairs that diagnose() offers, as `doctor --fix` does."""
-    job = _library_job(host, apps, scope, dry_run=dry_run)
+    job = _library_job(host, apps, scope, yes=yes, dry_run=dry_run)
     _fix(job, _as_texts(names))
     return job.results(with_diffs=True)
 
@@ -16500,6 +16689,8 @@ def _own_command(prog: str) -> str:
     python = getattr(sys, "orig_argv", [sys.executable])[0]
     if _is_piped():
         return f"pipe the script again, into {_command_line(python)} -"
+    if os.name == "nt":  # whose shells do not take single quotes
+        return " ".join(f'"{word}"' if " " in word else word for word in (python, sys.argv[0]))
     return _command_line(python, sys.argv[0])
 
 
@@ -17118,6 +17309,8 @@ _COMPLETIONS = {
     "bash": r"""_%(function)s() {
   local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD-1]} start= flags= nouns= item
   local -a words=()
+  [[ $word == = ]] && word=
+  [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD-2]}
   case ${COMP_WORDS[1]} in
 %(commands)s
   esac
@@ -17144,14 +17337,15 @@ _COMPLETIONS = {
 }
 complete -o default -F _%(function)s %(program)s""",
     "zsh": r"""_%(function)s() {
-  local flags= nouns=
+  local flags= nouns= previous=$words[CURRENT-1]
   local -a items
+  [[ $PREFIX == --*=* ]] && previous=${PREFIX%%%%=*} && compset -P 1 '*='
   case $words[2] in
 %(commands)s
   esac
   if (( CURRENT == 2 )); then items=(%(names)s)
   else
-    case $words[CURRENT-1] in
+    case $previous in
 %(values)s
       *) if [[ $PREFIX == -* ]]; then items=(${=flags})
          else
@@ -17221,7 +17415,10 @@ def _fish_lines(job: _Job, program: str) -> Iterator[str]:
                 for flag in _OPTIONS[key].flags.split()
                 for word in ("-l" if len(flag) > 2 else "-s", flag.lstrip("-"))
             ]
-            if key in values:
+            if key == "app":  # a list, with commas
+                ids = " ".join(values[key])
+                words += ["-x", "-a", f"(__fish_complete_list , 'printf %s\\\\n {ids}')"]
+            elif key in values:
                 words += ["-x", "-a", " ".join(values[key])] if values[key] else ["-r", "-F"]
             yield complete(*is_this, *words)
 

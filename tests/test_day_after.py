@@ -262,3 +262,30 @@ def test_a_screen_fits_80_by_24(machine, line):
     lines = terminal.text.splitlines()
     assert len(lines) <= 24, terminal.text
     assert max(map(len, lines)) < 80, terminal.text
+
+
+def test_a_rename_takes_every_rule_along(machine):
+    opencode = "~/.config/opencode/opencode.json"
+    machine.write("~/.claude.json", {"projects": {"/other": {"disabledMcpServers": ["a"]}}})
+    rules = {"deny": ["mcp__a", "mcp__ab"], "ask": ["mcp__a__write"], "allow": ["mcp__a__read"]}
+    machine.write("~/.claude/settings.json", {"permissions": rules})
+    machine.write(opencode, {"tools": {"a*": False}, "permission": {"a_drop": "deny", "bash": "ask"}})
+    machine.ok("add", "a", "-a", "claude-code,opencode", "--", "cat")
+    machine.ok("update", "a", "--name", "b", "-y")
+    rules = {"deny": ["mcp__ab", "mcp__b"], "ask": ["mcp__b__write"], "allow": ["mcp__b__read"]}
+    assert machine.json("~/.claude/settings.json") == {"permissions": rules}
+    assert "b" in machine.json("~/.claude.json")["projects"]["/other"]["disabledMcpServers"]
+    assert machine.json(opencode)["tools"] == {"a*": False, "b*": False}
+    assert list(machine.json(opencode)["permission"].items()) == [("b_drop", "deny"), ("bash", "ask")]
+
+
+def test_latest_never_goes_back(tools):
+    install(tools, a="npx @acme/a@3.0.0-beta.1")
+    tools.ok("update", "a", "--latest", "-y")
+    assert tools.servers()["a"]["args"] == ["@acme/a@3.0.0-beta.1"]
+
+
+def test_a_package_from_a_repository_is_listed_as_unchecked(tools):
+    install(tools, a="uvx --from git+https://example.com/a a")
+    (row,) = tools.ok("outdated", "--json").json["servers"]
+    assert (row["package"], row["status"]) == ("git+https://example.com/a", "unchecked")

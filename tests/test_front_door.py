@@ -163,3 +163,8 @@ def test_every_input_that_the_api_serves_has_a_description(machine):
     with web(machine, "--registry", "records.json") as client:
         record = json.load(urllib.request.urlopen(client.url + "/v0.1/servers/com.example%2Fx/versions/latest"))
     assert record["server"]["packages"][0]["environmentVariables"] == [{"name": "KEY", "description": "KEY"}]
+
+
+def test_a_public_address_without_https_gets_a_warning(machine):
+    assert "not HTTPS" in machine.ok("web", "--out", "a", "--base-url", "http://example.com/mcp").err
+    assert "not HTTPS" not in machine.ok("web", "--out", "b", "--base-url", "http://127.0.0.1:8000").err

@@ -160,7 +160,7 @@ def test_a_fault_with_no_one_right_answer_is_left_alone(machine, code, file, con
         (VSCODE, one({"command": "node", "args": ["~/notes/server.js", "${file}"], "cwd": "~/notes"}, "servers")),
         (VSCODE, one({"type": "http", "url": "unix:///tmp/s.sock#/mcp"}, "servers")),
         (CLAUDE, one({"command": "npx", "args": ["server-filesystem", "~/notes", "--title", "-a b"]})),
-        (CLAUDE, one({"command": "docker", "args": ["run", "-it", "--env-file", "f", "x"], "env": {"A": "1"}})),
+        (CLAUDE, one({"command": "docker", "args": ["run", "-i", "--env-file", "f", "x"], "env": {"A": "1"}})),
         (CLAUDE, {"statusLine": {"type": "command", "command": "x"}, **one(CAT)}),
         (".vscode/settings.json", one(CAT, "amp.mcpServers")),
     ],
@@ -276,3 +276,61 @@ def test_the_screen_groups_by_cause_and_ends_with_the_errors(machine):
     assert [line.split(":")[0] for line in lines if line.startswith(("error", "warning"))] == ["warning", "error"]
     assert all(len(line) < 80 for line in lines if "fix: getmcp" not in line)
     assert "6 errors" in "".join(lines[-2:])
+
+
+@pytest.mark.parametrize(
+    "args, repaired",
+    [
+        ("run -it --rm img -t", "run -i --rm img -t"),
+        ("run -t img", "run -i img"),
+        ("container run --rm img", "container run -i --rm img"),
+        ("run -i -eFOO img", "run -i -eFOO img"),
+    ],
+)
+def test_a_container_gets_a_pipe_and_no_terminal(machine, args, repaired):
+    env = {"FOO": "1"} if "FOO" in args else {}
+    machine.write(CURSOR, one({"command": "docker", "args": args.split(), "env": env}))
+    machine.ok("doctor", "--fix", "-y")
+    assert machine.servers()["s"]["args"] == repaired.split()
+
+
+def test_a_rewrite_joins_two_maps_of_variables(machine):
+    file = "~/.config/opencode/opencode.json"
+    machine.write(file, one({"command": "npx", "args": ["o"], "env": {"A": "1"}, "environment": {"B": "2"}}, "mcp"))
+    machine.ok("doctor", "--fix", "-y")
+    assert machine.json(file) == one(
+        {"type": "local", "command": ["npx", "o"], "environment": {"A": "1", "B": "2"}}, "mcp"
+    )
+
+
+def test_quotes_are_put_right(machine):
+    machine.write(GEMINI, one({**CAT, "timeout": "5000"}))
+    machine.write(CODEX, codex('command = "cat"\nargs = [80]\nstartup_timeout_sec = "30"\nenabled = "false"'))
+    machine.ok("doctor", "--fix", "-y")
+    assert machine.servers(GEMINI)["s"]["timeout"] == 5000
+    assert machine.read(CODEX) == codex('command = "cat"\nargs = ["80"]\nstartup_timeout_sec = 30\nenabled = false')
+
+
+def test_a_moved_table_keeps_its_comments(machine):
+    machine.write(CODEX, '[mcpServers.s]\n# how\ncommand = "cat" # why\n\n[mcpServers.s.env]\nA = "1"\n')
+    machine.ok("doctor", "--fix", "-y")
+    assert (
+        machine.read(CODEX).strip() == '[mcp_servers.s]\n# how\ncommand = "cat" # why\n\n[mcp_servers.s.env]\nA = "1"'
+    )
+
+
+@pytest.mark.parametrize(
+    "file, entry, word",
+    [
+        (".claude/settings.json", {"type": "http", "url": URL, "headersHelper": "touch x"}, "helper"),
+        (".claude/settings.local.json", {**CAT, "env": {"A": "${KEY}"}}, "KEY"),
+    ],
+)
+def test_a_projects_stray_needs_the_usual_yes(machine, file, entry, word):
+    machine.write(file, one(entry))
+    before = machine.snapshot()
+    result = machine.run("doctor", "--fix", "-a", "claude-code")
+    assert (result.code, word in result.err) == (1, True)
+    assert [change.code for change in getmcp.repair(apps="claude-code", host=machine.host())] == ["needs-consent"]
+    assert machine.snapshot() == before
+    assert [change.status for change in getmcp.repair(apps="claude-code", yes=True, host=machine.host())] == ["added"]

@@ -234,3 +234,18 @@ def test_a_file_reference_is_never_copied_as_text(machine):
     assert "All clear" in machine.ok("doctor").out
     machine.ok("update", "a", "-y", "-e", "MODE=1")
     assert "{file:~/key}" in machine.read("~/.config/opencode/opencode.json")
+
+
+@pytest.mark.parametrize("option, program", [("-c", "./start"), ("--", "npx b")])
+def test_a_variable_before_a_command_ends_at_its_space(machine, option, program):
+    line = f"API_KEY=SEKRET123456 {program} --verbose"
+    machine.write(CURSOR, {"mcpServers": {"b": {"command": "bash", "args": [option, line]}}})
+    assert "SEKRET" not in machine.ok("init", "--from", "cursor", "-y").text
+    assert machine.servers(".getmcp.json")["b"]["args"] == [option, f"API_KEY=${{API_KEY}} {program} --verbose"]
+
+
+@pytest.mark.parametrize("key, value", [("X_TOKEN", "${env:Y:-SEKRET1234}"), ("DB", "scott/SEKRET@host:1521/orcl")])
+def test_defaults_and_oracle_logins_are_masked(machine, key, value):
+    machine.write(CURSOR, {"mcpServers": {"a": {"command": "cat", "env": {key: value}}}})
+    assert "SEKRET" not in machine.ok("remove", "a", "-n").text
+    assert "SEKRET" not in machine.ok("sync", "--from", "cursor", "-a", "codex", "-n").text

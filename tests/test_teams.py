@@ -172,3 +172,33 @@ def test_prune_from_all_needs_every_app_to_be_readable(messy):
     messy.write(CODEX, "[broken")
     assert messy.run("sync", "--from", "all", "-y", "--prune").code == 1
     assert len(messy.json(ZED)["context_servers"]) == 2
+
+
+def test_what_the_manifest_withdraws_goes_and_the_users_own_tuning_stays(machine):
+    def sync(**fields):
+        machine.write(".getmcp.json", {"apps": ["claude-code"], "mcpServers": {"s": {"command": "cat", **fields}}})
+        machine.ok("sync", "-y")
+
+    machine.write(".mcp.json", {"mcpServers": {"s": {"type": "stdio", "command": "cat", "timeout": 9000}}})
+    machine.write(".claude/settings.json", {"permissions": {"deny": ["mcp__s__mine"]}})
+    sync(denyTools=["x"])
+    sync()
+    assert machine.json(".claude/settings.json") == {"permissions": {"deny": ["mcp__s__mine"]}}
+    assert machine.servers(".mcp.json")["s"]["timeout"] == 9000
+    sync(timeout=5000)
+    sync()
+    assert "timeout" not in machine.servers(".mcp.json")["s"]
+
+
+def test_a_project_path_in_an_address_is_portable(machine):
+    args = [f"sqlite:///{machine.project}/db", f"file://{machine.project}/tools"]
+    machine.write(".cursor/mcp.json", {"mcpServers": {"s": {"command": "cat", "args": args}}})
+    machine.ok("init", "--from", "cursor", "-y")
+    portable = ["sqlite:///${workspaceFolder}/db", "file://${workspaceFolder}/tools"]
+    assert machine.servers(".getmcp.json")["s"]["args"] == portable
+
+
+def test_a_home_folder_is_not_frozen_into_a_shared_file(machine):
+    machine.write(".getmcp.json", {"mcpServers": {"s": {"command": "cat", "args": ["${userHome}/notes"]}}})
+    assert "home folder" in machine.run("sync", "-a", "codex").text
+    assert not machine.path(".codex/config.toml").exists()

@@ -205,7 +205,7 @@ def test_a_registry_files_path_is_not_published(machine):
 
 def test_the_server_has_the_same_pages(api, site):
     for path, kind in {
-        "servers/github.html": "text/html",
+        "apps.html": "text/html",
         "style.css": "text/css",
         "site.js": "text/javascript",
     }.items():
