@@ -119,6 +119,106 @@ def test_pick_an_app_and_copy(machine, visit, base):
     assert copied() == machine.ok("show", "filesystem", "--app", "codex").out
 
 
+def test_the_picker_and_the_snippet_agree_after_back(visit, base):
+    page = visit(base)
+    page.locator("[data-id=github] a").click()
+    page.get_by_role("combobox").select_option("codex")
+    page.get_by_role("link", name="Servers", exact=True).click()
+    page.locator("[data-id=filesystem] a").click()
+    page.get_by_role("combobox").select_option("goose")
+    page.go_back()
+    page.go_back()
+    assert page.url.endswith("/github.html")
+    expect(page.get_by_role("combobox")).to_have_value("goose")
+    expect(page.locator("[data-app]:visible")).to_have_attribute("data-app", "goose")
+    assert "github" in yaml.safe_load(page.locator("[data-app]:visible pre").text_content())["extensions"]
+
+
+def test_search_takes_what_people_type(visit, site):
+    page = visit(site.as_uri() + "/")
+    for query, first in [
+        ("postgres server", "postgres"),
+        ("Postgres MCP server", "postgres"),
+        ("nextjs", "next-devtools"),
+        ("Next.js", "next-devtools"),
+    ]:
+        page.get_by_role("searchbox").fill(query)
+        assert shown(page)[:1] == [first], query
+    page.get_by_role("searchbox").fill("web-scraping")
+    assert set(shown(page)) >= {entry["id"] for entry in CATALOG if "web-scraping" in entry["categories"]} != set()
+
+
+def test_no_hits_offers_a_way_out(visit, site):
+    page = visit(site.as_uri() + "/")
+    page.get_by_label("category").select_option("database")
+    page.get_by_role("searchbox").fill("nextjs")
+    assert shown(page) == []
+    page.get_by_role("button", name="Show the 1 without the filters").click()
+    assert shown(page) == ["next-devtools"]
+    expect(page.get_by_role("searchbox")).to_be_focused()
+    page.get_by_label("category").select_option("database")
+    page.get_by_role("searchbox").fill("zzzzz")
+    page.get_by_role("button", name="Show all").click()
+    assert len(shown(page)) == len(CATALOG)
+    expect(page.locator("button:visible", has_text="Show")).to_have_count(0)
+
+
+def test_a_filter_leads_to_the_snippet_of_the_alternative_that_it_found(visit, site):
+    page = visit(site.as_uri() + "/")
+    page.get_by_label("runtime").select_option("docker")
+    page.locator("[data-id=github] a").click()
+    expect(page.locator("h3:target")).to_have_text("docker")
+    expect(page.locator("h3:target")).to_be_in_viewport()
+    page.get_by_role("combobox").select_option("cursor")
+    by_hand = page.locator("h3:target ~ details").first
+    by_hand.get_by_text("Configure it by hand").click()
+    server = json.loads(by_hand.locator("pre:visible").text_content())["mcpServers"]["github"]
+    config = next(entry for entry in CATALOG if entry["id"] == "github")["alternatives"]["docker"]["config"]
+    assert (server["command"], server["args"]) == ("docker", config["args"])
+
+
+def test_show_more_counts_keeps_the_focus_and_survives_back(machine, visit):
+    entry = {"name": "Filler", "description": "One of many.", "config": {"command": "demo"}}
+    registry = machine.write("many.json", {"servers": [{"id": f"filler-{n:03}", **entry} for n in range(130)]})
+    machine.ok("web", "--out", "site", "--registry", registry)
+    page, total = visit(machine.path("site").as_uri() + "/"), 130 + len(CATALOG)
+    first = len(shown(page))
+    assert first < total
+    expect(page.get_by_role("status")).to_have_text(f"{total} of {total} servers; the first {first} are shown")
+    page.get_by_role("button", name="Show more").press("Enter")
+    assert len(set(shown(page))) == total
+    expect(page.get_by_role("status")).to_have_text(f"{total} of {total} servers")
+    expect(page.get_by_role("button", name="Show more")).to_be_hidden()
+    expect(page.locator("[data-id] a").nth(first)).to_be_focused()
+    page.keyboard.press("Enter")
+    page.wait_for_url("**/servers/*")
+    page.go_back()
+    expect(page.locator("[data-id]:visible")).to_have_count(total)
+
+
+def test_a_failed_copy_does_not_say_copied(visit, site):
+    page = visit(site.as_uri() + "/")
+    page.evaluate("""() => {
+        navigator.clipboard.writeText = () => Promise.reject(new DOMException("", "NotAllowedError"));
+        document.execCommand = () => false;
+    }""")
+    block = page.locator(".code").first
+    block.get_by_role("button").click()
+    expect(block.get_by_role("button")).to_contain_text("copy it yourself")
+    assert page.evaluate("getSelection().toString()") == block.locator("code").text_content()
+
+
+@pytest.mark.parametrize("name", ["index.html", "servers/github.html"])
+def test_on_a_phone_copy_does_not_cover_the_command(visit, site, name):
+    page = visit(site.as_uri() + "/", viewport={"width": 360, "height": 740})
+    page.goto((site / name).as_uri())
+    blocks = page.locator(".code:visible").all()
+    assert blocks
+    for block in blocks:
+        text, button = block.locator("pre").bounding_box(), block.get_by_role("button").bounding_box()
+        assert button["y"] >= text["y"] + text["height"] - 1
+
+
 def test_readable_without_javascript(machine, visit, base):
     page = visit(base, java_script_enabled=False)
     expect(page.locator("[data-id]:visible")).to_have_count(len(CATALOG))
