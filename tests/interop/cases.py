@@ -1,5 +1,6 @@
 """The servers that test_apps_receive.py has getmcp add: how each is given, and what it must receive."""
 
+import os
 from typing import NamedTuple
 
 from clients import ORIGIN, echo_command
@@ -51,7 +52,10 @@ class Local(NamedTuple):
 
     def received(self, run, name):
         start = run.started(name)
-        received = {"args": start["args"], "env": {key: start["env"].get(key) for key in self.env}}
+        received = {"args": list(start["args"]), "env": {key: start["env"].get(key) for key in self.env}}
+        for at, (given, arrived) in enumerate(zip(self.args, start["args"])):
+            if given.startswith(FOLDER):  # a shared file may hold a relative path, which must lead to the same place
+                received["args"][at] = os.path.normpath(os.path.join(start["cwd"], arrived))
         if self.cwd:
             received["cwd"] = start["cwd"]
         return received
