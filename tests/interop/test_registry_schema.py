@@ -20,6 +20,15 @@ WAY = {"config": {"url": "https://example.com/mcp"}, "inputs": [{"name": "A"}], 
 ENTRY = {"id": "demo", "name": "Demo", "description": "A demo.", **WAY, "config": {"command": "demo"}}
 FILE = json.loads(json.dumps({"version": 1, "servers": [{**ENTRY, "alternatives": {"remote": WAY}}]}))
 FIRST, OTHER = ("servers", 0), ("servers", 0, "alternatives", "remote")
+# An older file may use these keys for something else, so getmcp ignores a value that the schema refuses.
+LATER = {
+    "stars": {"count": 1, "date": "2026-01-01"},
+    "placeholder": "a",
+    "envFile": ".env",
+    "headersCommand": "a",
+    "oauth": {"clientId": "a", "scopes": ["b"], "callbackPort": 8123},
+    "bridgeEnv": {"A": "b"},
+}
 
 
 def fields(where, *kinds):
@@ -66,7 +75,15 @@ def test_the_catalog_is_valid(machine):
 @pytest.mark.parametrize("path", PATHS, ids=lambda path: ".".join(map(str, path)))
 def test_the_same_verdict_on_every_mutation(machine, path):
     found = [(value, *verdicts(machine, mutated(path, value))) for value in VALUES]
-    assert [(value, schema, ours) for value, schema, ours in found if schema != ours] == []
+    is_lenient = path[-1] in LATER and "windows" not in path
+    assert [(value, schema, ours) for value, schema, ours in found if ours != (schema or is_lenient)] == []
+
+
+@pytest.mark.parametrize("key", LATER)
+def test_the_schema_checks_the_keys_that_getmcp_is_lenient_about(machine, key):
+    path = next(path for path in PATHS if path[-1] == key and (key == "envFile" or path[:3] != (*FIRST, "config")))
+    assert verdicts(machine, mutated(path, LATER[key])) == (True, True)
+    assert verdicts(machine, mutated(path, 1)) == (False, True)
 
 
 def test_only_getmcp_sees_a_repeated_id(machine):
