@@ -664,7 +664,14 @@ def _substitute(text: str, value_of: Callable[[_Match], Optional[str]]) -> str:
 
 
 def _with_values(text: str, values: Mapping[str, str]) -> str:
-    return _substitute(text, lambda found: values.get(found["name"]))
+    def value_for(found: _Match) -> Optional[str]:
+        value = values.get(found["name"])
+        is_password = text.startswith("@", found.end()) and _regex(r"://[^/@]*:$").search(text, 0, found.start())
+        if value and is_password and not _references(value):  # in a URL, these would end it
+            return _regex(r"[@/#? ]").sub(lambda sign: f"%{ord(sign[0]):02X}", value)
+        return value
+
+    return _substitute(text, value_for)
 
 
 def _canonical_references(text: str) -> str:
@@ -9171,7 +9178,8 @@ def _line_passages(text: str) -> Iterator[_Passage]:
 
 def _link_passages(text: str) -> Iterator[_Passage]:
     is_one_link = "\n" not in text.strip() and _app_of_link(text.strip())  # which may hold spaces and quotes
-    for link in [text.strip()] if is_one_link else _regex(_ANY_LINK).findall(text):
+    links = [text.strip()] if is_one_link else _regex(_ANY_LINK).findall(text)
+    for link in links:
         if app := _app_of_link(link):
             yield _Passage(_PassageKind.LINK, link, functools.partial(_read_link, app=app))
 
@@ -9368,7 +9376,9 @@ def _newest_entry(host: Host, old: RegistryEntry, registries: Sequence[_Registry
         return _find_entry(host, name, [_Registry(host, address)])
     except GetmcpError:
         source = _or_none(_fetch_source, address) if "://" in address else None  # as --from fetched it
-        for entry in source.entries if source else ():
+        if not source:
+            raise
+        for entry in source.entries:
             if entry.registry_name == name:
                 return entry
         raise
@@ -10990,7 +11000,8 @@ def _literal_values(server: Server) -> list[_Value]:
         _Value("a value", blanked(text)) for text in (server.command, *server.args, server.cwd, server.url) if text
     ]
     values += [_Value(key, blanked(text), ("-e", f"{key}=<VALUE>")) for key, text in server.env.items()]
-    values += [_Value(key, blanked(text), ("-H", f"{key}: <VALUE>"), True) for key, text in server.headers.items()]
+    for key, text in server.headers.items():
+        values.append(_Value(key, blanked(text), ("-H", f"{key}: <VALUE>"), is_header=True))
     return values
 
 
@@ -12037,7 +12048,9 @@ def _is_surely_server(value: Any) -> bool:
 
 
 def _nested_servers(value: Any, root: _KeyPath, depth: int) -> Iterator[tuple[_KeyPath, str, _Object]]:
-    for key, inner in _without(value, _OWN_OBJECTS).items() if isinstance(value, dict) else ():
+    if not isinstance(value, dict):
+        return
+    for key, inner in _without(value, _OWN_OBJECTS).items():
         if _is_surely_server(inner):
             yield root, key, inner
         elif depth > 1:
@@ -12069,8 +12082,10 @@ def _strays_in_file(inventory: _Inventory, place: _Place) -> Iterator[_Stray]:
 def _strays_beside(inventory: _Inventory, app: _App, scopes: Container[str]) -> Iterator[_Stray]:
     host = _reading_host(inventory.host)
     for scope, template, root in app.paths.mistaken:
+        if scope not in scopes:
+            continue
         base = _app_folder(host, app) if scope == "user" else _project_folder(host)
-        for _, path in _template_paths(host, template + "?", base) if scope in scopes else ():
+        for _, path in _template_paths(host, template + "?", base):
             for name, entry in _entries_under(_setting_in(path, root), ()).items():
                 if _is_surely_server(entry):
                     why = f"{app.name} does not read servers from {'.'.join(root)!r} in this file"
@@ -13226,7 +13241,9 @@ _SAID_BY_ADD = """placeholder empty-token header-encoding unexpanded-reference d
 
 def _working_via(host: Host, app: _App, origin: Optional[_Alternative]) -> str:
     """Another way to run a catalog's server, for which this machine has what it takes."""
-    for other in _alternatives(origin.entry) if origin else ():
+    if not origin:
+        return ""
+    for other in _alternatives(origin.entry):
         config = other.config
         if not config or other.deprecated or _incompatibility(app, other):
             continue
@@ -14287,7 +14304,9 @@ def _unversioned(item: _Installed, server: Server) -> Optional[_Versioned]:
     def look_up() -> _Release:
         raise _Unsupported("it does not come from a package index")
 
-    return _Versioned(item, _mask(addresses[-1]), "", False, (addresses[-1],), look_up) if addresses else None
+    if not addresses:
+        return None
+    return _Versioned(item, _mask(addresses[-1]), "", floats=False, subject=(addresses[-1],), look_up=look_up)
 
 
 def _versioned(job: _Job, item: _Installed) -> Optional[_Versioned]:
@@ -15187,7 +15206,8 @@ class _Site:
 
     def file(self, name: str) -> Optional[bytes]:
         if name in (_SCRIPT_FILE, _DIGEST_FILE):
-            return (self.source if name == _SCRIPT_FILE else self.digest) if self.source else None
+            content = self.source if name == _SCRIPT_FILE else self.digest
+            return content if self.source else None
         text = self.text(name)
         return None if text is None else text.encode(errors="replace")
 
@@ -17084,7 +17104,8 @@ def _outdated_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
     for row in versions:
         status = _VERSION_STATUSES.get(row.status, row.status) + (", deprecated" if row.deprecated else "")
         rows.append((", ".join(row.names), row.package, row.current or "-", row.latest or "-", status))
-    for line in _fitted_table(rows, terminal.width, column=1) if versions else ["No installed server has a version."]:
+    lines = _fitted_table(rows, terminal.width, column=1) if versions else ["No installed server has a version."]
+    for line in lines:
         terminal.print_result(line)
     for note, alike in _grouped((row for row in versions if row.note), lambda row: row.note).items():
         level = "error" if alike[0].status == "failed" else "note"

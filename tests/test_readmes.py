@@ -343,3 +343,8 @@ def test_the_last_line_says_how_to_undo(machine):
         out, _ = machine.spawn(*words, program=[sys.executable, "-"], stdin=script, text=True).communicate()
     assert out.endswith(f"{sys.executable} - undo\n")
     assert machine.ok("add", "t", "-a", "cursor", "--", "true").out.endswith("To undo this: getmcp undo\n")
+
+
+def test_a_password_is_escaped_for_its_url(machine):
+    machine.ok("add", "--from", "npx pg postgres://u:<password>@h/d", "--set", "PASSWORD=p@ss/w#d", "-a", "cursor")
+    assert machine.servers()["pg"]["args"] == ["pg", "postgres://u:p%40ss%2Fw%23d@h/d"]
