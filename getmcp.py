@@ -7181,6 +7181,14 @@ def _is_listed_as(off_list: _OffList, listed: str, name: str) -> bool:
     return listed == name
 
 
+def _may_list(off_list: _OffList, entries: _Entries, name: str) -> bool:
+    """A quick test, which spares a second reading of every project in a file of many megabytes."""
+    is_literal = "{folder}" in off_list.root and not off_list.folds_case and not off_list.has_wildcards
+    if not is_literal or entries.edits or not _regex(r"(?a)[\w.-]+").fullmatch(name):
+        return True
+    return f'"{name}"' in entries.file.document.text
+
+
 class _Inventory:
     """Answers questions about installed servers, as a transaction's edits leave them."""
 
@@ -7235,6 +7243,8 @@ class _Inventory:
                 continue
             with contextlib.suppress(GetmcpError):
                 entries = self.off_entries(place, off_list)
+                if not _may_list(off_list, entries, name):
+                    continue
                 for listed, value in entries.all().items():
                     says_off = all(_dig(value, (key,)) is off for key, off in (off_list.marker or {}).items())
                     if says_off and _is_listed_as(off_list, listed, name):
@@ -10296,6 +10306,7 @@ class _Job:
         self.warnings: set[str] = set()
         self.refusal: Optional[GetmcpError] = None  # why nothing may be written
         self.followed_links: dict[str, bool] = {}
+        self.exposures: dict[str, tuple[bool, Optional[str]]] = {}  # path -> whether others read it, and its work tree
         self.placed: dict[tuple[str, str], _Place] = {}  # where servers were put, by app and path
         self.findings: list[Finding] = []  # of trying them
         self.is_sync = False
@@ -10585,8 +10596,9 @@ def _work_tree_of(path: str) -> Optional[str]:
 def _exposure_notes(job: _Job, item: _Installed) -> Iterator[str]:
     """For an entry that is being written."""
     path = item.place.path
-    is_readable = _others_can_read(job.host, path)
-    work_tree = _work_tree_of(path)
+    if path not in job.exposures:
+        job.exposures[path] = (_others_can_read(job.host, path), _work_tree_of(path))
+    is_readable, work_tree = job.exposures[path]
     if not (is_readable or work_tree) or not _plain_secrets(job, item):
         return
     if is_readable:
@@ -11603,11 +11615,14 @@ class _Installer:
         self.job = answerer.job
         self.scope = scope
         self.answered: dict[str, Server] = {}
+        self.places: dict[str, list[_Place]] = {}  # by app
 
     def install(self, app: _App, candidate: _Candidate, *, if_unfit: str, if_no_scope: str) -> None:
         """The last two are the status of the change if the app cannot have the server."""
         plan = self.job.plan
-        places = self.job.places(app, self.scope)
+        if app.id not in self.places:
+            self.places[app.id] = self.job.places(app, self.scope)
+        places = self.places[app.id]
         change = Change(candidate.name, app.id, self.scope, places[0].path if places else "")
         if not places:
             plan.refuse(change, _no_such_scope(app, self.scope), if_no_scope)

@@ -28,10 +28,9 @@ LINES = {
     "remove my-n\t": ["remove", "my-notes"],
     "remove sequential-th\t": ["remove", "sequential-th"],  # it is not installed
     "remove od\t": ["remove", ODD],
+    "add -a codex,gemini-c\t": ["add", "-a", "codex,gemini-cli"],
+    "add --app=gemini-c\t": ["add", "--app=gemini-cli"],
 }
-AFTER_A_COMMA = {"add -a codex,gemini-c\t": ["add", "-a", "codex,gemini-cli"]}
-AFTER_AN_EQUALS_SIGN = {"add --app=gemini-c\t": ["add", "--app=gemini-cli"]}
-ONLY_IN = {"bash": AFTER_A_COMMA, "zsh": AFTER_A_COMMA, "fish": AFTER_AN_EQUALS_SIGN}
 
 
 @pytest.mark.parametrize("shell", SHELLS)
@@ -40,7 +39,6 @@ def test_tab_completes(machine, shell):
         return [json.loads(line) for line in machine.read("~/lines").split("\n")[:-1]]
 
     program, load = SHELLS[shell]
-    wanted = {**LINES, **ONLY_IN[shell]}
     named = [*INSTALLED[:2], "import sys; sys.argv[0] = 'getmcp'; " + INSTALLED[2]]
     machine.write("~/bin/getmcp", STAND_IN.format(getmcp=shlex.join(named))).chmod(0o755)
     machine.write(CURSOR, {"mcpServers": {name: {"command": "demo"} for name in ("my-notes", ODD)}})
@@ -51,11 +49,11 @@ def test_tab_completes(machine, shell):
     terminal = Terminal(machine, program=program, size=(24, 200))
     try:
         terminal.answer("", load + "; printf 'ready%s\\n' 0\n")
-        for number, keys in enumerate(wanted):
+        for number, keys in enumerate(LINES):
             terminal.answer(f"ready{number}", f"getmcp {keys}; printf 'ready%s\\n' {number + 1}\n")
-        terminal.answer(f"ready{len(wanted)}", "exit\n")
+        terminal.answer(f"ready{len(LINES)}", "exit\n")
         terminal.finish()
     finally:
         terminal.process.kill()
-    assert dict(zip(wanted, lines())) == wanted
+    assert dict(zip(LINES, lines())) == LINES
     assert not machine.path("evaluated").exists()
