@@ -70,7 +70,7 @@ import stat
 import time
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Callable, ClassVar, NamedTuple, Optional, TypeVar, Union
+from typing import Any, Callable, ClassVar, NamedTuple, Optional, TypeVar, Union
 
 __version__ = "1.2.0"
 
@@ -104,34 +104,6 @@ _Match = re.Match[str]
 _Item = TypeVar("_Item")
 _regex: Callable[[str], "re.Pattern[str]"] = functools.cache(re.compile)  # compiled on first use
 
-if TYPE_CHECKING:
-    from typing import NamedTuple as _Row
-else:
-
-    class _Row:
-        """Named fields with defaults, like a NamedTuple. Each of those is compiled, which would take a tenth of a run.
-
-        A row can be unpacked and compared. What must be indexed, hashed or stored as JSON is a real NamedTuple.
-        """
-
-        def __init_subclass__(cls) -> None:
-            cls._defaults = {name: getattr(cls, name, None) for name in cls.__annotations__}
-
-        def __init__(self, *values: Any, **named: Any) -> None:
-            self.__dict__ = {**self._defaults, **named}
-            self.__dict__.update(zip(self._defaults, values))
-
-        def __iter__(self) -> Iterator[Any]:
-            return iter(vars(self).values())
-
-        def __eq__(self, other: object) -> bool:
-            return type(other) is type(self) and vars(other) == vars(self)
-
-        def _replace(self, **changes: Any) -> Any:
-            row = object.__new__(type(self))
-            row.__dict__ = {**vars(self), **changes}
-            return row
-
 
 def _unique(items: Iterable[_Item], key: Callable[[_Item], Any] = lambda item: item) -> list[_Item]:
     """The first of each kind, in order."""
@@ -154,6 +126,11 @@ def _without(data: Mapping[str, Any], keys: Container[str]) -> _Object:
     return {key: value for key, value in data.items() if key not in keys}
 
 
+def _overlaid(data: Mapping[str, Any], changes: Mapping[str, Any]) -> _Object:
+    """Return a map with these changes. None takes a key out."""
+    return _without({**data, **changes}, {key for key, value in changes.items() if value is None})
+
+
 def _map_leaves(value: Any, change: Callable[[Any], Any]) -> Any:
     """A copy of nested data, with `change` applied to whatever is not a map or a list."""
     if isinstance(value, dict):
@@ -161,6 +138,36 @@ def _map_leaves(value: Any, change: Callable[[Any], Any]) -> Any:
     if isinstance(value, list):
         return [_map_leaves(item, change) for item in value]
     return change(value)
+
+
+def _map_strings(value: Any, change: Callable[[str], Any]) -> Any:
+    """Return a copy of nested data, with `change` applied to each string."""
+    return _map_leaves(value, lambda leaf: change(leaf) if isinstance(leaf, str) else leaf)
+
+
+def _shared_length(one: Sequence[Any], other: Sequence[Any]) -> int:
+    """Return how long a start two texts or lists share. Halving keeps that quick for a large file."""
+    low = 0
+    high = min(len(one), len(other))
+    while low < high:
+        middle = (low + high + 1) // 2
+        if one[low:middle] == other[low:middle]:
+            low = middle
+        else:
+            high = middle - 1
+    return low
+
+
+def _depth_of(value: Any) -> int:
+    """Return how deeply data is nested. It takes no recursion, which deep data would exhaust."""
+    depth = 0
+    level = [value]
+    while containers := [item for item in level if isinstance(item, (dict, list))]:
+        depth += 1
+        level = []
+        for item in containers:
+            level += item.values() if isinstance(item, dict) else item
+    return depth
 
 
 def _dig(data: Any, path: _KeyPath) -> Any:
@@ -334,6 +341,8 @@ def _about(subject: str, code: str = "") -> Iterator[None]:
         named = type(error)(f"{subject}: {error.message}", error.hint, code if is_general else error.code)
         named.inputs = error.inputs
         raise named from None
+    except MemoryError:
+        raise GetmcpError(f"{subject}: out of memory", "Close other programs, and try again.", "io") from None
     except OSError as error:
         raise GetmcpError(
             f"{subject}: {error.strerror or error}", "Put that right and run this again.", "io"
@@ -390,17 +399,86 @@ def _is_inside(path: str, folder: str) -> bool:
 _VARIABLE = r"[A-Za-z_][A-Za-z0-9_]*"
 _HEADER_NAME = r"[A-Za-z0-9!#$%&'*+.^_`|~-]+"
 _TRANSPORTS = ("stdio", "http", "sse")
-_CONNECTION_FIELDS = ("command", "args", "env", "cwd", "url", "headers")  # those that may hold references
-_FIELDS_ONLY_WITH = {
-    "command": ("args", "env", "cwd", "envFile"),
-    "url": ("headers", "headersCommand", "oauth", "bridgeEnv"),
-}
-_OPTIONAL_FIELDS = ("description", "allowTools", "denyTools", "envFile", "headersCommand", "oauth")  # not in every app
-_TUNING = ("timeout", "bridgeEnv", *_OPTIONAL_FIELDS)  # what a user may set in one app alone
-_SETTINGS = (*_TUNING, "extras", "inputs")  # all that does not say which server it is
 _MANIFEST = ".getmcp.json"
 _MAX_NAME = 200  # characters
 _Self = TypeVar("_Self", bound="_Schema")
+
+
+class _Part(enum.Enum):
+    """What a field is to its server."""
+
+    CONNECTION = enum.auto()  # it says what runs, or what is contacted
+    RESTRICTION = enum.auto()  # it takes tools away
+    CREDENTIAL = enum.auto()  # it gets the server let in, so it is for that one server
+    TUNING = enum.auto()  # the server does the same without it
+    PER_APP = enum.auto()  # it is for certain apps
+
+
+class _Field(NamedTuple):
+    """One field of a canonical server. Validation, comparison, display and the options all follow from these rows."""
+
+    part: _Part
+    kind: str  # see _validate
+    only_with: str = ""  # "command" or "url"
+    refers_as: str = ""  # it may hold references, which an app follows if it does so in this field
+    is_path: bool = False
+    option: str = ""  # its flags
+    metavar: str = ""
+    help: str = ""
+    shown: str = ""  # its line in a review, or that of each {key} in it
+
+
+# fmt: off
+_SERVER_FIELDS = {
+    "command": _Field(_Part.CONNECTION, "word", refers_as="command"),
+    "args": _Field(_Part.CONNECTION, "words", only_with="command", refers_as="args"),
+    "env": _Field(_Part.CONNECTION, "env", only_with="command", refers_as="env", shown="{key}={value}",
+                  option="-e --env", metavar="KEY=VALUE",
+                  help="a variable; ${NAME} refers to your environment; with no =, it is asked for"),
+    "cwd": _Field(_Part.CONNECTION, "text", only_with="command", refers_as="cwd", is_path=True, shown="in {value}",
+                  option="--cwd", metavar="DIR", help="the command's working directory"),
+    "url": _Field(_Part.CONNECTION, "url", refers_as="url",
+                  option="--url", metavar="URL", help="a remote server's address"),
+    "transport": _Field(_Part.CONNECTION, "stdio|http|streamable-http|sse",
+                        option="--transport", metavar="http|sse",
+                        help="by default, sse if the URL's path has that segment"),
+    "headers": _Field(_Part.CONNECTION, "headers", only_with="url", refers_as="headers", shown="{key}: {value}",
+                      option="-H --header", metavar="'NAME: VALUE'", help="an HTTP header"),
+    "timeout": _Field(_Part.TUNING, "number",
+                      option="--timeout", metavar="MS", help="the limit for a tool call, in milliseconds"),
+    "description": _Field(_Part.TUNING, "text"),
+    "allowTools": _Field(_Part.RESTRICTION, "words",
+                         option="--allow-tool", metavar="TOOL", help="offer only these tools"),
+    "denyTools": _Field(_Part.RESTRICTION, "words",
+                        option="--deny-tool", metavar="TOOL", help="add these tools to the deny list"),
+    "extras": _Field(_Part.PER_APP, "named objects", shown="for {key}: {value}"),
+    "inputs": _Field(_Part.PER_APP, "objects"),
+    "envFile": _Field(_Part.CREDENTIAL, "word", only_with="command", refers_as="cwd", is_path=True,
+                      shown="with the variables in {value}",
+                      option="--env-file", metavar="FILE", help="a file of variables that the app reads at each start"),
+    "headersCommand": _Field(_Part.CREDENTIAL, "word", only_with="url",
+                             shown="with the headers that this prints: {value}",
+                             option="--headers-command", metavar="COMMAND",
+                             help="a command that prints headers as JSON, for the app"),
+    "oauth": _Field(_Part.CREDENTIAL, "oauth", only_with="url", refers_as="oauth", shown="OAuth {key}: {value}"),
+    "bridgeEnv": _Field(_Part.TUNING, "env", only_with="url", refers_as="env", shown="{key}={value}"),
+}
+# fmt: on
+
+
+def _fields_in(*parts: _Part) -> tuple[str, ...]:
+    return tuple(key for key, spec in _SERVER_FIELDS.items() if spec.part in parts)
+
+
+def _fields_needing(key: str) -> list[str]:
+    """Return "command" or "url", with the fields that a server has only beside it."""
+    return [key, *(other for other, spec in _SERVER_FIELDS.items() if spec.only_with == key)]
+
+
+_REFERRING_FIELDS = tuple(key for key, spec in _SERVER_FIELDS.items() if spec.refers_as)
+_CONNECTION_FIELDS = tuple(key for key in _fields_in(_Part.CONNECTION) if key in _REFERRING_FIELDS)
+_OPTIONAL_FIELDS = _fields_in(_Part.RESTRICTION, _Part.CREDENTIAL, _Part.TUNING)  # a user may set them in one app alone
+_BESIDE_CONNECTION = (*_OPTIONAL_FIELDS, *_fields_in(_Part.PER_APP))  # all that does not say which server it is
 
 
 def _matches(pattern: str) -> Callable[[Any], bool]:
@@ -430,6 +508,7 @@ _OAUTH_FIELDS: dict[str, Callable[[Any], bool]] = {
     "scopes": _list_of(_matches(r"\S+")),
     "callbackPort": lambda value: type(value) is int and 0 < value < 65536,
 }
+_OAUTH_OPTIONS = {"clientId": "--client-id", "scopes": "--oauth-scope", "callbackPort": "--callback-port"}
 
 
 def _is_oauth(value: Any) -> bool:
@@ -494,49 +573,23 @@ def _snake_case(key: str) -> str:
     return "".join("_" + char.lower() if char.isupper() else char for char in key)
 
 
-class _Public:
-    """A public dataclass. Its usual two methods are written once: generating them for each slows start-up."""
-
-    __dataclass_fields__: ClassVar[_Object]
-
-    def __eq__(self, other: object) -> bool:
-        compared = [name for name, spec in self.__dataclass_fields__.items() if spec.compare]
-        return type(other) is type(self) and all(getattr(other, name) == getattr(self, name) for name in compared)
-
-    def __repr__(self) -> str:
-        fields = ", ".join(f"{name}={getattr(self, name)!r}" for name in self.__dataclass_fields__)
-        return f"{type(self).__name__}({fields})"
-
-
-class _Schema(_Public):
+class _Schema:
     """A dataclass with a JSON form. `_FIELDS` gives each JSON key's kind; other keys survive in `unknown`."""
 
     _FIELDS: ClassVar[dict[str, str]]
     _REQUIRED: ClassVar[tuple[str, ...]] = ()
-    _LATER_FIELDS: ClassVar[tuple[str, ...]] = ()  # a stored file may use these keys for something else
     unknown: _Object
-
-    def __repr__(self) -> str:
-        """Show only the fields that are set."""
-        fields = ", ".join(f"{key}={value!r}" for key, value in vars(self).items() if value)
-        return f"{type(self).__name__}({fields})"
 
     @classmethod
     def from_dict(cls: type[_Self], data: Mapping[str, Any]) -> _Self:
         """Validate the JSON form. An error names the field."""
         if not isinstance(data, Mapping):
             raise GetmcpError("must be an object")
-        others = [key for key in cls._LATER_FIELDS if key in data and not cls._takes(key, data)]
-        kinds = _without(cls._FIELDS, others)
-        _validate(data, kinds, cls._REQUIRED)
-        fields = {_snake_case(key): cls._nested(key, data[key]) for key in kinds if data.get(key) is not None}
-        fields["unknown"] = _without(data, kinds)
+        _validate(data, cls._FIELDS, cls._REQUIRED)
+        given = [key for key in cls._FIELDS if data.get(key) is not None]
+        fields = {_snake_case(key): cls._nested(key, data[key]) for key in given}
+        fields["unknown"] = _without(data, cls._FIELDS)
         return cls(**fields)
-
-    @classmethod
-    def _takes(cls, key: str, data: Mapping[str, Any]) -> bool:
-        fits, _ = _KINDS[cls._FIELDS[key]]
-        return fits(data[key])
 
     @classmethod
     def _nested(cls, key: str, value: Any) -> Any:
@@ -554,7 +607,7 @@ def _plain(value: Any) -> Any:
     return _map_leaves(value, lambda leaf: leaf.to_dict() if isinstance(leaf, _Schema) else leaf)
 
 
-@dataclass(eq=False, repr=False)
+@dataclass
 class Server(_Schema):
     """One MCP server in the canonical form: either a command or a URL. `${NAME}` refers to the environment."""
 
@@ -571,23 +624,15 @@ class Server(_Schema):
     deny_tools: list[str] = field(default_factory=list)
     extras: dict[str, _Object] = field(default_factory=dict)  # app id -> that app's own keys
     inputs: list[_Object] = field(default_factory=list)  # VS Code's prompts, for ${input:id}
-    unknown: _Object = field(default_factory=dict)
     env_file: Optional[str] = None  # a file of further variables
     headers_command: Optional[str] = None  # a command line that prints further headers as JSON
     oauth: _Object = field(default_factory=dict)  # a pre-registered client: clientId, scopes and callbackPort
     bridge_env: dict[str, str] = field(default_factory=dict)  # for mcp-remote, in the apps that need it
+    unknown: _Object = field(default_factory=dict)
 
-    _FIELDS = {
-        "command": "word", "args": "words", "env": "env", "cwd": "text", "url": "url",
-        "transport": "stdio|http|streamable-http|sse", "headers": "headers", "timeout": "number",
-        "description": "text", "allowTools": "words", "denyTools": "words", "extras": "named objects",
-        "inputs": "objects", "envFile": "word", "headersCommand": "word", "oauth": "oauth", "bridgeEnv": "env",
-    }  # fmt: skip
-    _LATER_FIELDS = ("envFile", "headersCommand", "oauth", "bridgeEnv")
-    __slots__ = ("_origin",)  # so that it is no part of the server's data
+    _FIELDS = {key: spec.kind for key, spec in _SERVER_FIELDS.items()}
 
     def __post_init__(self) -> None:
-        self._origin: Any = None  # the alternative that resolve() made this from
         if self.transport == "streamable-http":
             self.transport = "http"
         elif not self.transport:
@@ -601,14 +646,9 @@ class Server(_Schema):
         lacking = "command" if self.url else "url"
         if (self.transport == "stdio") == bool(self.url):
             raise GetmcpError(f"transport {self.transport} needs a {lacking}")
-        for key in _FIELDS_ONLY_WITH[lacking]:
-            if getattr(self, _snake_case(key)):
+        for key, spec in _SERVER_FIELDS.items():
+            if spec.only_with == lacking and _field_of(self, key):
                 raise GetmcpError(f"{key} is only for a server with a {lacking}")
-
-    @classmethod
-    def _takes(cls, key: str, data: Mapping[str, Any]) -> bool:
-        lacking = "command" if data.get("url") else "url"
-        return super()._takes(key, data) and key not in _FIELDS_ONLY_WITH[lacking]
 
     def to_dict(self) -> _Object:
         data = super().to_dict()
@@ -631,10 +671,13 @@ def _is_socket(url: Any) -> bool:
     return isinstance(url, str) and url.startswith(("unix:", "pipe:"))
 
 
+def _field_of(server: Server, key: str) -> Any:
+    return getattr(server, _snake_case(key))
+
+
 def _connection_data(server: Server) -> _Object:
-    """A copy of the fields that say what a server runs or contacts, by their names in Python."""
-    fields = {key: getattr(server, key) for key in (*_CONNECTION_FIELDS, "env_file", "bridge_env")}
-    return dict(_plain(_compact(**fields)))
+    """Return the fields that may hold references and secrets, by their names in Python."""
+    return {_snake_case(key): value for key in _REFERRING_FIELDS if (value := _field_of(server, key))}
 
 
 def _fields_of(server: Server, *overlooked: str) -> _Object:
@@ -666,6 +709,11 @@ def _as_in_rules(name: str) -> str:
     return _regex(r"[^A-Za-z0-9_*-]").sub("_", name)
 
 
+@functools.cache
+def _folded_name(name: str) -> str:
+    return _as_in_rules("".join(name.lower().split()))
+
+
 def _joined_tools(*lists: Iterable[str]) -> list[str]:
     """Join lists of tools. A tool's real name wins over a rule's spelling of it."""
     tools = _unique(itertools.chain(*lists))
@@ -673,20 +721,20 @@ def _joined_tools(*lists: Iterable[str]) -> list[str]:
     return [tool for tool in tools if tool not in respelled]
 
 
-def _is_tuned(server: Server, key: str) -> bool:
-    """Return whether a server has an optional field. An empty allow list counts, as it allows nothing."""
-    return server.allow_tools is not None if key == "allowTools" else bool(getattr(server, _snake_case(key)))
+def _has_field(server: Server, key: str) -> bool:
+    """Return whether a server has a field. An empty allow list counts, as it allows nothing."""
+    return server.allow_tools is not None if key == "allowTools" else bool(_field_of(server, key))
 
 
 def _keeping_tuning(new: Server, old: Optional[Server], withdrawn: Container[str] = ()) -> Server:
     """Give a server what the user tuned in the one that it replaces, but for `withdrawn`. Deny lists are joined."""
     if old is None:
         return new
-    lacking = "command" if new.url else "url"
+    unfit = _fields_needing("command" if new.url else "url")
     kept = {}
-    for key in _TUNING:
-        if not _is_tuned(new, key) and key not in _FIELDS_ONLY_WITH[lacking] and key not in withdrawn:
-            kept[_snake_case(key)] = getattr(old, _snake_case(key))
+    for key in _OPTIONAL_FIELDS:
+        if not _has_field(new, key) and key not in unfit and key not in withdrawn:
+            kept[_snake_case(key)] = _field_of(old, key)
     still_denied = [tool for tool in old.deny_tools if f"deny:{_as_in_rules(tool)}" not in withdrawn]
     kept["deny_tools"] = _joined_tools(still_denied, new.deny_tools)
     return replace(new, **kept)
@@ -694,8 +742,49 @@ def _keeping_tuning(new: Server, old: Optional[Server], withdrawn: Container[str
 
 def _tuning_of(server: Server) -> _Object:
     """Return a server's optional fields. Each denied tool counts as one too, as some apps keep a rule for each."""
-    fields = {key: getattr(server, _snake_case(key)) for key in _TUNING if _is_tuned(server, key)}
+    fields = {key: _field_of(server, key) for key in _OPTIONAL_FIELDS if _has_field(server, key)}
     return {**fields, **{f"deny:{_as_in_rules(tool)}": True for tool in server.deny_tools}}
+
+
+def _header_named(headers: Mapping[str, str], name: str) -> str:
+    """Return the spelling that a header has among these, since case does not matter in its name."""
+    return next((header for header in headers if str(header).lower() == name.lower()), name)
+
+
+def _patched(server: Server, patch: _Object) -> Server:
+    """Return a server with these canonical fields. A new command or URL takes the place of all that the other had."""
+    data = server.to_dict()
+    own, other = ("url", "command") if server.url else ("command", "url")
+    if other in patch:
+        data = _without(data, ["transport", *_fields_needing(own)])
+    elif "url" in patch and server.transport == _transport_of(server.url or ""):
+        del data["transport"]  # it was inferred, so it is inferred again
+    for key, value in patch.items():
+        old = data.get(key) or {}
+        if key == "denyTools" and value:  # one denial never lifts another
+            value = _joined_tools(server.deny_tools, value)
+        elif key == "extras":
+            value = {app: {**old.get(app, {}), **keys} for app, keys in value.items()}
+        elif key == "headers" and value:
+            value = {_header_named(old, name): text for name, text in value.items()}
+        data[key] = _overlaid(old, value) if isinstance(value, dict) else value
+    return Server.from_dict(data)
+
+
+def _options_for(patch: _Object) -> list[str]:
+    """Spell canonical fields as the options of `add` and `update`."""
+    words = []
+    for key, value in patch.items():
+        spec = _SERVER_FIELDS[key]
+        if key == "oauth":
+            for inner, item in value.items():
+                words += [_OAUTH_OPTIONS[inner], ",".join(item) if inner == "scopes" else str(item)]
+        elif spec.option and isinstance(value, dict):
+            for name, item in value.items():
+                words += [spec.option.split()[0], spec.shown.format(key=name, value=item)]
+        elif spec.option:
+            words += [spec.option.split()[0], ",".join(value) if isinstance(value, list) else str(value)]
+    return [*words, "--", patch["command"], *patch.get("args", ())] if "command" in patch else words
 
 
 def _rebased_args(current: list[str], old: list[str], new: list[str]) -> list[str]:
@@ -747,7 +836,34 @@ def _safe_name(name: str) -> str:
     return _slug(name) if _slug(name) != name else name + "-server"
 
 
-@dataclass(eq=False, repr=False)
+_LATER_KEYS = ("envFile", "headersCommand", "oauth", "bridgeEnv", "placeholder", "stars", "keywords", "successor")
+
+
+def _misfits(data: _Object, kinds: Mapping[str, str]) -> _Object:
+    """Return the keys that a stored file used for something of its own, before getmcp gave them a meaning."""
+    unfit = _fields_needing("command" if data.get("url") else "url")
+    misfits = {}
+    for key in [key for key in _LATER_KEYS if key in kinds and key in data]:
+        fits, _ = _KINDS[kinds[key]]
+        if key in unfit or not fits(data[key]):
+            misfits[key] = data[key]
+    return misfits
+
+
+def _stored_server(data: Any) -> Server:
+    """Read a server of a manifest."""
+    if not isinstance(data, dict):
+        raise GetmcpError("must be an object")
+    port = _text_in(data.get("oauth"), "callbackPort")
+    if port.isdecimal():  # it may be in quotes
+        data = _assign(data, ("oauth", "callbackPort"), int(port))
+    misfits = _misfits(data, Server._FIELDS)
+    server = Server.from_dict(_without(data, misfits))
+    server.unknown.update(misfits)
+    return server
+
+
+@dataclass
 class Manifest(_Schema):
     """A canonical config, as in .getmcp.json: servers by name, and optionally the apps that get them."""
 
@@ -772,7 +888,7 @@ class Manifest(_Schema):
         servers = {}
         for name, config in value.items():
             with _about(f"mcpServers.{name}"):
-                servers[_check_name(name)] = Server.from_dict(config)
+                servers[_check_name(name)] = _stored_server(config)
         return servers
 
     def to_dict(self) -> _Object:
@@ -847,14 +963,14 @@ def _canonical_references(text: str) -> str:
 
 
 def _texts(server: Server) -> list[str]:
-    """Every value that may hold a reference."""
-    texts = [server.command, *server.args, *server.env.values(), server.cwd, server.env_file]
-    texts += [server.url, *server.headers.values(), *server.bridge_env.values()]
-    return [text for text in texts if text]
+    """Return every value that may hold a reference."""
+    texts: list[str] = []
+    _map_strings(_connection_data(server), texts.append)
+    return texts
 
 
 def _map_texts(server: Server, change: Callable[[str], str]) -> Server:
-    return replace(server, **_map_leaves(_connection_data(server), change))
+    return replace(server, **_map_strings(_connection_data(server), change))
 
 
 def _names_in(texts: Iterable[str]) -> list[str]:
@@ -977,41 +1093,49 @@ _PYTHON_OPTIONS = """-? -b -B -c= -d -E -h -I -i -m= -O -OO -P -q -s -S -u -V -v
     --help --help-all --help-env --help-xoptions --version"""
 
 
-class _Launcher(_Row):
+class _Launcher(NamedTuple):
     programs: str  # a pattern
-    verbs: str  # the words that must follow, among its options
-    kind: str  # of the packages that it fetches: "npm", "pypi", "oci" or "nuget"; "" for an interpreter
+    verbs: str = ""  # the words that must follow, among its options
+    kind: str = ""  # of the packages that it fetches, as in _PACKAGE_KINDS; an interpreter has none
     options: str = ""
     naming: str = ""  # the options that name the package, after which the first bare word is a program
     code: str = ""  # the options whose value is a program's text or a module, in place of a script
     runtime: str = ""  # what to install to get it
     runs_scripts: bool = False  # its first bare word may be a file
+    is_batch: bool = False  # on Windows it is a batch file, which only cmd.exe runs
 
 
 # fmt: off
+_NPX = _Launcher("npx", kind="npm", options=_NPM_OPTIONS, naming="-p --package", code="-c --call", runtime="Node.js",
+                 is_batch=True)
+_BUNX = _Launcher("bunx", kind="npm", options=_BUNX_OPTIONS, naming="-p --package", runtime="Bun")
+_PNPX = _Launcher("pnpx", kind="npm", options=_PNPM_OPTIONS, naming="--package", is_batch=True)
+_UVX = _Launcher("uvx", kind="pypi", options=_UV_OPTIONS, naming="--from", runtime="uv")
+_DOCKER = _Launcher("docker|podman", verbs="run", kind="oci", options=_DOCKER_OPTIONS, runtime="Docker")
 _LAUNCHERS = (
-    _Launcher("npx", "", "npm", _NPM_OPTIONS, "-p --package", "-c --call", "Node.js"),
-    _Launcher("npm", "exec", "npm", _NPM_OPTIONS + " -p", "--package", "-c --call", "Node.js"),
-    _Launcher("npm", "x", "npm", _NPM_OPTIONS + " -p", "--package", "-c --call", "Node.js"),
-    _Launcher("bunx", "", "npm", _BUNX_OPTIONS, "-p --package", runtime="Bun"),
-    _Launcher("bun", "x", "npm", _BUNX_OPTIONS, "-p --package", runtime="Bun"),
-    _Launcher("pnpx", "", "npm", _PNPM_OPTIONS, "--package"),
-    _Launcher("pnpm|yarn", "dlx", "npm", _PNPM_OPTIONS, "--package"),
-    _Launcher("uvx", "", "pypi", _UV_OPTIONS, "--from", runtime="uv"),
-    _Launcher("uv", "tool run", "pypi", _UV_OPTIONS, "--from", runtime="uv"),
-    _Launcher("uv", "run", "pypi", _UV_OPTIONS, "-w --with", runtime="uv", runs_scripts=True),
-    _Launcher("pipx", "run", "pypi", _PIPX_OPTIONS, "--spec"),
-    _Launcher("docker|podman", "run", "oci", _DOCKER_OPTIONS, runtime="Docker"),
-    _Launcher("docker|podman", "container run", "oci", _DOCKER_OPTIONS, runtime="Docker"),
-    _Launcher("dnx", "", "nuget", "-y --yes --prerelease --source= --add-source=", runtime="the .NET SDK"),
-    _Launcher("node|tsx|ts-node", "", "", _NODE_OPTIONS, code="-e --eval", runtime="Node.js", runs_scripts=True),
-    _Launcher("python|py", "", "", _PYTHON_OPTIONS, code="-c -m", runtime="Python", runs_scripts=True),
-    _Launcher("bun|deno|go", "run", "", "-A --allow-all --bun --watch", runs_scripts=True),
-    _Launcher("bun|deno|ruby|perl|php|java|dotnet|sh|bash|zsh", "", "", "-jar -c= -e=", code="-c -e",
+    _NPX,
+    _NPX._replace(programs="npm", verbs="exec", options=_NPM_OPTIONS + " -p", naming="--package"),
+    _NPX._replace(programs="npm", verbs="x", options=_NPM_OPTIONS + " -p", naming="--package"),
+    _BUNX,
+    _BUNX._replace(programs="bun", verbs="x"),
+    _PNPX,
+    _PNPX._replace(programs="pnpm|yarn", verbs="dlx"),
+    _UVX,
+    _UVX._replace(programs="uv", verbs="tool run"),
+    _UVX._replace(programs="uv", verbs="run", naming="-w --with", runs_scripts=True),
+    _Launcher("pipx", verbs="run", kind="pypi", options=_PIPX_OPTIONS, naming="--spec"),
+    _DOCKER,
+    _DOCKER._replace(verbs="container run"),
+    _Launcher("dnx", kind="nuget", options="-y --yes --prerelease --source= --add-source=", runtime="the .NET SDK"),
+    _Launcher("node|tsx|ts-node", options=_NODE_OPTIONS, code="-e --eval", runtime="Node.js", runs_scripts=True),
+    _Launcher("python|py", options=_PYTHON_OPTIONS, code="-c -m", runtime="Python", runs_scripts=True),
+    _Launcher("bun|deno|go", verbs="run", options="-A --allow-all --bun --watch", runs_scripts=True),
+    _Launcher("bun|deno|ruby|perl|php|java|dotnet|sh|bash|zsh", options="-jar -c= -e=", code="-c -e",
               runs_scripts=True),
 )
 # fmt: on
 _KNOWN_PROGRAMS = "|".join(launcher.programs for launcher in _LAUNCHERS)
+_BATCH_PROGRAMS = "|".join(launcher.programs for launcher in _LAUNCHERS if launcher.is_batch).split("|")
 _SHELLS = ("sh", "bash", "zsh", "fish", "dash", "cmd", "powershell", "pwsh", "wsl")
 _SHELL_SYNTAX = r"[|;`]|&&| &|\$(?!\{)| [0-9]?>| < "  # in a line, as against in an address or a placeholder
 
@@ -1027,7 +1151,7 @@ def _package_name(word: str) -> str:
     return _regex(r"(?<=.)(?:@|==|\[).*|:[^/]*$").sub("", word).removeprefix("docker.io/")
 
 
-class _Word(_Row):
+class _Word(NamedTuple):
     """One of a launcher's options, or the bare word that it runs, whose name is ""."""
 
     name: str
@@ -1039,7 +1163,7 @@ class _Word(_Row):
         return [*args[: self.at], self.lead + value, *args[self.at + 1 :]]
 
 
-class _Launch(_Row):
+class _Launch(NamedTuple):
     """A launcher's command line, taken apart. The server's own arguments follow its target."""
 
     launcher: _Launcher
@@ -1186,24 +1310,63 @@ def _split_command(server: Server) -> Optional[Server]:
 
 # -- The package that a launcher fetches, and the one argument that says which version.
 
-_PACKAGE_WORDS = {  # a kind -> how an argument names one: not a path, an archive or an address
-    "npm": r"(?a)(?P<name>(?:@\w[\w.~-]*/)?\w[\w.~-]*)(?<!\.tgz)(?:(?P<sign>@)(?P<version>[^/:]+))?",
-    "pypi": r"(?a)(?!python[0-9.]*(?:@|$)|.*\.(?:whl|gz|zip|py)$)(?P<name>\w[\w.-]*)(?:\[[\w,-]+\])?"
-    r"(?:(?P<sign>@|==|(?=[<>~!]))(?P<version>[^/:]+))?",
-    "oci": r"(?a)(?P<name>\w[\w.-]*(?::[0-9]+(?=/))?[\w./-]*)(?:(?P<sign>[:@])(?P<version>[\w.:@-]+))?",
-}
 _VERSION = r"(?a)\w[\w.+!-]*"
-_EXACT_VERSIONS = {"npm": r"v?[0-9]+\.[0-9]+\.[0-9]+[\w.+-]*", "pypi": r"[0-9][\w.+!-]*", "oci": r"(?!latest$).+"}
-_INDEX_NAMES = {  # a kind -> the options and variables that name its index, and those after which that is not known
-    "npm": (r"--(?:config\.)?reg(?:istry)?|(?:p?npm|bun)_config_registry", r".*(?::registry|userconfig|globalconfig)"),
-    "pypi": (
-        r"-i|(?:--|uv_|pip_)(?:default[-_])?index(?:[-_]url)?",
-        r"-f|(?:--|uv_|pip_)(?:extra.index.url|find.links|config.file|no.index|pip.args)",
+
+
+class _PackageKind(NamedTuple):
+    """One kind of package: how it is named, how getmcp runs it, and where it comes from."""
+
+    runtime: str  # as a catalog names it
+    needs: str  # what a newcomer has to install
+    words: tuple[str, ...]  # the usual command, with the options that always come first
+    identifier: str  # a pattern of a package's name
+    argument: str = "(?!)"  # and of an argument that names one: not a path, an archive or an address
+    exact_version: str = ""
+    after: tuple[str, ...] = ()  # options that follow the package
+    switches: tuple[str, ...] = ()  # other spellings of `words`, which publishers repeat
+    index_option: str = ""
+    index_names: str = ""  # a pattern of the options and variables that name its index
+    unclear_names: str = ""  # and of those after which the index is not known
+    tools: tuple[str, ...] = ()  # the user's programs that can ask the index
+
+
+# fmt: off
+_PACKAGE_KINDS = {
+    "npm": _PackageKind(
+        runtime="node", needs="Node.js, from https://nodejs.org", words=("npx", "-y"), switches=("--yes",),
+        identifier=r"(?:@\w[\w.~-]*/)?\w[\w.~-]*",
+        argument=r"(?a)(?P<name>(?:@\w[\w.~-]*/)?\w[\w.~-]*)(?<!\.tgz)(?:(?P<sign>@)(?P<version>[^/:]+))?",
+        exact_version=r"v?[0-9]+\.[0-9]+\.[0-9]+[\w.+-]*",
+        index_option="--registry", tools=("npm",),
+        index_names=r"--(?:config\.)?reg(?:istry)?|(?:p?npm|bun)_config_registry",
+        unclear_names=r".*(?::registry|userconfig|globalconfig)",
+    ),
+    "pypi": _PackageKind(
+        runtime="python", needs="uv, from https://docs.astral.sh/uv", words=("uvx",),
+        identifier=r"\w[\w.-]*(?:\[[\w,-]+\])?",
+        argument=r"(?a)(?!python[0-9.]*(?:@|$)|.*\.(?:whl|gz|zip|py)$)(?P<name>\w[\w.-]*)(?:\[[\w,-]+\])?"
+                 r"(?:(?P<sign>@|==|(?=[<>~!]))(?P<version>[^/:]+))?",
+        exact_version=r"[0-9][\w.+!-]*",
+        index_option="--index-url", tools=("uv", "pip", "pip3"),
+        index_names=r"-i|(?:--|uv_|pip_)(?:default[-_])?index(?:[-_]url)?",
+        unclear_names=r"-f|(?:--|uv_|pip_)(?:extra.index.url|find.links|config.file|no.index|pip.args)",
+    ),
+    "oci": _PackageKind(
+        runtime="docker", needs="Docker, from https://docker.com, and it must be running",
+        words=("docker", "run", "-i", "--rm"), switches=("--interactive", "-it"),
+        identifier=r"\w[\w.:/@-]*",
+        argument=r"(?a)(?P<name>\w[\w.-]*(?::[0-9]+(?=/))?[\w./-]*)(?:(?P<sign>[:@])(?P<version>[\w.:@-]+))?",
+        exact_version=r"(?!latest$).+",
+    ),
+    "nuget": _PackageKind(
+        runtime="dotnet", needs="the .NET SDK, from https://dot.net", words=("dnx",), after=("--yes",),
+        identifier=r"\w[\w.-]*", index_option="--source",
     ),
 }
+# fmt: on
 
 
-class _Package(_Row):
+class _Package(NamedTuple):
     kind: str  # "npm", "pypi" or "oci"
     name: str
     version: str  # as written, which may be nothing, a tag or a range
@@ -1214,15 +1377,15 @@ class _Package(_Row):
 
     @property
     def floats(self) -> bool:
-        return not _regex(_EXACT_VERSIONS[self.kind]).fullmatch(self.version)
+        return not _regex(_PACKAGE_KINDS[self.kind].exact_version).fullmatch(self.version)
 
 
 def _index_of(launch: _Launch, env: Mapping[str, str]) -> str:
-    plain, unclear = _INDEX_NAMES.get(launch.launcher.kind, ("", ""))
+    kind = _PACKAGE_KINDS[launch.launcher.kind]
     settings = [(option.name, option.value) for option in launch.options]
     settings += [(name.lower(), value) for name, value in env.items()]
-    indexes = _unique(value for name, value in settings if _regex(plain).fullmatch(name))
-    is_unclear = len(indexes) > 1 or any(_regex(unclear).fullmatch(name) for name, _ in settings)
+    indexes = _unique(value for name, value in settings if _regex(kind.index_names).fullmatch(name))
+    is_unclear = len(indexes) > 1 or any(_regex(kind.unclear_names).fullmatch(name) for name, _ in settings)
     return "?" if is_unclear else "".join(indexes)
 
 
@@ -1245,11 +1408,11 @@ def _package_word(launch: _Launch, args: Sequence[str]) -> Optional[_Word]:
 def _package_of(server: Server) -> Optional[_Package]:
     """Return the package that a server runs, if that is certain."""
     launch = _launch_of(server)
-    if not launch or launch.launcher.kind not in _PACKAGE_WORDS:
+    if not launch or not launch.launcher.kind:
         return None
     kind = launch.launcher.kind
     word = _package_word(launch, server.args)
-    found = _regex(_PACKAGE_WORDS[kind]).fullmatch(word.value) if word else None
+    found = _regex(_PACKAGE_KINDS[kind].argument).fullmatch(word.value) if word else None
     if not word or not found:
         return None
     is_uvs_own = not word.name and launch.launcher.runtime == "uv"
@@ -1794,7 +1957,7 @@ class _Exports:
         self.secrets.learn(data)
         references: dict[str, str] = {}  # by secret
         programs = [word.value for word in _running_words(server) if not _spans_in(word.value)]
-        env = data.pop("env", {})
+        env = dict(server.env)
         for key, text in env.items():
             # The whole value goes, so that apps that can only pass a variable on can still do so.
             if text not in keep and not _references(text) and self.secrets.spans(text, key):
@@ -1830,7 +1993,7 @@ class _Exports:
 def _doubtful_values(server: Server) -> list[str]:
     """The names of the values that were not taken for secrets, and yet may be."""
     names = []
-    for text, name in _values_in(_connection_data(server)):
+    for text, name in _values_in(_without(_connection_data(server), ["oauth"])):
         literal = _substitute(text, lambda found: "")
         is_word = _hints_at_secret(name) and _is_literal(literal) and not literal.isdecimal()
         is_digest = "sha256:" in literal or _regex(r"[@#/][0-9a-f]{40}\b").search(literal)
@@ -1847,7 +2010,7 @@ def _doubtful_values(server: Server) -> list[str]:
 _Answers = dict[str, list[str]]  # by input; only a repeated one has several
 
 
-@dataclass(eq=False, repr=False)
+@dataclass
 class Input(_Schema):
     """A value that the user supplies when installing. It fills `${name}` in the entry's config."""
 
@@ -1860,14 +2023,13 @@ class Input(_Schema):
     format: Optional[str] = None  # "path", "number" or "boolean"
     choices: list[str] = field(default_factory=list)
     flag: Optional[str] = None  # the argument before the value, which comes and goes with it
-    unknown: _Object = field(default_factory=dict)
     placeholder: Optional[str] = None  # an example, for the prompt
+    unknown: _Object = field(default_factory=dict)
 
     _FIELDS = {
         "name": "variable", "description": "text", "secret": "flag", "required": "flag", "default": "text",
         "repeated": "flag", "format": "path|number|boolean", "choices": "words", "flag": "word", "placeholder": "text",
     }  # fmt: skip
-    _LATER_FIELDS = ("placeholder",)
     _REQUIRED = ("name",)
 
     def __post_init__(self) -> None:
@@ -1928,7 +2090,7 @@ def _check_answer(item: Input, values: Sequence[str]) -> None:
             raise GetmcpError(f"{item.name} must be a number")
 
 
-class _Template(_Row):
+class _Template(NamedTuple):
     label: str  # what errors call it
     config: Server
     inputs: list[Input]
@@ -2112,7 +2274,7 @@ def _likely_placeholder_spans(absent_paths: Iterable[str], text: str, name: str 
 _FILLER_IN_PLACEHOLDERS = ("YOUR", "HERE", "INSERT", "REPLACE", "WITH", "ME", "GOES", "EXAMPLE", "COM")
 
 
-class _Placeholder(_Row):
+class _Placeholder(NamedTuple):
     """One placeholder. Its input's `placeholder` is its text."""
 
     input: Input
@@ -2224,7 +2386,7 @@ _ALTERNATIVE_FIELDS = {
 }  # fmt: skip
 
 
-@dataclass(eq=False, repr=False)
+@dataclass
 class RegistryEntry(_Schema):
     """A server in a catalog: what it is, and how to run it. Its own fields hold the default alternative."""
 
@@ -2254,10 +2416,10 @@ class RegistryEntry(_Schema):
     native_only: bool = False  # the server refuses the mcp-remote bridge
     registry: Optional[str] = None  # where an entry from outside the built-in catalog came from
     registry_name: Optional[str] = None  # its namespace/name there
-    unknown: _Object = field(default_factory=dict)
     stars: _Object = field(default_factory=dict)  # its repository's: the count, and the date of that
     keywords: list[str] = field(default_factory=list)  # everyday words that a search finds it by
     successor: Optional[str] = None  # the id of the entry that replaces a deprecated one
+    unknown: _Object = field(default_factory=dict)
 
     _FIELDS = {
         "id": "id", "name": "word", "description": "word", "author": "text", "repository": "link",
@@ -2265,7 +2427,6 @@ class RegistryEntry(_Schema):
         "alternatives": "named objects", "registry": "text", "registryName": "text", "stars": "stars",
         "keywords": "words",
     }  # fmt: skip
-    _LATER_FIELDS = ("stars", "keywords", "successor")
     _REQUIRED = ("id", "name", "description")
 
     def __post_init__(self) -> None:
@@ -2284,10 +2445,7 @@ class RegistryEntry(_Schema):
     def resolve(
         self, values: Optional[Mapping[str, Any]] = None, via: str = "", platform: str = "", host: Optional[Host] = None
     ) -> Server:
-        """The server to install, given the inputs' values: one each, or a list for a repeated input.
-
-        Paths become absolute. `install` knows the result's entry, and so its secrets and the apps that it works in.
-        """
+        """Return the server for the inputs' values: one each, or a list for a repeated input. Paths become absolute."""
         host = host or Host.current()
         alternative = _chosen_alternative(self, via, platform or host.platform)
         inputs = {item.name: item for item in alternative.inputs}
@@ -2296,9 +2454,7 @@ class RegistryEntry(_Schema):
             if name not in inputs:
                 raise GetmcpError(f"{self.id} has no input named {name!r}")
             answers[name] = _normalised(host, inputs[name], _as_texts(value))
-        server = alternative.template().fill(answers)
-        server._origin = alternative
-        return server
+        return alternative.template().fill(answers)
 
 
 class _Alternative:
@@ -2378,7 +2534,7 @@ def _alternatives(entry: RegistryEntry) -> list[_Alternative]:
     for via, data in entry.alternatives.items():
         fields = {key: value for key, value in data.items() if key in _ALTERNATIVE_FIELDS}
         with _about(f"alternatives.{via}"):
-            _validate(_without(fields, ["successor"]), _ALTERNATIVE_FIELDS)  # a stored file may mean something else
+            _validate(fields, _ALTERNATIVE_FIELDS)
             alternatives.append(_Alternative(entry, via, fields))
     return alternatives
 
@@ -2399,6 +2555,24 @@ def _chosen_alternative(entry: RegistryEntry, via: str, platform: str) -> _Alter
     return chosen
 
 
+def _stored_entry(data: _Object) -> RegistryEntry:
+    """Read an entry of a registry file, or an origin."""
+
+    def fitting(way: Any) -> Any:
+        if not isinstance(way, dict):
+            return way
+        way = _without(way, _misfits(way, RegistryEntry._FIELDS))
+        if _is_object(way.get("config")):
+            way["config"] = _without(way["config"], _misfits(way["config"], Server._FIELDS))
+        if _list_of(_is_object)(way.get("inputs")):
+            way["inputs"] = [_without(item, _misfits(item, Input._FIELDS)) for item in way["inputs"]]
+        if _is_object(way.get("alternatives")):
+            way["alternatives"] = {via: fitting(other) for via, other in way["alternatives"].items()}
+        return way
+
+    return RegistryEntry.from_dict(fitting(data))
+
+
 # ######################################################################################################################
 # FORMATS
 # Read JSON, TOML and YAML, and change them by splices: replacements of the least text. Nothing here knows an app.
@@ -2407,11 +2581,9 @@ def _chosen_alternative(entry: RegistryEntry, via: str, platform: str) -> _Alter
 
 # == Splices ===========================================================================================================
 # An editor reads text into nodes that know their offsets, compares old data with new, and rewrites only what differs.
-# Its text is the file's UTF-8 bytes seen as latin-1: offsets are byte offsets, and an emoji does not quadruple memory.
 
 _Members = list[tuple[Any, Any]]  # (key, value), where a list's items have the key None
 _MAX_DEPTH = 200
-_PIECE = 1 << 18  # bytes handled at a time
 _PASTED = {"\xa0": "a no-break space", "\u201c": "a curly quote", "```": "a Markdown fence"}
 _TOO_DEEP = f"nested more than {_MAX_DEPTH} levels deep, which is getmcp's limit"
 _CONTROL_CHARACTER = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\r(?!\n)"
@@ -2458,18 +2630,6 @@ class _Node:
         self.start = start
         self.end = end
         self.value = value
-
-
-def _decode(text: str) -> str:
-    return text if text.isascii() else text.encode("latin-1").decode("utf-8")
-
-
-def _encode(text: str) -> str:
-    return text if text.isascii() else text.encode("utf-8").decode("latin-1")
-
-
-def _latin_1_pieces(text: str) -> Iterator[bytes]:
-    return (text[at : at + _PIECE].encode("latin-1") for at in range(0, len(text), _PIECE))
 
 
 _as_json = json.JSONEncoder(ensure_ascii=False).encode  # json.dumps would make an encoder for each string
@@ -2536,10 +2696,10 @@ def _usual_cure(problem: str, after: str) -> str:
 def _syntax_error(text: str, position: int, problem: str) -> GetmcpError:
     start = text.rfind("\n", 0, position) + 1
     line = text.count("\n", 0, position) + 1
-    column = len(text[start:position].encode("latin-1").decode(errors="replace")) + 1
+    column = position - start + 1
     near = text[max(start, position - 8) : position + 8]
     for mark, name in _PASTED.items():
-        if _encode(mark) in near:
+        if mark in near:
             problem += f" (there is {name})"
             break
     cure = _usual_cure(problem, text[position : position + 80])
@@ -2565,7 +2725,7 @@ class _Editor:
         self.depth = 0
         first_line = text[: text.find("\n") + 1]
         self.newline = "\r\n" if first_line.endswith("\r\n") else "\n"
-        self.quirks: set[str] = set()  # what the text has that a strict reader rejects
+        self.quirks: dict[str, list[int]] = {}  # what the text has that a strict reader rejects, and where
 
     # -- Reading
 
@@ -2642,10 +2802,6 @@ class _Editor:
         while position and self.text[position - 1] in blanks:
             position -= 1
         return position
-
-    def nesting(self) -> int:
-        """The deepest level, unless reading has already kept it within the limit."""
-        return 0
 
     def members(self, node: _Node) -> Sequence[_Node]:
         return node.children
@@ -2838,9 +2994,11 @@ class _Editor:
 # == JSON ==============================================================================================================
 
 _JSON_TRAILING_COMMA = r"(?s)(?:[ \t\r\n]|//[^\r\n]*(?![^\r\n])|/\*(?:(?!\*/).)*\*/)*,"
-# Text up to the next slash, or comma that may be trailing. The bound keeps the matcher's memory small.
-_JSON_ORDINARY = r'(?:[^"/,]+|"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|,(?![ \t\r\n]*[/\]}])){0,999}'
-_SMALL_JSON = 1 << 16  # bytes
+_JSON_STRING = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?'
+_JSON_EXTENSIONS = {  # what strict JSON lacks -> its pattern. Each passes over strings, in which there is none
+    "comments": rf"{_JSON_STRING}|(//[^\r\n]*|/\*(?s:.*?)\*/)|/\*(?s:.*)",
+    "commas": rf"{_JSON_STRING}|[\[{{,][ \t\r\n]*,|(,)(?=[ \t\r\n]*[\]}}])",
+}
 
 
 class _JsonEditor(_Editor):
@@ -2936,53 +3094,18 @@ class _JsonEditor(_Editor):
         node.end = at + 1
 
     def blank_extensions(self) -> str:
-        """The text with spaces in place of its comments and trailing commas."""
+        """Return the text with spaces in place of its comments and trailing commas."""
+
+        def blanked(quirk: str, found: _Match) -> str:
+            if not found[1]:
+                return found[0]
+            self.quirks.setdefault(quirk, []).append(found.start())
+            return " " * len(found[0])
+
         text = self.text
-        blanked = bytearray(text, "latin-1")
-        comma = None  # one that follows a value, until the next token shows whether it is trailing
-        at = 0
-        while at < len(text):
-            if comma is not None:
-                at = self.next_token(at)
-                if text.startswith(("]", "}"), at):
-                    blanked[comma] = ord(" ")
-                    self.quirks.add("commas")
-                if not text.startswith("/", at):
-                    comma = None
-            ordinary = self.span(_JSON_ORDINARY, at)
-            at += len(ordinary)
-            if text.startswith(("//", "/*"), at):
-                size = len(self.span(r"(?s)//[^\r\n]*|/\*.*?\*/", at))
-                if not size:
-                    raise self.error("this comment never ends", at)
-                blanked[at : at + size] = b" " * size
-                self.quirks.add("comments")
-                at += size
-            elif text.startswith(",", at):
-                comma = at if self.follows_value(blanked, at) else None
-                at += 1
-            elif not ordinary:
-                at += 1
-        return blanked.decode("latin-1")
-
-    def follows_value(self, blanked: bytearray, position: int) -> bool:
-        previous = position - 1
-        while previous > 0 and blanked[previous] in b" \t\r\n":
-            previous -= 1
-        return blanked[previous] not in b"[{,"
-
-    def nesting(self) -> int:
-        """The deepest level, found by the C routines of bytes: a loop over 20 MB would take seconds."""
-        if len(self.strict) < _SMALL_JSON and self.strict.count("[") + self.strict.count("{") <= _MAX_DEPTH:
-            return 0
-        not_marks = bytes(set(range(256)) - set(b'"[]{}'))
-        not_marks_or_escapes = bytes(set(not_marks) - set(b"\\/bfnrtu"))
-        marks = b"".join(piece.translate(None, not_marks_or_escapes) for piece in _latin_1_pieces(self.strict))
-        marks = marks.replace(b"\\\\", b"").replace(b'\\"', b"")  # every quote left starts or ends a string
-        marks = marks.translate(None, not_marks).replace(b'""', b"")
-        brackets = b"".join(marks.split(b'"')[::2])  # those outside strings
-        steps = brackets.translate(bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff"))  # as signed bytes, 1 and -1
-        return max(itertools.accumulate(memoryview(steps).cast("b")), default=0)
+        for quirk, pattern in _JSON_EXTENSIONS.items():
+            text = _regex(pattern).sub(functools.partial(blanked, quirk), text)
+        return text
 
     def members(self, node: _Node) -> Sequence[_Node]:
         if node.children == () and self.strict.startswith(("{", "["), node.start):
@@ -2991,7 +3114,10 @@ class _JsonEditor(_Editor):
 
     def value(self, node: _Node) -> Any:
         if node.value is None and node.style != "blank":
-            node.value = json.loads(_decode(self.strict[node.start : node.end]))
+            value = json.loads(self.strict[node.start : node.end])
+            if _depth_of(value) > _MAX_DEPTH:
+                raise GetmcpError(_TOO_DEEP)
+            node.value = value
         return node.value
 
     def data(self, paths: Sequence[_KeyPath], node: Optional[_Node] = None) -> Any:
@@ -3013,7 +3139,7 @@ class _JsonEditor(_Editor):
         return {path[0]: child and self.data_along(path[1:], child)}
 
     def text_of(self, node: _Node) -> str:
-        return _decode(self.text[node.start : node.end])
+        return self.text[node.start : node.end]
 
     def spell(self, value: Any, margin: Optional[str] = None) -> str:
         if isinstance(value, _Verbatim) and value.text:
@@ -3200,7 +3326,7 @@ class _TomlEditor(_Editor):
             breaks_lines |= self.skip_blanks()
         has_trailing_comma = members and members[-1].comma is not None
         if is_table and (breaks_lines or has_trailing_comma):
-            self.quirks.add("toml 1.1")
+            self.quirks["toml 1.1"] = [self.position]
         node.children = members
         node.end = self.expect(closing, f"',' or '{closing[1]}'").end()
         self.depth -= 1
@@ -3225,7 +3351,7 @@ class _TomlEditor(_Editor):
         if not found["time"]:
             return datetime.date.fromisoformat(found["date"])
         if not found["second"]:
-            self.quirks.add("toml 1.1")
+            self.quirks["toml 1.1"] = [self.position]
         second = found["second"] or ":00"
         microseconds = (found["fraction"] or ".").ljust(7, "0")[:7]
         clock = found["time"] + second + microseconds
@@ -3239,7 +3365,7 @@ class _TomlEditor(_Editor):
     def read_string(self) -> str:
         is_literal = self.text.startswith("'", self.position)
         found = self.expect(_TOML_LITERAL_STRING if is_literal else _TOML_BASIC_STRING, "a closing quote")
-        text = _decode(found[1] or found[2] or "").replace("\r\n", "\n")
+        text = found[1] or found[2] or "".replace("\r\n", "\n")
         if is_literal or "\\" not in text:
             return text
         return _regex(_TOML_ESCAPE).sub(self.read_escape, text)
@@ -3249,7 +3375,7 @@ class _TomlEditor(_Editor):
         if not escape:  # a backslash that ends its line
             return ""
         if escape[0] in "ex":
-            self.quirks.add("toml 1.1")
+            self.quirks["toml 1.1"] = [self.position]
         return self.unescape(escape, _TOML_ESCAPES)
 
     def spell_key(self, key: Any) -> str:
@@ -3273,7 +3399,7 @@ class _TomlEditor(_Editor):
             return lines
         header_margin, pair_margin = margins
         pairs = value.text.split("\n") if isinstance(value, _Verbatim) and value.text else []
-        rest = _without(value, _TomlEditor(_encode("\n".join(pairs))).root.value) if pairs else value
+        rest = _without(value, _TomlEditor("\n".join(pairs)).root.value) if pairs else value
         tables = {key: item for key, item in rest.items() if self.needs_header(item)}
         pairs += [pair_margin + self.spell_member(key, item, None) for key, item in rest.items() if key not in tables]
         is_implied = tables and not pairs and not is_item  # by the headers below it
@@ -3289,7 +3415,7 @@ class _TomlEditor(_Editor):
     def text_of(self, node: _Node) -> str:
         """The lines below a table's header, if they have comments. The tables inside it are written afresh."""
         lines = self.text[self.line_end(node.start) : node.end] if node.style == "header" else ""
-        return _decode(lines).replace("\r\n", "\n").strip("\n") if "#" in lines else ""
+        return lines.replace("\r\n", "\n").strip("\n") if "#" in lines else ""
 
     def spell_document(self, value: _Object) -> str:
         return self.newline.join(self.spell_tables((), value, ("", ""))).lstrip("\r\n")
@@ -3382,7 +3508,7 @@ class _TomlEditor(_Editor):
         if sys.version_info >= (3, 11) and "toml 1.1" not in self.quirks:
             import tomllib
 
-            if not _same(tomllib.loads(_decode(self.text)), self.root.value):
+            if not _same(tomllib.loads(self.text), self.root.value):
                 return False
         return _same(pruned(self.root.value), pruned(intended))
 
@@ -3531,7 +3657,7 @@ class _YamlEditor(_Editor):
                 self.anchors[word[1:]] = node
             elif word in ("!!str", "!") and node.style == "scalar":
                 if not isinstance(node.value, str):
-                    node.value = _decode(self.text[node.start : node.end])
+                    node.value = self.text[node.start : node.end]
             elif word not in ("!!map", "!!seq"):
                 sample = self.text[node.start : min(node.end, node.start + 99)]
                 node.value = _Opaque(word + sample)
@@ -3556,7 +3682,7 @@ class _YamlEditor(_Editor):
         if not colon:
             return None
         if plain:
-            key = _YamlNode("scalar", start, plain.end(), _decode(plain[0]))
+            key = _YamlNode("scalar", start, plain.end(), plain[0])
         else:
             self.position = start
             key = self.read_inline(-1, in_flow=False)
@@ -3678,7 +3804,7 @@ class _YamlEditor(_Editor):
             blank_lines = gap[0].count("\n") - 1
             pieces += ["\n" * blank_lines or " ", line[0]]
         self.position = end
-        return self.resolve(_decode("".join(pieces)))
+        return self.resolve("".join(pieces))
 
     def resolve(self, word: str) -> Any:
         """What an unquoted scalar means in YAML 1.2, which Goose and Continue read."""
@@ -3701,7 +3827,7 @@ class _YamlEditor(_Editor):
             is_outdented = line.strip(" \t\r") and not line.startswith(" " * (outer + 1))
             if is_outdented or _regex(_YAML_MARKER).match(line):
                 raise self.error("this quote is not closed, or its next lines need indenting", found.start())
-        body = _decode(quoted[1:-1]).replace("\r\n", "\n")
+        body = quoted[1:-1].replace("\r\n", "\n")
         escape = _YAML_ESCAPE if quoted[0] == '"' else "''"
         return _regex(escape + r"|[ \t\n]+").sub(self.unfold, body)
 
@@ -3759,7 +3885,7 @@ class _YamlEditor(_Editor):
                     raise self.error("YAML is indented with spaces, not tabs", found.start(2))
                 break
             self.position = found.end()
-            line = _decode(spaces[indent:] + text)
+            line = spaces[indent:] + text
             lines.append(line)
             if line or with_last_blanks:
                 end = self.position
@@ -3871,7 +3997,7 @@ class _YamlEditor(_Editor):
         assert isinstance(node, _YamlNode)
         if not node.gap or not self.starts_line(node.lead):
             return ""
-        lines = _decode(self.text[node.lead : self.entry_end(node)]).replace("\r\n", "\n").split("\n")
+        lines = self.text[node.lead : self.entry_end(node)].replace("\r\n", "\n").split("\n")
         return "\n".join(line.removeprefix(" " * node.outer) for line in lines)
 
     def entry_end(self, node: _YamlNode) -> int:
@@ -3934,17 +4060,48 @@ class _YamlEditor(_Editor):
 # A file's content in any of the three formats, and reading it from disk.
 
 _EDITORS: dict[str, type[_Editor]] = {"json": _JsonEditor, "toml": _TomlEditor, "yaml": _YamlEditor}
-_BYTE_ORDER_MARKS = {b"\xef\xbb\xbf": "utf-8", b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be", b"": "utf-8"}
+_BOM = "\ufeff"
+_SAVE_AS_UTF_8 = "Save it as UTF-8 without a BOM."
 _ABSENT = object()  # as a value to edit in, it takes the key out
-_CONTEXT = 48  # characters kept on each side of a hunk, by which it is found again
+_CONTEXT = 48  # bytes on each side of a hunk, by which it is found again
+_REACH = 1 << 16  # characters by which it may have moved
 
 
 class _Hunk(NamedTuple):
-    """How to take one splice back: at `offset`, `found` becomes `restored`. Both include their context."""
+    """How to take one splice back: at `offset`, `found` becomes `restored`.
+
+    The text around it is other entries', with their secrets. So only its digest is kept, to find the place again.
+    """
 
     offset: int
     found: str
     restored: str
+    around: int
+
+
+_WayBack = list[list[_Hunk]]  # for each round of splices, the last round first
+
+
+def _digest_around(text: str, start: int, end: int) -> int:
+    import zlib
+
+    before = text[max(start - _CONTEXT, 0) : start].encode()[-_CONTEXT:]
+    after = text[end : end + _CONTEXT].encode()[:_CONTEXT]
+    return zlib.crc32(before + after)
+
+
+def _position_of(hunk: _Hunk, text: str, shift: int) -> int:
+    """Find where a hunk's text is now, or raise if that is in doubt. The hunk before it had moved by `shift`."""
+
+    def fits(at: int) -> bool:
+        return text.startswith(hunk.found, at) and _digest_around(text, at, at + len(hunk.found)) == hunk.around
+
+    guess = hunk.offset + shift
+    nearby = range(max(guess - _REACH, 0), min(guess + _REACH, len(text) + 1))
+    places = [guess] if fits(guess) else list(filter(fits, nearby))
+    if len(places) != 1:
+        raise GetmcpError("the text has changed")
+    return places[0]
 
 
 def _format_of(path: str) -> str:
@@ -3970,66 +4127,45 @@ def _with_paths(data: Any, values: Mapping[_KeyPath, Any]) -> Any:
     return data
 
 
-def _text_of(raw: bytes) -> tuple[str, bytes]:
-    """An editor's text for these bytes, and their byte order mark."""
-    mark = next(mark for mark in _BYTE_ORDER_MARKS if raw.startswith(mark))
-    encoding = _BYTE_ORDER_MARKS[mark]
-    body = raw[len(mark) :]
-    if encoding != "utf-8":
-        try:
-            body = body.decode(encoding).encode()
-        except UnicodeError:
-            raise GetmcpError("this is damaged UTF-16", "Save the file as UTF-8.") from None
-    if b"\0" in body[:4]:
-        raise GetmcpError("this is binary, UTF-32, or UTF-16 with no byte order mark", "Save the file as UTF-8.")
-    if not body.isascii():
-        _check_utf_8(body)
-    return body.decode("latin-1"), mark
+def _decoded(raw: bytes, encoding: str = "") -> str:
+    try:
+        return raw.decode(encoding or json.detect_encoding(raw))
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise GetmcpError(f"line {line}: this character is not {error.encoding.upper()}", _SAVE_AS_UTF_8) from None
 
 
-def _check_utf_8(body: bytes) -> None:
-    """Decode in pieces, because one emoji makes the decoded whole four times as large."""
-    import codecs
-
-    decoder = codecs.getincrementaldecoder("utf-8")()
-    for start in range(0, len(body), _PIECE):
-        end = min(start + _PIECE, len(body))
-        try:
-            decoder.decode(body[start:end], final=end == len(body))
-        except UnicodeDecodeError as error:
-            position = end - len(error.object) + error.start  # the object includes what the last piece left over
-            problem = _syntax_error(body.decode("latin-1"), position, "this character is not UTF-8")
-            raise GetmcpError(problem.message, "Save the file as UTF-8.") from None
+def _document_from(raw: bytes, format: str) -> "_Document":
+    """Read a file's bytes. Its byte order and the mark of that are kept apart, so that they are written back."""
+    encoding = json.detect_encoding(raw).removesuffix("-sig")
+    if encoding in ("utf-16", "utf-32"):
+        encoding += "-le" if raw.startswith(b"\xff") else "-be"
+    text = _decoded(raw, encoding)
+    mark = _BOM if text.startswith(_BOM) else ""
+    return _Document(text.removeprefix(mark), format, encoding, mark)
 
 
 class _Document:
     """A file's content. It is only ever changed by splices, and each result is parsed again before it is accepted."""
 
-    def __init__(self, text: str, format: str, mark: bytes = b"", *, is_edit: bool = False) -> None:
+    def __init__(self, text: str, format: str, encoding: str = "utf-8", mark: str = "") -> None:
         self.text = text
         self.format = format
+        self.encoding = encoding
         self.mark = mark  # the byte order mark
         try:
             self.editor = _EDITORS[format](text)
         except RecursionError:
             raise GetmcpError(_TOO_DEEP) from None
-        if not is_edit and self.editor.nesting() > _MAX_DEPTH:
-            raise GetmcpError(_TOO_DEEP)
 
-    def encoded(self) -> Iterator[bytes]:
-        """The file's bytes, in pieces so that a large one is not copied whole."""
-        encoding = _BYTE_ORDER_MARKS[self.mark]
-        yield self.mark
-        if encoding == "utf-8":
-            yield from _latin_1_pieces(self.text)
-        else:
-            yield _decode(self.text).encode(encoding)
+    def encoded(self) -> bytes:
+        return (self.mark + self.text).encode(self.encoding)
 
-    def quirks(self) -> set[str]:
-        quirks = set(self.editor.quirks)
-        if self.mark:
-            quirks.add("bom" if _BYTE_ORDER_MARKS[self.mark] == "utf-8" else "utf-16")
-        return quirks
+    def quirks(self) -> dict[str, list[int]]:
+        """Return what the text has that a strict reader rejects, and where."""
+        if self.encoding != "utf-8":
+            return {**self.editor.quirks, "utf-16": []}
+        return {**self.editor.quirks, "bom": []} if self.mark else self.editor.quirks
 
     def node(self, path: Sequence[Union[str, int]]) -> Optional[_Node]:
         node: Optional[_Node] = self.editor.root
@@ -4060,7 +4196,7 @@ class _Document:
             value = _dig(value, path[depth : depth + 1])
         return value
 
-    def edited(self, values: Mapping[_KeyPath, Any]) -> tuple["_Document", list[_Hunk]]:
+    def edited(self, values: Mapping[_KeyPath, Any]) -> tuple["_Document", _WayBack]:
         """The document with these values at these paths, and the way back."""
         paths = list(values)
         old = self.editor.data(paths)
@@ -4070,13 +4206,13 @@ class _Document:
             result = self.spliced(splices)
             is_emptied = not new and result.editor.root.style == "blank"
             if result.editor.verify(new, paths) or is_emptied:
-                return result, self.hunks(splices)
+                return result, [self.hunks(splices, result)]
         raise GetmcpError("this layout cannot be edited without changing something else", "Make the change by hand.")
 
     def renamed(self, root: _KeyPath, old: str, new: str) -> Optional[list[_Splice]]:
         """The splices that give a key another name where it stands, if there are any that change nothing else."""
         node = self.node((*root, old))
-        key = "|".join(re.escape(_encode(text)) for text in (_quote(old), json.dumps(old), f"'{old}'", old))
+        key = "|".join(re.escape(text) for text in (_quote(old), json.dumps(old), f"'{old}'", old))
         in_headers = re.finditer(rf"\b{re.escape(root[-1])}[\"']? *\. *({key})(?= *[.\]=])", self.text)  # as in TOML
         at_lead = re.compile(f"({key})").match(self.text, node.lead) if node else None
         wanted = {new if name == old else name: value for name, value in (self.get(root) or {}).items()}
@@ -4087,22 +4223,16 @@ class _Document:
                     return splices
         return None
 
-    def hunks_to(self, result: "_Document") -> list[_Hunk]:
-        """The way back from a result of several steps, as one hunk."""
-        start = len(os.path.commonprefix([self.text, result.text]))
-        same_end = len(os.path.commonprefix([self.text[start:][::-1], result.text[start:][::-1]]))
-        return self.hunks([_Splice(start, len(self.text) - same_end, result.text[start : len(result.text) - same_end])])
-
     def joined(self, splices: list[_Splice]) -> list[_Splice]:
-        """Splices in order, encoded like the text, and merged wherever their contexts would meet."""
+        """Return splices in order, with those that touch made one."""
         merged: list[tuple[int, int, list[str]]] = []
         for start, end, text in sorted(splices, key=lambda splice: (splice.start, splice.end)):
-            if merged and start <= merged[-1][1] + 2 * _CONTEXT:
+            if merged and start <= merged[-1][1]:
                 first, last, pieces = merged.pop()
-                pieces += [self.text[last:start], _encode(text)]
+                pieces.append(text)
                 merged.append((first, max(last, end), pieces))
             else:
-                merged.append((start, end, [_encode(text)]))
+                merged.append((start, end, [text]))
         result = [_Splice(start, end, "".join(pieces)) for start, end, pieces in merged]
         if result and result[0].start == 0:  # lines come and go with the break before them; the first has none
             _, end, text = result[0]
@@ -4118,34 +4248,33 @@ class _Document:
             pieces += [self.text[at:start], text]
             at = end
         pieces.append(self.text[at:])
-        text = "".join(pieces)
-        del pieces  # one copy less of a large file while it is parsed
-        return _Document(text, self.format, self.mark, is_edit=True)
+        return _Document("".join(pieces), self.format, self.encoding, self.mark)
 
-    def hunks(self, splices: list[_Splice]) -> list[_Hunk]:
+    def hunks(self, splices: Sequence[_Splice], result: "_Document") -> list[_Hunk]:
+        """Return how to take back the splices that gave a result."""
         hunks = []
         shift = 0  # how much longer the earlier splices make the text
         for start, end, text in splices:
-            first = max(start - _CONTEXT, 0)
-            last = end + _CONTEXT
-            found = self.text[first:start] + text + self.text[end:last]
-            hunks.append(_Hunk(first + shift, found, restored=self.text[first:last]))
+            at = start + shift
+            hunks.append(_Hunk(at, text, self.text[start:end], _digest_around(result.text, at, at + len(text))))
             shift += len(text) - (end - start)
         return hunks
 
-    def reverted(self, hunks: Sequence[_Hunk]) -> Optional[tuple["_Document", list[_Hunk]]]:
-        """The document with earlier splices taken back, if their text is still there. The caller checks its data."""
-        splices = []
-        for offset, found, restored in hunks:
-            if not self.text.startswith(found, offset):
-                offset = self.text.find(found)
-                if offset < 0 or self.text.count(found) > 1:
-                    return None
-            splices.append(_Splice(offset, offset + len(found), restored))
-        try:
-            return self.spliced(splices), self.hunks(splices)
-        except GetmcpError:
-            return None
+    def reverted(self, way_back: _WayBack) -> tuple["_Document", _WayBack]:
+        """Take earlier splices back, if their text is still there. The caller checks the data that this gives."""
+        document = self
+        way_forth: _WayBack = []
+        for hunks in way_back:
+            splices = []
+            shift = 0
+            for hunk in hunks:
+                at = _position_of(hunk, document.text, shift)
+                shift = at - hunk.offset
+                splices.append(_Splice(at, at + len(hunk.found), hunk.restored))
+            result = document.spliced(splices)
+            way_forth.insert(0, document.hunks(splices, result))
+            document = result
+        return document, way_forth
 
 
 def _serialized(data: _Object, format: str) -> str:
@@ -4161,9 +4290,9 @@ def _name_of(item: Any, name_key: str) -> Any:
 
 def _with_entries(root: Any, name_key: str, changes: _Object) -> Any:
     """A map of entries, or a list named by `name_key`, with these put in. None takes one out."""
-    gone = {name for name, entry in changes.items() if entry is None}
     if not name_key:
-        return _without({**(root or {}), **changes}, gone)
+        return _overlaid(root or {}, changes)
+    gone = {name for name, entry in changes.items() if entry is None}
     kept = []
     seen = set()
     for entry in root or ():
@@ -4181,7 +4310,7 @@ _BUSY_WAIT = 3  # seconds
 _FRESH = 3  # seconds in which a second change may leave a file's times as they are
 
 
-class _Stamp(_Row):
+class _Stamp(NamedTuple):
     """Enough about a file, as it was read, to tell whether it has changed since."""
 
     identity: tuple[int, ...]
@@ -4251,9 +4380,7 @@ def _read_document(path: str, format: str = "") -> tuple[_Document, Optional[_St
         if stamp and not raw and stamp.digest is not None:  # just emptied: an app may be saving it in place
             time.sleep(0.2)
             raw, stamp = _read_file(path)
-        text, mark = _text_of(raw)
-        del raw  # a large file should not be in memory twice while it is parsed
-        return _Document(text, format or _format_of(path), mark), stamp
+        return _document_from(raw, format or _format_of(path)), stamp
 
 
 # ######################################################################################################################
@@ -4296,7 +4423,7 @@ class _CommandForm(enum.Enum):
     LIST_WITH_ARGS = enum.auto()
 
 
-class _Pointer(_Row):
+class _Pointer(NamedTuple):
     """A path that the user can move, by a setting in a file or by a variable."""
 
     source: str  # the file's template, or $VARIABLE
@@ -4304,7 +4431,7 @@ class _Pointer(_Row):
     gives: str  # a template, with {} for the value. One that starts so takes only an absolute path
 
 
-class _Mistaken(_Row):
+class _Mistaken(NamedTuple):
     """A neighbouring file, or an obsolete setting, where people put servers that the app does not look for."""
 
     scope: str  # that they belong in
@@ -4312,7 +4439,7 @@ class _Mistaken(_Row):
     root: _KeyPath = ("mcpServers",)
 
 
-class _Paths(_Row):
+class _Paths(NamedTuple):
     """Where an app's files are. Each column lists path templates, which _template_paths explains."""
 
     folder: tuple[str, ...] = ()  # the first that applies is the base of `user` and `detect`
@@ -4324,7 +4451,7 @@ class _Paths(_Row):
     mistaken: tuple[_Mistaken, ...] = ()
 
 
-class _Layout(_Row):
+class _Layout(NamedTuple):
     """An app's file as a whole."""
 
     format: str = "json"
@@ -4340,7 +4467,7 @@ class _Layout(_Row):
     takes_json5: bool = False  # so a file that getmcp cannot read may be sound
 
 
-class _Timeout(_Row):
+class _Timeout(NamedTuple):
     """How an entry limits the time of a tool call."""
 
     key: str
@@ -4352,7 +4479,7 @@ class _Timeout(_Row):
     is_variable: bool = False  # it is a string among the variables or headers
 
 
-class _Box(_Row):
+class _Box(NamedTuple):
     """An object inside an entry that may hold some of the entry's keys."""
 
     key: str
@@ -4370,7 +4497,7 @@ class _Force(enum.Enum):
     NOTE = enum.auto()  # only the note
 
 
-class _Rule(_Row):
+class _Rule(NamedTuple):
     """Text that an app does not take as it is meant."""
 
     subjects: tuple[str, ...]  # "name", canonical fields, or "line": the command with its arguments, one to a line
@@ -4380,7 +4507,7 @@ class _Rule(_Row):
     force: _Force = _Force.REFUSAL
 
 
-class _OffList(_Row):
+class _OffList(NamedTuple):
     """Names of servers that are off, kept outside their entries."""
 
     file: str  # under the app's folder; "" is the entry's own file, and "{user}" the app's user file
@@ -4393,7 +4520,7 @@ class _OffList(_Row):
     only_scope: str = ""  # of the entries that it counts for
 
 
-class _DenyList(_Row):
+class _DenyList(NamedTuple):
     """Rules, outside the entries, that each take one tool of one server from the model."""
 
     roots: tuple[_KeyPath, ...]  # the first is written. The others hold more rules on servers; "*" is any key
@@ -4404,7 +4531,7 @@ class _DenyList(_Row):
     cancelled_by: _KeyPath = ()  # a setting that overrules them if it says "allow"
 
 
-class _Shape(_Row):
+class _Shape(NamedTuple):
     """An app's entry."""
 
     tags: dict[str, str] = {"stdio": "", "http": "", "sse": ""}  # transport -> tag; the others are bridged
@@ -4437,7 +4564,7 @@ class _Shape(_Row):
     ignored_env: tuple[str, ...] = ()  # variables that it will not pass to a server
 
 
-class _Variables(_Row):
+class _Variables(NamedTuple):
     """How an app refers to the user's environment."""
 
     spelling: str = ""  # with no `work_in`, such references are read but never written
@@ -4468,7 +4595,7 @@ class _Variables(_Row):
     own_store: str = ""  # how else it keeps a secret out of its file
 
 
-class _OAuth(_Row):
+class _OAuth(NamedTuple):
     """Where an entry names a pre-registered client. Each place is its keys, joined by dots."""
 
     client_id: str = ""
@@ -4490,7 +4617,7 @@ class _StartFolder(enum.Enum):
     NOWHERE = enum.auto()  # in a folder of its own
 
 
-class _StartLimit(_Row):
+class _StartLimit(NamedTuple):
     """How long an app waits for a server's first answer."""
 
     seconds: float = 0  # by default; 0 if that is not known
@@ -4504,7 +4631,7 @@ class _PolicyKind(enum.Enum):
     NAMES = enum.auto()  # mcp.allowed and mcp.excluded
 
 
-class _Policy(_Row):
+class _Policy(NamedTuple):
     """An administrator's files, which getmcp only reads. Each is a path template."""
 
     kind: _PolicyKind
@@ -4516,7 +4643,7 @@ class _Policy(_Row):
     needs_root: bool = False  # it skips a managed file unless root alone can write it and its folders
 
 
-class _Log(_Row):
+class _Log(NamedTuple):
     """Where an app logs each server, and the patterns by which a start is judged. Never by a line's level."""
 
     folders: tuple[str, ...]  # path templates
@@ -4530,7 +4657,7 @@ class _Log(_Row):
     end: str = "(?!)"  # what the app logs as it quits, after which no line counts
 
 
-class _Start(_Row):
+class _Start(NamedTuple):
     """How an app starts servers, and what its user has to do."""
 
     is_desktop: bool = False  # not started from a shell, so it lacks the shell's PATH
@@ -4554,7 +4681,7 @@ class _Start(_Row):
     trust: str = ""  # what lets a project's servers start
 
 
-class _App(_Row):
+class _App(NamedTuple):
     """One row of the table. Every difference between apps is a column, so no code asks which app it has."""
 
     id: str
@@ -4643,7 +4770,7 @@ _OPENCODE_ENTRY = _Shape(tags={"stdio": "local", "http": "remote", "sse": "remot
                          deny_list=_DenyList((("tools",), ("permission",), ("agent", "*", "tools"),
                                               ("agent", "*", "permission")),
                                              "", "_", is_map=True, cancelled_by=("permission", "*")))
-_OPENCODE_VARIABLES = _Variables("{env:%s}", work_in=_CONNECTION_FIELDS, unsafe=r"\{file:", expands_raw_text=True,
+_OPENCODE_VARIABLES = _Variables("{env:%s}", work_in=_REFERRING_FIELDS, unsafe=r"\{file:", expands_raw_text=True,
                                  reads_files=True, own_store="put it in a file, and write {file:PATH} by hand")
 _OPENCODE_OAUTH = _OAuth("oauth.clientId", "oauth.scope", "oauth.callbackPort", joins_scopes=True)
 _GOOSE_IGNORES = tuple("""PATH PATHEXT SYSTEMROOT WINDIR LD_LIBRARY_PATH LD_PRELOAD LD_AUDIT LD_DEBUG LD_BIND_NOW
@@ -4659,7 +4786,7 @@ _VSCODE_RULES = (
     _Rule(("url",), r"(?i)\?.*%(?:2[356b]|3d)", "decodes the escapes in a URL's query before it sends them",
           "Put that value in a header.", _Force.NOTE),
 )
-_BATCH_LINE = r"(?i)^(?:[^\n]*[/\\])?(?:npx|npm|pnpm|pnpx|yarn|cmd|[^\n]*\.cmd|[^\n]*\.bat)\n"
+_BATCH_LINE = rf"(?i)^(?:[^\n]*[/\\])?(?:{'|'.join(_BATCH_PROGRAMS)}|cmd|[^\n]*\.cmd|[^\n]*\.bat)\n"
 _CUT_BY_CMD = r'(?:[^\n]*\n)*?(?:[^\s]*[&|<>^][^\s]*(?:\n|$)|[^\n]*(?:"|%[A-Za-z_]\w{2,}%))'  # spaces bring quotes
 _THROUGH_CMD = "hands its arguments to cmd.exe on Windows, which acts on & | < > ^ \" and %NAME%"
 _WARP_RULES = (
@@ -4668,7 +4795,7 @@ _WARP_RULES = (
     _Rule(("command", "args", "url"), r"\{\{ *\w+ *\}\}", "takes {{NAME}} for a template variable"),
 )
 _SHARED_FILE = {"entry": {"tags": _TAGGED, "initial": {}, "off_switch": {}}}  # .mcp.json, as all its readers take it
-_IN_OTHERS_FILES: _Object = {"file": {"root": ("mcpServers",)}, "entry": {"keys": _CWD},
+_IN_OTHERS_FILES: _Object = {"file": {"root": ("mcpServers",)}, "entry": {"keys": {}},
                              "variables": {"spelling": "${%s}", "has_defaults": True, "has_prompts": False,
                                            "folders": ()}}
 _BAD_SCHEMAS = "no-schema null-schema empty-schema wrong-schema"
@@ -4712,8 +4839,8 @@ def _vscode(id: str, name: str, evidence: _Evidence, *, product: str, flatpak: s
         paths=_Paths(folder=("$VSCODE_PORTABLE/user-data/User", f"$VSCODE_APPDATA/{product}/User",
                              f"{{app}}/{product}/User?", f"linux: ~/.var/app/{flatpak}?/config/{product}/User",
                              f"~/{server}?/data/User", f"{{app}}/{product}/User"),
-                     user=("mcp.json", "retired: settings.json", "shared: ~/.copilot/mcp-config.json"),
-                     project=(".vscode/mcp.json", "shared: .mcp.json"),
+                     user=("mcp.json", "read: settings.json", "read: $COPILOT_HOME|.copilot/mcp-config.json"),
+                     project=(".vscode/mcp.json", "read: .mcp.json"),
                      detect=(".", f"~/{server}"), profile_list="globalStorage/storage.json",
                      mistaken=_VSCODE_MISTAKEN),
         file=_Layout(root=("servers",), tolerates=_STRICT),
@@ -4999,7 +5126,7 @@ _APPS: tuple[_App, ...] = (
                      off_lists=(_OffList("mcp-server-enablement.json", (), _ENABLED, is_written=True, folds_case=True),
                                 _OffList("", _EXCLUDED, folds_case=True),
                                 _OffList("{user}", _EXCLUDED, folds_case=True))),
-        variables=_Variables("${%s}", work_in=_CONNECTION_FIELDS, has_defaults=True, expands_bare=True,
+        variables=_Variables("${%s}", work_in=_REFERRING_FIELDS, has_defaults=True, expands_bare=True,
                              escapes_in=("env", "headers"), dollar="\\$", expands_first=True,
                              own_store="set the variable in ~/.gemini/.env"),
         oauth=_GEMINI_OAUTH,
@@ -5076,7 +5203,7 @@ _APPS: tuple[_App, ...] = (
         entry=_Shape(keys={**_GEMINI_KEYS, "url": "httpUrl", "sse": "url"}, timeout=_Timeout("timeout"),
                      off_lists=(_OffList("", _EXCLUDED, is_written=True, has_wildcards=True),
                                 _OffList("{user}", _EXCLUDED, has_wildcards=True))),
-        variables=_Variables("${%s}", work_in=_CONNECTION_FIELDS, expands_bare=True),
+        variables=_Variables("${%s}", work_in=_REFERRING_FIELDS, expands_bare=True),
         oauth=_GEMINI_OAUTH,
         start=_Start(starts_in=_StartFolder.PROJECT, trust="run: qwen mcp approve {name}"),
         policy=_Policy(_PolicyKind.NAMES, ("$QWEN_CODE_SYSTEM_SETTINGS_PATH",
@@ -5502,7 +5629,7 @@ def _which(host: Host, command: str, own_path: str = "") -> Optional[str]:
 
 _BEFORE_PATH = r"(?:(?<![^=:,\s])|(?<=file://)|(?<=sqlite:///))"  # a path starts a value, or follows one of these
 _ONE_MACHINES = r"/(?:home|Users|root|mnt|media|Volumes|cygdrive)/|[A-Za-z]:[\\/](?![\\/]*Windows)"  # a path's start
-_RUNS_ELSEWHERE = r"(?<![\w./@-])(?:ssh|wsl|kubectl|docker|podman)(?![\w-])"  # so its paths may be another system's
+_RUNS_ELSEWHERE = rf"(?<![\w./@-])(?:ssh|wsl|kubectl|{_DOCKER.programs})(?![\w-])"  # its paths may be another system's
 _HOST_PARTS = {  # an option of a container -> what in its value is a path of the host. All else is the container's
     **dict.fromkeys(("-v", "--volume"), r"^(?:[A-Za-z]:(?=[\\/]))?(?:\$\{[^{}]*\}|[^:])+(?=:)"),
     "--mount": r"(?:(?<=source=)|(?<=src=))[^,]+",
@@ -5559,8 +5686,8 @@ def _machine_paths(host: Host, server: Server) -> list[str]:
 
 def _is_frozen_copy(old: Server, new: Server, is_frozen: Callable[[str], bool]) -> bool:
     """Return whether one server is the other with values in place of the references whose names `is_frozen` picks."""
-    frozen = _fields_of(old, *_SETTINGS)
-    fields = _fields_of(new, *_SETTINGS)
+    frozen = _fields_of(old, *_BESIDE_CONNECTION)
+    fields = _fields_of(new, *_BESIDE_CONNECTION)
 
     def fits(value: Any, pattern: Any) -> bool:
         if isinstance(pattern, list):
@@ -5581,12 +5708,11 @@ class _Role(enum.Enum):
     MAIN = ""  # it gets new entries
     MIRROR = "mirror"  # it gets every write too
     MERGED = "merged"  # the app reads it as well, so its entries are edited in place
-    SHARED = "shared"  # another app's, which it reads as well
     PROFILE = "profile"  # another profile's, whose entries are edited in place
-    RETIRED = "retired"  # only read: the app moves its entries out by itself
+    READ_ONLY = "read"  # the app loads it, but it is another app's or a plugin's, and is never written for this one
 
 
-class _Place(_Row):
+class _Place(NamedTuple):
     """Where an app keeps the servers of one scope."""
 
     app: _App  # in the form that this file takes
@@ -5596,6 +5722,10 @@ class _Place(_Row):
     is_named: bool = False  # by --config
     project: str = ""  # the folder that a project's file belongs to
 
+    @property
+    def is_read_only(self) -> bool:
+        return self.role is _Role.READ_ONLY
+
 
 def _template_paths(host: Host, template: str, base: str) -> list[tuple[_Role, str]]:
     """The paths that a template gives on this host.
@@ -5603,6 +5733,7 @@ def _template_paths(host: Host, template: str, base: str) -> list[tuple[_Role, s
     $VAR/...      applies only if the variable is set     ~, {app}, {xdg}, {local}    standard folders
     part?/...     applies only if that much exists        *                           any name that exists
     macos: ...    only on that system                     mirror: ...                 a further file; see _Role
+    $VAR|a/...    or else starts in ~/a
     """
     prefix, _, path = template.rpartition(": ")
     if prefix in _SYSTEMS:
@@ -5617,7 +5748,7 @@ def _template_paths(host: Host, template: str, base: str) -> list[tuple[_Role, s
         starts = sorted(glob.glob(os.path.join(glob.escape(base), start)))
     else:
         starts = [os.path.join(base, start).rstrip("/")]
-    if question_mark or prefix not in ("", "shared"):
+    if question_mark or prefix not in ("", "read"):
         starts = list(filter(os.path.exists, starts))
     return [(_Role(prefix), os.path.normpath(found + rest)) for found in starts]
 
@@ -5626,7 +5757,8 @@ def _anchored(host: Host, template: str, base: str) -> tuple[str, str]:
     """The folder that a template starts in, and the rest of it. An unset variable gives no folder."""
     first, _, rest = template.partition("/")
     if first.startswith("$"):
-        folder = host.environ.get(first[1:], "").strip()
+        variable, _, usual = first[1:].partition("|")
+        folder = host.environ.get(variable, "").strip() or (usual and f"~/{usual}")
         return (_absolute(host, folder) if folder else ""), rest
     if first == "~":
         return host.home, rest
@@ -5785,7 +5917,7 @@ def _no_such_scope(app: _App, scope: str) -> GetmcpError:
 
 def _is_detected(host: Host, app: _App) -> bool:
     """Whether the app has left its traces in this home. Programs on PATH prove little: names clash, and stubs exist."""
-    traces = [place.path for place in _places(host, app, "user") if place.role is not _Role.SHARED]
+    traces = [place.path for place in _places(host, app, "user") if not place.is_read_only]
     if app.paths.detect:
         traces += [path for _, path in _paths_from(host, app.paths.detect, _app_folder(host, app))]
     elif traces:
@@ -5803,10 +5935,10 @@ def _present_apps(host: Host, apps: Sequence[_App], scopes: Sequence[str]) -> li
     if "project" not in scopes:
         return detected
     present = {app.id for app in detected}
-    covered = {place.path for place in _all_places(host, detected, "project") if place.role is not _Role.SHARED}
-    for place in _all_places(host, apps, "project"):
+    covered = {place.path for place in _all_places(host, detected, "project") if not place.is_read_only}
+    for place in sorted(_all_places(host, apps, "project"), key=lambda place: place.is_read_only):
         is_telling = place.path != os.path.join(place.project, "mcp.json")  # as any program's file may be
-        if is_telling and place.role is not _Role.SHARED and place.path not in covered and os.path.exists(place.path):
+        if is_telling and place.path not in covered and os.path.exists(place.path):
             present.add(place.app.id)
             covered.add(place.path)
     return [app for app in apps if app.id in present]
@@ -6009,25 +6141,26 @@ _BRIDGE_OAUTH = {  # an option -> the canonical field that its JSON holds, and u
 _BRIDGE_VARIABLE = r"(?i)(?:https?|no|all)_proxy|node_\w+|ssl_cert_\w+|npm_config_\w+|mcp_remote_\w+"
 
 
-class _Bridge(_Row):
+class _Bridge(NamedTuple):
     """How an existing entry runs mcp-remote."""
 
     launcher: Server  # the command up to the URL
     remote: Server
     options: list[str]  # those that say how to connect
+    carriers: dict[str, tuple[str, str]]  # a header -> its argument, and the entry's variable that ends it
 
 
-def _bridge_position(args: Sequence[str]) -> int:
-    """How many arguments there are up to and with mcp-remote; 0 if it is not among them."""
-    for count, word in enumerate(args, 1):
-        if word.partition("@")[0] == "mcp-remote":
+def _bridge_position(server: Server) -> int:
+    """Return how many arguments there are up to and with mcp-remote; 0 if it is not among them."""
+    for count, word in enumerate(server.args, 1):
+        if _package_name(word) == "mcp-remote":
             return count
     return 0
 
 
 def _expands_arguments(server: Server) -> bool:
     """Return whether a server fills in the variables in its own arguments, as a shell and mcp-remote do."""
-    return _shell_start(server) is not None or bool(_bridge_position(server.args))
+    return _shell_start(server) is not None or bool(_bridge_position(server))
 
 
 def _bridge_fields(words: Iterator[str], options: list[str]) -> Optional[_Object]:
@@ -6062,14 +6195,11 @@ def _bridge_fields(words: Iterator[str], options: list[str]) -> Optional[_Object
 
 def _unbridged(server: Server) -> Optional[_Bridge]:
     """What is behind an mcp-remote command. None for one with anything unfamiliar, which stays a command."""
-    at = _bridge_position(server.args[:2])
-    if (
-        not at
-        or at == len(server.args)
-        or server.cwd
-        or server.env_file
-        or _program_name(server.command or "") != "npx"
-    ):
+    at = _bridge_position(server)
+    package = _package_of(server) if at else None
+    if not package or package.word.at != at - 1 or package.word.name:
+        return None
+    if at == len(server.args) or server.cwd or server.env_file:
         return None
     options: list[str] = []
     data = _bridge_fields(iter(server.args[at + 1 :]), options)
@@ -6081,13 +6211,18 @@ def _unbridged(server: Server) -> Optional[_Bridge]:
         unused.pop(found["name"], None)
         return server.env.get(found["name"], _refer(found["name"]))
 
+    carriers = {}
+    for word in server.args:
+        carried = _regex(rf"([\w-]+):[\w ]*\$?\$\{{({_VARIABLE})\}}").fullmatch(word)
+        if carried and carried[2] in server.env:
+            carriers[carried[1]] = (word, carried[2])
     data["headers"] = {header: _regex(_REFERENCE).sub(from_env, value) for header, value in data["headers"].items()}
     data["bridgeEnv"] = _without(unused, ["PATH"])
     if not all(map(_regex(_BRIDGE_VARIABLE).fullmatch, data["bridgeEnv"])):
         return None
     remote = _or_none(Server.from_dict, {**data, "url": server.args[at]})
     launcher = Server(server.command, server.args[:at], _without(unused, data["bridgeEnv"]))
-    return _Bridge(launcher, _keeping_tuning(remote, server), options) if remote else None
+    return _Bridge(launcher, _keeping_tuning(remote, server), options, carriers) if remote else None
 
 
 def _connection_options(server: Server) -> list[str]:
@@ -6102,8 +6237,8 @@ def _connection_options(server: Server) -> list[str]:
     return options
 
 
-def _bridged(server: Server, old: Optional[_Bridge], *, only_forwards: bool, has_deny_list: bool) -> Server:
-    """A command that reaches a remote server. Header values travel in env: some apps split arguments at spaces."""
+def _bridged(app: _App, server: Server, old: Optional[_Bridge]) -> Server:
+    """Return a command that reaches a remote server."""
     assert server.url
     launcher = old.launcher if old else _BRIDGE_LAUNCHER
     args = [*launcher.args, server.url]
@@ -6111,9 +6246,8 @@ def _bridged(server: Server, old: Optional[_Bridge], *, only_forwards: bool, has
     if "callbackPort" in server.oauth:
         args.append(str(server.oauth["callbackPort"]))
     for header, value in server.headers.items():
-        # An app that can only pass variables on gets each reference as a variable of its own.
-        pieces = _regex(_LONE_REFERENCE).split(value) if only_forwards else [value]
-        args += ["--header", _header_argument(header, pieces, env)]
+        carrier = old.carriers.get(header) if old else None
+        args += ["--header", _header_argument(app, header, value, env, carrier)]
     if server.headers_command:
         args += ["--header-command", server.headers_command]
     is_same_server = old and (old.remote.url, old.remote.transport) == (server.url, server.transport)
@@ -6125,17 +6259,33 @@ def _bridged(server: Server, old: Optional[_Bridge], *, only_forwards: bool, has
         if texts := _as_texts(server.oauth.get(canonical)):
             args += [option, json.dumps({key: " ".join(texts)}, separators=(",", ":"))]
     command = _keeping_tuning(Server(launcher.command, args, env), server)
-    if has_deny_list:
+    if app.key("denyTools"):
         return command
     for tool in server.deny_tools:
         args += ["--ignore-tool", tool]
     return replace(command, args=args, deny_tools=[])
 
 
-def _header_argument(header: str, pieces: list[str], env: dict[str, str]) -> str:
-    """Put a header's pieces into `env`, and give the text from which mcp-remote joins them. Odd ones are references."""
+def _header_argument(
+    app: _App, header: str, value: str, env: dict[str, str], carrier: Optional[tuple[str, str]]
+) -> str:
+    """Put a header's value into `env`, and return the argument from which mcp-remote fills it in.
+
+    Some apps split arguments at spaces, and other users can read them.
+    """
     if not _regex(r"[\w-]+").fullmatch(header):
         raise _Unsupported(f"the mcp-remote bridge cannot send the header {header!r}")
+    if carrier and not _references(value):
+        argument, variable = carrier
+        lead = argument.partition(":")[2].partition("$")[0].lstrip()
+        if value.startswith(lead):
+            env[variable] = value.removeprefix(lead)
+            return argument
+    fills_in_itself = app.variables.spelling == "${%s}" or _regex(app.variables.unsafe or "(?!)").search("${NAME}")
+    if fills_in_itself and "args" in app.variables.work_in and "args" not in app.variables.escapes_in:
+        return f"{header}:{value}"
+    # An app that can only pass variables on gets each reference, which is an odd piece, as a variable of its own.
+    pieces = _regex(_LONE_REFERENCE).split(value) if app.variables.forward_key else [value]
     argument = header + ":"
     for index, piece in enumerate(pieces):
         if not piece:
@@ -6153,12 +6303,11 @@ def _header_argument(header: str, pieces: list[str], env: dict[str, str]) -> str
 
 # -- A flat entry is one with the keys of its box taken out.
 
-_BATCH_COMMANDS = ("npx", "npm", "pnpm", "pnpx", "yarn")
 _as_any_json = json.JSONEncoder(default=lambda odd: [None]).encode  # what JSON lacks becomes what no field takes
 _Spellings = dict[tuple[str, str], Any]  # (field, canonical text) -> the value as the file has it
 
 
-class _Reading(_Row):
+class _Reading(NamedTuple):
     """An app's entry, understood."""
 
     server: Server
@@ -6186,7 +6335,7 @@ def _known_keys() -> dict[str, str]:
     """Every app's key -> the canonical field that it stands for."""
     keys = {}
     for app in _APPS:
-        for canonical in (*_CONNECTION_FIELDS, "allowTools", "denyTools", "envFile", "headersCommand"):
+        for canonical in _SERVER_FIELDS:
             keys.update(dict.fromkeys(app.spellings(canonical), canonical))
         if app.entry.timeout:
             keys[app.entry.timeout.key] = "timeout"
@@ -6255,7 +6404,7 @@ def _owned_keys(app: _App) -> set[str]:
     """The keys that a canonical server decides. All others are the user's."""
     variables = app.variables
     keys = {app.entry.tag_key, variables.forward_key, variables.header_key, *variables.bearer_keys}
-    for canonical in (*_CONNECTION_FIELDS, *_OPTIONAL_FIELDS, "sse", "type", "token"):
+    for canonical in (*_SERVER_FIELDS, "sse", "type", "token"):
         keys.update(app.spellings(canonical))
     if app.entry.timeout:
         keys.add(app.entry.timeout.key)
@@ -6412,11 +6561,10 @@ def _read_entry(app: _App, entry: _Object) -> _Reading:
         return raw
 
     data = {name: read(name, raw) for name, raw in _connection_fields(app, flat, transport).items()}
-    data.update({name: _lookup(app, flat, name) for name in ("description", "allowTools", "denyTools")})
-    if transport == "stdio":
-        data["envFile"] = read("cwd", _lookup(app, flat, "envFile"))  # a path, whose references work as in cwd
-    else:
-        data.update(headersCommand=_lookup(app, flat, "headersCommand"), oauth=_oauth_in(app, entry))
+    for name in set(_OPTIONAL_FIELDS).difference(_fields_needing("url" if transport == "stdio" else "command")):
+        raw = _oauth_in(app, entry) if name == "oauth" else _lookup(app, flat, name)
+        refers_as = _SERVER_FIELDS[name].refers_as
+        data[name] = _map_strings(raw, functools.partial(read, refers_as)) if refers_as else raw
     if data["allowTools"] == app.entry.allow_all:
         del data["allowTools"]
     pairs = "env" if transport == "stdio" else "headers"
@@ -6436,7 +6584,7 @@ def _read_entry(app: _App, entry: _Object) -> _Reading:
 def _is_wrapped(server: Server) -> bool:
     if server.command not in ("cmd", "cmd.exe") or len(server.args) < 2:
         return False
-    return server.args[0].lower() == "/c" and server.args[1] in _BATCH_COMMANDS
+    return server.args[0].lower() == "/c" and server.args[1] in _BATCH_PROGRAMS
 
 
 def _connection_fields(app: _App, flat: _Object, transport: str) -> _Object:
@@ -6458,11 +6606,6 @@ def _keyed_env(app: _App, flat: _Object, cwd: Any) -> dict[str, str]:
     """The variables that an app passes on by name."""
     listed_for_cwd = _names_in([str(cwd)]) if app.variables.must_be_listed else []
     return {name: _refer(name) for name in _forwarded(app, flat) if name not in listed_for_cwd}
-
-
-def _header_named(headers: Mapping[str, str], name: str) -> str:
-    """Return the spelling that a header has among these, since case does not matter in its name."""
-    return next((header for header in headers if str(header).lower() == name.lower()), name)
 
 
 def _keyed_headers(app: _App, flat: _Object) -> dict[str, str]:
@@ -6521,7 +6664,7 @@ def _take_timeout(app: _App, flat: _Object, pairs: Any) -> Optional[float]:
 # What an app would reject, by the same columns that write its entries.
 
 
-class _Problem(_Row):
+class _Problem(NamedTuple):
     code: str
     text: str
     is_error: bool = True  # the server will not load or start
@@ -6725,7 +6868,7 @@ def _incompatibility(app: _App, alternative: _Alternative) -> Optional[GetmcpErr
 # -- One value in an app's spelling.
 
 
-class _Writing(_Row):
+class _Writing(NamedTuple):
     """What, beside the app, decides how a server is written."""
 
     host: Host
@@ -7087,6 +7230,7 @@ class _Writer:
         if app.oauth.needs_client_id and "scopes" in oauth and "clientId" not in oauth:
             self.note(f"{app.name} takes scopes only beside a client id, so they were dropped")
             oauth = {}
+        oauth = _map_strings(_without(oauth, lost), functools.partial(self.speller.text, "oauth"))
         return _with_oauth(app, entry, {**oauth, **_oauth_in(app, extras)})
 
     def without_secrets(self, name: str, server: Server) -> Server:
@@ -7138,10 +7282,7 @@ class _Writer:
                 )
             if server.headers_command:
                 self.note("an mcp-remote older than 0.18 may ignore the command for headers")
-            has_deny_list = bool(app.key("denyTools"))
-            server = _bridged(
-                server, bridge, only_forwards=bool(app.variables.forward_key), has_deny_list=has_deny_list
-            )
+            server = _bridged(app, server, bridge)
         elif server.bridge_env:
             self.note(f"{app.name} connects by itself, so set these where it starts: {', '.join(server.bridge_env)}")
         if not app.speaks(server.transport):
@@ -7154,7 +7295,7 @@ class _Writer:
             return replace(server, command="env", args=[str(server.command)])
         if server.cwd and app.variables.has_relative_cwd and self.writing.scope == "project":
             server = replace(server, cwd=server.cwd.replace("${workspaceFolder}", "."))
-        return self.wrapped(server) if server.command in _BATCH_COMMANDS and self.needs_cmd(server) else server
+        return self.wrapped(server) if server.command in _BATCH_PROGRAMS and self.needs_cmd(server) else server
 
     def needs_cmd(self, server: Server) -> bool:
         start = self.app.start
@@ -7366,7 +7507,7 @@ def _check_writable(path: str) -> None:
         raise GetmcpError("the file is read-only", "Make it writable, or change whatever generates it.", "io")
 
 
-def _replace_file(path: str, data: Iterable[bytes], is_private: bool, may_replace: Callable[[], bool]) -> bool:
+def _replace_file(path: str, data: bytes, is_private: bool, may_replace: Callable[[], bool]) -> bool:
     """Swap in new content all at once, if `may_replace` still agrees at the last moment. Mode and owner stay."""
     folder, name = os.path.split(path)
     old = os.stat(path) if os.path.exists(path) else None
@@ -7406,9 +7547,9 @@ def _restore_access(path: str, mode: int, attributes: dict[str, bytes]) -> None:
                 os.setxattr(path, key, value)
 
 
-def _create_file(path: str, data: Iterable[bytes], mode: int) -> None:
+def _create_file(path: str, data: bytes, mode: int) -> None:
     with open(path, "xb", opener=lambda target, flags: os.open(target, flags, mode)) as file:
-        file.writelines(data)
+        file.write(data)
         file.flush()
         os.fsync(file.fileno())
 
@@ -7528,7 +7669,7 @@ def _write_own_file(path: str, data: bytes, *, is_private: bool = True) -> None:
     """Write a file that only getmcp writes."""
     with _about(path):
         _make_folders(path, is_private)
-        _replace_file(path, [data], is_private, may_replace=lambda: True)
+        _replace_file(path, data, is_private, may_replace=lambda: True)
 
 
 # == Transactions ======================================================================================================
@@ -7575,7 +7716,6 @@ class _Entries:
         self.renames: dict[str, str] = {}  # among the edits: old name -> new
         self.edits: dict[str, _Edit] = {}
         self.by_name: Optional[_Object] = None
-        self.indexes: dict[Callable[[str], str], list[tuple[str, int, str]]] = {}  # see `matching`
 
     def all(self) -> _Object:
         if self.by_name is None:
@@ -7608,29 +7748,16 @@ class _Entries:
             self.all().pop(name, None)
         else:
             self.all()[name] = value
-            for trait, index in self.indexes.items():
-                import bisect
-
-                bisect.insort(index, (trait(name), len(index), name))
         self.file.is_built = False
         if _same(edit.before, value):
             self.edits.pop(name, None)
         else:
             self.edits[name] = edit
 
-    def matching(self, start: str, trait: Callable[[str], str] = str, *, is_whole: bool = True) -> list[str]:
-        """Return the names whose trait is `start`, or only begins so, in a time that hardly grows with their number."""
-        names = self.all()
-        if not names:
-            return []
-        import bisect
-
-        if trait not in self.indexes:
-            self.indexes[trait] = sorted((trait(name), number, name) for number, name in enumerate(names))
-        index = self.indexes[trait]
-        end = start + ("\0" if is_whole else chr(sys.maxunicode))
-        found = index[bisect.bisect(index, (start,)) : bisect.bisect(index, (end,))]
-        return _unique(name for _, _, name in sorted(found, key=lambda row: row[1]) if name in names)
+    def named_like(self, name: str) -> list[str]:
+        """Return the names that an app's lists and rules may take for this one."""
+        folded = _folded_name(name)
+        return [other for other in self.all() if _folded_name(other) == folded]
 
     def stage_of(self, edit: _Edit) -> int:
         if self.guards:
@@ -7662,7 +7789,6 @@ class _Entries:
         edits = self.edits
         self.edits = {}
         self.by_name = None
-        self.indexes = {}
         for name, (before, after) in edits.items():
             now = self.get(name)
             with _about(f"{self.file.path}: {name}"):
@@ -7675,7 +7801,7 @@ class _Entries:
                     self.set(name, _merge(before, after, now))
 
 
-class _FileKind(_Row):
+class _FileKind(NamedTuple):
     """How to treat a file."""
 
     format: str = "json"
@@ -7700,6 +7826,24 @@ def _top_level_keys(document: _Document) -> set[str]:
     return set(document.editor.data([("",)]) or ())
 
 
+def _stored_hunks(stored: Sequence[Any]) -> _WayBack:
+    """Read a way back. Version 1 had one round, whose texts were bytes and included their context."""
+    if not stored or not stored[0] or not isinstance(stored[0][0], int):
+        return [[_Hunk(*hunk) for hunk in hunks] for hunks in stored]
+    import zlib
+
+    hunks = []
+    for offset, *texts in stored:
+        found, restored = (text.encode("latin-1") for text in texts)
+        head = _CONTEXT if offset else 0  # near the start of the file, only the texts can tell
+        tail = min(_shared_length(found[head:][::-1], restored[head:][::-1]), _CONTEXT)
+        head = head or min(_shared_length(found[: len(found) - tail], restored[: len(restored) - tail]), _CONTEXT)
+        around = zlib.crc32(found[:head] + found[len(found) - tail :])
+        middles = [raw[head : len(raw) - tail].decode(errors="ignore") for raw in (found, restored)]
+        hunks.append(_Hunk(offset + head, middles[0], middles[1], around))
+    return [hunks]
+
+
 class _File:
     """One file of a transaction. `document` is what was read, and `result` what `build` made of the edits."""
 
@@ -7708,7 +7852,7 @@ class _File:
         self.target = os.path.realpath(path)
         self.kind = kind
         self.roots: dict[_KeyPath, _Entries] = {}
-        self.recalled: list[_Hunk] = []
+        self.recalled: _WayBack = []
         self.error: Optional[GetmcpError] = None
         self.read()
 
@@ -7720,7 +7864,7 @@ class _File:
         self.result = self.on_disk = self.document
         self.last_stamp = self.stamp
         self.is_built = True
-        self.hunks: list[_Hunk] = []
+        self.hunks: _WayBack = []
         self.created = None if self.stamp else _missing_folders(self.target)
         self.node_maps: dict[_KeyPath, dict[str, _Node]] = {}
 
@@ -7739,9 +7883,9 @@ class _File:
         edited = [entries for entries in self.roots.values() if entries.edits]
         return sorted(edited, key=lambda entries: len(entries.root))
 
-    def recall(self, hunks: Iterable[Sequence[Any]]) -> None:
+    def recall(self, hunks: Sequence[Any]) -> None:
         """Bring back earlier text, with its comments and its order, if that gives the data that the edits do."""
-        self.recalled = [_Hunk(*hunk) for hunk in hunks]
+        self.recalled = _stored_hunks(hunks)
 
     def build(self) -> None:
         """Make and check the new text."""
@@ -7753,24 +7897,27 @@ class _File:
                 _check_writable(self.target)
                 self.result, self.hunks = self.text_at(_LAST)
 
-    def text_at(self, stage: int) -> tuple[_Document, list[_Hunk]]:
+    def text_at(self, stage: int) -> tuple[_Document, _WayBack]:
         """Return the document with the edits up to a stage, and the way back."""
         document = self.document
         edited = [entries for entries in self.edited() if entries.changes(stage)]
         values = {entries.root: entries.edited_root(stage) for entries in edited}
-        recalled = document.reverted(self.recalled) if self.recalled else None
+        recalled = _or_none(document.reverted, self.recalled) if self.recalled else None
         if recalled and self.has_only(recalled[0], values):
             return recalled
         if document.editor.root.style == "blank":
             values = {**{(key,): value for key, value in self.kind.header.items()}, **values}
+        way_back: _WayBack = []
         for entries in edited:
             if entries.goes_when_empty and entries.root and not values[entries.root]:
                 values[entries.root] = _ABSENT
             for old, new in entries.renamed(stage):
                 if not entries.name_key and entries.root and (splices := document.renamed(entries.root, old, new)):
-                    document = document.spliced(splices)
-        result, hunks = document.edited(values)
-        return result, hunks if document is self.document else self.document.hunks_to(result)
+                    renamed = document.spliced(splices)
+                    way_back.insert(0, document.hunks(splices, renamed))
+                    document = renamed
+        result, last_round = document.edited(values)
+        return result, last_round + way_back
 
     def has_only(self, candidate: _Document, values: dict[_KeyPath, Any]) -> bool:
         """Whether recalled text gives these roots, in whatever order, and costs the file no other key."""
@@ -7902,7 +8049,7 @@ def _entries_under(data: Any, root: _KeyPath, name_key: str = "") -> _Object:
     return found if isinstance(found, dict) and not name_key else {}
 
 
-class _Mention(_Row):
+class _Mention(NamedTuple):
     """An item outside the entries that goes by a server's name: a mark in an off list, or a rule on its tools."""
 
     path: str
@@ -7916,20 +8063,12 @@ class _Mention(_Row):
     denies: str = ""  # a tool, or "*" for all
 
 
-def _folded_name(name: str) -> str:
-    return _as_in_rules("".join(name.lower().split()))
-
-
-def _listed_trait(name: str) -> str:
-    return "*" if "*" in name or "?" in name else _folded_name(name)
-
-
 def _with_denied(server: Server, denied: Sequence[str]) -> Server:
     tools = [tool for tool in denied if tool != "*"]  # which is more of a switch than a filter
     return replace(server, deny_tools=_joined_tools(server.deny_tools, tools)) if tools else server
 
 
-class _Copy(_Row):
+class _Copy(NamedTuple):
     """One app's copy of a server, with all that the app or getmcp keeps about it. A variable for one is an item."""
 
     place: _Place
@@ -7951,6 +8090,11 @@ class _Copy(_Row):
     def scope(self) -> str:
         return self.place.scope
 
+    @property
+    def key(self) -> tuple[str, str, str]:
+        """What it is known by in a finding: its app, file and name."""
+        return self.app.id, self.place.path, self.name
+
     def reading(self) -> _Reading:
         return _read_entry(self.app, self.entry)
 
@@ -7959,7 +8103,7 @@ class _Copy(_Row):
 
     def alternative(self) -> Optional[_Alternative]:
         """Return what it was installed from."""
-        entry = _or_none(RegistryEntry.from_dict, self.origin) if self.origin else None
+        entry = _or_none(_stored_entry, self.origin) if self.origin else None
         return _alternatives(entry)[0] if entry and entry.config else None
 
     def declare_secrets(self, secrets: _Secrets) -> None:
@@ -7980,7 +8124,7 @@ class _Copy(_Row):
         return self._replace(synced=[self.digest(), *_unique(words)])
 
 
-class _Unreadable(_Row):
+class _Unreadable(NamedTuple):
     place: _Place
     error: GetmcpError
 
@@ -8008,10 +8152,11 @@ def _is_listed_as(off_list: _OffList, listed: str, name: str) -> bool:
     return listed == name
 
 
-def _rule_of(
-    deny_list: _DenyList, name: str, path: str, scope: str, entries: _Entries, key: str, head: str
-) -> Optional[_Mention]:
-    """Read a rule that starts with `head`, which is a server's name or the start of it. None if it means another."""
+def _rule_of(deny_list: _DenyList, name: str, path: str, scope: str, entries: _Entries, key: str) -> Optional[_Mention]:
+    """Read a rule that starts with a server's name, or with a pattern that fits it. None if it means another."""
+    head = key.removeprefix(deny_list.lead).partition("*")[0][: len(name)]
+    if not head or not key.startswith(deny_list.lead) or not name.startswith(head):
+        return None
     rest = key.removeprefix(deny_list.lead + head)
     is_pattern = rest.startswith("*")
     if rest and not is_pattern and not rest.startswith(deny_list.separator):
@@ -8036,14 +8181,6 @@ def _rule_of(
         restricts,
         tool if is_denial else "",
     )
-
-
-def _may_list(off_list: _OffList, entries: _Entries, name: str) -> bool:
-    """Return whether an off list may have a name. This spares reading every project of a large file twice."""
-    is_literal = "{folder}" in off_list.root and not off_list.folds_case and not off_list.has_wildcards
-    if not is_literal or entries.edits or not _regex(r"(?a)[\w.-]+").fullmatch(name):
-        return True
-    return f'"{name}"' in entries.file.document.text
 
 
 class _Inventory:
@@ -8103,7 +8240,7 @@ class _Inventory:
         path, entries = self.off_lists[key]
         entries.guards = True
         is_users = off_list.file and not off_list.is_projects and "{folder}" not in off_list.root
-        is_pattern = off_list.has_wildcards and _listed_trait(listed) == "*"
+        is_pattern = off_list.has_wildcards and ("*" in listed or "?" in listed)
         covers = [] if is_pattern else [_folded_name(listed)]
         spelled = str.lower if off_list.folds_case and off_list.marker else str
         return _Mention(
@@ -8117,14 +8254,11 @@ class _Inventory:
             if off_list.only_scope not in ("", place.scope):
                 continue
             with contextlib.suppress(GetmcpError):
-                entries = self.off_mark(place, off_list, "").entries
-                if not _may_list(off_list, entries, name):
-                    continue
-                patterns = entries.matching("*", _listed_trait)
-                for listed in _unique(entries.matching(_folded_name(name), _listed_trait) + patterns):
-                    marker = off_list.marker or {}
-                    says_off = all(_dig(entries.get(listed), (key,)) is off for key, off in marker.items())
-                    if says_off and _is_listed_as(off_list, listed, name):
+                marker = off_list.marker or {}
+                for listed, value in self.off_mark(place, off_list, "").entries.all().items():
+                    if not _is_listed_as(off_list, listed, name):
+                        continue
+                    if all(_dig(value, (key,)) is off for key, off in marker.items()):
                         marks.append(self.off_mark(place, off_list, listed))
         return marks
 
@@ -8158,17 +8292,14 @@ class _Inventory:
             for entries in _or_none(self.rule_lists, place, path) or ():
                 if not deny_list or not _or_none(entries.all):
                     continue
-                starts = [(name[:size], "*") for size in range(1, len(name) + 1)] + [(name, deny_list.separator)]
-                found = [(name, key) for key in entries.matching(deny_list.lead + name)]
-                for head, sign in starts:
-                    found += [(head, key) for key in entries.matching(deny_list.lead + head + sign, is_whole=False)]
-                for head, key in found:
-                    if rule := _rule_of(deny_list, name, path, scope, entries, key, head):
+                start = deny_list.lead + name
+                for key in [key for key in entries.all() if key.startswith(start) or "*" in key]:
+                    if rule := _rule_of(deny_list, name, path, scope, entries, key):
                         yield rule
 
     def is_anothers(self, place: _Place, name: str, rule: _Mention) -> bool:
         """Return whether a rule also fits a server with a longer name, as a_b_c fits a_b. It counts for that one."""
-        return any(self.entries(place).matching(other, _folded_name) for other in rule.covers if len(other) > len(name))
+        return any(self.entries(place).named_like(other) for other in rule.covers if len(other) > len(name))
 
     def denials(self, place: _Place, name: str) -> list[_Mention]:
         """Return the rules in a place's own file that deny a server's tools."""
@@ -8204,15 +8335,20 @@ class _Inventory:
         return [item for name in _unique(names) if name not in but and (item := self.find(place, name))]
 
     def survey(self, places: Iterable[_Place]) -> tuple[list[_Copy], list[_Unreadable]]:
-        """What these places have, and which cannot be read. A file that the app has retired is no loss."""
+        """Return what these places have, and which cannot be read.
+
+        A read-only copy counts only if the app has no entry of that name itself, which would win.
+        """
         items = []
         unreadable = []
         for place in places:
             try:
                 items += self.installed(place)
             except GetmcpError as error:
-                if place.role is not _Role.RETIRED:
+                if not place.is_read_only:
                     unreadable.append(_Unreadable(place, error))
+        own = {(item.app.id, item.name) for item in items if not item.place.is_read_only and not item.is_parked}
+        items = [item for item in items if not item.place.is_read_only or (item.app.id, item.name) not in own]
         return items, unreadable
 
     def readable(self, places: Iterable[_Place]) -> list[_Copy]:
@@ -8543,7 +8679,7 @@ def _open_url(
         private = {**login, **private}
         request = urllib.request.Request(url, body, method=method)
         for name, value in {"User-Agent": f"getmcp/{__version__}", **private, **headers}.items():
-            request.add_header(name, _encode(value))
+            request.add_header(name, value.encode().decode("latin-1"))  # which http.client sends byte for byte
         opener = urllib.request.OpenerDirector()  # with no handler for redirects, errors or file: URLs
         opener.add_handler(urllib.request.ProxyHandler({} if is_local else None))
         opener.add_handler(urllib.request.HTTPSHandler() if scheme == "https" else urllib.request.HTTPHandler())
@@ -8724,25 +8860,6 @@ _RECORD_VARIABLE = r"\$?\{\{?([A-Za-z_][\w.:-]*)\}\}?"
 _LEADING_HOME = r"^(?:~|\$\{HOME\}|\$HOME)(?=/|$)"
 _INPUT_FORMATS = {"filepath": "path", "number": "number", "boolean": "boolean"}
 _PREFERENCE = ("http", "npm", "pypi", "oci", "nuget", "sse")
-
-
-class _PackageKind(_Row):
-    """The command that fetches and runs one kind of package."""
-
-    runtime: str
-    words: tuple[str, ...]  # the command, and the options that always come first
-    identifier: str  # what a package's name looks like
-    index_option: str = ""
-    after: tuple[str, ...] = ()  # options that follow the package
-    switches: tuple[str, ...] = ()  # other spellings of `words`, which publishers repeat
-
-
-_PACKAGE_KINDS = {
-    "npm": _PackageKind("node", ("npx", "-y"), r"(?:@\w[\w.~-]*/)?\w[\w.~-]*", "--registry", switches=("--yes",)),
-    "pypi": _PackageKind("python", ("uvx",), r"\w[\w.-]*(?:\[[\w,-]+\])?", "--index-url"),
-    "oci": _PackageKind("docker", ("docker", "run", "-i", "--rm"), r"\w[\w.:/@-]*", switches=("--interactive", "-it")),
-    "nuget": _PackageKind("dotnet", ("dnx",), r"\w[\w.-]*", "--source", after=("--yes",)),
-}
 
 
 def _default_in(spec: Any) -> Optional[str]:
@@ -9190,7 +9307,7 @@ def _own_format(data: Any, registry: str) -> list[RegistryEntry]:
     entries: dict[str, RegistryEntry] = {}
     for number, item in enumerate(data["servers"]):
         with _about(f"servers[{number}]"):
-            entry = RegistryEntry.from_dict({**item, "registry": registry, "registryName": None})
+            entry = _stored_entry({**item, "registry": registry, "registryName": None})
             if entry.id in entries:
                 raise GetmcpError(f"id {entry.id!r} appears twice")
             entries[entry.id] = entry
@@ -9227,7 +9344,7 @@ class _Registry:
                 raise GetmcpError("there is no registry here", "--registry takes a file or an API's base URL.")
             lines = [_json_or_none(line) for line in raw.splitlines() if line.strip()]
             is_json_lines = len(lines) > 1 and all(map(_is_object, lines))
-            data = lines if is_json_lines else _Document(_text_of(raw)[0], "json").get()
+            data = lines if is_json_lines else _document_from(raw, "json").get()
             if records := _records_in(data):
                 return [], records
             return _own_format(data, _mask(self.address)), []
@@ -9357,7 +9474,7 @@ def _cards_at(url: str) -> list[RegistryEntry]:
 
 _CANONICAL_VARIABLES = {
     "spelling": "${%s}",
-    "work_in": _CONNECTION_FIELDS,
+    "work_in": _REFERRING_FIELDS,
     "folders": _FOLDER_VARIABLES,
     "has_prompts": True,
 }
@@ -9365,8 +9482,8 @@ _CANONICAL_VARIABLES = {
 
 def _every_spelling(entry: _Object) -> dict[str, str]:
     """The `keys` column of an app that reads every app's keys."""
-    keys = {"type": "transport|transportType", "description": "description", "token": "apiKey|bearer_token"}
-    for canonical in (*_CONNECTION_FIELDS, "allowTools", "denyTools", "envFile", "headersCommand"):
+    keys = {"type": "transport|transportType", "token": "apiKey|bearer_token"}
+    for canonical in set(_known_keys().values()) - {"timeout", "off"}:
         spellings = [canonical, *(key for key, meant in _known_keys().items() if meant == canonical)]
         if canonical.endswith("Tools"):  # under some of these keys, other apps keep a map
             spellings = [key for key in spellings if not _is_object(entry.get(key))]
@@ -9398,7 +9515,7 @@ def _in_any_dialect(app: _App, entry: _Object) -> tuple[_App, _Object]:
         "off_switch": {**_EITHER_SWITCH, **shape.off_switch},
         "allow_all": ["*"] if shape.allow_all is None else shape.allow_all,
     }
-    canonical = _map_leaves(entry, lambda leaf: _canonical_references(leaf) if isinstance(leaf, str) else leaf)
+    canonical = _map_strings(entry, _canonical_references)
     speaker = max((app, *_APPS), key=lambda other: len(_oauth_in(other, entry)))
     return app.varied(entry=columns, variables=_CANONICAL_VARIABLES)._replace(oauth=speaker.oauth), canonical
 
@@ -9459,7 +9576,7 @@ class _Author(enum.IntEnum):
     STRANGER = enum.auto()  # it is fetched, or in a manifest, and so installed unseen
 
 
-class _Candidate(_Row):
+class _Candidate(NamedTuple):
     """A server that is about to be installed, with what its source says of it."""
 
     name: str  # a bare entry is named ""
@@ -9510,7 +9627,7 @@ _IS_DENIED = "has all its tools denied"
 
 def _camps(candidates: Sequence[_Candidate], spelled: Callable[[Server], Server] = replace) -> list[list[_Candidate]]:
     """Group candidates by their definition. A field that some do not tell counts only if the others disagree on it."""
-    overlooked = list(_SETTINGS)
+    overlooked = list(_BESIDE_CONNECTION)
     for key in _MAY_BE_UNTOLD:
         if len({getattr(one.server, key) for one in candidates if key not in one.untold}) < 2:
             overlooked.append(key)
@@ -9618,7 +9735,7 @@ class _Source:
         self.author = _Author.STRANGER
         self.says_none = not manifest.mcp_servers
         for name, server in manifest.mcp_servers.items():
-            candidate = _Candidate(name, server)
+            candidate = _Candidate(name, replace(server, unknown={}))
             if strays := ", ".join(_without(server.unknown, ["type"])):
                 candidate = candidate.noting(f'no app gets {strays}; an app\'s own keys go under "extras"')
             self.take(candidate)
@@ -9918,7 +10035,7 @@ def _name_for_url(url: str) -> str:
 
 def _name_for_server(server: Server) -> str:
     """Name a server by its site or its package: @acme/mcp-server gives acme, and ghcr.io/acme/notes-mcp:1 notes."""
-    at = _bridge_position(server.args)
+    at = _bridge_position(server)
     url = server.url or "".join(server.args[at : at + 1] if at else ())
     if server.url or _is_url(url):
         return _name_for_url(url)
@@ -9998,7 +10115,7 @@ def _link_config(text: str) -> Any:
 
     if not text.lstrip().startswith(("{", "[", "%")):
         with contextlib.suppress(ValueError):
-            text = base64.urlsafe_b64decode(unquote(text).replace(" ", "+") + "==").decode()
+            text = base64.b64decode(unquote(text).translate(str.maketrans(" -_", "++/")) + "==").decode()
     return _json_or_none(text) or _json_or_none(unquote(text))
 
 
@@ -10093,7 +10210,7 @@ def _parsed_block(text: str, format: str) -> Any:
     format = format or _guess_format(text)
     if format == "json":  # a line such as "# in settings.json" is no part of it
         text = _regex(r"(?m)^[ \t]*#.*").sub("", text)
-    return _Document(_encode(_completed_json(text) if format == "json" else text), format).get()
+    return _Document(_completed_json(text) if format == "json" else text, format).get()
 
 
 def _read_block(source: _Source, text: str, format: str) -> None:
@@ -10114,7 +10231,7 @@ class _PassageKind(enum.IntEnum):
     INLINE_LAUNCH = enum.auto()  # in a sentence, which may as well warn against it
 
 
-class _Passage(_Row):
+class _Passage(NamedTuple):
     """A part of a text that may define a server."""
 
     kind: _PassageKind
@@ -10190,7 +10307,7 @@ def _gist_of(server: Server) -> str:
     """Return what is the same for one server as different apps' sections give it."""
     args = [word.removesuffix("@latest") for word in server.args if word not in ("-y", "--yes")]
     args = [_regex(r"\$\{input:(\w+)\}").sub(r"<\1>", word) for word in args]
-    return _identity_of(replace(server, args=args), *_SETTINGS, "env", "headers", "cwd", "transport")
+    return _identity_of(replace(server, args=args), *_BESIDE_CONNECTION, "env", "headers", "cwd", "transport")
 
 
 def _real_alternatives(found: Sequence[tuple[_PassageKind, _Source]]) -> list[_Source]:
@@ -10265,11 +10382,6 @@ def _explain_failure(source: _Source, text: str, passage: _Passage) -> None:
     except GetmcpError as error:
         hint = "" if passage.kind is _PassageKind.CONFIG else error.hint  # a parser's speaks of editing the file
         raise GetmcpError(error.message, f"{hint} Nothing was written.".strip(), error.code) from None
-
-
-def _decoded(raw: bytes) -> str:
-    text, _ = _text_of(raw)
-    return _decode(text)
 
 
 def _fetch_source(url: str) -> _Source:
@@ -10393,7 +10505,8 @@ def _project_source(inventory: _Inventory, secrets: _Secrets, apps: Sequence[_Ap
     present = _present_apps(inventory.host, apps, ("project",))
     # The first definition wins, so apps that keep ${workspaceFolder} come before those that got this machine's path.
     present.sort(key=lambda app: not app.variables.folders)
-    places = [place for place in _all_places(inventory.host, present, "project") if place.role is not _Role.SHARED]
+    places = [place for place in _all_places(inventory.host, present, "project") if not place.is_read_only]
+    places += _all_places(inventory.host, present, "project")
     places = _unique(places, lambda place: place.path)
     return _installed_source(inventory, secrets, "this project", places)
 
@@ -10425,13 +10538,12 @@ def _newest_entry(host: Host, old: RegistryEntry, registries: Sequence[_Registry
 # The newest version of a package, from the user's own npm, uv or pip, so that mirrors and logins apply.
 
 _INDEX_DEADLINE = 30  # seconds for one package
-_INDEX_TOOLS = {"npm": ("npm",), "pypi": ("uv", "pip", "pip3")}
 _UV_QUERY = "pip compile - --no-deps --no-build --no-header --no-annotate --no-python-downloads --quiet".split()
 _PRINT_VARIABLES = "/usr/bin/env"  # all that a login shell is ever asked to run
-_RECENT_PYTHON = "3.14"  # uvx fetches whichever a package needs
+_RECENT_PYTHON = "3.15"  # uvx fetches whichever a package needs
 
 
-class _Release(_Row):
+class _Release(NamedTuple):
     version: str
     deprecated: str = ""
 
@@ -10489,7 +10601,7 @@ def _python_release(host: Host, program: str, package: _Package) -> _Release:
 
 
 def _newest_release(host: Host, package: _Package) -> _Release:
-    tools = _INDEX_TOOLS.get(package.kind)
+    tools = _PACKAGE_KINDS[package.kind].tools
     if not tools:
         raise _Unsupported("Docker images are not checked", "Give the tag: --pin TAG")
     if package.index_url and not _regex(r"https?://[\w.:/@~+=-]+").fullmatch(package.index_url):
@@ -10498,7 +10610,7 @@ def _newest_release(host: Host, package: _Package) -> _Release:
     if not program:
         raise GetmcpError(f"{' or '.join(tools[:2])} is not on PATH", "Install it, and try again.", "not-found")
     release = (_npm_release if package.kind == "npm" else _python_release)(host, program, package)
-    if not _regex("(?a)" + _EXACT_VERSIONS[package.kind]).fullmatch(release.version):
+    if not _regex("(?a)" + _PACKAGE_KINDS[package.kind].exact_version).fullmatch(release.version):
         raise _NetworkError(f"{_program_name(program)} named no version of {package.name}")
     return release
 
@@ -10517,50 +10629,31 @@ def _newest_release(host: Host, package: _Package) -> _Release:
 # What an operation is told, and the changes that it makes of that.
 
 _DIFF_CONTEXT = 3  # lines
-_MAX_COMPARISONS = 1_000_000  # beyond these, lines are shown as replaced together
 _MAX_DIFF_REACH = 4000  # characters beside a change, in a file that is all one line
-_Opcode = tuple[str, int, int, int, int]  # as in difflib
-
-
-def _opcode_groups(old: list[str], new: list[str]) -> Iterable[Sequence[_Opcode]]:
-    import difflib
-
-    start = len(os.path.commonprefix([old, new]))
-    end = len(os.path.commonprefix([old[start:][::-1], new[start:][::-1]]))
-    if (len(old) - start - end) * (len(new) - start - end) > _MAX_COMPARISONS:
-        return [[("replace", start, len(old) - end, start, len(new) - end)]]
-    start = max(start - _DIFF_CONTEXT, 0)
-    end = max(end - _DIFF_CONTEXT, 0)
-    matcher = difflib.SequenceMatcher(None, old[start : len(old) - end], new[start : len(new) - end], autojunk=False)
-    return [
-        [(kind, i1 + start, i2 + start, j1 + start, j2 + start) for kind, i1, i2, j1, j2 in group]
-        for group in matcher.get_grouped_opcodes(_DIFF_CONTEXT)
-    ]
 
 
 def _lines_of(text: str) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
 
 
-def _hunk_range(start: int, end: int, first_line: int) -> str:
-    line = start + first_line if end > start else start + first_line - 1
-    return f"{line},{end - start}"
-
-
 def _diff(before: str, after: str, secrets: _Secrets, first_line: int = 1) -> Iterator[str]:
-    """A unified diff's hunks. Lines are compared unmasked, so a changed secret shows as a change."""
+    """Yield a unified diff's hunks, masked. Lines are compared unmasked, so a changed secret shows as a change."""
+    import difflib
+
     shown_old = _lines_of(secrets.hide_in_text(before).replace("\r\n", "\n"))
     shown_new = _lines_of(secrets.hide_in_text(after).replace("\r\n", "\n"))
-    for group in _opcode_groups(_lines_of(before), _lines_of(after)):
-        _, old_start, _, new_start, _ = group[0]
-        _, _, old_end, _, new_end = group[-1]
-        yield f"@@ -{_hunk_range(old_start, old_end, first_line)} +{_hunk_range(new_start, new_end, first_line)} @@"
-        for kind, old_start, old_end, new_start, new_end in group:
-            if kind == "equal":
-                yield from (" " + line for line in shown_old[old_start:old_end])
-            else:
-                yield from ("-" + line for line in shown_old[old_start:old_end])
-                yield from ("+" + line for line in shown_new[new_start:new_end])
+    lines = difflib.unified_diff(_lines_of(before), _lines_of(after), lineterm="", n=_DIFF_CONTEXT)
+    for line in itertools.islice(lines, 2, None):  # after the files' names
+        if header := _regex(r"@@ -([0-9]+)(\S*) \+([0-9]+)(\S*) @@").match(line):
+            old = itertools.islice(shown_old, max(int(header[1]) - 1, 0), None)
+            new = itertools.islice(shown_new, max(int(header[3]) - 1, 0), None)
+            yield f"@@ -{int(header[1]) + first_line - 1}{header[2]} +{int(header[3]) + first_line - 1}{header[4]} @@"
+        elif line.startswith("+"):
+            yield "+" + next(new)
+        else:
+            yield line[0] + next(old)
+            if line.startswith(" "):
+                next(new)
 
 
 def _with_context(text: str, start: int, end: int) -> tuple[int, int]:
@@ -10575,19 +10668,20 @@ def _with_context(text: str, start: int, end: int) -> tuple[int, int]:
 
 def _file_diff(file: _File, secrets: _Secrets) -> Iterator[str]:
     """Yield a file's diff. Only the stretch around the splices is compared, so its size does not matter."""
-    if not file.hunks:
-        return
     before = file.document.text
     after = file.result.text
-    last = file.hunks[-1]
-    start, end = _with_context(after, file.hunks[0].offset, last.offset + len(last.found))
+    if before == after:
+        return
+    head = _shared_length(before, after)
+    tail = _shared_length(before[head:][::-1], after[head:][::-1])
+    start, end = _with_context(after, max(head - _CONTEXT, 0), len(after) - tail)  # a secret's name may be above
     is_large = len(before) > 1 << 20
     roots = [entries.root for entries in file.edited()] if is_large else [()]
     secrets.learn([file.document.editor.data(roots), file.result.editor.data(roots)])
     yield f"--- {file.path if file.stamp else os.devnull}"
     yield f"+++ {file.path}"
-    old = _decode(before[start : end + len(before) - len(after)])
-    yield from _diff(old, _decode(after[start:end]), secrets, first_line=after.count("\n", 0, start) + 1)
+    old = before[start : end + len(before) - len(after)]
+    yield from _diff(old, after[start:end], secrets, first_line=after.count("\n", 0, start) + 1)
 
 
 def _entry_diff(entries: _Entries, name: str, edit: _Edit, secrets: _Secrets) -> list[str]:
@@ -10600,7 +10694,7 @@ def _entry_diff(entries: _Entries, name: str, edit: _Edit, secrets: _Secrets) ->
     return []
 
 
-class _Request(_Row):
+class _Request(NamedTuple):
     """What every operation can be told."""
 
     host: Host
@@ -10617,32 +10711,27 @@ class _Request(_Row):
     manifest: bool = True  # whether to keep the project's manifest current
 
 
-class _Settings(_Row):
+class _Settings(NamedTuple):
     """What the user gives for a server, on top of what it has."""
 
     values: Sequence[tuple[str, str]] = []  # (input, answer)
-    command: Optional[str] = None
-    args: Optional[Sequence[str]] = None
-    url: Optional[str] = None
-    transport: Optional[str] = None
-    env: Mapping[str, str] = {}
-    headers: Sequence[tuple[str, str]] = []
-    cwd: Optional[str] = None
-    env_file: Optional[str] = None
-    headers_command: Optional[str] = None
-    oauth: _Object = {}
-    timeout: Optional[float] = None
-    allow_tools: Optional[Sequence[str]] = None
-    deny_tools: Sequence[str] = []
-    extras: Mapping[str, _Object] = {}  # by app
-    unset: Sequence[str] = []
+    patch: _Object = {}  # canonical fields, for _patched
+    unset: Sequence[str] = []  # variables, headers and fields
     hidden: Sequence[tuple[str, str]] = []  # the (name, value) of those that were typed unseen, and so are secret
+
+    @property
+    def env(self) -> dict[str, str]:
+        return dict(self.patch.get("env", {}))
+
+    def with_fields(self, **fields: Any) -> "_Settings":
+        """Return these settings with other fields in the patch. None takes one out."""
+        return self._replace(patch=_overlaid(self.patch, fields))
 
 
 _Filter = Callable[[str], list[int]]  # from what is typed to the numbers of the rows that it leaves
 
 
-class _Consent(_Row):
+class _Consent(NamedTuple):
     """A question before anything is written."""
 
     question: str
@@ -10716,8 +10805,8 @@ _REFUSED = ("failed", "skipped")
 _MANIFEST_ID = "manifest"  # in a change's or a finding's `app`
 
 
-@dataclass(eq=False, repr=False)
-class Change(_Public):
+@dataclass
+class Change:
     """What happened, or would happen, to one server in one app."""
 
     server: str
@@ -10726,14 +10815,14 @@ class Change(_Public):
     path: str
     status: str = "unchanged"  # or "added", "updated", "removed", "skipped" or "failed"
     notes: list[str] = field(default_factory=list)
-    diff: str = field(default="", compare=False)  # unified, with secrets masked
-    code: str = field(default="", compare=False)  # why it failed or was skipped, as in GetmcpError
-    warnings: list[_Object] = field(default_factory=list, compare=False)  # doctor's: a "code", "message" and "fix" each
-    inputs: list[_Object] = field(default_factory=list, compare=False)  # those that it needs, as in GetmcpError
+    diff: str = ""  # unified, with secrets masked
+    code: str = ""  # why it failed or was skipped, as in GetmcpError
+    warnings: list[_Object] = field(default_factory=list)  # doctor's: a "code", "message" and "fix" each
+    inputs: list[_Object] = field(default_factory=list)  # those that it needs, as in GetmcpError
 
 
-@dataclass(eq=False, repr=False)
-class Finding(_Public):
+@dataclass
+class Finding:
     """One thing that doctor has to say. `app`, `path` and `server` are None where it is about no one of them."""
 
     level: str  # "error", "warning" or "ok"
@@ -10764,7 +10853,7 @@ def _change_record(change: Change) -> _Object:
     }
 
 
-class _Step(_Row):
+class _Step(NamedTuple):
     """One of the edits that make up a change."""
 
     change: Change
@@ -10976,7 +11065,7 @@ class _Plan:
                 own[0].change.diff += "".join(line + "\n" for line in lines)
 
 
-class _Outcome(_Row):
+class _Outcome(NamedTuple):
     """What an operation that writes has done."""
 
     plan: _Plan
@@ -11026,6 +11115,7 @@ class _Job:
         self.config = _absolute(self.host, request.config) if request.config else None
         self.warnings: set[str] = set()  # given so far
         self.refusal: Optional[GetmcpError] = None  # why nothing may be written
+        self.learnt: dict[tuple[str, str, str], list[_Problem]] = {}  # by copy: those that trying it has shown
         self.answers: dict[tuple[Any, ...], Any] = {}  # see `once`
 
     def once(self, question: Callable[..., _Item], *arguments: Any, key: Any = None) -> _Item:
@@ -11111,7 +11201,19 @@ class _Job:
         known = {item.name for item in items}
         missing = {name: _not_installed(name, known) for name in names if name not in known and not unreadable}
         wanted = set(names)
-        return [item for item in items if item.name in wanted], missing
+        return [item for item in items if item.name in wanted and not item.place.is_read_only], missing
+
+    def report_read_only(self, names: Container[str]) -> None:
+        """Add a change for each app that goes on loading one of these servers, untouched, from a read-only place."""
+        changed = {change.server for change in self.plan.changes}
+        for item in self.copies():
+            if item.name not in names or not item.place.is_read_only or not item.is_enabled:
+                continue
+            if item.name not in self.inventory.entries(item.place).edits:
+                message = f"{item.app.name} still loads it from {item.place.path}, which getmcp does not write for it"
+                error = GetmcpError(message, "Change it there, or through whatever owns that file.", "read-only")
+                is_vital = self.has_named or item.name not in changed
+                self.plan.refuse(_change_at(item.place, item.name), error, "failed" if is_vital else "skipped")
 
     def reserve_variables(self, items: Iterable[_Copy]) -> None:
         """Keep new secrets from the variables that the project's other servers use."""
@@ -11302,7 +11404,7 @@ class _ManifestFile:
     def server(self, name: str) -> Optional[Server]:
         """Return a server as this job's edits leave it."""
         entry = self.source and self.entries.get(name)
-        return Server.from_dict(entry) if entry else None
+        return _stored_server(entry) if entry else None
 
     def entry_for(self, name: str, server: Server) -> _Object:
         """Spell a server as a manifest holds it: safe to commit."""
@@ -11311,7 +11413,8 @@ class _ManifestFile:
             raise GetmcpError(message, "Remove it.", "secret-in-project")
         server = self.job.exports.shareable(name, _portable(self.host, server))
         _name_doubts(self.job, name, server)
-        for path in _machine_paths(self.host, server):
+        own_paths = [_field_of(server, key) or "" for key, spec in _SERVER_FIELDS.items() if spec.is_path]
+        for path in _unique([*_machine_paths(self.host, server), *filter(os.path.isabs, own_paths)]):
             self.job.warn(f"{path} is outside the project, so other machines will not have it", server=name)
         if server.command and any(self.host.cwd in word for word in server.args):
             self.job.warn(f"{self.host.cwd} stays in its arguments, as it may be another system's path", server=name)
@@ -11329,11 +11432,12 @@ class _ManifestFile:
         change = self.changes.setdefault(name, Change(name, _MANIFEST_ID, "project", self.path))
         with job.plan.attempt(change, is_new=is_new):
             old = self.server(name)
-            new = revised(old)
+            known = replace(old, unknown={}) if old else None
+            new = revised(known)
             entry = self.entries.get(name)
-            if new != old:
+            if new != known:
                 entry = new and self.entry_for(name, replace(new, unknown=old.unknown) if old else new)
-            if old and entry and Server.from_dict(entry) == old:
+            if old and entry and _stored_server(entry) == old:
                 entry = self.entries.get(name)
             elif old and asks:
                 edit = _Edit(self.entries.get(name), entry)
@@ -11371,7 +11475,7 @@ def _check_name_is_free(app: _App, name: str, entries: _Entries, replaces: str =
     if is_apps_own or is_deeper_root:
         message = f"{name!r} is one of {app.name}'s own entries, not an MCP server"
         raise GetmcpError(message, "Use --name NAME.", "conflict")
-    for clash in entries.matching(_folded_name(name), _folded_name) if app.entry.folds_names else ():
+    for clash in entries.named_like(name) if app.entry.folds_names else ():
         if clash not in (name, replaces):
             raise GetmcpError(f"{app.name} cannot tell {name!r} from {clash!r}", "Use --name NAME.", "conflict")
 
@@ -11418,7 +11522,7 @@ def _switched(item: _Copy) -> _Copy:
     return item._replace(is_parked=item.is_parked or not off_list)
 
 
-class _Stored(_Row):
+class _Stored(NamedTuple):
     change: Change
     old: Optional[_Copy]
     new: Optional[_Copy]
@@ -11501,10 +11605,7 @@ class _Store:
         """Change a copy's server. `finish` has the last word on its entry."""
         with self.job.plan.change(item.place, item.name) as change:
             old = self.inventory.find(item.place, item.name) or item  # an app that shares the file may have come first
-            server = revision(old.server())
-            new = self.holding(change, old, server, is_revision=True)
-            if server._origin:
-                new = new._replace(origin=server._origin.to_origin())
+            new = self.holding(change, old, revision(old.server()), is_revision=True)
             self.put(change, old, finish(new) if finish else new, revision)
         return change
 
@@ -11518,8 +11619,6 @@ class _Store:
         assert item
         app = item.app
         entries = self.inventory.entries(item.place)
-        if item.place.role is _Role.RETIRED and old != new:
-            raise _Unsupported(f"{app.name} no longer keeps servers here", "Start it once: it moves the entry.")
         if new and (not old or old.name != new.name):
             _check_name_is_free(app, new.name, entries, replaces=old.name if old else "")
             if old and app.key("name"):
@@ -11577,7 +11676,7 @@ class _Store:
         change.notes.append(f"{app.name} has no off switch, so the entry waits in getmcp's config folder")
         if old.scope == "project":
             change.notes.append("whoever shares this file loses the entry too, if you commit it so")
-        record = {"entry": new.entry, "source": entries.text_of(old.name), "hunks": [list(hunk) for hunk in hunks]}
+        record = {"entry": new.entry, "source": entries.text_of(old.name), "hunks": json.loads(json.dumps(hunks))}
         return record if _same(old.entry, new.entry) else {**record, "was": old.entry}
 
     def set_mention(self, change: Change, mention: _Mention, key: str, value: Any) -> None:
@@ -11600,7 +11699,7 @@ class _Store:
                 is_own = (place.path, place.app.file.root) == (item.place.path, item.app.file.root)
                 holders = (inventory.entries(place), inventory.parked(place))
                 for entries, name in itertools.product(holders, mention.covers):
-                    if any(other != item.name or not is_own for other in entries.matching(name, _folded_name)):
+                    if any(other != item.name or not is_own for other in entries.named_like(name)):
                         return True
         except GetmcpError:
             return True
@@ -11719,7 +11818,9 @@ class _Store:
         wanted = _or_none(lambda: manifest.source.found[old.name].server if old.name in manifest.source.found else None)
         is_as_synced = old.is_as_synced()
         if not revision and before and after and wanted and _differing(before, after):
-            is_in_step = is_as_synced or _identity_of(before, *_SETTINGS) == _identity_of(wanted, *_SETTINGS)
+            is_in_step = is_as_synced or _identity_of(before, *_BESIDE_CONNECTION) == _identity_of(
+                wanted, *_BESIDE_CONNECTION
+            )
             revision = functools.partial(_rebased, old=before, new=after) if is_in_step else None
         if revision and self.leaders.setdefault(old.name, old.app.id + old.place.path) == old.app.id + old.place.path:
             manifest.put(old.name, lambda server: server and revision(server))
@@ -11834,21 +11935,15 @@ def _risks(job: _Job, candidates: Sequence[_Candidate]) -> list[str]:
 
 
 def _server_lines(config: _Object) -> list[str]:
-    """What a canonical config runs or contacts, in full."""
+    """Say in full what a canonical config runs or contacts."""
     lines = [config.get("url") or _command_line(config["command"], *config.get("args", ()))]
-    lines += [f"{key}={value}" for key, value in (config.get("env") or config.get("bridgeEnv", {})).items()]
-    lines += [f"{key}: {value}" for key, value in config.get("headers", {}).items()]
-    if "cwd" in config:
-        lines.append(f"in {config['cwd']}")
-    if "oauth" in config:
-        lines.append(f"OAuth client: {json.dumps(config['oauth'])}")
-    if "envFile" in config:
-        lines.append(f"with the variables in {config['envFile']}")
-    if "headersCommand" in config:
-        lines.append(f"with the headers that this prints: {config['headersCommand']}")
-    lines += [f"VS Code runs {prompt['command']}" for prompt in config.get("inputs", ()) if "command" in prompt]
-    lines += [f"for {app}: {json.dumps(keys)}" for app, keys in config.get("extras", {}).items()]
-    return lines
+    for field_key, spec in _SERVER_FIELDS.items():
+        if not spec.shown or field_key not in config:
+            continue
+        given = config[field_key]
+        for key, value in (given if isinstance(given, dict) else {"": given}).items():
+            lines.append(spec.shown.format(key=key, value=value if isinstance(value, str) else json.dumps(value)))
+    return lines + [f"VS Code runs {prompt['command']}" for prompt in config.get("inputs", ()) if "command" in prompt]
 
 
 def _lines_for_review(job: _Job, server: Server) -> list[str]:
@@ -11931,6 +12026,8 @@ def _warning(code: str, text: str, cure: _Cure) -> _Problem:
 
 def _finding(place: _Place, name: Optional[str], problem: _Problem) -> Finding:
     level = "error" if problem.is_error else "warning"
+    if place.is_read_only and (problem.repair or "getmcp " in problem.fix):
+        problem = problem._replace(repair=None, fix="Correct it in that file, or through whatever owns it.")
     repair = problem.repair
     fix = repair.command(place, name or "") if repair else problem.fix
     return Finding(level, place.app.id, place.path, name, problem.text, fix, problem.code, repair and repair.to_dict())
@@ -12042,7 +12139,7 @@ class _SetKeys(_Repair):
     action = "keys"
 
     def mended(self, writing: _Writing, item: _Copy) -> _Copy:
-        return item._replace(entry=_with_entries(item.entry, "", self.details["keys"]))
+        return item._replace(entry=_overlaid(item.entry, self.details["keys"]))
 
 
 class _SwitchOff(_Repair):
@@ -12097,7 +12194,7 @@ def _readers_in_use(job: _Job, place: _Place) -> list[_Place]:
 
 def _is_in_doubt(job: _Job, place: _Place) -> bool:
     """Return whether a file is rather another app's, since that one is in use and this one is not."""
-    others = [other.app.id for other in job.other_readers(place) if other.role is not _Role.SHARED]
+    others = [other.app.id for other in job.other_readers(place) if not other.is_read_only]
     return place.app.id not in job.apps_in_use and not job.apps_in_use.isdisjoint(others)
 
 
@@ -12132,7 +12229,7 @@ _OWN_OBJECTS = ("transport", "command", "env", "headers", "oauth", "auth", "dev"
 _SAYS_OFF = r"(?i)^_|(?<![a-z])(?:off|disabled)"  # in the name of a group
 
 
-class _Stray(_Row):
+class _Stray(NamedTuple):
     place: _Place  # where it belongs
     path: str  # where it is
     root: _KeyPath
@@ -12201,7 +12298,7 @@ def _strays(job: _Job) -> list[_Stray]:
     inventory = job.inventory
     strays: list[_Stray] = []
     for place in job.readable_places:
-        if place.scope != "local" and place.role not in (_Role.RETIRED, _Role.SHARED):
+        if place.scope != "local" and not place.is_read_only:
             with contextlib.suppress(GetmcpError):  # it is among the unreadable
                 strays += _strays_in_file(job, inventory.settled(place))
     if not job.config:
@@ -12456,18 +12553,12 @@ def _referring_options(job: _Job, item: _Copy) -> list[str]:
     writer = _Writer(item.app, _Writing(job.host, "project"), item.entry)
     if not _or_none(writer.entry, item.name, shareable):
         return []
-    options = []
-    for key, text in shareable.env.items():
-        if text != server.env[key]:
-            options += ["-e", f"{key}={text}"]
-    for key, text in shareable.headers.items():
-        if text != server.headers[key]:
-            options += ["-H", f"{key}: {text}"]
-    if shareable.url != server.url:
-        options += ["--url", shareable.url or ""]
-    if shareable.args != server.args:
-        options += ["--", shareable.command or "", *shareable.args]
-    return options
+    patch = {}
+    for key, value in shareable.to_dict().items():
+        old = _field_of(server, key) if key in _REFERRING_FIELDS else value
+        if value != old:
+            patch[key] = _rebased_pairs({}, old, value) if isinstance(value, dict) else value
+    return _options_for({**patch, "command": server.command} if "args" in patch else patch)
 
 
 def _secret_advice(job: _Job, item: _Copy) -> str:
@@ -12725,25 +12816,27 @@ def _check_launch(host: Host, item: _Copy, reading: _Reading) -> Iterator[_Probl
 # -- What a server's values show was meant as something else.
 
 
-class _Value(_Row):
+class _Value(NamedTuple):
     """One value of a server, with its references blanked."""
 
     label: str
     text: str
-    option: tuple[str, ...] = ()  # of `update`, which would replace it
+    option: Sequence[str] = ()  # of `update`, which would replace it
     is_header: bool = False
 
 
 def _literal_values(server: Server) -> list[_Value]:
-    def blanked(text: str) -> str:
-        return _unescape(_substitute(text, lambda found: "_"))
-
-    values = [
-        _Value("a value", blanked(text)) for text in (server.command, *server.args, server.cwd, server.url) if text
-    ]
-    values += [_Value(key, blanked(text), ("-e", f"{key}=<VALUE>")) for key, text in server.env.items()]
-    for key, text in server.headers.items():
-        values.append(_Value(key, blanked(text), ("-H", f"{key}: <VALUE>"), is_header=True))
+    values = []
+    for key in _REFERRING_FIELDS:
+        given = _field_of(server, key)
+        for text, name in _values_in(given):
+            blanked = _unescape(_substitute(text, lambda found: "_"))
+            if isinstance(given, dict):
+                values.append(
+                    _Value(name, blanked, _options_for({key: {name: "<VALUE>"}}) if name else [], key == "headers")
+                )
+            else:
+                values.append(_Value("a value", blanked))
     return values
 
 
@@ -12754,14 +12847,14 @@ def _unexpanded_values(server: Server) -> list[_Value]:
     return _literal_values(server)
 
 
-def _placeholder_problems(server: Server) -> Iterator[tuple[_Problem, tuple[str, ...]]]:
+def _placeholder_problems(server: Server) -> Iterator[tuple[_Problem, Sequence[str]]]:
     for blank in _placeholders_of(server):
         label = blank.key or ("the URL" if blank.field == "url" else "an argument")
         option = ("-e", f"{blank.key}=<VALUE>") if blank.field == "env" else ("--set", f"{blank.input.name}=<VALUE>")
         yield _Problem("placeholder", f"{label} still holds a placeholder, {_mask(blank.text)}"), option
 
 
-def _mistakes(server: Server) -> Iterator[tuple[_Problem, tuple[str, ...]]]:
+def _mistakes(server: Server) -> Iterator[tuple[_Problem, Sequence[str]]]:
     """Yield the slips in a server's values, each with the options of `update` that would put it right."""
     yield from _placeholder_problems(server)
     for value in _literal_values(server):
@@ -12786,7 +12879,7 @@ def _check_file(inventory: _Inventory, place: _Place) -> Iterator[Finding]:
     entries = inventory.entries(place).all()
     if place.is_named and not file.stamp:
         yield _finding(place, None, _error("missing-file", "there is no such file", "Check the path."))
-    if place.scope == "local" or not file.stamp:
+    if place.scope == "local" or place.is_read_only or not file.stamp:
         return
     for problem in _file_problems(app, file.document):
         yield _finding(place, None, problem)
@@ -13022,7 +13115,7 @@ def _check_twins(items: Iterable[_Copy]) -> Iterator[Finding]:
     by_name: dict[tuple[str, str], _Copy] = {}
     by_launch: dict[tuple[str, str], _Copy] = {}
     for item in items:
-        if not item.is_enabled or item.place.role in (_Role.MIRROR, _Role.PROFILE):
+        if not item.is_enabled or item.place.role in (_Role.MIRROR, _Role.PROFILE, _Role.READ_ONLY):
             continue
         first = by_name.setdefault((item.app.id, item.name), item)
         if first is not item:
@@ -13030,7 +13123,7 @@ def _check_twins(items: Iterable[_Copy]) -> Iterator[Finding]:
             fix = _command_for(first if item.scope == "project" else item, "remove")
             yield _finding_for(item, _warning("shadowed", text, fix))
         if server := _or_none(item.server):
-            twin = by_launch.setdefault((item.app.id, _identity_of(server, *_SETTINGS)), item)
+            twin = by_launch.setdefault((item.app.id, _identity_of(server, *_BESIDE_CONNECTION)), item)
             if twin.name != item.name:
                 problem = _warning("duplicate", f"it is the same server as {twin.name!r}", _command_for(item, "remove"))
                 yield _finding_for(item, problem)
@@ -13040,7 +13133,7 @@ def _check_twins(items: Iterable[_Copy]) -> Iterator[Finding]:
 # Why a start failed, from what the server printed: just now, or when its app last tried.
 
 
-class _Signature(_Row):
+class _Signature(NamedTuple):
     """An error that launchers and runtimes print. The first that matches is the cause."""
 
     code: str
@@ -13316,6 +13409,9 @@ class _Channel:
     def close(self, *, is_late: bool = False) -> None:
         pass
 
+    def leave(self) -> None:
+        """End the conversation, from the thread that held it."""
+
     def evidence(self) -> list[str]:
         return []
 
@@ -13428,6 +13524,7 @@ class _StdioChannel(_Channel):
                 raise GetmcpError("interrupted")
             self.start(words)
             self.stdout = io.BufferedReader(self.process.stdout)
+            self.pipes = {f"pipe:[{os.fstat(pipe.fileno()).st_ino}]" for pipe in (self.stdout, self.process.stderr)}
             self.drainer.start()
 
     def start(self, words: list[str]) -> None:
@@ -13447,16 +13544,22 @@ class _StdioChannel(_Channel):
             self.process = subprocess.Popen(words, start_new_session=True, **options)
 
     def drain(self) -> None:
-        while chunk := self.process.stderr.read(_READ_SIZE):
-            self.stderr = (self.stderr + chunk)[-_MAX_STDERR:]
+        with self.process.stderr as pipe:
+            while chunk := pipe.read(_READ_SIZE):
+                self.stderr = (self.stderr + chunk)[-_MAX_STDERR:]
 
     def exchange(self, message: _Object) -> Iterator[Any]:
         with contextlib.suppress(OSError, ValueError):  # it has gone, and reading will say so
             self.process.stdin.write(json.dumps(message).encode() + b"\n")
         return self.messages()
 
+    def next_line(self) -> bytes:
+        with contextlib.suppress(ValueError):  # the pipe was closed at the deadline
+            return self.stdout.readline(_MAX_REPLY)
+        return b""
+
     def messages(self) -> Iterator[Any]:
-        while line := self.stdout.readline(_MAX_REPLY):
+        while line := self.next_line():
             self.size += len(line) + _LINE_COST
             if self.size >= _MAX_REPLY:
                 raise GetmcpError(f"it floods stdout; getmcp reads at most {_MAX_REPLY >> 20} MiB")
@@ -13472,8 +13575,7 @@ class _StdioChannel(_Channel):
         """Close stdin, then ask, then insist. A server that is late gets no time to end by itself."""
         with self.guard:
             if self.process and not self.is_closed:
-                pipes = {f"pipe:[{os.fstat(pipe.fileno()).st_ino}]" for pipe in (self.stdout, self.process.stderr)}
-                family = _family(self.process.pid, pipes)
+                family = _family(self.process.pid, self.pipes)
                 self.status = self.process.poll()
                 self.process.stdin.close()
                 if not is_late:
@@ -13483,6 +13585,7 @@ class _StdioChannel(_Channel):
                 self.signal(family, _SIGKILL)
                 self.wait(2)
                 self.drainer.join(0.5)
+                self.process.stdout.close()
             self.is_closed = True
 
     def wait(self, seconds: float) -> Any:
@@ -13614,21 +13717,24 @@ class _HttpChannel(_Channel):
             time.sleep(min(int(milliseconds) / 1000, 5) if milliseconds.isdecimal() else 0.2)
             response = self.call("GET", {"Accept": "text/event-stream", "Last-Event-ID": latest["id"]})
 
-    def list_tools(self) -> list[_Object]:
-        try:
-            return super().list_tools()
-        finally:
+    def leave(self) -> None:
+        self.seconds = 2
+        if self.session:
             with contextlib.suppress(GetmcpError):
-                self.seconds = 2
-                if self.session:
-                    self.call("DELETE", {}).close()
+                self.call("DELETE", {}).close()
 
 
 class _SseChannel(_HttpChannel):
     """The older HTTP transport: one stream brings every answer, and first names the endpoint for messages."""
 
+    stream: Any = None
+
+    def leave(self) -> None:
+        if self.stream:
+            self.stream.close()
+
     def open(self) -> None:
-        response = self.call("GET", {"Accept": "text/event-stream"})
+        response = self.stream = self.call("GET", {"Accept": "text/event-stream"})
         self.events = _events(_chunks(response, self.seconds))
         endpoint = next((event.get("data", "") for event in self.events if event.get("event") == "endpoint"), None)
         if endpoint is None:
@@ -13757,6 +13863,7 @@ class _Probe:
         self.has_more = False  # prompts or resources
         self.versions: list[str] = []  # of its runtime, after a failure
         self.verdict: Union[str, GetmcpError] = ""  # the outcome as it stood at the deadline
+        self.repairable: dict[tuple[str, str, str], list[_Problem]] = {}
         self.step = ""  # what it was doing then
 
     def connect(self, server: Server, seconds: float) -> _Channel:
@@ -13776,12 +13883,15 @@ class _Probe:
         self.channel = self.connect(server, seconds)
         if self.is_cancelled:
             raise GetmcpError("interrupted")
-        self.channel.open()
-        info, capabilities = self.channel.greet()
-        self.start_seconds = time.monotonic() - start
-        offers = capabilities if isinstance(capabilities, dict) else {}
-        self.has_more = "prompts" in offers or "resources" in offers
-        self.tools = self.channel.list_tools() if "tools" in offers else []
+        try:
+            self.channel.open()
+            info, capabilities = self.channel.greet()
+            self.start_seconds = time.monotonic() - start
+            offers = capabilities if isinstance(capabilities, dict) else {}
+            self.has_more = "prompts" in offers or "resources" in offers
+            self.tools = self.channel.list_tools() if "tools" in offers else []
+        finally:
+            self.channel.leave()
         who = f"{_text_in(info, 'name') or 'the server'} {_text_in(info, 'version')}".strip()
         way = "mcp-remote" if self.behind else self.transport
         how = f"{time.monotonic() - start:.1f} s, {way}, {self.channel.version}"
@@ -13876,7 +13986,8 @@ class _Probe:
             noise = self.channel.evidence()[-1:] if self.channel.faults else []
             return _passed(item, "connected", "\n".join([self.verdict, *noise]))
         text = f"it answers over {self.transport}, but {app.name} will use {self.server.transport}"
-        return _finding_for(item, _error("wrong-transport", text, _setting(transport=self.transport)))
+        self.repairable[item.key] = [_error("wrong-transport", text, _setting(transport=self.transport))]
+        return _finding_for(item, self.repairable[item.key][0])
 
     def output_findings(self, item: _Copy) -> Iterator[Finding]:
         """Report what a server that answers gives, and its app cannot use."""
@@ -13927,7 +14038,10 @@ class _Probe:
         repair = _UseFullPath() if is_terminals and self.path != self.terminal.environ.get("PATH") else None
         output = self.channel.output() or (error.message if self.step == "connecting" and server.command else "")
         problem = _Problem("no-connection", "\n".join(lines), fix=fix, repair=repair)
-        return _explained(item, problem, output, "stderr: ")
+        finding = _explained(item, problem, output, "stderr: ")
+        if finding.repair:
+            self.repairable[item.key] = [problem._replace(text=finding.message)]
+        return finding
 
 
 def _untried(item: _Copy, reason: str, fix: str) -> Finding:
@@ -13937,7 +14051,7 @@ def _untried(item: _Copy, reason: str, fix: str) -> Finding:
 @contextlib.contextmanager
 def _one_interruption() -> Iterator[None]:
     """Treat a kill or a closed terminal like Ctrl-C. A second signal cannot cut the clean-up short."""
-    import _signal as signal  # type: ignore[import-not-found]  # `signal` adds only enums, and a millisecond
+    import signal
 
     numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
     numbers = [number for number in numbers if signal.getsignal(number) not in (signal.SIG_IGN, None)]  # as by nohup
@@ -14003,6 +14117,7 @@ def _probe(job: _Job, items: Sequence[_Copy], seconds: float) -> list[Finding]:
     for probe in probes:
         for item in probe.items:
             findings.append(probe.finding(item))
+            job.learnt[item.key] = probe.repairable.get(item.key, [])
             if isinstance(probe.verdict, str):
                 findings += [*probe.output_findings(item), *probe.filter_findings(item)]
                 server = item.server()
@@ -14036,7 +14151,9 @@ def _tried_probes(
             continue
         job.secrets.learn([server.to_dict(), behind.to_dict() if behind else None])
         path = _app_path(job, item.app) if server.command else ""
-        probe = distinct.setdefault(path + _identity_of(server, *_SETTINGS), _Probe(job.host, path, server, behind))
+        probe = distinct.setdefault(
+            path + _identity_of(server, *_BESIDE_CONNECTION), _Probe(job.host, path, server, behind)
+        )
         probe.items.append(item)
     _learn_environment(job)
     probes = list(distinct.values())
@@ -14062,10 +14179,10 @@ _FEW_INPUTS = 4  # up to so many, the optional ones are asked for too
 
 def _with_leading_variables(settings: _Settings) -> _Settings:
     """Take NAME=value before a command as a variable, as a shell does."""
-    env, words = _split_assignments([settings.command or "", *(settings.args or ())])
+    env, words = _split_assignments([settings.patch.get("command", ""), *settings.patch.get("args", ())])
     if not env or not words:
         return settings
-    return settings._replace(command=words[0], args=words[1:], env={**env, **settings.env})
+    return settings.with_fields(command=words[0], args=words[1:], env={**env, **settings.env})
 
 
 class _Answerer:
@@ -14199,81 +14316,50 @@ class _Answerer:
 
 # -- A request's settings, on top of a server.
 
-_UNSETTABLE = ("cwd", "timeout", *_OPTIONAL_FIELDS)
+_UNSETTABLE = ("cwd", *_OPTIONAL_FIELDS)
 
 
-def _adjusted(
+def _apply_settings(
     answerer: _Answerer, name: str, server: Server, inputs: Sequence[Input] = (), *, takes_env: bool = True
 ) -> Server:
     """Apply the settings to a server. A variable that answers one of its `inputs` or placeholders is no variable."""
     job = answerer.job
     settings = answerer.settings
-    data = _relaunched(job, settings, name, server)
+    patch = _patch_for(job, settings.patch, server)
+    if ("url" if server.command else "command") in patch:
+        if lost := [*server.env, *server.headers]:
+            job.warn(f"these do not carry over between a command and a URL: {', '.join(lost)}", server=name)
+    data = server.to_dict()
     answerer.used.update([key for key in settings.unset if _unset(data, key)])
-    data["headers"] = _with_headers(data.get("headers", {}), settings.headers)
-    found = answerer.placeholders(name, Server.from_dict(data))
+    server = _patched(Server.from_dict(data), _without(patch, ["env"]))
+    found = answerer.placeholders(name, server)
     blanks = [blank.input for blank in found.found if blank.field != "env"] if found else []
     answering = [key for item in (*inputs, *blanks) for key, _ in answerer.pairs(item)]
-    _add_variables(data, _without(settings.env, answering) if takes_env else {})
-    for app, keys in settings.extras.items():
-        for key, value in keys.items():
-            data["extras"] = _assign(data.get("extras"), (_find_app(job.apps, app).id, key), value)
-    given = _given_fields(job.host, settings, data)
-    server = Server.from_dict({**data, **given})
-    for key in given.keys() & server.unknown.keys():
-        raise GetmcpError(f"{key} is only for a server with a {'command' if server.url else 'url'}")
+    if takes_env:
+        server = _with_variables(server, _without(settings.env, answering))
     return _with_all_prompts(answerer.without_placeholders(name, server))
 
 
-def _add_variables(data: _Object, env: Mapping[str, str]) -> None:
-    """Add variables to a server's data. A remote server has none, but its bridge has."""
-    key = "bridgeEnv" if "url" in data else "env"
+def _patch_for(job: _Job, given: _Object, server: Server) -> _Object:
+    """Return the fields that the user gave, as they are meant for this server on this machine."""
+    patch = dict(given)
+    for key, value in given.items():
+        if _SERVER_FIELDS[key].is_path:
+            patch[key] = _absolute_unless_referring(job.host, value)
+    if "extras" in patch:
+        patch["extras"] = {_find_app(job.apps, app).id: keys for app, keys in patch["extras"].items()}
+    at = _bridge_position(server)
+    if at and "url" in patch and _is_url("".join(server.args[at:][:1])):  # a bridge with options of the user's own
+        patch["args"] = [*server.args[:at], patch.pop("url"), *server.args[at + 1 :]]
+    return patch
+
+
+def _with_variables(server: Server, env: Mapping[str, str]) -> Server:
+    """Add variables to a server. A remote server has none, but its bridge has."""
     for name in env:
-        if key == "bridgeEnv" and not _regex(_BRIDGE_VARIABLE).fullmatch(name):
+        if server.url and not _regex(_BRIDGE_VARIABLE).fullmatch(name):
             raise GetmcpError(f"a remote server has no variable {name}", "Use -H 'NAME: VALUE' for a header.")
-    data[key] = {**data.get(key, {}), **env}
-
-
-def _given_fields(host: Host, settings: _Settings, data: _Object) -> _Object:
-    """The fields that the settings give whole."""
-    oauth = {**data.get("oauth", {}), **settings.oauth} if settings.oauth else {}
-    _validate({"oauth": oauth}, Server._FIELDS)
-    given = _compact(
-        transport=settings.transport,
-        timeout=settings.timeout,
-        cwd=settings.cwd and _absolute_unless_referring(host, settings.cwd),
-        envFile=settings.env_file and _absolute_unless_referring(host, settings.env_file),
-        headersCommand=settings.headers_command,
-        oauth=oauth,
-        denyTools=_joined_tools(data.get("denyTools", ()), settings.deny_tools),  # one never lifts another
-    )
-    if settings.allow_tools is not None:
-        given["allowTools"] = list(settings.allow_tools)
-    return given
-
-
-def _relaunched(job: _Job, settings: _Settings, name: str, server: Server) -> _Object:
-    """A server's data with the new command or URL, less what belonged to the old one."""
-    data = server.to_dict()
-    old_url = next((word for word in server.args if "://" in word), None)
-    if settings.url and old_url and _bridge_position(server.args):  # a bridge with options of the user's own
-        return {**data, "args": [settings.url if word == old_url else word for word in server.args]}
-    if (settings.url and server.command) or (settings.command and server.url):
-        if lost := [*server.env, *server.headers]:
-            job.warn(f"these do not carry over between a command and a URL: {', '.join(lost)}", server=name)
-        data = _without(data, ("command", "url", "transport", *_FIELDS_ONLY_WITH["url" if server.url else "command"]))
-    elif settings.url and server.transport == _transport_of(server.url or ""):
-        del data["transport"]  # it was inferred, so it is inferred again
-    if settings.args is not None:
-        data["args"] = list(settings.args)
-    return {**data, **_compact(command=settings.command, url=settings.url)}
-
-
-def _with_headers(headers: dict[str, str], new: Iterable[tuple[str, str]]) -> dict[str, str]:
-    headers = dict(headers)
-    for name, value in new:
-        headers[_header_named(headers, name.strip())] = value.strip()
-    return headers
+    return _patched(server, {"bridgeEnv" if server.url else "env": env})
 
 
 def _unset(data: _Object, key: str) -> bool:
@@ -14351,7 +14437,7 @@ def _entry_candidate(answerer: _Answerer, origin: _Alternative, name: str, scope
     inherited = _inherited_answers(job, origin, name)
     answers, read = answerer.answers(origin.template(), scope, inherited, is_strangers=is_strangers)
     server = origin.template().fill(answers)
-    candidate = _with_origin(name, _adjusted(answerer, name, server, origin.inputs, takes_env=is_alone), origin)
+    candidate = _with_origin(name, _apply_settings(answerer, name, server, origin.inputs, takes_env=is_alone), origin)
     if not is_strangers:
         return candidate
     given = [*(value for _, value in answerer.settings.values), *answerer.settings.env.values()]
@@ -14360,27 +14446,23 @@ def _entry_candidate(answerer: _Answerer, origin: _Alternative, name: str, scope
 
 
 def _given_candidate(answerer: _Answerer, name: str, server: Server) -> _Candidate:
-    """Take a server that a program made, perhaps with resolve()."""
-    origin: Optional[_Alternative] = server._origin
-    if origin:
-        answers = origin.template().recover(server)
-        for item in origin.inputs:
-            _check_answer(item, answers.get(item.name, []))
-        origin.declare_secrets(server, answerer.job.secrets)
-    server = _adjusted(answerer, name, server)
+    """Take a server that a program made."""
+    if known := _catalog_alternative(server):
+        known.declare_secrets(server, answerer.job.secrets)
+    server = _apply_settings(answerer, name, server)
     answerer.check_all_used([])
-    return _with_origin(name, server, origin)
+    return _with_origin(name, server, known)
 
 
 def _typed_candidate(answerer: _Answerer, names: Sequence[str]) -> _Candidate:
-    url = answerer.settings.url
-    command = answerer.settings.command
+    url = answerer.settings.patch.get("url")
+    command = answerer.settings.patch.get("command")
     if url and not names:
         names = [_name_for_url(url)]
     if len(names) != 1 or not (command or url):
         raise _UsageError("expected one name and a command or URL", "Like this: getmcp add NAME -- COMMAND [ARG...]")
     try:
-        server = _adjusted(answerer, names[0], Server(command) if command else Server(url=url))
+        server = _apply_settings(answerer, names[0], Server(command) if command else Server(url=url))
     except GetmcpError as error:
         raise _UsageError(error.message, error.hint) from None
     answerer.check_all_used([])
@@ -14465,7 +14547,7 @@ def _is_local_address(server: Server) -> bool:
 def _where_they_differ(rows: Sequence[list[str]]) -> Iterator[str]:
     """Yield each row of words, without the start that it shares with the one most like it."""
     for words in rows:
-        shared = max(len(os.path.commonprefix([words, other])) for other in rows if other is not words)
+        shared = max(_shared_length(words, other) for other in rows if other is not words)
         yield " ".join(["...", *words[shared - 1 :]] if shared > 2 else words)
 
 
@@ -14535,8 +14617,9 @@ def _source_candidate(answerer: _Answerer, candidate: _Candidate, name: str, sco
     if author is _Author.STRANGER and scope != "project":
         server = _with_real_project_paths(job.host, server)
     if answerer.settings != _Settings():  # so no app has it as it is to be
-        candidate = candidate._replace(copies=(), untold=() if answerer.settings.transport else candidate.untold)
-    return candidate._replace(name=name, server=_adjusted(answerer, name, server), reads=reads)
+        untold = [key for key in _MAY_BE_UNTOLD if key in candidate.untold and key not in answerer.settings.patch]
+        candidate = candidate._replace(copies=(), untold=untold)
+    return candidate._replace(name=name, server=_apply_settings(answerer, name, server), reads=reads)
 
 
 def _source_candidates(
@@ -14679,34 +14762,15 @@ def _stored_copies(store: _Store, *, unchanged_too: bool = True) -> list[tuple[C
     return [(change, new) for change, new in last.values() if new and change.status in statuses]
 
 
-def _command_trait(entry: _Object) -> str:
-    return repr([value for key, value in entry.items() if _known_keys().get(key) in ("command", "args", "url")])
-
-
 def _findings_in_place(job: _Job, place: _Place) -> list[Finding]:
-    """Check a file as a whole. Only entries with the same command or URL are read, to see if they are one server."""
-    entries = {name: entry for name, entry in job.inventory.entries(place).all().items() if _is_object(entry)}
-    alike = _grouped(entries, lambda name: _command_trait(entries[name])).values()
-    twins = [job.inventory.copy(place, name, entries[name]) for names in alike if len(names) > 1 for name in names]
+    """Check a file as a whole."""
+    twins = job.inventory.readable([place])
     problems = _file_problems(place.app, job.inventory.file(place).document)
     return [*(_finding(place, None, problem) for problem in problems if problem.is_error), *_check_twins(twins)]
 
 
-def _kind_of(job: _Job, item: _Copy, server: Server) -> Any:
-    """Return what is the same for the new copies of a synced server in the apps that start it alike."""
-    app = item.app
-    if not item.synced or not item.is_enabled or any(_policy_of(job, app)):
-        return None
-    has_paths = server.cwd or "/" in (server.command or "") or job.once(_path_words, server, key=item.name)
-    is_exposed = job.once(_others_can_read, job.host, item.place.path, key=item.place.path)
-    folder = app.start.starts_in if has_paths else None
-    return item.synced[0], app.start.is_desktop, folder, app.speaks(server.transport), is_exposed
-
-
-def _check_stored(
-    job: _Job, change: Change, item: _Copy, candidate: Optional[_Candidate], sound: set[Any]
-) -> Iterator[Finding]:
-    """Run doctor's checks on a copy that is being written. `sound` has the kinds of new copy that have passed them."""
+def _check_stored(job: _Job, change: Change, item: _Copy, candidate: Optional[_Candidate]) -> Iterator[Finding]:
+    """Run doctor's checks on a copy that is being written."""
     place = item.place
     if job.inventory.off_marks(place, item.name):
         item = item._replace(is_enabled=False)
@@ -14715,11 +14779,7 @@ def _check_stored(
     for finding in job.once(_findings_in_place, job, place, key=(place.app.id, place.path)):
         if finding.server is None or (finding.server == item.name and change.status == "added"):
             yield replace(finding, server=item.name)
-    kind = _kind_of(job, item, candidate.server) if candidate and change.status == "added" else None
-    findings = [] if kind in sound else _check_entry(job, item)
-    if kind and not findings:
-        sound.add(kind)
-    for finding in findings:
+    for finding in _check_entry(job, item):
         if finding.code == "missing-command" and candidate and (via := _working_via(job.host, item, candidate.origin)):
             finding.fix += f" Or add it with --via {via} --force, which needs nothing more here."
         yield finding
@@ -14772,7 +14832,6 @@ def _conclude(
     by_name = {candidate.name: candidate for candidate in candidates}
     exports: list[str] = []
     findings: list[Finding] = []
-    sound: set[tuple[Any, ...]] = set()
     to_check = _stored_copies(store) if is_checked else ()
     for change, item in to_check:
         server = _or_none(item.server) if item.scope == "project" else None
@@ -14782,7 +14841,7 @@ def _conclude(
             exports += names
             job.plan.remark(_export_advice(names), change.server, change.app)
         if checks_unchanged or change.status in _WRITTEN:
-            for finding in _check_stored(job, change, item, by_name.get(item.name), sound):
+            for finding in _check_stored(job, change, item, by_name.get(item.name)):
                 if not (names and finding.code == "unset-variable"):
                     findings.append(_attached(job, change, finding))
     job.user.show_findings(findings)
@@ -14851,11 +14910,6 @@ def _reference_for(item: Input) -> str:
     return _refer(f"{item.name}:-{item.default}" if has_plain_default else item.name)
 
 
-def _owners_first(apps: Iterable[_App]) -> list[_App]:
-    """Put last the apps that also read others' files, so that they get no second copy of what goes there."""
-    return sorted(apps, key=lambda app: any(template.startswith("shared:") for template in app.paths.project))
-
-
 class _Installer:
     """Puts candidates into apps, at one scope."""
 
@@ -14866,23 +14920,17 @@ class _Installer:
         self.scope = scope
         self.answered: dict[str, Server] = {}
 
-    def install(self, app: _App, candidates: Sequence[_Candidate], *, if_unfit: str, if_no_scope: str) -> None:
-        """Put each where it already is, or else into the app's main file; and into its mirrors.
-
-        The last two are the status of a change if the app cannot have the server.
-        """
+    def install(self, app: _App, candidates: Sequence[_Candidate], *, if_unfit: str) -> None:
+        """Put each where it already is, or else into the app's main file; and into its mirrors."""
         job = self.job
         places = job.places(app, self.scope)
         by_role = _grouped(places, lambda place: place.role)
         for candidate in candidates:
             change = Change(candidate.name, app.id, self.scope, places[0].path if places else "")
             if not places:
-                job.plan.refuse(change, _no_such_scope(app, self.scope), if_no_scope)
+                job.plan.refuse(change, _no_such_scope(app, self.scope), if_unfit)
             elif candidate.origin and (error := _incompatibility(app, candidate.origin)):
                 job.plan.refuse(change, error, if_unfit)
-            elif shared := self.shared_copy(places, candidate):
-                change.notes.append(f"{app.name} reads this file too")
-                job.plan.changes.append(replace(change, path=shared.place.path))
             else:
                 holders = job.inventory.holders(by_role.get(_Role.MERGED, []), candidate.name)
                 for place in (holders or by_role.get(_Role.MAIN, [])) + by_role.get(_Role.MIRROR, []):
@@ -14890,19 +14938,6 @@ class _Installer:
                         self.offer_if_unreadable(change, place, candidate.server)
                         self.put(change, job.inventory.settled(place), candidate)
                         self.name_other_profiles(change, by_role.get(_Role.PROFILE, []))
-
-    def shared_copy(self, places: Sequence[_Place], candidate: _Candidate) -> Optional[_Copy]:
-        """Return the same server in another app's file that this one reads too, unless it has a copy of its own."""
-        inventory = self.job.inventory
-        for place in places:
-            item = _or_none(inventory.find, place, candidate.name) if place.role is _Role.SHARED else None
-            server = item and item.is_enabled and _or_none(item.server)
-            if server and not inventory.holders(places[:1], candidate.name):
-                wanted = _portable(self.job.host, candidate.server) if self.scope == "project" else candidate.server
-                is_same = _identity_of(server, *_TUNING) == _identity_of(wanted, *_TUNING)
-                if is_same or _is_frozen_copy(wanted, server, bool):
-                    return item
-        return None
 
     def offer_if_unreadable(self, change: Change, place: _Place, server: Server) -> None:
         """Give the entry to paste, if the file cannot be read and may be JSON5, which the app can."""
@@ -14975,7 +15010,7 @@ class _Installer:
         return self.answered[name]
 
 
-class _AddRequest(_Row):
+class _AddRequest(NamedTuple):
     names: Sequence[str] = ()  # ids in a catalog, servers in the source, or the name for a command or URL
     settings: _Settings = _Settings()
     sources: Sequence[str] = ()
@@ -14983,20 +15018,19 @@ class _AddRequest(_Row):
     via: str = ""
     given: Union[Server, RegistryEntry, None] = None  # a program's own server or entry, to be installed as `new_name`
     connect: bool = False  # go on to the handshake
-    skips_missing_scope: bool = False  # a named app that lacks the scope is no failure
 
 
 def _with_address(request: _AddRequest) -> _AddRequest:
     """Take a last word that is a URL as the server's address, and an install link anywhere as a source."""
     names = list(request.names)
-    url = request.settings.url
+    url = request.settings.patch.get("url")
     if names and not url and ("://" in names[-1] or _app_of_link(names[-1])):
         url = names.pop()
     if url and _app_of_link(url):
         return request._replace(
-            names=names, sources=[*request.sources, url], settings=request.settings._replace(url=None)
+            names=names, sources=[*request.sources, url], settings=request.settings.with_fields(url=None)
         )
-    return request._replace(names=names, settings=request.settings._replace(url=url and _canonical_references(url)))
+    return request._replace(names=names, settings=request.settings.with_fields(url=url and _canonical_references(url)))
 
 
 def _origin_for(job: _Job, word: str, via: str) -> _Alternative:
@@ -15038,8 +15072,8 @@ def _reviewed_candidates(answerer: _Answerer, request: _AddRequest, scope: str) 
     """The servers to add, once the user has seen and accepted those that someone else defined."""
     job = answerer.job
     settings = request.settings
-    is_typed = settings.command is not None or settings.url
-    if sum(map(bool, (settings.command is not None, settings.url, request.sources))) > 1:
+    is_typed = settings.patch.keys() & {"command", "url"}
+    if len(is_typed) + bool(request.sources) > 1:
         raise _UsageError("give only one of -- COMMAND, a URL and --from")
     if isinstance(request.given, Server):
         return [_given_candidate(answerer, request.new_name, request.given)]
@@ -15137,10 +15171,9 @@ def _add(job: _Job, request: _AddRequest) -> _Outcome:
 
     # An app that the user asked for by name must take the server; one that was merely detected need not.
     if_unfit = "failed" if job.has_named else "skipped"
-    if_no_scope = "skipped" if request.skips_missing_scope else if_unfit
     installer = _Installer(answerer, store, scope)
-    for app in _owners_first(apps):
-        installer.install(app, candidates, if_unfit=if_unfit, if_no_scope=if_no_scope)
+    for app in apps:
+        installer.install(app, candidates, if_unfit=if_unfit)
     if manifest:
         for candidate in candidates:
             server = candidate.over(manifest.server(candidate.name))
@@ -15208,6 +15241,7 @@ def _remove(job: _Job, names: Sequence[str]) -> _Outcome:
                 job.note(f"{name} stays in {_MANIFEST}, as {holders[0].app.name} still has it here")
             else:
                 manifest.put(name, lambda old: None)
+    job.report_read_only(names)
     consent = _Consent(f"Remove {_count(len(items) + len(shared), 'entry', 'entries')}?")
     outcome = _conclude(store, "remove " + " ".join(names), functools.partial(job.get_consent, consent))
     if any(old and change.status == "removed" and _plain_secrets(job, old) for change, old, _ in store.stored):
@@ -15233,6 +15267,8 @@ def _switch(job: _Job, names: Sequence[str], *, on: bool) -> _Outcome:
                 store.put(change, old, old._replace(is_enabled=on))
             elif on != item.is_enabled:
                 store.share(change, item)
+    if not on:
+        job.report_read_only(names)
     verb = "enable" if on else "disable"
 
     def approve() -> None:
@@ -15246,11 +15282,11 @@ def _switch(job: _Job, names: Sequence[str], *, on: bool) -> _Outcome:
 # Which installed servers are out of date.
 
 
-@dataclass(eq=False, repr=False)
-class PackageVersion(_Public):
+@dataclass
+class PackageVersion:
     """One version of one package, and the installed servers that run it."""
 
-    name: str  # of the first such server
+    names: list[str]
     package: str
     current: Optional[str]  # None if the command names no version
     latest: Optional[str] = None
@@ -15258,11 +15294,10 @@ class PackageVersion(_Public):
     floats: bool = False
     deprecated: bool = False
     note: str = ""
-    names: list[str] = field(default_factory=list)
     apps: list[str] = field(default_factory=list)
 
 
-class _Versioned(_Row):
+class _Versioned(NamedTuple):
     """An installed server that has a version."""
 
     item: _Copy
@@ -15349,8 +15384,8 @@ def _look_up(job: _Job, subjects: Sequence[_Versioned]) -> dict[Any, Union[_Rele
 
 def _version_row(copies: Sequence[_Versioned], outcome: Union[_Release, GetmcpError]) -> PackageVersion:
     first = copies[0]
-    row = PackageVersion(first.item.name, first.label, first.version or None, floats=first.floats)
-    row.names = _unique(copy.item.name for copy in copies)
+    names = _unique(copy.item.name for copy in copies)
+    row = PackageVersion(names, first.label, first.version or None, floats=first.floats)
     row.apps = _unique(copy.item.app.id for copy in copies)
     known = _catalog_alternative(first.item.server())
     reason = (known.deprecated if known else "") or ""
@@ -15384,7 +15419,7 @@ def _outdated(job: _Job, names: Sequence[str]) -> list[PackageVersion]:
 # == Update ============================================================================================================
 
 
-class _UpdateRequest(_Row):
+class _UpdateRequest(NamedTuple):
     names: Sequence[str]
     settings: _Settings = _Settings()
     latest: bool = False
@@ -15398,8 +15433,24 @@ def _literal_keys(server: Server) -> list[str]:
     return [key for key, text in {**server.env, **server.headers}.items() if not _references(text)]
 
 
+def _is_rotated_elsewhere(key: str, old: Server, new: Server, copies: Sequence[Server]) -> bool:
+    """Return whether a secret is meant for other copies: this one has no such key, or has a reference there."""
+    if not _is_secret_name(key) or key in _literal_keys(old):
+        return False
+    if key not in (*old.env, *old.headers):
+        return any(key.lower() in map(str.lower, (*other.env, *other.headers)) for other in copies)
+    if key not in _literal_keys(new):
+        return False
+    return any(key.lower() in map(str.lower, _literal_keys(other)) for other in copies)
+
+
+def _bridge_of(item: _Copy) -> Optional[_Bridge]:
+    reading = _or_none(item.reading)
+    return reading.bridge if reading else None
+
+
 class _Reviser:
-    """What `update` does to each copy of a server."""
+    """Works out what `update` makes of each copy of a server. Each step of `revised` serves one kind of request."""
 
     def __init__(self, job: _Job, request: _UpdateRequest) -> None:
         self.job = job
@@ -15407,54 +15458,61 @@ class _Reviser:
         self.latest = request.latest
         self.pin = "" if request.pin == "latest" else request.pin
         self.inputs: list[Input] = []  # of the alternatives that the copies were installed by
-        self.successors: dict[tuple[Any, ...], _Alternative] = {}
         self.new_answers = _Answers()  # for inputs that a new version brings
         self.candidates: list[_Candidate] = []  # new versions, to be reviewed
 
     def revised(self, item: _Copy, copies: Sequence[_Copy], old: Server) -> Server:
         """Return what becomes of a copy's server, or of the manifest's. `copies` are all of its name."""
-        server = old
-        origin = item.alternative() or _catalog_alternative(server)
-        inputs = origin.inputs if origin else []
+        origin = item.alternative() or _catalog_alternative(old)
+        target = self.successor(origin) if origin and self.latest else origin
+        inputs = target.inputs if target else []
         self.inputs += inputs
-        given = [self.answerer.given(asked) for asked in inputs]
-        if origin and (self.latest or any(given)):
-            server = self.refilled(item, server, origin, self.successor(origin) if self.latest else origin)
-        successor = server._origin
-        for key, value in self.answerer.settings.values:  # a copy written by hand has the input as a variable
-            if key in server.env and key not in [asked.name for asked in inputs]:
-                self.answerer.used.add(key)
-                server = replace(server, env={**server.env, key: value})
-        readings = (_or_none(copy.reading) for copy in copies)
-        has_bridge = server.url and any(reading and reading.bridge for reading in readings)
-        if self.latest and not (origin or has_bridge or _package_of(server)):
+        answers = [answer for asked in inputs for answer in self.answerer.given(asked)]
+        is_bridged = bool(old.url) and any(map(_bridge_of, copies))
+        if self.latest and not (origin or is_bridged or _package_of(old)):
             message = "getmcp does not know which registry this came from"
             raise GetmcpError(message, "Use `getmcp add --force`.", "not-found")
-        if not (origin and origin.entry.registry):
+        server = old
+        if origin and target and (self.latest or answers):
+            server = self.refilled(item, server, origin, target)
+        server = self.with_answered_variables(server, inputs)
+        if not (origin and origin.entry.registry):  # whose record has given the version
             server = self.upgraded(item, server)
-        server = _adjusted(self.answerer, item.name, server, successor.inputs if successor else inputs)
+        server = _apply_settings(self.answerer, item.name, server, inputs)
         server = self.without_new_secrets(item, copies, old, server)
-        server = server if has_bridge else self.with_pin(item, server)
-        server._origin = successor
-        return server
+        return server if is_bridged else self.with_pin(item, server)
+
+    def finished(self, item: _Copy) -> _Copy:
+        """Give a revised copy what is no part of its server: its new origin, and the version of its bridge."""
+        origin = item.alternative() or _catalog_alternative(item.server())
+        if origin and self.latest:
+            item = item._replace(origin=self.successor(origin).to_origin())
+        bridge = _bridge_of(item)
+        if not bridge:
+            return item
+        old = bridge.launcher.args[-1]
+        new = self.with_pin(item, self.upgraded(item, bridge.launcher)).args[-1]
+        return item._replace(entry=_map_strings(item.entry, lambda text: new if text == old else text))
+
+    def with_answered_variables(self, server: Server, inputs: Sequence[Input]) -> Server:
+        """Apply --set to the variables of that name, as which a copy that was written by hand has an input."""
+        answers = _without(dict(self.answerer.settings.values), [asked.name for asked in inputs])
+        variables = {key: value for key, value in answers.items() if key in server.env}
+        self.answerer.used.update(variables)
+        return replace(server, env={**server.env, **variables})
 
     def without_new_secrets(self, item: _Copy, copies: Sequence[_Copy], old: Server, new: Server) -> Server:
         """Keep a secret that is being rotated from a copy that signs in another way, unless its app was named."""
-        others = [server for other in copies if (server := _or_none(other.server))]
-        held = {key.lower() for server in others for key in (*server.env, *server.headers)}
-        rotated = [key for key in _dropped_names(new, old) if key.lower() in held]
-        spelled_out = {key.lower() for server in others for key in _literal_keys(server)}
-        rotated += [key for key in _literal_keys(new) if key.lower() in spelled_out and key not in _literal_keys(old)]
-        rotated = _unique(filter(_is_secret_name, rotated))
-        if not rotated or self.job.has_named:
+        if self.job.has_named:
             return new
-        text = f"{item.app.name} holds no {', '.join(rotated)}, so it gets none; --app {item.app.id} puts it there"
+        others = [server for other in copies if (server := _or_none(other.server))]
+        unwanted = [key for key in {**new.env, **new.headers} if _is_rotated_elsewhere(key, old, new, others)]
+        if not unwanted:
+            return new
+        text = f"{item.app.name} holds no {', '.join(unwanted)}, so it gets none; --app {item.app.id} puts it there"
         self.job.warn(text, server=item.name, app=item.app.id, level="note")
-
-        def kept(before: _Object, after: _Object) -> _Object:
-            return {**_without(after, rotated), **{key: before[key] for key in rotated if key in before}}
-
-        return replace(new, env=kept(old.env, new.env), headers=kept(old.headers, new.headers))
+        pairs = "headers" if new.url else "env"
+        return _patched(new, {pairs: {key: _field_of(old, pairs).get(key) for key in unwanted}})
 
     def newest(self, item: _Copy, package: _Package) -> str:
         self.job.user.progress(f"Looking up {package.name}")
@@ -15489,43 +15547,36 @@ class _Reviser:
             raise _Unsupported(message, "Give one with --pin VERSION, or move to the newest with --latest.")
         return _pinned(server, self.newest(item, package)) if package.floats else server
 
-    def with_bridge_version(self, item: _Copy) -> _Copy:
-        """Pin or upgrade the bridge that stands in for a remote server, which has no version of its own."""
-        bridge = item.reading().bridge
-        if not bridge:
-            return item
-        old = bridge.launcher.args[-1]
-        new = self.with_pin(item, self.upgraded(item, bridge.launcher)).args[-1]
-        return item._replace(entry=_map_leaves(item.entry, lambda leaf: new if leaf == old else leaf))
-
     def successor(self, origin: _Alternative) -> _Alternative:
+        """Return the same way to run a server, as its catalog or registry has it now."""
         job = self.job
-        key = (origin.entry.registry, _full_name(origin.entry), origin.via)
-        if key not in self.successors:
-            entry = _newest_entry(job.host, origin.entry, job.registries, has_moved=bool(job.request.registries))
-            self.successors[key] = _chosen_alternative(entry, origin.via, job.host.platform)
-        if self.successors[key].deprecated:
-            job.warn(_deprecation(self.successors[key]))
-        return self.successors[key]
+        entry = job.once(self.newest_entry, origin.entry, key=(origin.entry.registry, _full_name(origin.entry)))
+        successor = _chosen_alternative(entry, origin.via, job.host.platform)
+        if successor.deprecated:
+            job.warn(_deprecation(successor))
+        return successor
+
+    def newest_entry(self, entry: RegistryEntry) -> RegistryEntry:
+        job = self.job
+        return _newest_entry(job.host, entry, job.registries, has_moved=bool(job.request.registries))
 
     def refilled(self, item: _Copy, server: Server, old: _Alternative, new: _Alternative) -> Server:
-        """Fill a server's template again. Only what is new, or newly required, is asked for."""
-        old_answers = {asked.name: [_refer(asked.name)] for asked in old.inputs if asked.required}  # if not found
+        """Fill a server's template again, and keep what the user has changed by hand since."""
+        is_strangers = bool(new.entry.registry)
+        is_new_record = is_strangers and new is not old
         old_template = old.template_of(server)
-        new_template = new.template() if new is not old and new.entry.registry else new.template_of(server)
+        new_template = new.template() if is_new_record else new.template_of(server)
+        old_answers = {asked.name: [_refer(asked.name)] for asked in old.inputs if asked.required}  # if not found
         old_answers.update(old_template.recover(server))
+        # Only what is new, or newly required, is asked for; and only once for all the copies.
         required = {asked.name for asked in new.inputs if asked.required}
         left_blank: _Answers = {asked.name: [] for asked in old.inputs if asked.name not in required}
         known = {**left_blank, **self.new_answers, **old_answers}
-        is_strangers = bool(new.entry.registry)
         answers, read = self.answerer.answers(new_template, item.scope, known, is_strangers=is_strangers)
         self.new_answers.update(_without(answers, {*left_blank, *old_answers}))
         revised = _rebased(server, old_template.fill(old_answers), new_template.fill(answers))
-        if new is old:
-            return revised
-        revised._origin = new
-        is_news = revised != server and all(candidate.server != revised for candidate in self.candidates)
-        if is_strangers and is_news:
+        reviewed = [server, *(candidate.server for candidate in self.candidates)]
+        if is_new_record and revised not in reviewed:
             reads = [name for name in (*read, *_variables_read(revised)) if name not in _variables_read(server)]
             self.candidates.append(_Candidate(item.name, revised, new, reads=reads))
         return revised
@@ -15610,7 +15661,7 @@ def _update_one(store: _Store, reviser: _Reviser, items: Sequence[_Copy], reques
         if only_renames and not job.request.absolute:  # which needs no understanding of the entry
             job.plan.changes.append(_change_at(item.place, item.name))
         else:
-            change = store.revise(item, functools.partial(reviser.revised, item, items), reviser.with_bridge_version)
+            change = store.revise(item, functools.partial(reviser.revised, item, items), reviser.finished)
             if request.is_all and change.code in ("unsupported", "not-found"):
                 change.status = "skipped"
 
@@ -15627,7 +15678,7 @@ def _update(job: _Job, request: _UpdateRequest) -> _Outcome:
     is_idle = request == _UpdateRequest(request.names, is_all=request.is_all)
     if is_idle and not (job.request.absolute or job.request.inline_secrets):
         raise _UsageError("say what to change", "For example: -e KEY=VALUE, --pin or --latest")
-    if settings.command and settings.url:
+    if settings.patch.keys() >= {"command", "url"}:
         raise _UsageError("give only one of -- COMMAND and --url")
     if request.new_name and len(names) > 1:
         raise _UsageError("--name needs exactly one server")
@@ -15642,10 +15693,11 @@ def _update(job: _Job, request: _UpdateRequest) -> _Outcome:
         _update_one(store, reviser, copies, request)
     if all(change.status != "failed" for change in job.plan.changes):
         reviser.answerer.check_all_used(reviser.inputs)
-        if request.new_name not in ("", *names):
+        if items and request.new_name not in ("", *names):
             _rename_everywhere(store, items, request.new_name)
     elif request.new_name:
         job.warn(f"{names[0]} keeps its name, since not every entry could be changed")
+    job.report_read_only(names)
     for key in settings.unset:
         if key not in reviser.answerer.used:
             job.note(f"{', '.join(names)} has no {key} to unset")
@@ -15714,7 +15766,7 @@ def _name_literals(job: _Job, servers: Sequence[Server], fate: str) -> None:
         job.note(f"the values of these do not look secret, and are {fate}: {', '.join(sorted(names))}")
 
 
-class _SyncRequest(_Row):
+class _SyncRequest(NamedTuple):
     names: Sequence[str] = ()  # by default, all
     settings: _Settings = _Settings()
     sources: Sequence[str] = ()  # by default, the manifest
@@ -15771,8 +15823,8 @@ class _Syncer(_Installer):
         inventory = self.job.inventory
         if item := inventory.find(place, name):
             return item
-        for other in inventory.entries(place).matching(name.lower(), str.lower):
-            if other not in self.source.found:
+        for other in inventory.entries(place).all():
+            if other.lower() == name.lower() and other not in self.source.found:
                 return inventory.find(place, other)
         return None
 
@@ -15800,7 +15852,7 @@ class _Syncer(_Installer):
             return False
         meant = _as_meant(reading.server)
         is_misspelled = reading.is_wrapped or meant != reading.server
-        if is_misspelled and _identity_of(meant, *_SETTINGS) == _identity_of(server, *_SETTINGS):
+        if is_misspelled and _identity_of(meant, *_BESIDE_CONNECTION) == _identity_of(server, *_BESIDE_CONNECTION):
             return True
         portable = _portable(_host_at(self.job.host, item.place), server)
         return item.scope == "project" and _is_frozen_copy(reading.server, portable, _FOLDER_VARIABLES.__contains__)
@@ -15869,7 +15921,7 @@ def _take_surplus(
     in_doubt = {name.lower() for name in source.faults}
     left = []
     for place in places:
-        if place.role in (_Role.RETIRED, _Role.PROFILE, _Role.SHARED):
+        if place.role in (_Role.READ_ONLY, _Role.PROFILE):
             continue
         for item in _or_none(job.inventory.installed, place, given) or ():  # a broken file is reported already
             if (request.names and item.name not in request.names) or item.name.lower() in in_doubt:
@@ -15923,8 +15975,8 @@ def _sync(job: _Job, request: _SyncRequest) -> _Outcome:
         candidates = _ticked_candidates(job, candidates)
     store = _Store(job, leads_manifest=False)
     syncer = _Syncer(answerer, store, scope, source, request)
-    for app in _owners_first(apps):
-        syncer.install(app, candidates, if_unfit="skipped", if_no_scope="skipped")
+    for app in apps:
+        syncer.install(app, candidates, if_unfit="skipped")
     written = {change.server for change in job.plan.written()}
     shown = [one for one in candidates if one.name in written and not (is_ticked and one.author is _Author.USER)]
     risk = _review(job, shown, is_unreviewed=bool(source.entries)) if shown and not job.request.is_check else ""
@@ -15956,7 +16008,7 @@ def _sync_outcome(job: _Job, source: _Source, outcome: _Outcome, surplus: Sequen
     if job.plan.written():
         force = " and with --force" if job.plan.forced else ""
         steps.append(f"The apps are out of step. To make the changes above, run this without --check{force}.")
-    more = {"extra": records, **_compact(dropped=dropped)}
+    more = _compact(dropped=dropped)
     return outcome._replace(steps=steps, more=more, has_failed=has_conflict or bool(job.plan.written()))
 
 
@@ -16043,8 +16095,8 @@ def _clear_history(job: _Job) -> int:
 # == Listing ===========================================================================================================
 
 
-@dataclass(eq=False, repr=False)
-class InstalledServer(_Public):
+@dataclass
+class InstalledServer:
     """One server in one app. `config` is its canonical form as data, with secrets masked."""
 
     name: str
@@ -16055,7 +16107,7 @@ class InstalledServer(_Public):
     config: _Object
 
 
-class _Listed(_Row):
+class _Listed(NamedTuple):
     record: InstalledServer
     candidate: _Candidate  # what it means here, for comparing. Not to be shown
 
@@ -16078,7 +16130,7 @@ def _list_installed(job: _Job, search: str = "") -> tuple[list[_Listed], list[_U
             with _about(f"{place.path}: {item.name}"):
                 server = item.server()
         except GetmcpError as error:
-            if place.role is not _Role.RETIRED:
+            if not place.is_read_only:
                 unreadable.append(_Unreadable(place, error))
             continue
         item.declare_secrets(job.secrets)
@@ -16118,7 +16170,7 @@ def _differences(copies: Sequence[_Listed]) -> dict[str, list[list[_Listed]]]:
 # == Diagnose and fix ==================================================================================================
 
 
-class _DiagnoseRequest(_Row):
+class _DiagnoseRequest(NamedTuple):
     names: Sequence[str] = ()
     connect: bool = False
     timeout: Optional[float] = None  # in milliseconds, for each server
@@ -16152,7 +16204,7 @@ def _check_manifest(job: _Job) -> Iterator[Finding]:
 
 def _static_findings(job: _Job) -> tuple[list[Finding], list[_Copy]]:
     """The findings that need nothing started, and the entries that were looked at."""
-    places = [place for place in job.readable_places if place.role is not _Role.SHARED or job.has_named]
+    places = job.readable_places
     items, unreadable = job.inventory.survey(places)
     findings = []
     for place, error in unreadable:
@@ -16280,8 +16332,8 @@ def _woken(store: _Store, strays: Sequence[_Stray]) -> Iterator[_Candidate]:
             yield _Candidate(new.name, server, author=_Author.PROJECT)
 
 
-def _fix(job: _Job, names: Sequence[str], tried: Sequence[Finding] = ()) -> _Outcome:
-    """Make every repair, as one plan. `tried` are the findings of a connection, which a repair does not make again."""
+def _fix(job: _Job, names: Sequence[str]) -> _Outcome:
+    """Make every repair, as one plan."""
     store = _Store(job)
     strays = [
         stray for stray in _strays(job) if (stray.name in names or not names) and _stray_problem(job, stray).repair
@@ -16289,16 +16341,10 @@ def _fix(job: _Job, names: Sequence[str], tried: Sequence[Finding] = ()) -> _Out
     for stray in strays:
         with job.plan.change(stray.place, stray.name) as change:
             _move_stray(store, change, stray)
-    learnt = {}
-    for finding in tried:
-        needs_connection = finding.cause or finding.code == "wrong-transport"
-        if needs_connection and finding.repair and finding.repair["action"] != "rewrite":
-            repair = _UseFullPath() if finding.cause else _setting(**finding.repair["fields"])
-            learnt[finding.app, finding.path, finding.server] = [_error(finding.code, finding.message, repair)]
     for item in job.copies():
-        if (item.name in names or not names) and item.place.role not in (_Role.RETIRED, _Role.SHARED):
+        if (item.name in names or not names) and not item.place.is_read_only:
             with job.plan.change(item.place, item.name) as change:
-                _repair_entry(store, change, item.place, learnt.get((item.app.id, item.place.path, item.name), ()))
+                _repair_entry(store, change, item.place, job.learnt.get(item.key, ()))
     job.plan.changes = [change for change in job.plan.changes if change.status != "unchanged"]
     risks = _unique(_risks(job, list(_woken(store, strays))))
     for risk in risks:
@@ -16311,7 +16357,7 @@ def _fix(job: _Job, names: Sequence[str], tried: Sequence[Finding] = ()) -> _Out
 def _doctor(job: _Job, request: _DiagnoseRequest) -> tuple[list[Finding], str, Optional[_Outcome]]:
     """Diagnose, and repair if asked to. The findings are then those that remain."""
     findings, summary = _diagnose(job, request)
-    outcome = _fix(job, request.names, findings) if request.fix else None
+    outcome = _fix(job, request.names) if request.fix else None
     if outcome and outcome.plan.written() and not job.request.dry_run:
         findings, summary = _diagnose(_Job(job.request, job.user), request)
     return findings, summary, outcome
@@ -16321,8 +16367,8 @@ def _doctor(job: _Job, request: _DiagnoseRequest) -> tuple[list[Finding], str, O
 # A server's tools, and choosing among them.
 
 
-@dataclass(eq=False, repr=False)
-class Tool(_Public):
+@dataclass
+class Tool:
     """One tool of a server. Its `description` and `read_only` are the server's own claims."""
 
     name: str
@@ -16417,7 +16463,7 @@ _SIGN_IN = {"none": "none needed", "token": "a key or token", "oauth": "OAuth, f
 _BEST_KNOWN_APPS = ("claude-desktop", "claude-code", "vscode", "cursor", "codex", "gemini-cli")
 
 
-class _Preview(_Row):
+class _Preview(NamedTuple):
     """What one app would get for a server, with placeholders for the user's values."""
 
     support: str  # "native", "bridged" or "no"
@@ -16550,19 +16596,8 @@ def _support_lines(support: Mapping[str, str]) -> Iterator[str]:
 def _install_markdown(apps: Sequence[_App], alternative: _Alternative, previews: Mapping[str, _Preview]) -> str:
     """Write the "Install" section of a server's README. Its first snippets are those that say the most."""
     server = _with_placeholders(alternative)
-    words = ["getmcp", "add", alternative.entry.id]
-    words += [word for key, value in server.env.items() for word in ("-e", f"{key}={value}")]
-    words += [word for key, value in server.headers.items() for word in ("-H", f"{key}: {value}")]
-    for key, option in {
-        "clientId": "--client-id",
-        "scopes": "--oauth-scope",
-        "callbackPort": "--callback-port",
-    }.items():
-        words += [option, ",".join(_as_texts(server.oauth[key]))] if key in server.oauth else []
-    if server.url:
-        words += ["--url", server.url, "--transport", server.transport]
-    else:
-        words += ["--", str(server.command), *server.args]
+    fields = _without(server.to_dict(), [] if server.url else ["transport"])
+    words = ["getmcp", "add", alternative.entry.id, *_options_for(_without(fields, server.unknown))]
     parts = ["## Install", "In all your apps at once, with getmcp:", f"```sh\n{_command_line(*words)}\n```"]
     parts += [
         f"Replace `<{item.name}>`: {_input_summary(item)}"
@@ -16856,14 +16891,12 @@ def _has_version(record: _Object, version: str) -> bool:
 
 
 def _rfc_3339(text: str) -> Any:
-    """An RFC 3339 time, or None. TOML's times are those."""
-    if not _regex(r"[0-9TtZz:.+-]+").fullmatch(text):
-        return None
-    try:
-        moment = _Document(f"t = {text}", "toml").get(("t",))
-    except GetmcpError:
-        return None
-    return moment if getattr(moment, "tzinfo", None) else None
+    """Return an RFC 3339 time, or None."""
+    import datetime
+
+    with contextlib.suppress(ValueError):
+        return datetime.datetime.strptime(_regex(r"\.[0-9]+").sub("", text.upper()), "%Y-%m-%dT%H:%M:%S%z")
+    return None
 
 
 def _api_page(records: list[_Object], query: Mapping[str, str]) -> _Object:
@@ -16999,12 +17032,6 @@ _SERVER = """<h1>{name}</h1><p class="lead">{description}</p><p>{tags}</p>{notic
 _INSTALL = """<section class="way"><h2>What it needs</h2>{needs}<h2>Install in all your apps</h2>{command}
 <h2>Or set up one app by hand</h2>
 <label id="picker" hidden>App <select autocomplete="off">{options}</select></label>{panels}</section>"""
-_NEEDS = {  # by runtime
-    "node": "Node.js, from nodejs.org",
-    "python": "uv, from docs.astral.sh/uv",
-    "docker": "Docker, from docker.com, and it must be running",
-    "dotnet": "the .NET SDK, from dot.net",
-}
 _FIELD = """<div class="field"><label><code>{name}</code> <span class="note">{summary}</span>
 <input data-input="{name}" data-secret="{secret}" data-default="{default}" placeholder="{default}" autocomplete="off"
 spellcheck="false" autocapitalize="off" hidden></label></div>"""
@@ -17330,7 +17357,7 @@ def _need_of(server: Server) -> str:
     """Say what must be installed for a command to start; "" for an address."""
     kinds = [launcher.kind for launcher in _launchers_called(server.command or "")]
     if kinds and kinds[0]:
-        return _NEEDS[_PACKAGE_KINDS[kinds[0]].runtime]
+        return _PACKAGE_KINDS[kinds[0]].needs
     return f"the program {server.command}" if server.command else ""
 
 
@@ -17887,8 +17914,8 @@ _Path = Union[str, "os.PathLike[str]"]
 _Names = Optional[Iterable[str]]  # or one name
 
 
-@dataclass(eq=False, repr=False)
-class App(_Public):
+@dataclass
+class App:
     """An app that getmcp can configure. `paths` has its file for each scope."""
 
     id: str
@@ -18031,9 +18058,7 @@ def install(
         absolute=absolute,
     )
     settings = _Settings(_value_pairs(values))
-    request = _AddRequest(
-        settings=settings, new_name=_check_name(name), via=via, given=given, connect=connect, skips_missing_scope=True
-    )
+    request = _AddRequest(settings=settings, new_name=_check_name(name), via=via, given=given, connect=connect)
     with contextlib.suppress(_NoApps):
         _add(job, request)
     return job.plan.results()
@@ -18099,30 +18124,26 @@ def update(
 
     `pin` is a version, or True for the one that it has or else the newest.
     """
-    given = {"env": env, "headers": headers, "extras": extras}
-    _validate({key: dict(value) for key, value in given.items() if value}, Server._FIELDS)
-    _validate({"timeout": timeout}, Server._FIELDS)
     words = _as_texts(command)
-    if len(words) > 1:
-        args = [*words[1:], *(args or ())]
-    settings = _Settings(
-        values=_value_pairs(values),
-        command=words[0] if words else None,
-        args=None if args is None else _as_texts(args),
+    patch = _compact(
         url=url,
         transport=transport,
-        env=env or {},
-        headers=list((headers or {}).items()),
-        cwd=os.fspath(cwd) if cwd else None,
-        env_file=os.fspath(env_file) if env_file else None,
-        headers_command=headers_command,
+        env=dict(env or {}),
+        headers=dict(headers or {}),
+        cwd=cwd and os.fspath(cwd),
+        envFile=env_file and os.fspath(env_file),
+        headersCommand=headers_command,
         oauth=dict(oauth or {}),
-        timeout=timeout,
-        allow_tools=None if allow_tools is None else _as_texts(allow_tools),
-        deny_tools=_as_texts(deny_tools),
-        extras=extras or {},
-        unset=_as_texts(unset),
+        denyTools=_as_texts(deny_tools),
+        extras=dict(extras or {}),
     )
+    settings = _Settings(_value_pairs(values), patch, _as_texts(unset)).with_fields(
+        command=words[0] if words else None,
+        args=words[1:] + _as_texts(args) if words[1:] or args is not None else None,
+        timeout=timeout,
+        allowTools=None if allow_tools is None else _as_texts(allow_tools),
+    )
+    _validate(settings.patch, Server._FIELDS)
     job = _library_job(
         host, apps, scope, force=force, dry_run=dry_run, yes=yes, inline_secrets=inline_secrets, absolute=absolute
     )
@@ -19018,15 +19039,6 @@ def _pairs(
     return pairs
 
 
-def _depth_of(value: Any) -> int:
-    depth = 0
-    level = [value]
-    while level := [item for item in level if isinstance(item, (dict, list))]:
-        depth += 1
-        level = [child for item in level for child in (item.values() if isinstance(item, dict) else item)]
-    return depth
-
-
 def _extras_from(options: Sequence[str]) -> dict[str, _Object]:
     extras: dict[str, _Object] = {}
     for option in options:
@@ -19042,28 +19054,27 @@ def _extras_from(options: Sequence[str]) -> dict[str, _Object]:
 
 
 def _settings_from(user: _User, args: _Arguments) -> _Settings:
-    command, *words = args.words or [None]
-    scopes = " ".join(_comma_separated(args.oauth_scope)).split()
     hidden: list[tuple[str, str]] = []
-    return _Settings(
-        values=_pairs(user, args.set, "=", "--set INPUT=VALUE", hidden),
-        command="" if args.words == [] else command,
-        args=words if args.words else None,
-        url=args.url and _canonical_references(args.url),
-        transport=args.transport,
-        env=dict(_pairs(user, args.env, "=", "-e KEY=VALUE", hidden)),
-        headers=_pairs(user, args.header, ":", "-H 'NAME: VALUE'", hidden),
-        cwd=args.cwd,
-        env_file=args.env_file,
-        headers_command=args.headers_command,
-        oauth=_compact(clientId=args.client_id, scopes=scopes, callbackPort=args.callback_port),
-        timeout=args.timeout,
-        allow_tools=_comma_separated(args.allow_tool) or None,
-        deny_tools=_comma_separated(args.deny_tool),
-        extras=_extras_from(args.extra),
-        unset=args.unset,
-        hidden=hidden,
-    )
+    values = _pairs(user, args.set, "=", "--set INPUT=VALUE", hidden)
+    scopes = " ".join(_comma_separated(args.scopes)).split()
+    oauth = _compact(clientId=args.clientId, scopes=scopes, callbackPort=args.callbackPort)
+    patch = _compact(oauth=_map_strings(oauth, _canonical_references), extras=_extras_from(args.extra))
+    for key, spec in _SERVER_FIELDS.items():
+        given = getattr(args, key) if spec.option else None
+        form = f"{spec.option[:2]} {spec.metavar}"
+        if not given:
+            continue
+        if spec.kind == "env":
+            patch[key] = dict(_pairs(user, given, "=", form, hidden))
+        elif spec.kind == "headers":
+            patch[key] = {name.strip(): value.strip() for name, value in _pairs(user, given, ":", form, hidden)}
+        elif spec.kind == "words":
+            patch[key] = _comma_separated(given)
+        else:
+            patch[key] = _canonical_references(given) if spec.refers_as else given
+    if args.words is not None:
+        patch.update(command="".join(args.words[:1]), args=args.words[1:])
+    return _Settings(values, patch, args.unset, hidden)
 
 
 def _job_for(terminal: _Terminal, args: _Arguments) -> _Job:
@@ -19216,7 +19227,7 @@ def _show_installed(terminal: _Terminal, name: str, copies: Sequence[_Listed]) -
     differences = _differences(copies)
     terminal.emit({"name": name, "installed": [vars(copy.record) for copy in copies], "differs": list(differences)})
     config = copies[0].record.config
-    others = _without(config, (*_CONNECTION_FIELDS, "transport", "envFile", "headersCommand", "oauth", "bridgeEnv"))
+    others = {key: config[key] for key in _OPTIONAL_FIELDS if key in config and not _SERVER_FIELDS[key].shown}
     lines = []
     for key, groups in differences.items():
         lines.append(f"{key}:")
@@ -19250,7 +19261,7 @@ def _show_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
     chosen = previews[job.named[0].id] if job.named else None
     if chosen and chosen.support == "no":
         raise _Unsupported(chosen.notes[0])
-    apps = [{"id": id, **_without(vars(preview), ["entry"])} for id, preview in previews.items()]
+    apps = [{"id": id, **_without(preview._asdict(), ["entry"])} for id, preview in previews.items()]
     terminal.emit({"server": entry.to_dict(), "apps": apps, "installed": [vars(copy.record) for copy in copies]})
     if chosen:
         for line in _lines_of(chosen.snippet):
@@ -19312,9 +19323,7 @@ def _tools_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
     rows = [("TOOL", "TOKENS", "", "DESCRIPTION")]
     for tool in tools:
         claims = {"name": tool.name, "description": tool.description, "readOnly": bool(tool.read_only)}
-        records.append(
-            {**claims, "tokens": tool.tokens, "filtered": bool(tool.filtered_in), "filteredIn": tool.filtered_in}
-        )
+        records.append({**claims, "tokens": tool.tokens, "filteredIn": tool.filtered_in})
         marks = [
             mark for mark, applies in {"read-only": tool.read_only, "filtered": tool.filtered_in}.items() if applies
         ]
@@ -19350,7 +19359,7 @@ def _outdated_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
         terminal.print_result(line)
     for note, alike in _grouped((row for row in versions if row.note), lambda row: row.note).items():
         level = "error" if alike[0].status == "failed" else "note"
-        terminal.warn(f"{', '.join(row.name for row in alike)}: {note}", level)
+        terminal.warn(f"{', '.join(row.names[0] for row in alike)}: {note}", level)
     if any(row.status == "outdated" for row in versions):
         terminal.print_result(terminal.advice("`getmcp update NAME --latest` upgrades one."))
     return int(any(row.status == "failed" for row in versions))
@@ -19378,7 +19387,7 @@ def _web_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
 # == Options ===========================================================================================================
 
 
-class _Option(_Row):
+class _Option(NamedTuple):
     flags: str
     help: str
     how: _Object  # for argparse
@@ -19396,6 +19405,17 @@ def _many(flags: str, metavar: str, help: str) -> _Option:
     return _Option(flags, help, {"action": "append", "metavar": metavar, "default": []})
 
 
+def _field_option(spec: _Field) -> _Option:
+    """Make the option that gives one of a server's fields."""
+    if spec.kind in ("env", "headers", "words"):
+        return _many(spec.option, spec.metavar, spec.help)
+    choices = spec.metavar.split("|") if "|" in spec.metavar else None
+    return _one(spec.option, spec.metavar, spec.help, choices=choices, type=int if spec.kind == "number" else str)
+
+
+_FIELD_OPTIONS = {key: _field_option(spec) for key, spec in _SERVER_FIELDS.items() if spec.option}
+
+
 # fmt: off
 _OPTIONS = {
     "app": _many("-a --app", "ID", "an app; repeat it or use commas (see `getmcp apps`)"),
@@ -19405,20 +19425,10 @@ _OPTIONS = {
     "name": _one("--name", "NAME", "give it this name", ""),
     "via": _one("--via", "ALTERNATIVE", "another way to run it (see `getmcp show`)", ""),
     "set": _many("--set", "INPUT=VALUE", "answer an input; repeat it for a list; with no =, it is asked for"),
-    "url": _one("--url", "URL", "a remote server's address"),
-    "transport": _one("--transport", "http|sse", "by default, sse if the URL's path has that segment",
-                      choices=("http", "sse")),
-    "env": _many("-e --env", "KEY=VALUE", "a variable; ${NAME} refers to your environment; with no =, it is asked for"),
-    "header": _many("-H --header", "'NAME: VALUE'", "an HTTP header"),
-    "cwd": _one("--cwd", "DIR", "the command's working directory"),
-    "env_file": _one("--env-file", "FILE", "a file of variables that the app reads at each start"),
-    "headers_command": _one("--headers-command", "COMMAND", "a command that prints headers as JSON, for the app"),
-    "client_id": _one("--client-id --oauth-client-id", "ID", "of a pre-registered OAuth client"),
-    "oauth_scope": _many("--oauth-scope --oauth-scopes", "SCOPE", "a scope to ask for; repeat it or use commas"),
-    "callback_port": _one("--callback-port --oauth-callback-port", "N", "the port of its redirect address", type=int),
-    "timeout": _one("--timeout", "MS", "the limit for a tool call, in milliseconds", type=int),
-    "allow_tool": _many("--allow-tool", "TOOL", "offer only these tools"),
-    "deny_tool": _many("--deny-tool", "TOOL", "add these tools to the deny list"),
+    **_FIELD_OPTIONS,
+    "clientId": _one("--client-id --oauth-client-id", "ID", "of a pre-registered OAuth client"),
+    "scopes": _many("--oauth-scope --oauth-scopes", "SCOPE", "a scope to ask for; repeat it or use commas"),
+    "callbackPort": _one("--callback-port --oauth-callback-port", "N", "the port of its redirect address", type=int),
     "extra": _many("--extra", "APP.KEY=JSON", "one of an app's own keys"),
     "unset": _many("--unset", "KEY", "remove a variable, a header, or a field such as cwd, timeout or denyTools"),
     "latest": _flag("--latest", "move to the newest version"),
@@ -19458,11 +19468,10 @@ _WRITES = "force dry_run"
 _WITHOUT_HISTORY = {"force": "go on even if history cannot be saved"}
 _WHEN_STARTING = {"timeout": "how long to wait for a server, in milliseconds",
                   "yes": "ask nothing, and start a project's servers too"}
-_SERVER_OPTIONS = """set url transport env header cwd env_file headers_command client_id oauth_scope callback_port
-    timeout allow_tool deny_tool extra absolute inline_secrets"""
+_SERVER_OPTIONS = " ".join(["set", *_FIELD_OPTIONS, *_OAUTH_OPTIONS, "extra absolute inline_secrets"])
 
 
-class _Command(_Row):
+class _Command(NamedTuple):
     run: Callable[[_Terminal, _Job, _Arguments], int]
     summary: str
     options: str  # beside --yes and --json
@@ -19519,8 +19528,8 @@ _COMMANDS = {
         completes="installed",
     ),
     "enable": _Command(
-        _enable_command, "switch servers back on", noun="NAME", nargs="+", helps={"force": "has no effect here"},
-        options=f"{_WHERE} {_WRITES}",
+        _enable_command, "switch servers back on", noun="NAME", nargs="+",
+        options=f"{_WHERE} dry_run",
         examples=("github",),
         completes="installed",
     ),
@@ -19644,7 +19653,7 @@ def _option_values(job: _Job) -> dict[str, Sequence[str]]:
     """Option -> the values to offer, for each that takes one."""
     ids = [app.id for app in job.apps]
     valued = {key: option for key, option in _OPTIONS.items() if "metavar" in option.how}
-    values: dict[str, Sequence[str]] = {key: option.how.get("choices", ()) for key, option in valued.items()}
+    values: dict[str, Sequence[str]] = {key: option.how.get("choices") or () for key, option in valued.items()}
     return {**values, "app": ids, "source": [_EVERY_APP, *ids], "category": get_categories()}
 
 
@@ -19841,7 +19850,15 @@ def _dispatch(terminal: _Terminal, words: list[str]) -> int:
 
 def _emit_error(terminal: _Terminal, error: GetmcpError) -> None:
     fields = {"message": error.message, "hint": terminal.advice(error.hint), "code": error.code}
-    terminal.emit({"changes": [], "error": {**fields, **_compact(inputs=error.inputs)}})
+    terminal.emit({"error": {**fields, **_compact(inputs=error.inputs)}})
+
+
+def _report_error(terminal: _Terminal, error: GetmcpError) -> int:
+    terminal.warn(error.message, "error")
+    if error.hint:
+        terminal.print_note(terminal.advice(error.hint))
+    _emit_error(terminal, error)
+    return 2 if isinstance(error, _UsageError) else 1
 
 
 def _run(terminal: _Terminal, words: list[str]) -> int:
@@ -19851,11 +19868,9 @@ def _run(terminal: _Terminal, words: list[str]) -> int:
         with _one_interruption():
             return _dispatch(terminal, words)
     except GetmcpError as error:
-        terminal.warn(error.message, "error")
-        if error.hint:
-            terminal.print_note(terminal.advice(error.hint))
-        _emit_error(terminal, error)
-        return 2 if isinstance(error, _UsageError) else 1
+        return _report_error(terminal, error)
+    except MemoryError:
+        return _report_error(terminal, GetmcpError("out of memory", "Close other programs, and try again.", "io"))
     except KeyboardInterrupt:
         terminal.print_message()
         terminal.print_message("Interrupted.")

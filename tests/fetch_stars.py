@@ -130,6 +130,8 @@ def main(words=None):
             counts[host, path] = fetch_count(host, path, options)
         except (OSError, ValueError, http.client.HTTPException) as error:
             print(f"{host}/{path}: {error}", file=sys.stderr)
+            if isinstance(error, urllib.request.HTTPError):
+                error.close()
 
     updated = with_counts(text, counts, datetime.now(timezone.utc).date().isoformat())
     if updated != text:

@@ -228,8 +228,7 @@ def eventually(condition, seconds=20):
 
 
 def document(raw, format):
-    text, mark = getmcp._text_of(raw if isinstance(raw, bytes) else raw.encode())
-    return getmcp._Document(text, format, mark)
+    return getmcp._document_from(raw if isinstance(raw, bytes) else raw.encode(), format)
 
 
 def load(raw, format):
@@ -238,5 +237,5 @@ def load(raw, format):
 
 def edit(raw, format, path, value):
     """Text or bytes with `value` at `path`."""
-    result = b"".join(document(raw, format).edited({path: value})[0].encoded())
+    result = document(raw, format).edited({path: value})[0].encoded()
     return result if isinstance(raw, bytes) else result.decode()

@@ -240,14 +240,18 @@ SHARED = [("user", "~/.copilot/mcp-config.json", VSCODE), ("project", ".mcp.json
 
 
 @pytest.mark.parametrize("scope, shared, own", SHARED)
-def test_vs_code_gets_no_second_copy_of_a_shared_entry(machine, scope, shared, own):
+def test_vs_code_reads_another_apps_file_and_never_writes_it(machine, scope, shared, own):
     where = ("-a", "vscode", "--scope", scope)
     machine.mkdir(VSCODE_USER)
-    machine.write(shared, {"mcpServers": {"s": {"type": "http", "url": URL}}})
+    before = machine.write(shared, {"mcpServers": {"s": {"type": "http", "url": URL}}}).read_text()
     assert machine.installed(*where)["vscode", "s"]["config"]["url"] == URL
-    assert machine.ok("add", "s", *where, "--json", "--url", URL).statuses == {"vscode": "unchanged"}
-    machine.ok("add", "new", *where, "--", "cat")
-    assert (list(machine.servers(shared)), list(machine.json(own)["servers"])) == (["s"], ["new"])
+    assert machine.ok("add", "s", *where, "--json", "--url", URL).statuses == {"vscode": "added"}
+    changes = machine.run("remove", "s", *where, "--json").json["changes"]
+    assert [(change["status"], change.get("code")) for change in changes] == [
+        ("removed", None),
+        ("failed", "read-only"),
+    ]
+    assert machine.read(shared) == before
 
 
 def test_sync_from_vs_code_finds_a_shared_entry(machine):
@@ -258,10 +262,11 @@ def test_sync_from_vs_code_finds_a_shared_entry(machine):
 
 
 @pytest.mark.parametrize("other, scope, shared, own", [("copilot-cli", *SHARED[0]), ("claude-code", *SHARED[1])])
-def test_one_add_for_vs_code_and_an_app_whose_file_it_reads_writes_one_copy(machine, other, scope, shared, own):
+def test_one_add_for_vs_code_and_an_app_whose_file_it_reads_writes_both(machine, other, scope, shared, own):
     machine.ok("add", "s", "-a", f"vscode,{other}", "--scope", scope, "--", "cat")
-    assert list(machine.servers(shared)) == ["s"]
-    assert not machine.path(own).exists()
+    assert list(machine.servers(shared)) == list(machine.json(own)["servers"]) == ["s"]
+    assert len(machine.run("list", "--installed", "--json", "-a", "vscode").json["servers"]) == 1
+    machine.ok("remove", "s", "-a", f"vscode,{other}")
 
 
 # -- Policies and reserved names

@@ -403,7 +403,7 @@ def test_vs_codes_old_settings_are_read_but_never_written(machine):
     machine.write("~/.config/Code/User/settings.json", {"mcp": {"servers": {"s": {"command": "demo"}}}})
     before = machine.snapshot()
     assert list(machine.installed()) == [("vscode", "s")]
-    assert "Start it once" in machine.run("remove", "s", "-y").err
+    assert machine.run("remove", "s", "-y", "--json").json["changes"][0]["code"] == "read-only"
     assert machine.snapshot() == before
 
 

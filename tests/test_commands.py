@@ -348,7 +348,7 @@ def canonical(**server):
         ({}, "web --namespace a/b", "--namespace"),
         ({}, "update s -y --url https://example.com -- x", "only one"),
         ({CURSOR: '{"mcpServers": {"s": {"url": "https://example.com"}}}'}, "update s -y -e K=v", "-H"),
-        ({CURSOR: b"\xff\xfe{"}, "add s -a cursor -- x", "damaged UTF-16"),
+        ({CURSOR: b"\xff\xfe{"}, "add s -a cursor -- x", "is not UTF-16"),
         ({".getmcp.json": '{"mcpServers": {}}'}, "sync -y", "no AI app"),
         ({".getmcp.json": '{"version": "1", "mcpServers": {}}'}, "sync -y", "version must be 1"),
         ({CODEX: "[mcp_servers.s]\ncommand = 'x'\nat = 2001-01-01"}, "remove s -y", "cannot carry"),

@@ -122,7 +122,7 @@ def test_yaml_values(text, value):
         ("json", '{"a": {,}}', "line 1, column 8"),
         ("json", '{"a": NaN}', "line 1, column 7"),
         ("json", "{} /* open", "line 1, column 4"),
-        ("json", b'{"a": "caf\xe9"}', "line 1, column 11"),
+        ("json", b'{"a": "caf\xe9"}', "line 1: this character is not UTF-8"),
         ("json", '{"a":\u00a01}', "column 6: .* no-break space"),
         ("toml", "```toml\na = 1\n```", "line 1, column 1: .* Markdown fence"),
         ("toml", "a = 1\na = 2", "line 2, column 1"),

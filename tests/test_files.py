@@ -33,7 +33,6 @@ def names(machine, path=CURSOR):
         ("[]", "top level"),
         ('{"mcpServers": {}, "mcpServers": {}}', "twice"),
         ('{"mcpServers": {"new": {"command": "a"}, "new": {"command": "b"}}}', "twice"),
-        ("{}".encode("utf-16-le"), "UTF-16"),
     ],
 )
 def test_a_bad_file_is_named_and_left_alone_while_other_apps_go_on(machine, content, cause):

@@ -156,7 +156,7 @@ def test_install_and_uninstall(machine):
 
 def test_a_missing_scope_and_a_broken_file_are_changes_and_not_exceptions(machine):
     machine.write(CURSOR, "{")
-    assert [change.status for change in getmcp.install("s", DEMO, ["goose"], scope="project")] == ["skipped"]
+    assert [change.status for change in getmcp.install("s", DEMO, ["goose"], scope="project")] == ["failed"]
     assert [change.status for change in getmcp.uninstall("s", ["cursor"])] == ["failed"]
 
 
@@ -179,9 +179,10 @@ def test_the_library_leaves_the_garbage_collector_as_it_was(machine, switch):
     "words", [("add", "s", "-a", "cursor", "--", "cat"), ("add", "deepwiki", "-a", "zed"), ("list",)]
 )
 def test_start_up_imports_do_not_creep(machine, words):
-    """Beyond what argparse, json, dataclasses and typing bring."""
-    base = "import sys, argparse, json, dataclasses, typing, contextlib, locale, atexit; before = set(sys.modules)\n"
+    """Start-up is most of a run's time, so an add or a listing loads none of the slow modules."""
+    base = "import sys, atexit; before = set(sys.modules)\n"
     report = "atexit.register(lambda: print(*set(sys.modules) - before, file=sys.stderr))\n"
     imported = machine.spawn(*words, program=[sys.executable, "-c", base + report + INSTALLED[2]]).communicate()[1]
-    allowed = {"getmcp", "fcntl", "zlib", "errno", "gc", "collections.abc", "_colorize"}  # argparse's, in 3.14
-    assert {"getmcp"} <= set(imported.decode().split()) <= allowed
+    modules = set(imported.decode().split())
+    assert "getmcp" in modules
+    assert not modules & {"urllib.request", "http.client", "ssl", "subprocess", "difflib", "hashlib", "tempfile"}

@@ -212,7 +212,7 @@ def test_a_closed_stream_is_a_clear_error(machine, handle, line):
 
 
 def test_a_closed_pipe_is_no_traceback(machine):
-    process = machine.spawn("list")
-    process.stdout.close()
-    assert process.stderr.read() == b""
-    assert process.wait() == 1
+    with machine.spawn("list") as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
+    assert process.returncode == 1

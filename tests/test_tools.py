@@ -12,7 +12,7 @@ MOCK = ("--", sys.executable, ROOT / "tests/mock_server.py", "plain")
 def test_tools_are_listed_with_their_cost_and_filter(machine):
     machine.ok("add", "s", "-a", "codex", "--deny-tool", "tool1", "--deny-tool", "gone", *MOCK)
     tools = machine.ok("tools", "s", "--json").json["tools"]
-    assert [(tool["name"], tool["filtered"], tool["readOnly"]) for tool in tools] == [
+    assert [(tool["name"], bool(tool["filteredIn"]), tool["readOnly"]) for tool in tools] == [
         ("tool0", False, False),
         ("tool1", True, False),
         ("tool2", False, False),

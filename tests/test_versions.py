@@ -60,15 +60,15 @@ def test_the_library_reports_versions_and_writes_nothing(tools):
     tools.ok("add", "a", "-a", "zed", "--", "npx", "a@1.0.0")
     before = tools.read(CURSOR), tools.read(ZED)
     rows = getmcp.outdated(host=tools.host())
-    assert [(row.name, row.package, row.current, row.latest, row.status) for row in rows] == [
+    assert [(row.names[0], row.package, row.current, row.latest, row.status) for row in rows] == [
         ("a", "a", "1.0.0", "2.0.0", "outdated"),
         ("b", "b", None, "2.0.0", "floating"),
         ("old", "old", "1.0.0", "1.0.0", "current"),
         ("f", "broken", "1.0.0", None, "failed"),
     ]
     assert (rows[0].names, sorted(rows[0].apps)) == (["a", "twin"], ["cursor", "zed"])
-    assert [row.name for row in rows if row.floats] == ["b"]
-    assert [row.name for row in rows if row.deprecated] == ["old"]
+    assert [row.names[0] for row in rows if row.floats] == ["b"]
+    assert [row.names[0] for row in rows if row.deprecated] == ["old"]
     assert "404" in rows[3].note
     assert (tools.read(CURSOR), tools.read(ZED)) == before
 

@@ -494,7 +494,8 @@ def test_a_served_site_uses_the_visitors_address_and_has_a_page_for_a_wrong_one(
         assert urllib.request.urlopen(client.url + "/getmcp.py").read() == SCRIPT.read_bytes()
         with pytest.raises(urllib.error.HTTPError) as missing:
             urllib.request.urlopen(client.url + "/servers/nope.html")
-        assert b"There is no such page" in missing.value.read()
+        with missing.value as reply:
+            assert b"There is no such page" in reply.read()
     assert commands(page.decode())[0] == (
         "curl -fsSL https://mcp.example/getmcp.py | python3 - add local.getmcp/github --registry https://mcp.example"
     )

@@ -80,7 +80,7 @@ def outdated(machine, command, **packages):
     machine.write(CURSOR, {"mcpServers": servers})
     result = machine.run("outdated", "--json")
     keys = ("current", "latest", "status", "deprecated")
-    return result.code, {row["name"]: tuple(row[key] for key in keys) for row in result.json["servers"]}
+    return result.code, {row["names"][0]: tuple(row[key] for key in keys) for row in result.json["servers"]}
 
 
 @pytest.mark.parametrize("version", NPM_VERSIONS)
