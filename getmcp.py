@@ -328,6 +328,18 @@ class _Unsupported(GetmcpError):
     code = "unsupported"
 
 
+class _Lacking(_Unsupported):
+    """An app cannot hold one of a server's fields. Only the user may choose to do without it."""
+
+    key = ""
+
+
+def _lacking(key: str, message: str) -> GetmcpError:
+    error = _Lacking(message, "Its entry stays as it is. To change only the others, name them with --app.")
+    error.key = key
+    return error
+
+
 @contextlib.contextmanager
 def _about(subject: str, code: str = "") -> Iterator[None]:
     """Prefix errors with the file or field that they concern, and make the system's errors ours.
@@ -425,6 +437,7 @@ class _Field(NamedTuple):
     option: str = ""  # its flags
     metavar: str = ""
     help: str = ""
+    noun: str = ""  # what a message calls it, if not by its key
     shown: str = ""  # its line in a review, or that of each {key} in it
 
 
@@ -436,6 +449,7 @@ _SERVER_FIELDS = {
                   option="-e --env", metavar="KEY=VALUE",
                   help="a variable; ${NAME} refers to your environment; with no =, it is asked for"),
     "cwd": _Field(_Part.CONNECTION, "text", only_with="command", refers_as="cwd", is_path=True, shown="in {value}",
+                  noun="working directory",
                   option="--cwd", metavar="DIR", help="the command's working directory"),
     "url": _Field(_Part.CONNECTION, "url", refers_as="url",
                   option="--url", metavar="URL", help="a remote server's address"),
@@ -447,9 +461,9 @@ _SERVER_FIELDS = {
     "timeout": _Field(_Part.TUNING, "number",
                       option="--timeout", metavar="MS", help="the limit for a tool call, in milliseconds"),
     "description": _Field(_Part.TUNING, "text"),
-    "allowTools": _Field(_Part.RESTRICTION, "words",
+    "allowTools": _Field(_Part.RESTRICTION, "words", noun="allow list of tools",
                          option="--allow-tool", metavar="TOOL", help="offer only these tools"),
-    "denyTools": _Field(_Part.RESTRICTION, "words",
+    "denyTools": _Field(_Part.RESTRICTION, "words", noun="deny list of tools",
                         option="--deny-tool", metavar="TOOL", help="add these tools to the deny list"),
     "extras": _Field(_Part.PER_APP, "named objects", shown="for {key}: {value}"),
     "inputs": _Field(_Part.PER_APP, "objects"),
@@ -721,6 +735,24 @@ def _joined_tools(*lists: Iterable[str]) -> list[str]:
     return [tool for tool in tools if tool not in respelled]
 
 
+def _names_tool(pattern: str, tool: str) -> bool:
+    return _fits_wildcards(_as_in_rules(pattern).lower(), _as_in_rules(tool).lower())
+
+
+def _is_filtered(server: Server, tool: str) -> bool:
+    if any(_names_tool(pattern, tool) for pattern in server.deny_tools):
+        return True
+    return server.allow_tools is not None and not any(_names_tool(pattern, tool) for pattern in server.allow_tools)
+
+
+def _is_looser(server: Server, other: Server) -> bool:
+    """Return whether a server offers a tool that the other's filter takes away."""
+    if other.allow_tools is not None and server.allow_tools is None:
+        return True
+    tools = [*other.deny_tools, *(server.allow_tools or ())]
+    return any(_is_filtered(other, tool) and not _is_filtered(server, tool) for tool in tools)
+
+
 def _has_field(server: Server, key: str) -> bool:
     """Return whether a server has a field. An empty allow list counts, as it allows nothing."""
     return server.allow_tools is not None if key == "allowTools" else bool(_field_of(server, key))
@@ -836,7 +868,7 @@ def _safe_name(name: str) -> str:
     return _slug(name) if _slug(name) != name else name + "-server"
 
 
-_LATER_KEYS = ("envFile", "headersCommand", "oauth", "bridgeEnv", "placeholder", "stars", "keywords", "successor")
+_LATER_KEYS = "envFile headersCommand oauth bridgeEnv placeholder lasting stars keywords successor".split()
 
 
 def _misfits(data: _Object, kinds: Mapping[str, str]) -> _Object:
@@ -2024,11 +2056,13 @@ class Input(_Schema):
     choices: list[str] = field(default_factory=list)
     flag: Optional[str] = None  # the argument before the value, which comes and goes with it
     placeholder: Optional[str] = None  # an example, for the prompt
+    lasting: Optional[str] = None  # the user's file for the server's data, which without it lives in a launcher's cache
     unknown: _Object = field(default_factory=dict)
 
     _FIELDS = {
         "name": "variable", "description": "text", "secret": "flag", "required": "flag", "default": "text",
         "repeated": "flag", "format": "path|number|boolean", "choices": "words", "flag": "word", "placeholder": "text",
+        "lasting": "word",
     }  # fmt: skip
     _REQUIRED = ("name",)
 
@@ -4367,6 +4401,13 @@ def _is_unchanged(path: str, stamp: Optional[_Stamp]) -> bool:
     return stamp is not None and _identity(status) == stamp.identity
 
 
+def _has_other_names(path: str) -> bool:
+    """Return whether a file has a second hard link."""
+    with contextlib.suppress(OSError):
+        return os.stat(path).st_nlink > 1
+    return False
+
+
 def _files_in(folder: str) -> list[str]:
     """The paths in a folder, in order. One that cannot be listed is empty."""
     with contextlib.suppress(OSError):
@@ -4493,6 +4534,7 @@ class _Force(enum.Enum):
     """What follows when an entry matches a rule."""
 
     REFUSAL = enum.auto()  # it is not written, and doctor calls it an error
+    UNFIT = enum.auto()  # it is not written, and doctor only warns, since it may do no harm
     WARNING = enum.auto()  # a note when it is written, and a warning from doctor
     NOTE = enum.auto()  # only the note
 
@@ -4527,8 +4569,8 @@ class _DenyList(NamedTuple):
     lead: str  # before the server's name
     separator: str  # between that and the tool's
     files: dict[str, str] = {}  # by scope, under the app's folder or the project; by default the app's own
-    is_map: bool = False  # from rule to verdict
-    cancelled_by: _KeyPath = ()  # a setting that overrules them if it says "allow"
+    is_map: bool = False  # from rule to verdict. The last that fits wins, so it can hold an allow list too
+    stronger: _KeyPath = ()  # another of the roots, whose rules overrule the first's
 
 
 class _Shape(NamedTuple):
@@ -4555,6 +4597,7 @@ class _Shape(NamedTuple):
     takes_one_filter: bool = False  # an allow list or a deny list, not both
     own_keys: dict[str, str] = {}  # its other keys and their kinds; they travel as extras
     local_keys: dict[str, str] = {}  # and those that never travel
+    sends_latin_1: bool = False  # in headers, so it cannot connect with a character beyond that
     takes_sockets: bool = False  # unix:// and pipe:// URLs
     approval_keys: tuple[str, ...] = ("autoApprove", "alwaysAllow", "trust")  # they let tools run unasked
     exclusive_keys: dict[str, tuple[str, ...]] = {}  # "stdio" or "remote" -> keys that only it may have; "": neither
@@ -4743,6 +4786,8 @@ _DISABLED = {"disabled": True}
 _ENABLED = {"enabled": False}
 _EITHER_SWITCH = {**_DISABLED, **_ENABLED}
 _PLAIN_HTTP = r"^(?i:http)://(?!(?:localhost|127\.0\.0\.1)(?:[:/]|$))"  # to another machine
+_LOGIN_IN_URL = r"^(\w+://)([^/?#]*)@"
+_AS_A_HEADER = "Give the login as a header: -H 'Authorization: Basic ${NAME}'"
 _CWD = {"cwd": "cwd"}
 _ENV_FILE = {"envFile": "envFile"}
 _SNAKE_TOOLS = {"allowTools": "enabled_tools", "denyTools": "disabled_tools"}
@@ -4767,9 +4812,10 @@ _OPENCODE_FILE = _Layout(root=("mcp",), holds_other_entries=True, tolerates=_LEN
 _OPENCODE_ENTRY = _Shape(tags={"stdio": "local", "http": "remote", "sse": "remote"}, tag_check=_TagCheck.NEEDED,
                          keys={**_CWD, "args": "", "env": "environment"}, command_form=_CommandForm.LIST_WITH_ARGS,
                          initial={"enabled": True}, timeout=_Timeout("timeout"), off_switch={**_ENABLED, **_DISABLED},
+                         sends_latin_1=True,
                          deny_list=_DenyList((("tools",), ("permission",), ("agent", "*", "tools"),
                                               ("agent", "*", "permission")),
-                                             "", "_", is_map=True, cancelled_by=("permission", "*")))
+                                             "", "_", is_map=True, stronger=("permission",)))
 _OPENCODE_VARIABLES = _Variables("{env:%s}", work_in=_REFERRING_FIELDS, unsafe=r"\{file:", expands_raw_text=True,
                                  reads_files=True, own_store="put it in a file, and write {file:PATH} by hand")
 _OPENCODE_OAUTH = _OAuth("oauth.clientId", "oauth.scope", "oauth.callbackPort", joins_scopes=True)
@@ -4784,7 +4830,7 @@ _PROJECT_FOLDERS = ("workspaceFolder", "workspaceFolderBasename")
 _VSCODE_RULES = (
     _Rule(("url",), r"^\$\{env:", "cannot load a URL that starts with a variable", "Spell out its scheme."),
     _Rule(("url",), r"(?i)\?.*%(?:2[356b]|3d)", "decodes the escapes in a URL's query before it sends them",
-          "Put that value in a header.", _Force.NOTE),
+          "Put that value in a header.", _Force.UNFIT),
 )
 _BATCH_LINE = rf"(?i)^(?:[^\n]*[/\\])?(?:{'|'.join(_BATCH_PROGRAMS)}|cmd|[^\n]*\.cmd|[^\n]*\.bat)\n"
 _CUT_BY_CMD = r'(?:[^\n]*\n)*?(?:[^\s]*[&|<>^][^\s]*(?:\n|$)|[^\n]*(?:"|%[A-Za-z_]\w{2,}%))'  # spaces bring quotes
@@ -4930,7 +4976,7 @@ _APPS: tuple[_App, ...] = (
         file=_Layout(tolerates=("bom",), rejects=(*_JSONC, "numbers")),
         entry=_Shape(tags=_TAGGED, tag_synonyms={"streamable-http": "http"}, tag_check=_TagCheck.NEEDED_FOR_URLS,
                      keys={"headersCommand": "headersHelper"}, timeout=_Timeout("timeout"),
-                     off_lists=_CLAUDE_OFF_LISTS,
+                     off_lists=_CLAUDE_OFF_LISTS, sends_latin_1=True,
                      deny_list=_DenyList((("permissions", "deny"), ("permissions", "ask"), ("permissions", "allow")),
                                          "mcp__", "__",
                                          files={"user": "settings.json", "project": ".claude/settings.json",
@@ -4997,7 +5043,7 @@ _APPS: tuple[_App, ...] = (
         file=_Layout(rejects=_STRICT, fails_as_a_whole=True, shares_lock=True),
         entry=_Shape(tags={"stdio": "", "http": "streamableHttp", "sse": "sse"}, tag_synonyms=_STDIO,
                      tag_check=_TagCheck.SPELLING, untagged_url="sse", keys={**_CWD, "type": "transportType"},
-                     box=_TRANSPORT_BOX, initial={"disabled": False, "autoApprove": []},
+                     box=_TRANSPORT_BOX, initial={"disabled": False, "autoApprove": []}, sends_latin_1=True,
                      timeout=_Timeout("timeout", 1000, most=3600), off_switch=_DISABLED),
         variables=_Variables("${env:%s}"),
         start=_Start(needs_restart=False, menu="the MCP Servers icon > Configure > Configure MCP Servers"),
@@ -5106,7 +5152,7 @@ _APPS: tuple[_App, ...] = (
         entry=_Shape(tags=_STREAMABLE, tag_synonyms=_STDIO,
                      tag_check=_TagCheck.SPELLING, keys={**_CWD, "name": "name", "token": "apiKey"},
                      box=_Box("requestOptions", {"headers": "headers"}, is_always_used=True),
-                     timeout=_Timeout("connectionTimeout")),
+                     timeout=_Timeout("connectionTimeout"), sends_latin_1=True),
         variables=_Variables("${{ secrets.%s }}", work_in=_CONNECTION_FIELDS,
                              own_store="set the variable in ~/.continue/.env"),
         start=_Start(needs_restart=False, trust="use the IDE extension: the cn command does not read project servers"),
@@ -5121,7 +5167,8 @@ _APPS: tuple[_App, ...] = (
                      detect=("installation_id", "oauth_creds.json", "tmp"),  # Antigravity makes the folder too
                      mistaken=(_Mistaken("user", "mcp.json"), _Mistaken("project", ".gemini/mcp.json"))),
         file=_Layout(tolerates=("comments",), rejects=("commas", "bom", "numbers")),
-        entry=_Shape(tags=_URLS_TAGGED, untagged_url="http", falls_back=True,
+        entry=_Shape(tags=_URLS_TAGGED, untagged_url="http", falls_back=True, sends_latin_1=True,
+                     rules=(_Rule(("url",), _LOGIN_IN_URL, "takes no login in a URL", _AS_A_HEADER),),
                      keys={**_GEMINI_KEYS, "url": "url|httpUrl"}, timeout=_Timeout("timeout"),
                      off_lists=(_OffList("mcp-server-enablement.json", (), _ENABLED, is_written=True, folds_case=True),
                                 _OffList("", _EXCLUDED, folds_case=True),
@@ -5167,7 +5214,7 @@ _APPS: tuple[_App, ...] = (
         entry=_Shape(tags={"stdio": "", "http": "http"}, tag_synonyms=_STDIO,
                      tag_check=_TagCheck.NEEDED_FOR_URLS, timeout=_Timeout("timeout"), off_switch=_DISABLED,
                      rules=(_Rule(_VALUES, r"\$\{env:", "fills in ${env:NAME} only in its CLI, not in its IDE plugins",
-                                  "Put the value there.", force=_Force.WARNING),)),
+                                  "Put the value there.", force=_Force.UNFIT),)),
         variables=_Variables("${env:%s}"),
     ),
     _App(
@@ -5181,7 +5228,7 @@ _APPS: tuple[_App, ...] = (
         paths=_Paths(folder=("$COPILOT_HOME", "~/.copilot"), user=("mcp-config.json",),
                      project=(".mcp.json?", ".github/mcp.json?", ".mcp.json"),
                      detect=("config.json", "settings.json", "session-state"),  # VS Code makes the folder too
-                     mistaken=(_Mistaken("user", "mcp.json"),)),
+                     mistaken=(_Mistaken("user", "mcp.json"), _Mistaken("project", ".github/mcp.json"))),
         file=_Layout(tolerates=_LENIENT, rejects=("numbers",)),
         entry=_Shape(tags={**_TAGGED, "stdio": "local"},
                      tag_synonyms={"stdio": "stdio", "local": "stdio", "streamable-http": "http"},
@@ -5201,6 +5248,7 @@ _APPS: tuple[_App, ...] = (
                      mistaken=(_Mistaken("user", "mcp.json"), _Mistaken("project", ".qwen/mcp.json"))),
         file=_Layout(tolerates=("comments", "bom", "numbers"), rejects=("commas",)),
         entry=_Shape(keys={**_GEMINI_KEYS, "url": "httpUrl", "sse": "url"}, timeout=_Timeout("timeout"),
+                     sends_latin_1=True,
                      off_lists=(_OffList("", _EXCLUDED, is_written=True, has_wildcards=True),
                                 _OffList("{user}", _EXCLUDED, has_wildcards=True))),
         variables=_Variables("${%s}", work_in=_REFERRING_FIELDS, expands_bare=True),
@@ -5341,7 +5389,7 @@ _APPS: tuple[_App, ...] = (
                      off_lists=(_OffList("{user}", ("disabled_mcp_servers",), is_written=True),),
                      own_keys={"startup_timeout_sec": "number"}, ignored_keys=_CWD,
                      rules=(_Rule(_VALUES, r"(?<!\$)(?:\${4})*\$\$(?!\$\$)", "makes one dollar of $$",
-                                  force=_Force.WARNING),)),
+                                  force=_Force.UNFIT),)),
         # It expands twice, and each time $$ becomes $.
         variables=_Variables("${%s}", work_in=_VALUES, has_defaults=True, expands_bare=True,
                              escapes_in=("args", "env", "headers"), dollar="$$$$",
@@ -5361,7 +5409,7 @@ _APPS: tuple[_App, ...] = (
         entry=_Shape(keys={**_CWD, "url": "url|baseUrl|serverUrl", "allowTools": "allowedTools",
                            "denyTools": "blockedTools"}, takes_one_filter=True,
                      rules=(_Rule(("env",), r"^$", "does not pass on a variable with an empty value",
-                                  force=_Force.NOTE),)),
+                                  force=_Force.UNFIT),)),
         variables=_Variables("${%s}", work_in=("args", "env", "url", "headers"), only_at_start=("env",)),
         oauth=_OAuth("oauthClientId"),
         start=_Start(starts_in=_StartFolder.BESIDE_FILE, needs_restart=False),
@@ -6240,6 +6288,8 @@ def _connection_options(server: Server) -> list[str]:
 def _bridged(app: _App, server: Server, old: Optional[_Bridge]) -> Server:
     """Return a command that reaches a remote server."""
     assert server.url
+    if _regex(_LOGIN_IN_URL).match(server.url) and not (old and old.remote.url == server.url):
+        raise _Unsupported("the mcp-remote bridge cannot connect to a URL with a login in it", _AS_A_HEADER)
     launcher = old.launcher if old else _BRIDGE_LAUNCHER
     args = [*launcher.args, server.url]
     env = {**launcher.env, **server.bridge_env}
@@ -6582,9 +6632,40 @@ def _read_entry(app: _App, entry: _Object) -> _Reading:
 
 
 def _is_wrapped(server: Server) -> bool:
-    if server.command not in ("cmd", "cmd.exe") or len(server.args) < 2:
+    """Return whether cmd /c only starts a batch file. Under WSL, cmd.exe does more: it runs the server on Windows."""
+    if server.command != "cmd" or len(server.args) < 2:
         return False
     return server.args[0].lower() == "/c" and server.args[1] in _BATCH_PROGRAMS
+
+
+def _target_of(server: Server) -> Any:
+    """Return which host or program a server is, whatever its version, options, bridge or wrapper."""
+    at = _bridge_position(server)
+    url = server.url or "".join(server.args[at:][:1] if at else ())
+    if url:
+        return _regex(r"://(?:[^/?#]*@)?([^/?#]*)").findall(url.lower())[:1] or url
+    if package := _package_of(server):
+        return package.kind, package.name.lower(), package.index_url
+    code = _code_start(server)
+    words = [word.value for word in _running_words(server)] if code is None else server.args[code:]
+    is_launcher = _launchers_called(server.command or "") or _words_for_cmd(server)
+    return _program_name(server.command or ""), words or (server.args if is_launcher else [])
+
+
+def _for_app(app: _App, server: Server) -> Server:
+    """Return a server with the canonical fields among an app's extras applied. None takes one out."""
+    extras = server.extras.get(app.id, {})
+    patch = {}
+    for key in extras.keys() & {*_fields_in(_Part.CONNECTION), *_OPTIONAL_FIELDS}:
+        is_apps_own = app.entry.timeout and key == app.entry.timeout.key  # and so in the app's own unit
+        is_apps_own = is_apps_own or (key == "oauth" and not _is_oauth(extras[key]))
+        if extras[key] is None or not is_apps_own:
+            patch[key] = extras[key]
+    if not patch:
+        return server
+    server = replace(server, extras={app.id: _without(extras, patch)})
+    with _about(f"extras.{app.id}"):
+        return _patched(replace(server, deny_tools=[]) if "denyTools" in patch else server, patch)
 
 
 def _connection_fields(app: _App, flat: _Object, transport: str) -> _Object:
@@ -6878,6 +6959,7 @@ class _Writing(NamedTuple):
     absolute: bool = False
     ask: Callable[[str], Optional[str]] = lambda name: None  # for the value of a variable that is not set
     is_revision: bool = False  # only what was asked for changes
+    is_shared: bool = False  # other people or machines may get the file
     is_preview: bool = False  # for showing: placeholders stand for this machine's values
 
 
@@ -6963,13 +7045,7 @@ class _Speller:
         if is_known_folder or (name.startswith("input:") and variables.has_prompts):
             return None
         if name in _FOLDER_VARIABLES:
-            if self.writing.is_preview:
-                return f"<{name}>"
-            if self.writing.scope == "project" and (portable := self.portable_folder(canonical, found)):
-                return portable
-            value = _folder_value(self.writing.host, name)
-            self.note(f"{self.app.name} cannot follow {_refer(name)} here, so {value!r} was written")
-            return _escape(value)
+            return self.folder(canonical, found)
         if self.can_follow(canonical, found):
             if variables.expands_raw_text and _regex(r'["\\\n]').search(self.value_of(name) or ""):
                 message = f"{name} holds a quote, backslash or line break, which would break {self.app.name}'s file"
@@ -6979,9 +7055,17 @@ class _Speller:
             return default or f"<{name.removeprefix('input:')}>"
         return _escape(self.inlined(canonical, name, self.value_of(name), default))
 
-    def portable_folder(self, canonical: str, found: _Match) -> str:
-        """A folder variable for a shared file of an app that lacks it. "" leaves it to this machine's value."""
+    def folder(self, canonical: str, found: _Match) -> str:
+        """Return what stands for a folder variable that the app lacks."""
         name = found["name"]
+        scope = self.writing.scope
+        if scope == "user" and name in _PROJECT_FOLDERS:  # which is not the one that getmcp happens to run in
+            message = f"{self.app.name} cannot follow {_refer(name)}, whichever project is open, in the user's file"
+            raise _Unsupported(message, "Give a folder's path, or use --scope project.")
+        if self.writing.is_preview:
+            return f"<{name}>"
+        if scope != "project":
+            return _escape(_folder_value(self.writing.host, name))
         if name == "pathSeparator":
             return "/"
         if name == "userHome" and canonical in self.variables.work_in and self.writing.host.platform != "windows":
@@ -6990,12 +7074,9 @@ class _Speller:
         way = self.start_to_project if canonical == "cwd" else self.path_to_project
         if name == "workspaceFolder" and way and starts_path:
             return way
-        if self.writing.inline_secrets:
-            return ""
-        others = "user or local" if self.app.paths.has_local_scope else "user"
         folder = "the home folder" if name == "userHome" else "the project"
         message = f"{self.app.name} has no way to name a path in {folder} that works in every clone"
-        raise _Unsupported(message, f"Add it at {others} scope instead: --scope user.")
+        raise _Unsupported(message, "Give the full path, with --scope user.")
 
     @property
     def start_to_project(self) -> str:
@@ -7007,7 +7088,7 @@ class _Speller:
         cwd = server.cwd
         if self.writing.scope != "project" or _is_container(server):
             return
-        if not cwd or not self.app.key("cwd"):
+        if not cwd:
             self.path_to_project = self.start_to_project
         elif cwd.startswith("${workspaceFolder}") and ".." not in cwd:
             depth = len([part for part in cwd.split("/")[1:] if part not in ("", ".")])
@@ -7027,7 +7108,7 @@ class _Speller:
             return default
         if not may_inline:
             hint = "Use --scope user, or --inline-secrets to write its value into the project's file."
-            raise GetmcpError(f"{app} cannot refer to {name} in {canonical}", hint, "secret-in-project")
+            raise _Unsupported(f"{app} cannot refer to {name} in {canonical}", hint, "secret-in-project")
         if value is None:
             item = Input(_variable_name(name), "An environment variable", _is_secret_name(name))
             raise _needs_input(
@@ -7040,22 +7121,6 @@ class _Speller:
 
 
 _CMD_SYNTAX = r'[&|<>^%"\r\n]'  # what cmd.exe would act on
-# Folders that a shell's start-up files put on PATH: those of version managers, and of installers for one user.
-_SHELL_ONLY_FOLDER = (
-    r"[/\\](?:\.?(?:nvm|fnm|fnm_multishells|volta|asdf|mise|nodenv|nodebrew|pyenv)"
-    r"|\.(?:local|cargo|bun|deno)[/\\]bin)[/\\]"
-)
-_DROPPED = {  # a field -> what a note calls it, and what follows from its loss
-    "cwd": ("working directory", ""),
-    "description": ("description", ""),
-    "allowTools": ("tool allow list", ": its other tools stay available there"),
-    "denyTools": ("tool deny list", ": those tools stay available there"),
-    "envFile": ("envFile", ": the server will not get that file's variables"),
-    "headersCommand": ("headersCommand", ": the headers that it prints will be missing there"),
-}
-
-
-_ONLY_DENIES = ". `getmcp tools NAME --choose` denies those that it has today, but not any that it gains"
 
 
 def _extras_hold_a_secret(extras: _Object) -> bool:
@@ -7138,12 +7203,38 @@ def _with_full_path(host: Host, server: Server) -> Server:
     return replace(server, command=os.path.join(folder, os.path.basename(path)), env=env)
 
 
-def _is_shell_only(host: Host, app: _App, server: Server) -> bool:
-    """Whether a desktop app may miss a command, because only the shell has its folder on PATH."""
-    if not app.start.is_desktop or "PATH" in server.env:
+def _system_path(host: Host) -> str:
+    path = "/usr/bin:/bin:/usr/sbin:/sbin"
+    return path if host.platform == "macos" else f"/usr/local/bin:{path}"
+
+
+def _is_off_path(host: Host, app: _App, server: Server) -> bool:
+    """Return whether an app that has only the system's PATH misses a command that the terminal finds."""
+    if not app.start.is_desktop or app.start.asks_shell or host.platform == "windows" or "PATH" in server.env:
         return False
-    path = _which(host, server.command or "")
-    return bool(path and path != server.command and _regex(_SHELL_ONLY_FOLDER).search(path))
+    command = server.command or ""
+    return bool(_which(host, command)) and not _which(host._replace(environ={}), command, _system_path(host))
+
+
+def _without_full_path(host: Host, server: Server) -> Server:
+    """Return a server as it was before it got its command's full path on this machine, if it did."""
+    if "PATH" not in server.env:
+        return server
+    bare = replace(server, command=os.path.basename(server.command or ""), env=_without(server.env, ["PATH"]))
+    return bare if _or_none(_with_full_path, host, bare) == server else server
+
+
+def _with_login_header(server: Server) -> Server:
+    """Move a URL's user and password into a header. Many apps, and the bridge, refuse a URL that has them."""
+    login = _regex(_LOGIN_IN_URL).match(server.url or "")
+    if not login or "${" in login[2]:
+        return server
+    import base64
+    from urllib.parse import unquote_to_bytes
+
+    secret = base64.b64encode(unquote_to_bytes(login[2] if ":" in login[2] else login[2] + ":")).decode()
+    headers = {_header_named(server.headers, "Authorization"): f"Basic {secret}"}
+    return replace(server, url=login[1] + login.string[login.end() :], headers={**headers, **server.headers})
 
 
 def _is_bearer_token(header: str, format: str) -> bool:
@@ -7179,7 +7270,10 @@ class _Writer:
     def entry(self, name: str, server: Server) -> _Object:
         """The entry to store: a new one, or the existing one changed as little as will do."""
         app = self.app
+        server = _for_app(app, server)
         extras = server.extras.get(app.id, {})
+        if not self.before or self.before.server.url != server.url:
+            server = _with_login_header(server)
         server = self.launchable(self.portable(self.without_secrets(name, server)))
         self.speller.start_in(server)
         fresh = self.fields(name, server)
@@ -7200,8 +7294,8 @@ class _Writer:
             if problem.is_error:
                 raise _Unsupported(problem.text)
         old = [problem for _, problem in _broken_rules(app, name, self.existing)] if self.existing else []
-        for _, problem in _broken_rules(app, name, entry):
-            if problem.is_error and problem not in old:
+        for force, problem in _broken_rules(app, name, entry):
+            if force in (_Force.REFUSAL, _Force.UNFIT) and problem not in old:
                 if problem.code == "rejected-name":
                     raise _Unsupported(problem.text, "Choose another with --name.", problem.code)
                 raise _Unsupported(problem.text, problem.fix)
@@ -7225,8 +7319,11 @@ class _Writer:
         app = self.app
         if not oauth and not self.existing:
             return entry
-        if lost := [canonical for canonical in oauth if not _oauth_path(app, canonical)]:
-            self.note(f"{app.name} has no key for the OAuth {' or '.join(lost)}, so signing in may fail there")
+        lost = [canonical for canonical in oauth if not _oauth_path(app, canonical)]
+        if "clientId" in lost:
+            raise _lacking("oauth", f"{app.name} has no key for the id of an OAuth client")
+        if lost:
+            self.note(f"{app.name} has no key for the OAuth {' or '.join(lost)}, so the sign-in uses its own")
         if app.oauth.needs_client_id and "scopes" in oauth and "clientId" not in oauth:
             self.note(f"{app.name} takes scopes only beside a client id, so they were dropped")
             oauth = {}
@@ -7242,7 +7339,9 @@ class _Writer:
             self.before and holder == "headersCommand" and self.before.server.headers_command == server.headers_command
         )
         if holder and not is_there and not self.writing.inline_secrets:
-            raise GetmcpError(f"{holder} holds a secret", "Use --scope user, or --inline-secrets.", "secret-in-project")
+            raise _Unsupported(
+                f"{holder} holds a secret", "Use --scope user, or --inline-secrets.", "secret-in-project"
+            )
         return self.writing.exports.shareable(name, server, keep=set(_texts(self.before.server)) if self.before else ())
 
     def reconciled(self, existing: _Object, fresh: _Object, extras: _Object) -> _Object:
@@ -7275,13 +7374,15 @@ class _Writer:
         bridge = self.before.bridge if self.before else None
         if _is_socket(server.url) and not app.entry.takes_sockets:
             raise _Unsupported(f"{app.name} cannot connect to a socket")
-        if server.url and (bridge or not app.speaks(server.transport)):
+        is_bridged = server.url and (bridge or not app.speaks(server.transport))
+        for header in [header for header, value in server.headers.items() if max(value, default="") > "\xff"]:
+            if is_bridged or app.entry.sends_latin_1:
+                raise _Unsupported(f"{app.name} cannot send {header}, which is beyond Latin-1", "Keep it to ASCII.")
+        if is_bridged:
             if not bridge:
                 self.note(
                     f"{app.name} has no {server.transport.upper()}, so it goes through mcp-remote (needs Node.js)"
                 )
-            if server.headers_command:
-                self.note("an mcp-remote older than 0.18 may ignore the command for headers")
             server = _bridged(app, server, bridge)
         elif server.bridge_env:
             self.note(f"{app.name} connects by itself, so set these where it starts: {', '.join(server.bridge_env)}")
@@ -7289,13 +7390,31 @@ class _Writer:
             raise _Unsupported(f"{app.name} cannot run a local command")
         if not server.command:
             return server
-        if self.writing.absolute:
-            server = _with_full_path(self.writing.host, server)
+        if server.cwd and self.is_start_folder(server.cwd):
+            server = replace(server, cwd=None)
+        if self.writing.absolute or self.needs_full_path(server):
+            full = _with_full_path(self.writing.host, server)
+            server = replace(full, env=server.env) if "PATH" in app.entry.ignored_env else full
         if app.start.splits_command and not server.args and _regex(r"/(?!.* [-/]).* ").match(str(server.command)):
             return replace(server, command="env", args=[str(server.command)])
         if server.cwd and app.variables.has_relative_cwd and self.writing.scope == "project":
             server = replace(server, cwd=server.cwd.replace("${workspaceFolder}", "."))
         return self.wrapped(server) if server.command in _BATCH_PROGRAMS and self.needs_cmd(server) else server
+
+    def is_start_folder(self, cwd: str) -> bool:
+        """Return whether a working directory that the app could not be given is where it starts servers anyway."""
+        if self.app.start.starts_in is not _StartFolder.PROJECT:
+            return False
+        is_open_project = cwd.rstrip("/") in (".", "${workspaceFolder}")
+        if self.writing.scope == "user":
+            return is_open_project and not (self.app.key("cwd") and cwd.startswith("."))
+        return not self.app.key("cwd") and (is_open_project or cwd == _project_folder(self.writing.host))
+
+    def needs_full_path(self, server: Server) -> bool:
+        is_there = self.before and self.before.started.command == server.command
+        if is_there or self.writing.is_shared or self.writing.is_preview:
+            return False
+        return _is_off_path(self.writing.host, self.app, server)
 
     def needs_cmd(self, server: Server) -> bool:
         start = self.app.start
@@ -7344,11 +7463,9 @@ class _Writer:
         for key, value in env.items():
             is_passed_on = value in (_refer(key), _refer(key + ":-")) and speller.takes_name(key)
             if key.upper() in self.app.entry.ignored_env and ("env", value) not in speller.spellings:
-                self.note(f"{self.app.name} ignores the variable {key}, so it was dropped")
-            elif is_passed_on and self.app.variables.inherits and not self.writing.inline_secrets:
-                self.note(
-                    f"{self.app.name} cannot refer to {key} here, but passes it on if it is set where the app starts"
-                )
+                raise _lacking(key, f"{self.app.name} does not pass the variable {key} on")
+            if is_passed_on and self.app.variables.inherits and not self.writing.inline_secrets:
+                self.note(f"{self.app.name} cannot refer to {key} here, but passes it on if it is set where it starts")
             elif is_passed_on and self.app.variables.forward_key:
                 speller.listed.append(speller.without_default(_references(value)[0]))
             else:
@@ -7391,27 +7508,31 @@ class _Writer:
         if allow is not None and app.key("allowTools") and not takes_both:
             allow = [tool for tool in allow if tool not in deny]
             deny = []
+        known = [*(self.before.server.allow_tools or ()), *self.before.server.deny_tools] if self.before else []
+        for key, tools in (("allowTools", allow or []), ("denyTools", server.deny_tools)):
+            patterns = [tool for tool in tools if ("*" in tool or _references(tool)) and tool not in known]
+            if patterns and (app.key("allowTools") or app.key("denyTools")):
+                raise _lacking(key, f"{app.name} takes only tools' own names, and not {patterns[0]}")
         if allow == [] and app.entry.allow_all == []:
             raise _Unsupported(f"{app.name} reads an empty allow list as every tool", "Use `getmcp disable` instead.")
         return {"allowTools": allow, "denyTools": deny or None}
 
     def optional_fields(self, server: Server) -> _Object:
-        """The fields that only some apps have."""
-        values = {canonical: getattr(server, _snake_case(canonical)) for canonical in _DROPPED}
+        """Return the fields that only some apps have a key for. Of those, only tuning may be left out."""
+        app = self.app
+        values = {key: _field_of(server, key) for key in ("cwd", *_OPTIONAL_FIELDS)}
+        values.update(self.tool_filters(server))
         fields = {}
-        for canonical, value in {**values, **self.tool_filters(server)}.items():
-            key = self.app.key(canonical)
+        for key, value in _without(values, ("timeout", "oauth", "bridgeEnv")).items():  # which have ways of their own
+            spec = _SERVER_FIELDS[key]
             if value is None:
                 continue
-            if not key:
-                name, effect = _DROPPED[canonical]
-                if canonical == "allowTools" and (self.app.entry.deny_list or self.app.key("denyTools")):
-                    effect += _ONLY_DENIES
-                self.note(f"{self.app.name} has no {name}, so it was dropped{effect}")
-            elif canonical in ("cwd", "envFile"):
-                fields[key] = self.speller.text("cwd", value)
+            if app.key(key):
+                fields[app.key(key)] = self.speller.text(spec.refers_as, value) if spec.refers_as else value
+            elif spec.part is _Part.TUNING:
+                self.note(f"{app.name} has no {key}, so it was dropped")
             else:
-                fields[key] = value
+                raise _lacking(key, f"{app.name} has no {spec.noun or key}")
         return fields
 
     def add_timeout(self, entry: _Object, milliseconds: float, pairs: str) -> None:
@@ -8060,12 +8181,18 @@ class _Mention(NamedTuple):
     covers: Sequence[str]  # the servers that it may mean, as _folded_name spells them; none if it is a pattern
     is_managed: bool  # it is where getmcp would have put it, and so goes with its server
     restricts: bool = True  # and does not allow
-    denies: str = ""  # a tool, or "*" for all
+    denies: str = ""  # a tool, a pattern, or "*" for all
+    allows: str = ""  # a tool
 
 
-def _with_denied(server: Server, denied: Sequence[str]) -> Server:
+def _with_rules(server: Server, denied: Sequence[str], allowed: Sequence[str]) -> Server:
+    """Give a server the filter that its app keeps as rules outside the entry."""
     tools = [tool for tool in denied if tool != "*"]  # which is more of a switch than a filter
-    return replace(server, deny_tools=_joined_tools(server.deny_tools, tools)) if tools else server
+    if not tools and not allowed:
+        return server
+    return replace(
+        server, deny_tools=_joined_tools(server.deny_tools, tools), allow_tools=[*allowed] or server.allow_tools
+    )
 
 
 class _Copy(NamedTuple):
@@ -8080,6 +8207,7 @@ class _Copy(NamedTuple):
     denied: Sequence[str] = ()  # tools, by rules outside the entry
     origin: Optional[_Object] = None  # as stored
     synced: Sequence[str] = ()  # its digest as sync left it; then who wrote or found it, and the fields that they gave
+    allowed: Sequence[str] = ()  # tools, by rules that follow a denial of all
     prompts: Sequence[_Object] = ()  # those that its file is to declare
 
     @property
@@ -8099,7 +8227,7 @@ class _Copy(NamedTuple):
         return _read_entry(self.app, self.entry)
 
     def server(self) -> Server:
-        return _with_denied(self.reading().server, self.denied)
+        return _with_rules(self.reading().server, self.denied, self.allowed)
 
     def alternative(self) -> Optional[_Alternative]:
         """Return what it was installed from."""
@@ -8144,6 +8272,10 @@ def _origin_key(place: _Place, name: str) -> str:
     return " | ".join(parts)
 
 
+def _root_in(folder: str, off_list: _OffList) -> _KeyPath:
+    return tuple(folder if part == "{folder}" else part for part in off_list.root)
+
+
 def _is_listed_as(off_list: _OffList, listed: str, name: str) -> bool:
     if off_list.folds_case:
         return listed.strip().lower() == name.lower()
@@ -8161,7 +8293,6 @@ def _rule_of(deny_list: _DenyList, name: str, path: str, scope: str, entries: _E
     is_pattern = rest.startswith("*")
     if rest and not is_pattern and not rest.startswith(deny_list.separator):
         return None
-    is_written = entries.root == deny_list.roots[0]
     verdict = entries.get(key) if deny_list.is_map else entries.root[-1]
     restricts = verdict not in (True, "allow")
     if head != name and not restricts:
@@ -8175,11 +8306,12 @@ def _rule_of(deny_list: _DenyList, name: str, path: str, scope: str, entries: _E
         scope,
         entries,
         key,
-        lambda other: deny_list.lead + _as_in_rules(other) + rest,
-        () if is_pattern else covers,
-        is_written,
-        restricts,
-        tool if is_denial else "",
+        for_name=lambda other: deny_list.lead + _as_in_rules(other) + rest,
+        covers=() if is_pattern else covers,
+        is_managed=entries.root == deny_list.roots[0],
+        restricts=restricts,
+        denies=tool if is_denial else "",
+        allows="" if restricts else tool,
     )
 
 
@@ -8235,7 +8367,7 @@ class _Inventory:
             path = _off_list_path(self.host, place, off_list)
             format = _format_of(path) if path != place.path else place.app.file.format
             file = self.transaction.open(path, _FileKind(format, is_private=not off_list.is_projects))
-            root = tuple(_local_key(self.host) if part == "{folder}" else part for part in off_list.root)
+            root = _root_in(_local_key(self.host), off_list)
             self.off_lists[key] = path, file.entries(root, "" if off_list.marker else _BY_ITSELF)
         path, entries = self.off_lists[key]
         entries.guards = True
@@ -8297,6 +8429,11 @@ class _Inventory:
                     if rule := _rule_of(deny_list, name, path, scope, entries, key):
                         yield rule
 
+    def mentions(self, place: _Place, name: str) -> list[_Mention]:
+        """Return all that goes by a server's name outside its entry."""
+        mentions = [*self.off_marks(place, name), *self.rules(place, name, self.rule_files(place))]
+        return _unique(mentions, lambda mention: (mention.entries, mention.key))
+
     def is_anothers(self, place: _Place, name: str, rule: _Mention) -> bool:
         """Return whether a rule also fits a server with a longer name, as a_b_c fits a_b. It counts for that one."""
         return any(self.entries(place).named_like(other) for other in rule.covers if len(other) > len(name))
@@ -8306,15 +8443,35 @@ class _Inventory:
         rules = self.rules(place, name, list(self.rule_files(place))[:1])
         return [rule for rule in rules if rule.denies and not self.is_anothers(place, name, rule)]
 
+    def exceptions(self, place: _Place, name: str) -> list[_Mention]:
+        """Return the rules that allow a tool after a rule that denies them all. They are the server's allow list."""
+        exceptions: list[_Mention] = []
+        denying = None  # the map in which all are denied
+        for rule in self.rules(place, name, list(self.rule_files(place))[:1]):
+            if self.is_anothers(place, name, rule) or rule.entries.name_key:
+                continue
+            if rule.denies == "*":
+                denying = rule.entries
+                exceptions = []
+            elif rule.allows and rule.entries is denying:
+                exceptions.append(rule)
+        return exceptions
+
+    def tool_of(self, rule: _Mention) -> str:
+        return self.saved(_TOOL_NAMES, rule.key, str) or rule.denies or rule.allows
+
     def copy(self, place: _Place, name: str, entry: _Object, *, is_parked: bool = False) -> _Copy:
         """Return an entry with what is kept about it elsewhere."""
         marks = self.off_marks(place, name)
         is_enabled = _is_enabled(place.app, entry) and not marks and not is_parked
         denials = self.denials(place, name) if place.app.entry.deny_list else []
-        denied = [self.saved(_TOOL_NAMES, rule.key, str) or rule.denies for rule in denials]
+        denied = list(map(self.tool_of, denials))
+        allowed = list(map(self.tool_of, self.exceptions(place, name))) if "*" in denied else []
         key = _origin_key(place, name)
         synced = self.saved(_DIGESTS, key, str).split()
-        return _Copy(place, name, entry, is_enabled, is_parked, marks, denied, self.saved(_ORIGINS, key, dict), synced)
+        return _Copy(
+            place, name, entry, is_enabled, is_parked, marks, denied, self.saved(_ORIGINS, key, dict), synced, allowed
+        )
 
     def find_parked(self, place: _Place, name: str) -> Optional[_Copy]:
         if place.app.entry.off_switch:
@@ -9589,7 +9746,10 @@ class _Candidate(NamedTuple):
     copies: Sequence[_Copy] = ()  # in the apps that it comes from
     sources: Sequence[str] = ()  # the labels of those that give it
     held_back: str = ""  # why it is taken only when asked for by name
-    notes: Sequence[tuple[str, str]] = ()  # each with its level
+    notes: Sequence[str] = ()
+    foreign: Sequence[str] = ()  # texts in it that mean something only where it comes from
+    left_rules: Sequence[_Mention] = ()  # that restrict it there, and that no field can say
+    bond: Optional[GetmcpError] = None  # why, on account of those, it cannot go elsewhere
     is_chosen: bool = False  # the user has picked this definition for all apps
 
     def over(self, old: Optional[Server]) -> Server:
@@ -9613,11 +9773,13 @@ class _Candidate(NamedTuple):
             untold=[key for key in _MAY_BE_UNTOLD if key in self.untold and key in other.untold],
             copies=[*self.copies, *other.copies],
             sources=[*self.sources, *other.sources],
+            foreign=[*self.foreign, *other.foreign],
+            left_rules=[*self.left_rules, *other.left_rules],
             notes=_unique([*self.notes, *other.notes]),
         )
 
-    def noting(self, text: str, level: str = "note") -> "_Candidate":
-        return self._replace(notes=[*self.notes, (text, level)])
+    def noting(self, text: str) -> "_Candidate":
+        return self._replace(notes=[*self.notes, text])
 
 
 _MAY_BE_UNTOLD = ("transport", "cwd")
@@ -9643,45 +9805,36 @@ def _untold_by(app: _App, entry: _Object, server: Server) -> list[str]:
     return ["transport"] if _cannot_say_sse(app) or (has_no_tag and app.entry.untagged_url == "http") else []
 
 
-def _entry_notes(app: _App, entry: _Object, server: Server) -> Iterator[tuple[str, str]]:
-    """Say what does not travel with an entry, or means something else in other apps."""
+def _entry_notes(app: _App, entry: _Object, server: Server) -> Iterator[str]:
+    """Say what does not travel with an entry."""
     if remote := _unforwarded(app, entry):
-        yield f"not carried over from {app.variables.forward_key}: {', '.join(remote)}", "note"
-    mark = app.variables.command_mark
-    if mark and any(text.startswith(mark) for text, _ in _values_in([entry.get("env"), entry.get("headers")])):
-        yield f"{app.name} runs a value that starts with {mark}; other apps get it as text", "warning"
-    for variable in _editor_variables(server):
-        yield f"{variable} means something only where this came from. Put its value there.", "warning"
+        yield f"not carried over from {app.variables.forward_key}: {', '.join(remote)}"
     carried = {*_owned_keys(app), *app.entry.own_keys, *app.entry.off_switch, "name"}
     left = _without(_flatten(app, _with_oauth(app, entry, {})), carried)
     if app.entry.timeout and entry.get(app.entry.timeout.key) and not server.timeout:
         left[app.entry.timeout.key] = True
     if keys := [str(key) for key, value in left.items() if value]:
-        yield f"not carried over: {', '.join(keys)}", "note"
+        yield f"not carried over: {', '.join(keys)}"
 
 
 def _candidate_of(app: _App, name: str, entry: _Object, prompts: Mapping[str, Any]) -> _Candidate:
     """Read an app's entry for use in others. Of its other keys only `own_keys` travel, so auto-approval never does."""
     server = _read_entry(app, entry).server
-    notes = []
-    meant = server if app.variables.escapes_in else _as_meant(server)
-    if unexpanded := [_refer(variable) for variable in _variables(meant) if variable not in _variables(server)]:
-        text = f"{app.name} does not expand {', '.join(unexpanded)} there; it is taken as the reference that was meant"
-        notes.append((text, "note"))
-        server = meant
+    if not app.variables.escapes_in:
+        server = _as_meant(server)
     extras = {key: entry[key] for key in app.entry.own_keys if key in entry}
     inputs = [prompts[id] for id in _prompt_ids(server) if prompts.get(id)]
     server = _with_all_prompts(replace(server, extras={app.id: extras} if extras else {}, inputs=inputs))
-    if whole_line := _split_command(server):
-        server = whole_line
-        notes.append(("the command has spaces, so it was split into a program and its arguments", "warning"))
+    server = _split_command(server) or server
     untold = _untold_by(app, entry, server)
     if server.url and untold and not _cannot_say_sse(app):
         server = replace(server, transport=_transport_of(server.url))
     held_back = "" if _is_enabled(app, entry) else _IS_OFF
-    return _Candidate(
-        name, server, untold=untold, held_back=held_back, notes=[*notes, *_entry_notes(app, entry, server)]
-    )
+    mark = app.variables.command_mark  # which makes a command of a value
+    values = _values_in([entry.get("env"), entry.get("headers")]) if mark else []
+    foreign = [text for text, _ in values if text.startswith(mark)]
+    notes = list(_entry_notes(app, entry, server))
+    return _Candidate(name, server, untold=untold, held_back=held_back, notes=notes, foreign=foreign)
 
 
 class _Source:
@@ -10431,16 +10584,17 @@ def _file_author(host: Host, path: str) -> _Author:
 
 
 def _with_restrictions(inventory: _Inventory, candidate: _Candidate, item: _Copy) -> _Candidate:
-    """Give a candidate what its app keeps outside the entry, and name the rules that cannot travel."""
-    candidate = candidate._replace(server=_with_denied(candidate.server, item.denied))
-    if not item.is_enabled or "*" in item.denied:
-        candidate = candidate._replace(held_back=_IS_DENIED if item.is_enabled else _IS_OFF)
-    paths = inventory.rule_files(item.place)
-    carried = [(rule.entries, rule.key) for rule in inventory.denials(item.place, item.name)]
-    for rule in inventory.rules(item.place, item.name, paths):
-        if rule.restricts and (rule.entries, rule.key) not in carried:
-            candidate = candidate.noting(f"the rule {rule.key} in {rule.path} does not travel with it", "warning")
-    return candidate
+    """Give a candidate what its app keeps outside the entry: its switch, and the rules on its tools."""
+    place = item.place
+    rules = [rule for rule in inventory.rules(place, item.name, inventory.rule_files(place)) if rule.restricts]
+    rules = [rule for rule in rules if not inventory.is_anothers(place, item.name, rule)]
+    denied = [inventory.tool_of(rule) for rule in rules if rule.denies]
+    left = [rule for rule in rules if not rule.denies or (rule.denies == "*" and not item.allowed)]
+    if not item.is_enabled:
+        candidate = candidate._replace(held_back=_IS_OFF)
+    elif "*" in denied and not item.allowed:
+        candidate = candidate._replace(held_back=_IS_DENIED)
+    return candidate._replace(server=_with_rules(candidate.server, denied, item.allowed), left_rules=left)
 
 
 def _readers_of_file(host: Host, path: str) -> list[_Place]:
@@ -10479,6 +10633,7 @@ def _installed_source(inventory: _Inventory, secrets: _Secrets, label: str, plac
             except GetmcpError as error:
                 source.faults[item.name] = error
                 continue
+            candidate = candidate._replace(server=_without_full_path(inventory.host, candidate.server))
             author = _Author.PROJECT if item.scope == "project" else _Author.USER
             source.take(_with_restrictions(inventory, candidate._replace(author=author, copies=[item]), item))
     return source
@@ -10875,6 +11030,8 @@ class _Plan:
         self.remarks: dict[tuple[str, str], list[str]] = {}  # what was said already, by server and app; "" is any
         self.doubts: dict[str, list[_Object]] = {}  # by server: warnings that doctor cannot repeat
         self.forced: list[Change] = []  # those that only --force allows
+        self.optional: set[int] = set()  # the ids of those that are only skipped if their app cannot have the server
+        self.vetoes: dict[int, GetmcpError] = {}  # by a change's id: what the whole plan showed against it
         self.is_whole = False  # one change that fails takes all the others with it
 
     @contextlib.contextmanager
@@ -10886,22 +11043,25 @@ class _Plan:
         try:
             yield change
         except GetmcpError as error:
-            self.fail(change, error, "skipped" if isinstance(error, _Declined) else "failed")
+            self.fail(change, error)
             self.take_back(self.steps[start:])
             del self.steps[start:]
 
     def change(self, place: _Place, name: str) -> "contextlib.AbstractContextManager[Change]":
         return self.attempt(_change_at(place, name))
 
-    def fail(self, change: Change, error: GetmcpError, status: str = "failed") -> None:
-        change.status = status
+    def fail(self, change: Change, error: GetmcpError) -> None:
+        is_excused = isinstance(error, _Unsupported) and id(change) in self.optional
+        change.status = "skipped" if is_excused or isinstance(error, _Declined) else "failed"
         change.code = error.code
         change.inputs = error.inputs
         change.notes = [text for text in (error.message, error.hint) if text]
 
-    def refuse(self, change: Change, error: GetmcpError, status: str = "failed") -> None:
+    def refuse(self, change: Change, error: GetmcpError, *, is_optional: bool = False) -> None:
         self.changes.append(change)
-        self.fail(change, error, status)
+        self.fail(change, error)
+        if is_optional:
+            change.status = "skipped"
 
     def edit(self, change: Change, entries: _Entries, name: str, value: Any) -> None:
         """Make an edit as part of a change. One that another change has made already joins the fates of the two."""
@@ -10945,6 +11105,7 @@ class _Plan:
             step for step in self.steps if step.change.status in _WRITTEN and not step.entries.file.kind.is_optional
         ]
         errors = {id(step.change): step.entries.file.error for step in steps if step.entries.file.error}
+        errors.update(self.vetoes)
         known = 0
         while known < len(errors):
             known = len(errors)
@@ -11186,8 +11347,12 @@ class _Job:
         return [place for scope in _SCOPES for place in _readable_places(self.host, app, scope)]
 
     @functools.cached_property
+    def detected(self) -> list[_App]:
+        return _detected_apps(self.host, self.apps)
+
+    @functools.cached_property
     def apps_in_use(self) -> set[str]:
-        return {app.id for app in (*self.named, *_detected_apps(self.host, self.apps))}
+        return {app.id for app in (*self.named, *self.detected)}
 
     def installed(self, names: Sequence[str]) -> tuple[list[_Copy], dict[str, GetmcpError]]:
         """The entries with these names, and an error for each name that has none.
@@ -11213,7 +11378,7 @@ class _Job:
                 message = f"{item.app.name} still loads it from {item.place.path}, which getmcp does not write for it"
                 error = GetmcpError(message, "Change it there, or through whatever owns that file.", "read-only")
                 is_vital = self.has_named or item.name not in changed
-                self.plan.refuse(_change_at(item.place, item.name), error, "failed" if is_vital else "skipped")
+                self.plan.refuse(_change_at(item.place, item.name), error, is_optional=not is_vital)
 
     def reserve_variables(self, items: Iterable[_Copy]) -> None:
         """Keep new secrets from the variables that the project's other servers use."""
@@ -11522,6 +11687,55 @@ def _switched(item: _Copy) -> _Copy:
     return item._replace(is_parked=item.is_parked or not off_list)
 
 
+def _with_filter_as_rules(item: _Copy, server: Server) -> tuple[_Copy, Server]:
+    """Move a server's lists of tools to its copy's rules, as far as the app has rules for them."""
+    for tool in filter(_references, server.deny_tools):
+        raise _lacking("denyTools", f"{item.app.name} takes only tools' own names, and not {tool}")
+    allow = server.allow_tools
+    takes_allow_list = item.app.entry.deny_list and item.app.entry.deny_list.is_map
+    if allow is None or not takes_allow_list or _regex(r"[*$]").search("".join(allow)):
+        is_all_denied = "*" in item.denied and not item.allowed  # which is the user's switch
+        denied = [*server.deny_tools, "*"] if is_all_denied else server.deny_tools
+        return item._replace(denied=denied, allowed=[]), replace(server, deny_tools=[])
+    allowed = [tool for tool in allow if not _is_filtered(server, tool)]
+    item = item._replace(denied=["*", *server.deny_tools], allowed=allowed)
+    return item, replace(server, allow_tools=None, deny_tools=[])
+
+
+def _check_data_lasts(item: _Copy, new: Server) -> None:
+    """Refuse another version of a server whose data is in a launcher's cache, where each version has its own."""
+    old = _or_none(item.server)
+    packages = [_package_of(server) for server in (old, new) if server]
+    known = _catalog_alternative(new) if len({package.word.value for package in packages if package}) > 1 else None
+    for asked in known.inputs if known else ():
+        if asked.lasting and asked.name not in new.env:
+            command = _command_line("getmcp", "update", item.name, "--set", f"{asked.name}={asked.lasting}")
+            hint = f"Copy its data from that cache to {asked.lasting}, and then run: {command}"
+            raise _Unsupported("its data is in its launcher's cache, where another version would not find it", hint)
+
+
+def _work_tree_of(path: str) -> Optional[str]:
+    """Return the git work tree in which a file really lies."""
+    folder = os.path.realpath(path)
+    while folder != os.path.dirname(folder):
+        folder = os.path.dirname(folder)
+        if os.path.exists(os.path.join(folder, ".git")):
+            return folder
+    return None
+
+
+def _may_be_shared(path: str) -> bool:
+    return _has_other_names(path) or bool(_work_tree_of(path))
+
+
+def _verdicts_of(item: _Copy) -> dict[str, bool]:
+    """Return whether each tool that has a rule is allowed, in the order in which the rules must stand."""
+    verdicts = {"*": False} if "*" in item.denied else {}
+    verdicts.update({_as_in_rules(tool): True for tool in item.allowed})
+    verdicts.update({_as_in_rules(tool): False for tool in item.denied})
+    return verdicts
+
+
 class _Stored(NamedTuple):
     change: Change
     old: Optional[_Copy]
@@ -11556,13 +11770,21 @@ class _Store:
         request = job.request
         host = _host_at(job.host, item.place)
         ask = functools.partial(job.once, job.ask_for)
-        writing = _Writing(host, item.scope, job.exports, request.inline_secrets, request.absolute, ask, is_revision)
+        is_shared = item.scope == "project" or job.once(_may_be_shared, item.place.path)
+        writing = _Writing(
+            host, item.scope, job.exports, request.inline_secrets, request.absolute, ask, is_revision, is_shared
+        )
         item.declare_secrets(job.secrets)
         job.once(self.learn_secrets, server, key=id(server))
-        if self.inventory.rule_files(item.place) and (server.deny_tools or item.denied):
-            item = item._replace(denied=[*server.deny_tools, *{"*"}.intersection(item.denied)])
-            server = replace(server, deny_tools=[])
-        writer = _Writer(item.app, writing, item.entry or None)
+        server = _for_app(item.app, server)
+        _check_data_lasts(item, server)
+        if self.inventory.rule_files(item.place):
+            item, server = _with_filter_as_rules(item, server)
+        writer = _Writer(
+            item.app,
+            writing,
+            item.entry if item.entry or _or_none(self.inventory.find, item.place, item.name) else None,
+        )
         new = item._replace(entry=writer.entry(item.name, server), prompts=server.inputs)
         change.notes += writer.notes
         if item.scope == "project" and not _same(new.entry, item.entry):
@@ -11582,10 +11804,13 @@ class _Store:
             new = _switched(new)
             self.put_off_marks(change, old, new)
         self.put_entry(change, old, new)
-        if old and (not new or new.name != old.name):
-            self.put_mentions(change, old, new)
+        if old and not new:
+            self.drop_mentions(change, old)
+        if old and new and new.name != old.name:
+            for place in (old.place, *self.job.other_readers(old.place)):
+                self.carry_mentions(change, old._replace(place=place), new.name)
         if new:
-            self.put_denials(change, old, new)
+            self.put_rules(change, old, new)
         if item.app.variables.has_prompts:
             self.put_prompts(change, old, new)
         if old and new and item.scope == "project":
@@ -11691,17 +11916,16 @@ class _Store:
             change.notes.append(f"{mention.key} in {mention.path} goes by name, so it is lifted for its namesakes too")
 
     def covered_by(self, item: _Copy, mention: _Mention) -> bool:
-        """Return whether a mention may mean another of the app's servers. A file that cannot be read may have one."""
+        """Return whether a mention may mean another of the app's servers than this copy."""
         inventory = self.inventory
-        places = self.job.once(self.places_of, item.app.id)
         try:
-            for place in map(inventory.settled, places):
-                is_own = (place.path, place.app.file.root) == (item.place.path, item.app.file.root)
-                holders = (inventory.entries(place), inventory.parked(place))
-                for entries, name in itertools.product(holders, mention.covers):
-                    if any(other != item.name or not is_own for other in entries.named_like(name)):
-                        return True
-        except GetmcpError:
+            for place in map(inventory.settled, self.job.once(self.places_of, item.app.id)):
+                names = [*inventory.entries(place).all(), *inventory.parked(place).all()]
+                if (place.path, place.app.file.root) == (item.place.path, item.app.file.root):
+                    names = [name for name in names if name != item.name]
+                if any(_folded_name(name) in mention.covers for name in names):
+                    return True
+        except GetmcpError:  # a file that cannot be read may have one
             return True
         return False
 
@@ -11721,70 +11945,114 @@ class _Store:
                 raise _Unsupported(message, "Change that by hand.")
             self.lift(change, new, mark)
 
-    def put_denials(self, change: Change, old: Optional[_Copy], new: _Copy) -> None:
+    def put_rules(self, change: Change, old: Optional[_Copy], new: _Copy) -> None:
         """Add and lift the rules for the tools in which two copies differ. All other rules keep their spelling."""
+        inventory = self.inventory
         deny_list = new.app.entry.deny_list
-        before = {_as_in_rules(tool) for tool in (old.denied if old else ())}
-        after = {_as_in_rules(tool): tool for tool in new.denied}
-        if not deny_list or before == after.keys():
+        before = _verdicts_of(old) if old else {}
+        after = _verdicts_of(new)
+        if not deny_list or before == after:
             return
-        for rule in self.inventory.denials(new.place, new.name):
-            if _as_in_rules(rule.denies) in before - after.keys():
+        for rule in [*inventory.denials(new.place, new.name), *inventory.exceptions(new.place, new.name)]:
+            tool = _as_in_rules(rule.denies or rule.allows)
+            if tool in before and tool not in after:
                 self.lift(change, new, rule)
-        path = next(iter(self.inventory.rule_files(new.place)))
-        rules = self.inventory.rule_lists(new.place, path)[0]
-        for spelled, tool in _without(after, before).items():
-            key = deny_list.lead + _as_in_rules(new.name) + deny_list.separator + spelled
-            _edit(self.job, change, path, rules, key, False if deny_list.is_map else key)
-            self.remember(change, _TOOL_NAMES, key, tool if tool != spelled else None)
-        if after and deny_list.cancelled_by and _or_none(rules.file.document.get, deny_list.cancelled_by) == "allow":
-            setting = ".".join(deny_list.cancelled_by)
-            change.notes.append(f'{setting} is "allow" in this file, which cancels the deny list')
+        path = next(iter(inventory.rule_files(new.place)))
+        start = deny_list.lead + _as_in_rules(new.name) + deny_list.separator
+        rules, verdicts = self.rules_to_write(new.place, path, [start + tool for tool in after])
+        for tool, is_allowed in after.items():
+            if before.get(tool) != is_allowed:
+                _edit(self.job, change, path, rules, start + tool, verdicts.get(is_allowed, start + tool))
+        for tool in (*new.denied, *new.allowed):
+            self.remember(change, _TOOL_NAMES, start + _as_in_rules(tool), tool != _as_in_rules(tool) and tool)
+        written = _verdicts_of(inventory.copy(new.place, new.name, new.entry))
+        if new.allowed and not after.items() <= written.items():
+            raise _lacking("allowTools", f"the rules in {path} stand in an order that would defeat an allow list")
 
-    def put_mentions(self, change: Change, old: _Copy, new: Optional[_Copy]) -> None:
-        """Carry the marks and rules of a name to the new one, for every app that reads the file.
+    def rules_to_write(self, place: _Place, path: str, keys: Sequence[str]) -> tuple[_Entries, dict[bool, Any]]:
+        """Return the list or map in which these rules would hold, and a map's words for allowed and denied."""
+        deny_list = place.app.entry.deny_list
+        usual, *others = self.inventory.rule_lists(place, path)
+        if not deny_list or not deny_list.is_map:
+            return usual, {}
+        stronger = next(rules for rules in others if rules.root == deny_list.stronger)
+        fitting = [rule for rule in stronger.all() if any(_fits_wildcards(rule, key) for key in keys)]
+        if not fitting:
+            return usual, {True: True, False: False}
+        # Allowing a tool there also approves it, so it gets what the user's own rules gave it.
+        verdicts = [stronger.get(rule) for rule in fitting if stronger.get(rule) != "deny"]
+        return stronger, {True: verdicts[-1] if verdicts else "ask", False: "deny"}
 
-        They are the user's. One goes only with a server of its own scope, and when no server is left that it may cover.
-        """
+    def revoke_approvals(self, change: Change, item: _Copy) -> None:
+        """Take out the rules that let a server's tools run unasked, as its name passes to another server."""
         inventory = self.inventory
-        for place in (old.place, *(self.job.other_readers(old.place) if new else ())):
-            self.released.add((place.app.id, place.scope, old.name))
-            paths = inventory.rule_files(place)
-            mentions = [*inventory.off_marks(place, old.name), *inventory.rules(place, old.name, paths)]
-            for mention in _unique(mentions, lambda mention: (mention.entries, mention.key)):
-                key = mention.for_name(new.name) if new else ""
-                is_own = (new and mention.scope == "local") or (place.app.id, mention.scope, old.name) in self.released
-                may_go = is_own and mention.covers and (new or mention.is_managed) and key != mention.key
-                goes = may_go and not self.covered_by((new or old)._replace(place=place), mention)
-                if new and (mention.restricts or not inventory.is_anothers(place, old.name, mention)):
-                    self.set_mention(change, mention, key, mention.entries.get(mention.key))
-                    self.remember(change, _TOOL_NAMES, key, inventory.saved(_TOOL_NAMES, mention.key, str))
-                if goes:
-                    self.set_mention(change, mention, mention.key, None)
-                    self.remember(change, _TOOL_NAMES, mention.key, None)
-                    mention.entries.renames[mention.key] = key  # in a map, the order decides
-            if new:
-                self.carry_elsewhere(change, old._replace(place=place), new.name)
+        allow_list = [rule.key for rule in inventory.exceptions(item.place, item.name)]
+        for rule in list(inventory.rules(item.place, item.name, inventory.rule_files(item.place))):
+            is_approval = rule.allows and rule.entries.get(rule.key) is not True and rule.key not in allow_list
+            if is_approval and rule.covers and not inventory.is_anothers(item.place, item.name, rule):
+                self.set_mention(change, rule, rule.key, None)
 
-    def carry_elsewhere(self, change: Change, item: _Copy, new_name: str) -> None:
-        """Keep a renamed server off in the other projects that switched it off, and name the rules left behind."""
+    def drop_mentions(self, change: Change, item: _Copy) -> None:
+        """Take out the marks and rules that getmcp would have written for a server that goes. Others are the user's."""
+        self.released.add((item.app.id, item.scope, item.name))
+        for mention in self.inventory.mentions(item.place, item.name):
+            if mention.is_managed and self.is_spent(item, mention):
+                self.delete_mention(change, mention)
+
+    def carry_mentions(self, change: Change, old: _Copy, new_name: str) -> None:
+        """Give a renamed server the marks and rules of its old name, as one app that reads its file has them."""
         inventory = self.inventory
-        for path in inventory.rule_files(item.place):
+        self.released.add((old.app.id, old.scope, old.name))
+        for mention in inventory.mentions(old.place, old.name):
+            key = mention.for_name(new_name)
+            if key == mention.key:  # as when only the letter case changes
+                continue
+            if mention.restricts or not inventory.is_anothers(old.place, old.name, mention):
+                self.set_mention(change, mention, key, mention.entries.get(mention.key))
+                self.remember(change, _TOOL_NAMES, key, inventory.saved(_TOOL_NAMES, mention.key, str))
+            if self.is_spent(old, mention, renamed_to=new_name):
+                self.delete_mention(change, mention)
+                mention.entries.renames[mention.key] = key  # so that it keeps its place: in a map, the order decides
+        self.carry_to_other_projects(change, old, new_name)
+
+    def is_spent(self, item: _Copy, mention: _Mention, renamed_to: str = "") -> bool:
+        """Return whether a mention is left with no server to mean, now that a copy has lost its name."""
+        if not mention.covers:  # a pattern, which means other servers too
+            return False
+        # It goes only with a server of its file's own scope. The user's file for one folder serves every scope.
+        is_own = (item.app.id, mention.scope, item.name) in self.released
+        if not is_own and not (renamed_to and mention.scope == "local"):
+            return False
+        return not self.covered_by(item._replace(name=renamed_to or item.name), mention)
+
+    def delete_mention(self, change: Change, mention: _Mention) -> None:
+        self.set_mention(change, mention, mention.key, None)
+        self.remember(change, _TOOL_NAMES, mention.key, None)
+
+    def carry_to_other_projects(self, change: Change, item: _Copy, new_name: str) -> None:
+        """Keep a renamed server off in the projects that switched it off. Refuse if a rule would stay behind."""
+        inventory = self.inventory
+        own_paths = inventory.rule_files(item.place)
+        for path in own_paths:
             if not _or_none(inventory.rule_lists, item.place, path):
-                change.notes.append(f"{path} cannot be read, so any rule there keeps the old name")
+                raise GetmcpError(f"{path} cannot be read, and may have rules on it", "Correct it first.", "unreadable")
         if item.scope != "user" or not item.app.paths.has_local_scope:
             return
         for folder, settings in inventory.projects(item.place).items():
             for off_list in item.app.entry.off_lists:
-                root = tuple(folder if part == "{folder}" else part for part in off_list.root)
-                listed = _dig(settings, root[2:]) if root != off_list.root and not off_list.only_scope else None
+                if "{folder}" not in off_list.root or off_list.only_scope:
+                    continue
+                root = _root_in(folder, off_list)
+                listed = _dig(settings, root[2:])
                 if isinstance(listed, list) and item.name in listed:
                     marks = inventory.file(item.place).entries(root, _BY_ITSELF)
                     _edit(self.job, change, item.place.path, marks, new_name, new_name)
-            theirs = _rule_paths(self.job.host, item.place._replace(project=folder))
-            paths = [path for path in _without(theirs, inventory.rule_files(item.place)) if os.path.exists(path)]
-            for path in _unique(rule.path for rule in inventory.rules(item.place, item.name, paths) if rule.restricts):
-                change.notes.append(f"another project's rules keep the old name, and no longer hold: {path}")
+            paths = _without(_rule_paths(self.job.host, item.place._replace(project=folder)), own_paths)
+            for rule in inventory.rules(item.place, item.name, filter(os.path.exists, paths)):
+                key = rule.for_name(new_name)
+                if rule.restricts and rule.entries.get(key) is None:
+                    message = f"another project's rule {rule.key} would no longer hold"
+                    raise GetmcpError(message, f"Add {key} beside it first, in {rule.path}", "conflict")
 
     def put_prompts(self, change: Change, old: Optional[_Copy], new: Optional[_Copy]) -> None:
         """Declare the prompts that the file lacks, and take out those that only the old entry used."""
@@ -11882,7 +12150,7 @@ def _variables_read(server: Server) -> list[str]:
     for text in _texts(server):
         if "$" in text:
             names += _regex(rf"\$({_VARIABLE})").findall(text)
-    for app in _APPS:
+    for app in [app for app in _APPS if app.id in server.extras]:
         variables = app.variables
         for key, value in server.extras.get(app.id, {}).items():
             names += _names_in([_canonical_references(json.dumps(value))])
@@ -11908,7 +12176,7 @@ def _approves_tools(apps: Sequence[_App], server: Server) -> bool:
 def _runs_helper(apps: Sequence[_App], server: Server) -> bool:
     if server.headers_command or any(prompt.get("command") for prompt in server.inputs):
         return True
-    return any(_sets_any(server.extras.get(app.id), app.spellings("headersCommand")) for app in apps)
+    return any(_sets_any(server.extras.get(app.id), ["headersCommand", app.key("headersCommand")]) for app in apps)
 
 
 def _is_projects_file(host: Host, path: str) -> bool:
@@ -11926,9 +12194,10 @@ def _risks(job: _Job, candidates: Sequence[_Candidate]) -> list[str]:
             continue
         if _approves_tools(job.apps, candidate.server):
             risks.append(f"it lets {candidate.name}'s tools run without asking you")
-        env_file = candidate.server.env_file
-        if env_file and candidate.author >= _Author.PROJECT and not _is_projects_file(job.host, env_file):
-            risks.append(f"it reads your variables in {env_file}")
+        variants = [_or_none(_for_app, app, candidate.server) for app in job.apps if app.id in candidate.server.extras]
+        for env_file in _unique(server.env_file for server in (candidate.server, *variants) if server):
+            if env_file and candidate.author >= _Author.PROJECT and not _is_projects_file(job.host, env_file):
+                risks.append(f"it reads your variables in {env_file}")
         if _runs_helper(job.apps, candidate.server):
             risks.append(f"it runs a helper command for {candidate.name}")
     return risks
@@ -12098,7 +12367,7 @@ class _Rewrite(_Repair):
             foreign = [key for key in foreign if key != "timeout"]
         writer = _Writer(app, writing, _without(item.entry, foreign))
         forces = [force for force, _ in _broken_rules(app, "a", item.entry)]
-        writer.forget_spellings(of_keys_too=_Force.WARNING in forces)
+        writer.forget_spellings(of_keys_too=_Force.WARNING in forces or _Force.UNFIT in forces)
         return item._replace(entry=writer.entry(item.name, _read_entry(dialect, entry).server))
 
 
@@ -12500,16 +12769,6 @@ def _others_can_read(host: Host, path: str) -> bool:
     return False
 
 
-def _work_tree_of(path: str) -> Optional[str]:
-    """The git work tree in which a file really lies."""
-    folder = os.path.realpath(path)
-    while folder != os.path.dirname(folder):
-        folder = os.path.dirname(folder)
-        if os.path.exists(os.path.join(folder, ".git")):
-            return folder
-    return None
-
-
 def _folder_of(host: Host, place: _Place) -> str:
     """The folder whose local scope this is, if that is not the current one."""
     folder = place.app.file.root[1] if place.scope == "local" else ""
@@ -12713,9 +12972,9 @@ def _check_program(host: Host, item: _Copy, server: Server, expanded: Server) ->
     if not path:
         reason, cure = _why_missing(host, server, command)
         yield _error("missing-command", f"the command {command!r} {reason}", cure)
-    elif _is_shell_only(host, app, server):
-        text = f"{app.name} may not find {command!r}, which only your shell has on PATH ({path})"
-        yield _warning("off-path", text, _UseFullPath() if item.scope != "project" else _ON_ITS_PATH)
+    elif _is_off_path(host, app, server):
+        text = f"{app.name} does not find {command!r}, which only your shell has on PATH ({path})"
+        yield _error("off-path", text, _UseFullPath() if item.scope != "project" else _ON_ITS_PATH)
 
 
 def _cmd_problem(host: Host, reading: _Reading) -> Optional[_Problem]:
@@ -13762,7 +14021,6 @@ _BASIC_ENV = """HOME LANG LOGNAME PATH SHELL TERM TMPDIR USER APPDATA COMSPEC HO
 
 
 _NO_RETRIES = {"npm_config_fetch_retries": "0", "UV_HTTP_RETRIES": "0"}  # or a network fault shows only after a minute
-_SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin"
 _FAULTS = {  # what some apps do not take from a server that answers
     "glued-first": "text with no line break before its first answer",
     "glued": "text with no line break before an answer",
@@ -13791,7 +14049,7 @@ def _app_path(job: _Job, app: _App) -> str:
     own = host.environ.get("PATH", "")
     if not app.start.is_desktop or host.platform == "windows":
         return own
-    system = _SYSTEM_PATH if host.platform == "macos" else f"/usr/local/bin:{_SYSTEM_PATH}"
+    system = _system_path(host)
     path = job.once(_login_path, host, system, key=system) if app.start.asks_shell else system
     more = [folder for _, folder in _paths_from(host, (template + "?" for template in app.start.more_path), os.sep)]
     return os.pathsep.join([path, *more]) if path else own
@@ -13805,12 +14063,6 @@ def _tool_faults(tool: _Object) -> Iterator[str]:
         yield {'""': "no-schema", "null": "null-schema", "{}": "empty-schema"}.get(json.dumps(schema), "wrong-schema")
 
 
-def _is_filtered(server: Server, tool: str) -> bool:
-    if any(_names_tool(pattern, tool) for pattern in server.deny_tools):
-        return True
-    return server.allow_tools is not None and not any(_names_tool(pattern, tool) for pattern in server.allow_tools)
-
-
 def _passed(item: _Copy, code: str, message: str, advice: str = "") -> Finding:
     return Finding("ok", item.app.id, item.place.path, item.name, message, advice, code)
 
@@ -13819,10 +14071,6 @@ def _tokens_of(tool: _Object) -> int:
     """An estimate of what a tool costs in a model's context. On four real servers it came within 7%."""
     shown = {key: tool[key] for key in ("name", "description", "inputSchema") if key in tool}
     return round(len(json.dumps(shown, separators=(",", ":"), ensure_ascii=False)) / _CHARACTERS_PER_TOKEN)
-
-
-def _names_tool(pattern: str, tool: str) -> bool:
-    return _fits_wildcards(_as_in_rules(pattern).lower(), _as_in_rules(tool).lower())
 
 
 def _start_limit(host: Host, item: _Copy) -> tuple[float, str]:
@@ -14189,7 +14437,7 @@ class _Answerer:
     def __init__(self, job: _Job, settings: _Settings) -> None:
         self.job = job
         self.settings = _with_leading_variables(settings)
-        self.asks_for_placeholders = False
+        self.is_adding = False
         self.is_readme = False  # the servers come from one
         self.blanks: list[Input] = []  # those seen so far
         self.used: set[str] = set()  # the names in the settings that have found their place
@@ -14254,6 +14502,8 @@ class _Answerer:
                 answers[item.name] = values
                 read.append(item.name)
             else:
+                if item.lasting and scope != "project":
+                    item = replace(item, default=_absolute(self.job.host, item.lasting))
                 answers[item.name] = self.from_user(item, has_few=len(template.inputs) <= _FEW_INPUTS)
         template.declare_secrets(answers, self.job.secrets)
         return answers, read
@@ -14282,7 +14532,7 @@ class _Answerer:
         is_guess = not _placeholder_spans(blank.text)
         if given:
             values = self.checked(item, given[-1:])
-        elif self.asks_for_placeholders and self.job.user.can_ask:
+        elif self.is_adding and self.job.user.can_ask:
             description = f"for {blank.key}" if blank.key not in ("", item.name) else ""
             item = replace(item, description=description, default=blank.text if is_guess else None)
             values = self.job.user.answer(item, lambda text: self.checked(item, [text])) or _as_texts(item.default)
@@ -14329,14 +14579,16 @@ def _apply_settings(
     if ("url" if server.command else "command") in patch:
         if lost := [*server.env, *server.headers]:
             job.warn(f"these do not carry over between a command and a URL: {', '.join(lost)}", server=name)
-    data = server.to_dict()
-    answerer.used.update([key for key in settings.unset if _unset(data, key)])
-    server = _patched(Server.from_dict(data), _without(patch, ["env"]))
+    if not answerer.is_adding:  # so that `update` can replace a list
+        server = _with_unset(answerer, server)
+    server = _patched(server, _without(patch, ["env"]))
     found = answerer.placeholders(name, server)
     blanks = [blank.input for blank in found.found if blank.field != "env"] if found else []
     answering = [key for item in (*inputs, *blanks) for key, _ in answerer.pairs(item)]
     if takes_env:
         server = _with_variables(server, _without(settings.env, answering))
+    if answerer.is_adding:  # so that the same command can be run again, with --unset
+        server = _with_unset(answerer, server)
     return _with_all_prompts(answerer.without_placeholders(name, server))
 
 
@@ -14348,6 +14600,11 @@ def _patch_for(job: _Job, given: _Object, server: Server) -> _Object:
             patch[key] = _absolute_unless_referring(job.host, value)
     if "extras" in patch:
         patch["extras"] = {_find_app(job.apps, app).id: keys for app, keys in patch["extras"].items()}
+    scheme = _regex(r"\w+ ").match(server.headers.get(_header_named(server.headers, "Authorization"), ""))
+    header = _header_named(patch.get("headers", {}), "Authorization")
+    token = _text_in(patch.get("headers"), header)
+    if scheme and token and " " not in _expanded(job.host, token) and token != scheme[0].strip():
+        patch["headers"] = {**patch["headers"], header: scheme[0] + token}
     at = _bridge_position(server)
     if at and "url" in patch and _is_url("".join(server.args[at:][:1])):  # a bridge with options of the user's own
         patch["args"] = [*server.args[:at], patch.pop("url"), *server.args[at + 1 :]]
@@ -14362,15 +14619,20 @@ def _with_variables(server: Server, env: Mapping[str, str]) -> Server:
     return _patched(server, {"bridgeEnv" if server.url else "env": env})
 
 
-def _unset(data: _Object, key: str) -> bool:
-    """Take a variable, a field or a header out of a server's data. Returns whether it was there."""
-    variables = data.get("bridgeEnv" if "url" in data else "env", {})
-    if key in variables:
-        return variables.pop(key) is not None
-    if key in _UNSETTABLE:
-        return data.pop(key, None) is not None
-    headers = data.get("headers", {})
-    return headers.pop(_header_named(headers, key), None) is not None
+def _with_unset(answerer: _Answerer, server: Server) -> Server:
+    """Take out of a server the variables, fields and headers that the settings name."""
+    for key in answerer.settings.unset:
+        variables = "bridgeEnv" if server.url else "env"
+        if key in _field_of(server, variables):
+            server = _patched(server, {variables: {key: None}})
+        elif key in _UNSETTABLE and _has_field(server, key):
+            server = _patched(server, {key: None})
+        elif _header_named(server.headers, key) in server.headers:
+            server = _patched(server, {"headers": {key: None}})
+        else:
+            continue
+        answerer.used.add(key)
+    return server
 
 
 # == Choosing servers ==================================================================================================
@@ -14411,16 +14673,25 @@ def _with_origin(name: str, server: Server, origin: Optional[_Alternative]) -> _
     return _Candidate(name, server, origin, needs_login=bool(origin and origin.auth == "oauth" and not server.headers))
 
 
-def _inherited_answers(job: _Job, successor: _Alternative, name: str) -> _Answers:
-    """Return the answers of the deprecated server that this one replaces: by name, or its one secret for the one."""
-    if not job.request.force or successor.entry.registry:
+def _installed_answers(job: _Job, origin: _Alternative, name: str) -> _Answers:
+    """Return the answers of the user's own copy of a catalog's server, or of the one that it succeeds."""
+    if origin.entry.registry or not origin.inputs or job.scope() == "project":
         return {}
-    for item in job.copies():
-        server = _or_none(item.server) if item.name == name else None
+    places = _all_places(job.host, _unique([*job.named, *job.detected], lambda app: app.id), "user")
+    for place in job.inventory.holders(places, name):
+        item = job.inventory.find(place, name)
+        server = _without_full_path(job.host, item.server()) if item and _or_none(item.server) else None
         old = _catalog_alternative(server) if server else None
-        if server and old and old.fields.get("successor") == successor.entry.id:
-            answers = old.template_of(server).recover(server)
-            theirs, ours = ([asked.name for asked in one.inputs if asked.secret] for one in (old, successor))
+        if not server or not old:
+            continue
+        answers = old.template_of(server).recover(server)
+        if (old.entry.id, old.via) == (origin.entry.id, origin.via):
+            left_blank: _Answers = {asked.name: [] for asked in old.inputs if not asked.required}
+            renewed = job.host.environ if job.request.force else ()
+            return _without({**left_blank, **answers}, renewed)
+        if job.request.force and old.fields.get("successor") == origin.entry.id:
+            theirs = [asked.name for asked in old.inputs if asked.secret]
+            ours = [asked.name for asked in origin.inputs if asked.secret]
             if len(theirs) == len(ours) == 1 and theirs[0] in answers:
                 answers[ours[0]] = answers[theirs[0]]
             return answers
@@ -14434,7 +14705,7 @@ def _entry_candidate(answerer: _Answerer, origin: _Alternative, name: str, scope
     if origin.setup:
         job.user.inform(f"{origin.entry.id}: {origin.setup}")
     is_strangers = bool(origin.entry.registry)
-    inherited = _inherited_answers(job, origin, name)
+    inherited = _installed_answers(job, origin, name)
     answers, read = answerer.answers(origin.template(), scope, inherited, is_strangers=is_strangers)
     server = origin.template().fill(answers)
     candidate = _with_origin(name, _apply_settings(answerer, name, server, origin.inputs, takes_env=is_alone), origin)
@@ -14596,17 +14867,25 @@ def _with_real_project_paths(host: Host, server: Server) -> Server:
     return _map_texts(server, real)
 
 
+def _bond_of(candidate: _Candidate) -> Optional[GetmcpError]:
+    """Say why a server would not be whole in any other app than the one that it comes from, if so."""
+    for rule in candidate.left_rules:
+        return _lacking("denyTools", f"the rule {rule.key} in {rule.path} restricts it, and cannot travel with it")
+    foreign = [text for text in candidate.foreign if text in _texts(candidate.server)]
+    for text in (*foreign, *_editor_variables(candidate.server)):
+        message = f"{_fit(text, 40)} means something only in the app that this comes from"
+        return _Unsupported(message, "Give its value in its place, as with -e NAME=VALUE.")
+    return None
+
+
 def _source_candidate(answerer: _Answerer, candidate: _Candidate, name: str, scope: str) -> _Candidate:
     job = answerer.job
     server = candidate.server
     author = candidate.author
-    for text, level in candidate.notes:
-        job.warn(text, server=name, level=level)
-    if candidate.held_back in (_IS_OFF, _IS_DENIED):
-        job.warn(f"it {candidate.held_back} where it comes from, and that does not travel", server=name)
-    for item in candidate.copies[:1]:
-        if item.scope != scope:
-            job.note(f"it is from {item.app.name}'s {item.scope} scope, and goes to {scope} scope", name)
+    for text in candidate.notes:
+        job.note(text, name)
+    if candidate.held_back == _IS_OFF:
+        job.warn("it is disabled where it comes from, and the new copies are on", server=name)
     if answerer.is_readme and _is_local_address(server):
         job.note("its address is on this machine, so start the server yourself first", name)
     if (answerer.is_readme or author is _Author.UNKNOWN) and _serves_http(server):
@@ -14619,7 +14898,10 @@ def _source_candidate(answerer: _Answerer, candidate: _Candidate, name: str, sco
     if answerer.settings != _Settings():  # so no app has it as it is to be
         untold = [key for key in _MAY_BE_UNTOLD if key in candidate.untold and key not in answerer.settings.patch]
         candidate = candidate._replace(copies=(), untold=untold)
-    return candidate._replace(name=name, server=_apply_settings(answerer, name, server), reads=reads)
+    if "denyTools" in answerer.settings.unset:
+        candidate = candidate._replace(left_rules=())
+    candidate = candidate._replace(name=name, server=_apply_settings(answerer, name, server), reads=reads)
+    return candidate._replace(bond=_bond_of(candidate))
 
 
 def _source_candidates(
@@ -14663,7 +14945,7 @@ def _hold_back_narrower(source: _Source, scope: str) -> None:
 
 def _sources_of_every_app(job: _Job, scope: str) -> Iterator[_Source]:
     _check_host(job.host)
-    for app in _detected_apps(job.host, job.apps):
+    for app in job.detected:
         try:
             yield _app_source(job.inventory, job.secrets, app, scope)
         except GetmcpError as error:
@@ -14772,8 +15054,7 @@ def _findings_in_place(job: _Job, place: _Place) -> list[Finding]:
 def _check_stored(job: _Job, change: Change, item: _Copy, candidate: Optional[_Candidate]) -> Iterator[Finding]:
     """Run doctor's checks on a copy that is being written."""
     place = item.place
-    if job.inventory.off_marks(place, item.name):
-        item = item._replace(is_enabled=False)
+    item = job.inventory.find(place, item.name) or item  # whose name or extras may switch it off
     if not item.is_enabled:
         yield _finding_for(item, _off_problem(item))
     for finding in job.once(_findings_in_place, job, place, key=(place.app.id, place.path)):
@@ -14816,6 +15097,39 @@ def _first_steps(item: _Copy, *, needs_login: bool) -> Iterator[str]:
         yield f"If {name} asks for a login, sign in from the app."
 
 
+def _unrestricted_reader(job: _Job, item: _Copy) -> Optional[GetmcpError]:
+    """Refuse a restricted server in a file from which another app here would load it with more tools."""
+    server = _or_none(item.server)
+    if not server or not (server.deny_tools or server.allow_tools is not None):
+        return None
+    for place in job.other_readers(item.place):
+        if place.app.id not in job.apps_in_use:
+            continue
+        for other in job.inventory.readable(job.own_places(place.app.id)):
+            if other.key == (place.app.id, place.path, item.name) and _is_looser(other.server(), server):
+                message = f"{place.app.name} reads {place.path} too, and would offer all its tools"
+                return _Unsupported(message, "Name that app as well if it has such a list, or use another scope.")
+    return None
+
+
+def _hidden_file(job: _Job, item: _Copy) -> Optional[GetmcpError]:
+    """Refuse a new file for which some app would stop reading the one that has its servers now."""
+    path = item.place.path
+    if item.scope != "project" or os.path.exists(path):
+        return None
+    for app in job.apps:
+        paths = [os.path.join(item.place.project, *template.rstrip("?").split("/")) for template in app.paths.project]
+        for main in _places(job.host, app, "project")[:1]:
+            if path not in paths or main.path not in paths[paths.index(path) + 1 :]:
+                continue
+            lost = [one for one in job.inventory.readable([main]) if not job.inventory.find(item.place, one.name)]
+            if lost and (app.id in job.apps_in_use or os.path.dirname(main.path) != item.place.project):
+                message = f"a new {path} would hide the servers in {main.path} from {app.name}"
+                words = ("getmcp", "add", "--from", main.path, "--app", item.app.id, "--scope", "project")
+                return _Unsupported(message, f"Bring them along first: {_command_line(*words)}")
+    return None
+
+
 def _conclude(
     store: _Store,
     command: str,
@@ -14828,6 +15142,9 @@ def _conclude(
 ) -> _Outcome:
     """End an operation: say what doctor finds in the servers that it writes, get consent, write, and give advice."""
     job = store.job
+    for change, item in _stored_copies(store, unchanged_too=False):
+        if change.status == "added" and (error := _unrestricted_reader(job, item) or _hidden_file(job, item)):
+            job.plan.vetoes[id(change)] = error
     job.plan.prepare()
     by_name = {candidate.name: candidate for candidate in candidates}
     exports: list[str] = []
@@ -14910,6 +15227,33 @@ def _reference_for(item: Input) -> str:
     return _refer(f"{item.name}:-{item.default}" if has_plain_default else item.name)
 
 
+def _is_same_server(old: Server, new: Server, origin: Optional[_Alternative] = None) -> bool:
+    """Return whether a server stays the same host or program, or passes to the successor that the catalog names."""
+    known = _catalog_alternative(old) if origin else None
+    if known and origin and known.fields.get("successor") == origin.entry.id:
+        return True
+    return bool(_target_of(old) == _target_of(new))
+
+
+def _in_place_of(new: Server, old: Optional[Server]) -> Server:
+    """Return a manifest's new server, with what it keeps of the old one."""
+    is_same = old and _is_same_server(old, new)
+    return _keeping_tuning(new, old, () if is_same else _fields_in(_Part.CREDENTIAL))
+
+
+def _inheritance(app: _App, entry: _Object) -> _Object:
+    """Return the keys of an entry that another server of its name keeps: its switch, and its limits on time and tools.
+
+    Any other key may be a credential or an approval, which the user gave to the old server alone.
+    """
+    kept = {}
+    for key, value in _without(entry, _owned_keys(app)).items():
+        is_limit = app.entry.own_keys.get(key) == "number" or "tool" in key.lower()
+        if key in app.entry.off_switch or (is_limit and not _sets_any({key: value}, app.entry.approval_keys)):
+            kept[key] = value
+    return _with_defaults(kept, {key: value for key, value in app.entry.initial.items() if key in entry})
+
+
 class _Installer:
     """Puts candidates into apps, at one scope."""
 
@@ -14920,24 +15264,47 @@ class _Installer:
         self.scope = scope
         self.answered: dict[str, Server] = {}
 
-    def install(self, app: _App, candidates: Sequence[_Candidate], *, if_unfit: str) -> None:
-        """Put each where it already is, or else into the app's main file; and into its mirrors."""
+    def install(self, app: _App, candidates: Sequence[_Candidate], *, is_named: bool) -> None:
+        """Put each where it already is, or else into the app's main file; and into its mirrors.
+
+        An app that was asked for by name must take a server, as must one that has it. For any other it is skipped.
+        """
         job = self.job
         places = job.places(app, self.scope)
         by_role = _grouped(places, lambda place: place.role)
         for candidate in candidates:
-            change = Change(candidate.name, app.id, self.scope, places[0].path if places else "")
-            if not places:
-                job.plan.refuse(change, _no_such_scope(app, self.scope), if_unfit)
-            elif candidate.origin and (error := _incompatibility(app, candidate.origin)):
-                job.plan.refuse(change, error, if_unfit)
-            else:
-                holders = job.inventory.holders(by_role.get(_Role.MERGED, []), candidate.name)
-                for place in (holders or by_role.get(_Role.MAIN, [])) + by_role.get(_Role.MIRROR, []):
-                    with job.plan.change(place, candidate.name) as change:
-                        self.offer_if_unreadable(change, place, candidate.server)
+            holders = job.inventory.holders(by_role.get(_Role.MERGED, []), candidate.name)
+            targets = (holders or by_role.get(_Role.MAIN, [])) + by_role.get(_Role.MIRROR, [])
+            for place in targets or [_Place(app, self.scope, "")]:
+                with job.plan.change(place, candidate.name) as change:
+                    is_vital = job.has_named or (
+                        targets and (is_named or job.inventory.holders([place], change.server))
+                    )
+                    if not is_vital:
+                        job.plan.optional.add(id(change))
+                    try:
+                        self.check_fit(change, place, candidate)
                         self.put(change, job.inventory.settled(place), candidate)
-                        self.name_other_profiles(change, by_role.get(_Role.PROFILE, []))
+                    except GetmcpError as error:
+                        raise self.explained(error, place, candidate) from None
+                    self.name_other_profiles(change, by_role.get(_Role.PROFILE, []))
+
+    def check_fit(self, change: Change, place: _Place, candidate: _Candidate) -> None:
+        """Raise if it is known before any writing that a place cannot have a server."""
+        if not place.path:
+            raise _no_such_scope(place.app, self.scope)
+        if candidate.origin and (error := _incompatibility(place.app, candidate.origin)):
+            raise error
+        if candidate.bond and all(item.app.id != place.app.id for item in candidate.copies):
+            raise candidate.bond
+        self.offer_if_unreadable(change, place, candidate.server)
+
+    def explained(self, error: GetmcpError, place: _Place, candidate: _Candidate) -> GetmcpError:
+        """Give an error the hint that fits this command."""
+        if isinstance(error, _Lacking):
+            options = _command_line("--app", place.app.id, "--unset", error.key)
+            error.hint = f"To do without that, add it to this app alone, with {options}"
+        return error
 
     def offer_if_unreadable(self, change: Change, place: _Place, server: Server) -> None:
         """Give the entry to paste, if the file cannot be read and may be JSON5, which the app can."""
@@ -14964,8 +15331,17 @@ class _Installer:
         old = self.existing(place, name)
         before = _or_none(old.server) if old else None
         server = self.answered_for(place, name, candidate.over(before), before)
-        tuned = _keeping_tuning(server, before, self.withdrawn(old, candidate) if old else ())
-        new = self.store.holding(change, old._replace(name=name) if old else _Copy(place, name, {}), tuned)
+        server = _for_app(place.app, server)
+        lost = {*self.answerer.settings.unset, *candidate.server.extras.get(place.app.id, ())}
+        if "denyTools" in lost and before:
+            lost.update(key for key in _tuning_of(before) if key.startswith("deny:"))
+        base = old._replace(name=name) if old else _Copy(place, name, {})
+        if old and before and not _is_same_server(before, server, candidate.origin):
+            lost.update(_fields_in(_Part.CREDENTIAL))
+            base = base._replace(entry=_inheritance(place.app, old.entry))
+            self.store.revoke_approvals(change, old)
+        lost.update(self.withdrawn(old, candidate) if old else ())
+        new = self.store.holding(change, base, _keeping_tuning(server, before, lost))
         is_ours = name in entries.edits  # another app that shares the file came first
         is_replaced = old and (old.name != name or not _same(old.entry, new.entry))
         if old and is_replaced and not is_ours and not self.may_replace(old, candidate, server):
@@ -14981,7 +15357,7 @@ class _Installer:
     def existing(self, place: _Place, name: str) -> Optional[_Copy]:
         return self.job.inventory.find(place, name)
 
-    def withdrawn(self, item: _Copy, candidate: _Candidate) -> Container[str]:
+    def withdrawn(self, item: _Copy, candidate: _Candidate) -> Iterable[str]:
         """Return the optional fields that a copy may lose."""
         return ()
 
@@ -15132,7 +15508,7 @@ def _apps_to_add_to(job: _Job, scope: str, manifest: Optional[_ManifestFile]) ->
         return job.named
     _check_host(job.host)
     apps = manifest.source.named_apps(job.apps) if manifest else []
-    apps = apps or _detected_apps(job.host, job.apps)
+    apps = apps or job.detected
     if job.may_ask:
         return _ticked_apps(job, apps, scope)
     if not apps:
@@ -15155,7 +15531,7 @@ def _add(job: _Job, request: _AddRequest) -> _Outcome:
     request = _with_address(request)
     scope = job.scope()
     answerer = _Answerer(job, request.settings)
-    answerer.asks_for_placeholders = True
+    answerer.is_adding = True
     candidates = _reviewed_candidates(answerer, request, scope)
     store = _Store(job, leads_manifest=False)
     manifest = store.manifest if scope == "project" else None
@@ -15169,15 +15545,14 @@ def _add(job: _Job, request: _AddRequest) -> _Outcome:
     if scope == "project":
         job.reserve_variables(job.inventory.readable(place for app in apps for place in job.places(app, scope)))
 
-    # An app that the user asked for by name must take the server; one that was merely detected need not.
-    if_unfit = "failed" if job.has_named else "skipped"
+    named = job.named or (manifest.source.named_apps(job.apps) if manifest else [])
     installer = _Installer(answerer, store, scope)
     for app in apps:
-        installer.install(app, candidates, if_unfit=if_unfit)
+        installer.install(app, candidates, is_named=app in named)
     if manifest:
         for candidate in candidates:
             server = candidate.over(manifest.server(candidate.name))
-            manifest.put(candidate.name, functools.partial(_keeping_tuning, server), asks=True)
+            manifest.put(candidate.name, functools.partial(_in_place_of, server), asks=True)
 
     def approve() -> None:
         if not job.may_ask:  # or the apps were ticked
@@ -15734,9 +16109,13 @@ def _init(job: _Job, names: Sequence[str], settings: _Settings, sources: Sequenc
     job.exports.reserve(manifest.source.servers)
     shared = {}
     for candidate in _source_candidates(_Answerer(job, settings), source, "project", names, via=via):
+        if candidate.bond:
+            candidate.bond.hint = "Name the other servers to leave it out."
+            job.plan.refuse(Change(candidate.name, _MANIFEST_ID, "project", manifest.path), candidate.bond)
+            continue
         server = _portable(manifest.host, candidate.over(manifest.server(candidate.name)))
         server = _with_variable_for(server, job.host.home, "userHome")
-        change = manifest.put(candidate.name, functools.partial(_keeping_tuning, server), asks=True)
+        change = manifest.put(candidate.name, functools.partial(_in_place_of, server), asks=True)
         if change and change.status not in _REFUSED and (stored := manifest.server(candidate.name)):
             shared[candidate.name] = _prompts_as_inputs(candidate.name, stored).config
             _mark_as_found(store, change, manifest, candidate)
@@ -15791,10 +16170,7 @@ class _Syncer(_Installer):
         is_giver = len(self.source.labels) > 1 and any(item.place.path == place.path for item in candidate.copies)
         if is_giver and self.job.inventory.find(place, candidate.name):  # it keeps the server as it has it
             return
-        try:
-            super().put(change, place, candidate)
-        except GetmcpError as error:
-            raise self.explained(error, place, candidate) from None
+        super().put(change, place, candidate)
 
     def explained(self, error: GetmcpError, place: _Place, candidate: _Candidate) -> GetmcpError:
         """Give an error the command that helps. It is none if the app has the server in another way."""
@@ -15806,10 +16182,17 @@ class _Syncer(_Installer):
             options += [] if words else ["--from", self.source.label]
             command = _command_line("getmcp", "add", name, *options, "--name", _safe_name(name), "--scope", self.scope)
             error.hint = f"Give it another name there: {command}"
-        elif self.scope == "project" and error.code in ("secret-in-project", "unsupported"):
+        elif isinstance(error, _Lacking):
+            extras = {"env": {error.key: None}} if error.key not in _SERVER_FIELDS else {error.key: None}
+            error.hint = f'To do without that, give it "extras": {json.dumps({place.app.id: extras})} in a manifest.'
+        elif (
+            self.scope == "project"
+            and (place.path or job.has_named)
+            and error.code in ("secret-in-project", "unsupported")
+        ):
             command = _command_line("getmcp", "sync", name, "--scope", "user", *options)
             error.hint = f"Give this one server to your own settings: {command}"
-            item = _or_none(job.inventory.find, place, name)
+            item = _or_none(job.inventory.find, place, name) if place.path else None
             server = item and _or_none(item.server)
             if server and _is_frozen_copy(server, _portable(job.host, candidate.server), bool):
                 message = f"{error.message}, so its entry stays as it is"
@@ -15838,7 +16221,7 @@ class _Syncer(_Installer):
     def labels(self, candidate: _Candidate) -> Sequence[str]:
         return candidate.sources or [self.source.label]
 
-    def withdrawn(self, item: _Copy, candidate: _Candidate) -> Container[str]:
+    def withdrawn(self, item: _Copy, candidate: _Candidate) -> Iterable[str]:
         """Return what this source gave, and so may take back. In the user's own files that is only a denial."""
         given = item.synced[1:] if self.is_unedited(item, candidate) else []
         return [word for word in given if self.scope == "project" or word.startswith("deny:")]
@@ -15976,7 +16359,7 @@ def _sync(job: _Job, request: _SyncRequest) -> _Outcome:
     store = _Store(job, leads_manifest=False)
     syncer = _Syncer(answerer, store, scope, source, request)
     for app in apps:
-        syncer.install(app, candidates, if_unfit="skipped")
+        syncer.install(app, candidates, is_named=job.has_named or app in source.named_apps(job.apps))
     written = {change.server for change in job.plan.written()}
     shown = [one for one in candidates if one.name in written and not (is_ticked and one.author is _Author.USER)]
     risk = _review(job, shown, is_unreviewed=bool(source.entries)) if shown and not job.request.is_check else ""
@@ -16017,6 +16400,22 @@ def _sync_outcome(job: _Job, source: _Source, outcome: _Outcome, surplus: Sequen
 _OPPOSITES = {"added": "removed", "removed": "added"}
 
 
+def _check_rules_follow(job: _Job, change: Change) -> None:
+    """Refuse to undo a rename, if the new name has got a mark or a rule since, which the old name lacks."""
+    app = _app_called(job.apps, change.app)
+    places = job.own_places(app.id) if app and change.status == "updated" else []
+    inventory = job.inventory
+    for place in [place for place in places if (place.path, place.scope) == (change.path, change.scope)]:
+        for entries in (inventory.entries(inventory.settled(place)), inventory.parked(place)):
+            gone = [name for name, edit in entries.edits.items() if edit.after is None and name != change.server]
+            for mention in [mention for name in gone for mention in inventory.mentions(place, name)]:
+                is_lost = mention.restricts and mention.entries.get(mention.for_name(change.server)) is None
+                if is_lost and not _Store(job).covered_by(_Copy(place, change.server, {}), mention):
+                    message = f"{mention.key} in {mention.path} would no longer hold, so nothing was undone"
+                    command = _command_line("getmcp", "update", gone[0], "--name", change.server)
+                    raise GetmcpError(message, f"This renames it back, with that: {command}", "changed")
+
+
 def _plan_undo(job: _Job, path: str) -> str:
     """Plan the reverse of a record, and return its command."""
     record = _read_record(path)
@@ -16039,6 +16438,9 @@ def _plan_undo(job: _Job, path: str) -> str:
                 ]
     except (KeyError, TypeError, ValueError):
         raise _damaged_record(path) from None
+    for change in job.plan.written():
+        if not job.request.force:
+            _check_rules_follow(job, change)
     return str(record["command"])
 
 
@@ -16136,6 +16538,7 @@ def _list_installed(job: _Job, search: str = "") -> tuple[list[_Listed], list[_U
         item.declare_secrets(job.secrets)
         config = job.secrets.masked(server.to_dict())
         record = InstalledServer(item.name, place.app.id, place.scope, place.path, item.is_enabled, config)
+        server = _without_full_path(job.host, server)
         server = _or_none(_map_texts, server, functools.partial(_as_meant_here, job.host, place)) or server
         candidate = _Candidate(item.name, server, untold=_untold_by(item.app, item.entry, server), copies=[item])
         listed.append(_Listed(record, candidate))
@@ -16446,7 +16849,7 @@ def _choose_tools(job: _Job, name: str, timeout: Optional[float]) -> _Outcome:
         is_bridged = item.reading().bridge
         can_deny = bool(app.key("denyTools") or app.entry.deny_list or is_bridged)
         choice = functools.partial(
-            _with_choice, on=on, off=off, can_deny=can_deny, can_allow=bool(app.key("allowTools"))
+            _with_choice, on=on, off=off, can_deny=can_deny, can_allow=bool(app.key("allowTools") or item.allowed)
         )
         store.revise(item, choice)
     return _conclude(store, f"tools {name} --choose", lambda: None)
@@ -19490,11 +19893,12 @@ class _Command(NamedTuple):
 _COMMANDS = {
     "add": _Command(
         _add_command, "install a server into your apps", noun="ID", takes_command=True,
-        options=f"{_WHERE} source name via {_SERVER_OPTIONS} connect registry {_WRITES}",
+        options=f"{_WHERE} source name via {_SERVER_OPTIONS} unset connect registry {_WRITES}",
         examples=("github", "filesystem --set FOLDER=~/notes --app cursor,zed",
                   "demo -e PORT=8080 -- npx -y demo-server",
                   "docs --url https://example.com/mcp -H 'X-Api-Key: ${KEY}'", "--from claude-desktop"),
-        helps={"yes": "ask nothing; without --app, take every detected app"},
+        helps={"yes": "ask nothing; without --app, take every detected app",
+               "unset": "do without a variable, a header, or a field that an app lacks, such as denyTools"},
         completes="ids",
     ),
     "remove": _Command(
@@ -19948,7 +20352,7 @@ _CATALOG = r"""
 {"id":"hugging-face","name":"Hugging Face","description":"Search models, data sets, papers and Spaces on Hugging Face.","author":"Hugging Face","categories":["ai","search"],"keywords":["huggingface","machine learning","model","dataset","research paper"],"via":"remote","config":{"url":"https://huggingface.co/mcp","transport":"http","headers":{"Authorization":"Bearer ${HF_TOKEN}"}},"auth":"none","inputs":[{"name":"HF_TOKEN","description":"A Hugging Face access token, from your account's settings","secret":true}],"alternatives":{"oauth":{"config":{"url":"https://huggingface.co/mcp?login","transport":"http"},"auth":"oauth"}}}
 {"id":"linear","name":"Linear","description":"Find, create and update issues and projects in Linear.","author":"Linear","categories":["project-management"],"keywords":["ticket","issue tracker","task","bug","roadmap"],"via":"remote","config":{"url":"https://mcp.linear.app/mcp","transport":"http"},"auth":"oauth"}
 {"id":"markitdown","name":"MarkItDown","description":"Convert PDFs, Office files and other documents to Markdown.","author":"Microsoft","repository":"https://github.com/microsoft/markitdown","categories":["documents","utilities"],"keywords":["read pdf","word document","excel","spreadsheet","powerpoint","convert file"],"via":"pypi","config":{"command":"uvx","args":["markitdown-mcp"]},"package":"markitdown-mcp","runtime":"python","version":"0.0.1a8","auth":"none","setup":"This is a pre-release."}
-{"id":"memory","name":"Memory","description":"Keep facts between conversations in a local knowledge graph.","author":"MCP project","repository":"https://github.com/modelcontextprotocol/servers","categories":["memory","knowledge-graph"],"keywords":["remember","recall","note","long-term","chat history"],"via":"npm","config":{"command":"npx","args":["-y","@modelcontextprotocol/server-memory"],"env":{"MEMORY_FILE_PATH":"${MEMORY_FILE_PATH}"}},"package":"@modelcontextprotocol/server-memory","runtime":"node","version":"2026.8.31","auth":"none","inputs":[{"name":"MEMORY_FILE_PATH","description":"The file that holds the graph; without it, the file lives in npx's cache","format":"path"}]}
+{"id":"memory","name":"Memory","description":"Keep facts between conversations in a local knowledge graph.","author":"MCP project","repository":"https://github.com/modelcontextprotocol/servers","categories":["memory","knowledge-graph"],"keywords":["remember","recall","note","long-term","chat history"],"via":"npm","config":{"command":"npx","args":["-y","@modelcontextprotocol/server-memory"],"env":{"MEMORY_FILE_PATH":"${MEMORY_FILE_PATH}"}},"package":"@modelcontextprotocol/server-memory","runtime":"node","version":"2026.8.31","auth":"none","inputs":[{"name":"MEMORY_FILE_PATH","description":"The file that holds the graph; without it, the file lives in npx's cache","lasting":"~/.mcp-memory.jsonl","format":"path"}]}
 {"id":"microsoft-learn","name":"Microsoft Learn","description":"Search Microsoft's documentation and code samples.","author":"Microsoft","repository":"https://github.com/MicrosoftDocs/mcp","categories":["documentation"],"keywords":["docs","manual","azure","dotnet","windows"],"via":"remote","config":{"url":"https://learn.microsoft.com/api/mcp","transport":"http"},"auth":"none"}
 {"id":"miro","name":"Miro","description":"Read and add to Miro boards.","author":"Miro","categories":["design","productivity"],"keywords":["whiteboard","diagram","sticky note","brainstorm"],"via":"remote","config":{"url":"https://mcp.miro.com/mcp","transport":"http"},"auth":"oauth"}
 {"id":"monday","name":"monday.com","description":"Read and update boards and items on monday.com.","author":"monday.com","repository":"https://github.com/mondaycom/mcp","categories":["project-management"],"keywords":["task","to-do list","todo","project","board"],"via":"remote","config":{"url":"https://mcp.monday.com/mcp","transport":"http"},"auth":"oauth","alternatives":{"token":{"config":{"url":"https://mcp.monday.com/mcp","transport":"http","headers":{"Authorization":"${MONDAY_AUTHORIZATION}"}},"auth":"token","requiredEnvVars":["MONDAY_AUTHORIZATION"],"inputs":[{"name":"MONDAY_AUTHORIZATION","description":"The whole Authorization header for your monday.com token","secret":true,"required":true}]}}}

@@ -85,7 +85,7 @@ def test_kilos_project_file_gets_no_reference(machine):
 def test_what_an_earlier_release_wrote_wrongly_is_reported_and_can_be_changed(machine, app, file, root, entry, said):
     machine.write(file, {root: {"s": entry}}).chmod(0o600)
     assert said in messages(machine, "-a", app)
-    machine.ok("update", "s", "-a", app, "--deny-tool", "rm", "--timeout", "5000")
+    machine.ok("update", "s", "-a", app, "--timeout", "5000")
     machine.ok("remove", "s", "-a", app)
     assert machine.json(file) == {root: {}}
 
@@ -109,9 +109,10 @@ def test_an_apps_own_escape(machine, app, file, value, written):
 def test_vs_code_gets_values_where_its_references_fail_and_its_tilde_travels(machine):
     machine.env["BASE"] = "https://example.com"
     machine.ok("add", "a", "-a", "vscode", "--url", "${BASE}/mcp")
-    machine.ok("add", "b", "-a", "vscode", "--", "cat", "${workspaceFolder}", "~/x")
+    machine.ok("add", "b", "-a", "vscode", "--", "cat", "-u", "~/x")
+    assert machine.run("add", "c", "-a", "vscode", "--", "cat", "${workspaceFolder}").code == 1
     servers = machine.json(f"{VSCODE_USER}/mcp.json")["servers"]
-    assert (servers["a"]["url"], servers["b"]["args"]) == (URL, [str(machine.project), "~/x"])
+    assert (servers["a"]["url"], servers["b"]["args"]) == (URL, ["-u", "~/x"])
     machine.ok("add", "b", "--from", "vscode", "-a", "claude-code")
     assert machine.servers(CLAUDE)["b"]["args"][1] == f"{machine.home}/x"
 
@@ -135,7 +136,7 @@ def test_on_windows_claude_desktop_gets_cmd_for_an_argument_with_a_space(machine
 def test_the_bridge_carries_a_deny_list_and_a_proxy(machine):
     options = ("--deny-tool", "rm", "-e", "HTTPS_PROXY=http://proxy:1", "-e", "NODE_EXTRA_CA_CERTS=/ca.pem")
     assert (
-        "Cursor connects by itself" in machine.ok("add", "s", "-a", "claude-desktop,cursor", "--url", URL, *options).err
+        "Codex connects by itself" in machine.ok("add", "s", "-a", "claude-desktop,codex", "--url", URL, *options).err
     )
     assert machine.servers(DESKTOP)["s"] == {
         "command": "npx",

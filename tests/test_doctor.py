@@ -309,14 +309,14 @@ def test_the_wrong_root_key(machine, app, root):
     assert (app, "demo") in machine.installed("--app", app)
 
 
-def test_a_desktop_app_may_miss_a_version_managers_command(machine):
-    npx = program(machine, "~/.nvm/versions/node/v22.0.0/bin/npx")
-    machine.env["PATH"] = f"{npx.parent}:{machine.env['PATH']}"
-    for app in ("claude-code", "claude-desktop"):
-        install(machine, app, {"command": "npx", "args": ["demo"]})
-    paste(machine, only(machine, "warning", "Claude Desktop"))
+def test_only_an_app_with_the_systems_path_is_known_to_miss_a_command(machine):
+    path = program(machine, "~/.nvm/versions/node/v22.0.0/bin/kb-mcp")
+    machine.env["PATH"] = f"{path.parent}:{machine.env['PATH']}"
+    for file in (FILES["claude-code"], FILES["claude-desktop"], "~/.lmstudio/mcp.json"):
+        machine.write(file, {"mcpServers": {"s": {"command": "kb-mcp"}}})
+    paste(machine, only(machine, "error", "LM Studio"))
     assert not problems(machine)
-    assert str(npx) in machine.read(FILES["claude-desktop"])
+    assert str(path) in machine.read("~/.lmstudio/mcp.json")
 
 
 def test_the_fix_for_a_file_named_by_config_changes_that_file(machine):
@@ -417,7 +417,8 @@ def test_a_server_that_signs_in_by_a_header_needs_no_client(machine):
 
 @pytest.mark.parametrize("app", FILES)
 def test_a_client_is_not_asked_for_again_where_the_app_cannot_hold_it(machine, app):
-    machine.ok("add", "asana", "-a", app, "--set", "ASANA_CLIENT_ID=1209876")
+    without = ["--unset", "oauth"] if app == "cline" else []
+    machine.ok("add", "asana", "-a", app, "--set", "ASANA_CLIENT_ID=1209876", *without)
     assert not [finding for finding in problems(machine) if "OAuth client" in finding["message"]]
 
 

@@ -80,12 +80,9 @@ def test_each_apps_own_way_and_a_second_add_changes_nothing(machine, app, words,
 @pytest.mark.parametrize(
     "app, words, note",
     [
-        ("claude-code", ("--cwd", "/srv", "--", "x"), "no working directory"),
         ("cursor", ("--timeout", "5000", "--", "x"), "no timeout"),
-        ("cursor", ("--deny-tool", "rm", "--", "x"), "those tools stay available"),
         ("roo-code", ("--timeout", "9000000", "--", "x"), "became 3600 s"),
         ("goose", ("--timeout", "1500", "--", "x"), "became 2 s"),
-        ("goose", ("-e", "PYTHONPATH=.", "--", "x"), "ignores the variable PYTHONPATH"),
         ("codex", ("--", "x", "${HOME}"), "its current value was written"),
         ("cursor", ("--", "x", "${T:-}"), "T needs to be set"),
         ("codex", ("-e", "T=${T:-}", "--", "x"), "T needs to be set"),
@@ -109,7 +106,13 @@ def test_what_an_app_cannot_express_is_said(machine, app, words, note):
         ("trae", ("--", "/my apps/x"), "no spaces"),
         ("codex", ("--extra", "codex.required=1", "--", "x"), "true or false"),
         ("codex", ("--extra", "codex.bearer_token_env_var=T", "--", "x"), "not allowed in a stdio entry"),
-        ("cursor", ("--extra", "cursor.command=y", "--", "x"), "part of the server itself"),
+        ("goose", ("--extra", "goose.cmd=y", "--", "x"), "part of the server itself"),
+        ("claude-code", ("--cwd", "/srv", "--", "x"), "no working directory"),
+        ("goose", ("-e", "PYTHONPATH=.", "--", "x"), "does not pass the variable PYTHONPATH on"),
+        ("claude-code", ("--url", URL, "-H", "X-User: \u0141ukasz"), "beyond Latin-1"),
+        ("claude-desktop", ("--url", URL, "-H", "X-User: \u0141ukasz"), "beyond Latin-1"),
+        ("gemini-cli", ("--url", "https://ann:${PASSWORD}@example.com/mcp"), "no login in a URL"),
+        ("vscode", ("--url", URL + "?q=a%26b"), "decodes the escapes"),
         ("cursor", ("--absolute", "--", "no-such-program"), "cannot find"),
         ("cline", ("--scope", "project", "--", "x"), "no project file"),
         ("zed", ("--scope", "project", "-e", f"API_KEY={SECRET}", "--", "x"), "--inline-secrets"),
@@ -133,7 +136,6 @@ def test_refusals(machine, app, words, reason):
         (("--url", URL, "-H", "X-Team: caf\u00e9"), "X-Team is not ASCII"),
         (("-e", "API_KEY=your_api_key_here", "--", "x"), "API_KEY still holds a placeholder"),
         (("--", "npx -y x"), "it has its arguments in it"),
-        (("--from", '{"command": "npx -y x"}'), "the command has spaces"),
         (("--", "x", "--dry-run"), "--dry-run stands after --"),
         (("--", "bash", "-c", "x --key YOUR_API_KEY"), "placeholder"),
         (BEARER, ""),
@@ -220,7 +222,7 @@ def test_a_command_from_a_version_manager(machine):
     npx.chmod(0o755)
     machine.env["PATH"] = f"{npx.parent}:/bin"
     assert "--absolute" not in written(machine, "codex", "--", "npx")[1]
-    assert "--absolute" in written(machine, "claude-desktop", "--url", URL)[1]
+    assert written(machine, "claude-desktop", "--url", URL)[0]["command"] == "npx"  # it asks a login shell
     entry = written(machine, "claude-desktop", "--absolute", "--force", "--url", URL)[0]
     assert (entry["command"], entry["env"]["PATH"].split(":")[0]) == (str(npx), str(npx.parent))
     assert machine.installed()["claude-desktop", "s"]["config"] == {"url": URL, "transport": "http"}

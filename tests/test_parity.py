@@ -62,9 +62,9 @@ OPERATIONS = [
         ["removed", "removed"],
     ),
     (
-        "update old -y -e MODE=fast --unset API_KEY --deny-tool rm --cwd / -- cat -v",
+        "update old -y -e MODE=fast --unset API_KEY --cwd / -- cat -v",
         lambda **more: getmcp.update(
-            "old", env={"MODE": "fast"}, unset=["API_KEY"], deny_tools=["rm"], cwd="/", command=["cat", "-v"], **more
+            "old", env={"MODE": "fast"}, unset=["API_KEY"], cwd="/", command=["cat", "-v"], **more
         ),
         ["updated", "updated"],
     ),

@@ -515,12 +515,13 @@ def test_an_input_gets_its_item(machine):
     ]
 
 
-def test_an_editors_variable_is_named_and_is_no_environment_variable(machine):
-    entry = {"command": "cat", "args": ["${userHome}${/}x", "${file}", "${PLUGIN_ROOT}/y"]}
-    said = machine.ok("add", "s", "--from", json.dumps(entry), "-a", "cursor").err
-    assert machine.servers()["s"]["args"] == ["${userHome}${pathSeparator}x", "${file}", "${PLUGIN_ROOT}/y"]
-    assert "${file} means something only" in said
-    assert "${PLUGIN_ROOT} means something only" in said
+@pytest.mark.parametrize("variable", ["${file}", "${PLUGIN_ROOT}", "${config:kb.root}"])
+def test_an_editors_variable_is_refused_and_is_no_environment_variable(machine, variable):
+    result = machine.run("add", "s", "--from", json.dumps({"command": "cat", "args": [variable]}), "-a", "cursor")
+    assert result.code == 1
+    assert f"{variable} means something only" in result.err
+    machine.ok("add", "s", "--from", json.dumps({"command": "cat", "args": ["${userHome}${/}x"]}), "-a", "cursor")
+    assert machine.servers()["s"]["args"] == ["${userHome}${pathSeparator}x"]
 
 
 def test_a_records_braces_fixed_values_and_examples(machine):

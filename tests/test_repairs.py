@@ -70,7 +70,7 @@ REPAIRABLE = [
     ("misplaced", DESKTOP, {"mcpServers": {"a": {"command": "true"}}, "s": CAT}, CAT),
     ("tilde", CLAUDE, one({"command": "node", "args": ["~/notes/server.js"]}), {"args": ["HOME/notes/server.js"]}),
     ("tilde", GEMINI, one({**CAT, "cwd": "~/notes"}), {"cwd": "HOME/notes"}),
-    ("off-path", DESKTOP, one({"command": "uvx"}), {"command": "HOME/.local/bin/uvx"}),
+    ("off-path", "~/.lmstudio/mcp.json", one({"command": "uvx"}), {"command": "HOME/.local/bin/uvx"}),
     ("missing-command", CLAUDE, one({"command": "npx -y x"}), {"command": "npx", "args": ["-y", "x"]}),
     ("wrong-system", CLAUDE, one({"command": "cmd", "args": ["/c", "npx", "x"]}), {"command": "npx", "args": ["x"]}),
     ("wrong-system", CLAUDE, one({"command": "cmd", "args": ["C:/", "cat", "-u"]}), CAT),
@@ -391,7 +391,7 @@ def test_a_file_is_not_repaired_for_an_app_that_is_not_in_use(machine):
 @pytest.mark.parametrize(
     "lines",
     [
-        ["add s -a copilot --scope project --allow-tool read -- cat"],
+        ["add s -a copilot --scope project -- cat", "update s -a copilot --allow-tool read"],
         ["add s -a claude-code,qoder --scope project -- cat", "disable s -a qoder"],
     ],
     ids=["allow list", "switch"],
@@ -417,7 +417,6 @@ def test_a_users_file_is_not_taken_for_a_projects_when_run_from_home(machine):
         (".claude/mcp.json", {**CAT, "env": {"API_KEY": "SEKRET0123456789"}}),
         (".claude/.mcp.json", {"command": "cat", "args": ["/home/robin/notes"]}),
         (".claude/mcp.json", {"command": "cat", "args": ["F:/games"]}),
-        (".cursor/mcp.json", {"command": "uvx"}),
         (".mcp.json", {"command": "node", "args": ["~/notes/server.js"]}),
     ],
 )

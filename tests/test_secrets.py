@@ -321,11 +321,11 @@ def test_writing_a_secret_where_others_can_get_it_is_said(machine):
 
 def test_an_env_file_and_a_helper_reach_the_apps_that_have_them(machine):
     machine.write(".env", "")
-    said = machine.ok("add", "a", "-a", "cursor,vscode,zed", "--env-file", ".env", "--", "cat").err
+    said = machine.run("add", "a", "-a", "cursor,vscode,zed", "--env-file", ".env", "--", "cat").err
     assert machine.servers()["a"]["envFile"] == str(machine.project / ".env")
     assert machine.json(VSCODE)["servers"]["a"]["envFile"] == str(machine.project / ".env")
     assert "Zed has no envFile" in said
-    said = machine.ok("add", "b", "-a", "claude-code,codex,cursor", "--url", URL, "--headers-command", "mint $X").err
+    said = machine.run("add", "b", "-a", "claude-code,codex,cursor", "--url", URL, "--headers-command", "mint $X").err
     assert machine.servers(CLAUDE)["b"]["headersHelper"] == "mint $X"
     assert 'http_headers_helper = "mint $X"' in machine.read(CODEX)
     assert "Cursor has no headersCommand" in said

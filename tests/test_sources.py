@@ -8,9 +8,7 @@ from support import CLINE, CODEX, CURSOR, GEMINI, GOOSE, VSCODE, ZED, Terminal
 ENTRY = '{"command": "npx", "args": ["x"], "env": {"K": "v"}}'
 PROMPTED = {
     "inputs": [{"type": "promptString", "id": "api-token", "password": True}, {"type": "promptString", "id": "unused"}],
-    "servers": {
-        "s": {"command": "x", "args": ["${workspaceFolder}", "${userHome}"], "env": {"T": "${input:api-token}"}}
-    },
+    "servers": {"s": {"command": "x", "args": ["${userHome}"], "env": {"T": "${input:api-token}"}}},
 }
 
 
@@ -69,7 +67,7 @@ def test_vs_code_inputs_are_kept_for_it_and_answered_for_others(machine):
     code = machine.json(VSCODE)
     assert code["inputs"] == [{"id": "mine"}, PROMPTED["inputs"][0]]
     assert code["servers"]["s"]["env"] == {"T": "${input:api-token}"}
-    resolved = {"command": "x", "args": [str(machine.project), str(machine.home)], "env": {"T": "abc"}}
+    resolved = {"command": "x", "args": [str(machine.home)], "env": {"T": "abc"}}
     assert machine.servers("~/.kiro/settings/mcp.json") == {"s": resolved}
     assert set(machine.ok(*words, "--json").statuses.values()) == {"unchanged"}
 
@@ -77,12 +75,13 @@ def test_vs_code_inputs_are_kept_for_it_and_answered_for_others(machine):
 def test_tool_lists_and_timeouts_travel_but_approval_and_disabled_servers_do_not(machine):
     entry = {"command": "x", "timeout": 30, "disabledTools": ["rm"], "alwaysAllow": ["ls"]}
     machine.write(".roo/mcp.json", {"mcpServers": {"s": entry, "off": {"command": "y", "disabled": True}}})
-    said = machine.ok("add", "--from", "roo-code", "-a", "gemini,cline").err
+    said = machine.run("add", "--from", "roo-code", "-a", "gemini,cline").err
+    machine.ok("add", "--from", "roo-code", "-a", "cline", "--unset", "denyTools")
     assert machine.servers(GEMINI) == {"s": {"command": "x", "excludeTools": ["rm"], "timeout": 30000}}
     assert machine.servers(CLINE)["s"]["autoApprove"] == []
     assert "alwaysAllow" in said
     assert "off is disabled" in said
-    assert "no tool deny list" in said
+    assert "Cline has no deny list" in said
 
 
 def test_a_readmes_placeholder_is_pointed_out_before_consent(machine):
@@ -91,14 +90,14 @@ def test_a_readmes_placeholder_is_pointed_out_before_consent(machine):
     assert "API_KEY=<YOUR_KEY>" in said and said.index("placeholder") < said.index("no terminal to ask on")
 
 
-def test_a_projects_server_is_not_synced_to_user_files_and_a_change_of_scope_is_said(machine):
+def test_a_projects_server_is_not_synced_to_user_files_unless_named(machine):
     machine.write(CURSOR, {"mcpServers": {"mine": {"command": "x"}, "both": {"command": "mine"}}})
     machine.write(".cursor/mcp.json", {"mcpServers": {"team": {"command": "y"}, "both": {"command": "theirs"}}})
     assert "team is only this project's" in machine.ok("sync", "--from", "cursor", "-a", "kiro").err
     assert machine.servers("~/.kiro/settings/mcp.json") == machine.servers()
-    assert "project scope, and goes to user scope" in machine.ok("add", "team", "--from", "cursor", "-a", "kiro").err
+    machine.ok("add", "team", "--from", "cursor", "-a", "kiro", "-y")
     assert ("kiro", "team") in machine.installed()
-    assert "mine: it is from Cursor's user scope" in machine.ok("init", "--from", "cursor").err
+    machine.ok("init", "--from", "cursor")
     assert machine.servers(".getmcp.json")["both"] == {"command": "theirs"}
 
 

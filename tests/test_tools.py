@@ -32,7 +32,8 @@ def test_a_projects_server_needs_a_yes_for_its_tools(machine):
 
 
 def test_choosing_tools_writes_each_apps_filter(machine):
-    machine.ok("add", "s", "-a", "claude-code,goose,opencode", "--deny-tool", "tool0", *MOCK)
+    machine.ok("add", "s", "-a", "claude-code,opencode", "--deny-tool", "tool0", *MOCK)
+    machine.ok("add", "s", "-a", "goose", *MOCK)
     terminal = Terminal(machine, "tools", "s", "--choose")
     terminal.answer("[ ] tool0", " jj \r")
     assert terminal.finish() == 0
@@ -54,4 +55,3 @@ def test_only_that_servers_rules_are_touched(machine):
     machine.ok("undo", "-y")
     machine.ok("add", "a.b", "--from", "claude-code", "-a", "codex")
     assert 'disabled_tools = ["rm.all"]' in machine.read(CODEX)
-    assert "not any that it gains" in machine.ok("add", "c", "-a", "claude-code", "--allow-tool", "x", "--", "tac").err

@@ -85,7 +85,8 @@ def test_update_keeps_null_values_and_only_adds_to_a_deny_list(machine):
     text = "extensions:\n  s:\n    type: stdio\n    cmd: x\n    args: []\n    enabled: true\n    timeout: null\n"
     machine.write(GOOSE, text)
     machine.write(CODEX, '[mcp_servers.s]\ncommand = "x"\ndisabled_tools = ["rm"]\n')
-    machine.ok("update", "s", "-y", "--deny-tool", "mv", "--", "z")
+    machine.ok("update", "s", "-y", "--", "z")
+    machine.ok("update", "s", "-a", "codex", "--deny-tool", "mv")
     assert machine.read(GOOSE) == text.replace("cmd: x", "cmd: z")
     assert machine.read(CODEX) == '[mcp_servers.s]\ncommand = "z"\ndisabled_tools = ["rm", "mv"]\n'
 
@@ -183,7 +184,8 @@ def test_a_rename_changes_only_the_name(machine, file, text):
 def test_a_rename_takes_the_switch_the_origin_the_rules_and_the_manifest_along(machine):
     machine.write(".getmcp.json", {"mcpServers": {}})
     words = ("filesystem", "--set", "FOLDER=/a", "--deny-tool", "rm", "--scope", "project")
-    machine.ok("add", *words, "-a", "claude-code,cursor")
+    machine.ok("add", *words, "-a", "claude-code")
+    machine.ok("add", *words, "-a", "cursor", "--unset", "denyTools")
     machine.ok("disable", "filesystem", "-a", "cursor")
     machine.ok("update", "filesystem", "--name", "files", "-y")
     assert {key: item["enabled"] for key, item in machine.installed().items()} == {
