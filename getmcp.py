@@ -23,8 +23,8 @@ A section uses only those above it, and the catalog at the very end.
 For an audit, these are the only places that touch the world:
 
     write or delete files    the Files section
-    start or end a process   _StdioChannel (a server, for --connect and tools) and _tool_output (npm, uv or pip, for
-                             outdated, --latest and --pin; a launcher's --version, after a failed start)
+    start or end a process   _StdioChannel (a server, for --connect and tools) and _tool_output (npm, uv or pip, to
+                             look a package up; git, before a secret goes into a work tree; a launcher's --version)
     use a shell              _login_path, for --connect and tools: once, with fixed words, to learn its PATH
     open a connection        _open_url (registries, --from URL, --connect, tools)
     listen on a port         _web_server (web)
@@ -573,12 +573,12 @@ def _validate(data: Mapping[str, Any], kinds: Mapping[str, str], required: Seque
                 raise GetmcpError(f"{key} must be {wanted}{culprits}")
 
 
-def _check_version(data: Any) -> None:
-    """Every format that getmcp stores is at version 1."""
+def _check_version(data: Any, newest: int = 1) -> None:
+    """Refuse a stored format that a later getmcp wrote."""
     version = data.get("version", 1) if isinstance(data, dict) else 1
     if type(version) is not int or version < 1:
-        raise GetmcpError("version must be 1")
-    if version > 1:
+        raise GetmcpError(f"version must be {newest}")
+    if version > newest:
         raise GetmcpError(f"version {version} is newer than this getmcp reads", "Use a newer getmcp.")
 
 
@@ -1591,6 +1591,7 @@ _NAMED_VALUES = (
     (";", r"(?:^|;) *(?P<name>\w[\w ]*?) *= *(?P<value>[^;\"'{]+)(?=;|$)"),
     ("--", rf"(?<![\w.-])(?P<name>--[\w-]+)(?: +|[\"'], *)(?:{_QUOTED}|(?P<value>[^\s\"'-][^\s\"']*))"),
     (":", rf"[\"'](?P<name>[\w.-]+)\\?[\"'] *[:=] *(?:{_QUOTED}|(?P<value>[0-9]+))"),
+    (":", rf"(?<![\w\"'.-])(?P<name>[\w-]+): *(?:{_QUOTED})"),
     (":", r"(?<=[\"'])(?P<name>[\w-]+): *(?P<value>[^\"'\\/][^\"'\\]*)"),
 )
 # Each finds a secret by its shape alone: (a mark that the text must have, the pattern, what to call it).
@@ -1656,6 +1657,11 @@ def _looks_random(text: str) -> bool:
     return sum(map(len, mixed)) >= 16
 
 
+def _is_token(word: str) -> bool:
+    """Return whether what should be a variable's name is rather the token that belongs in the variable."""
+    return word.startswith(_TOKEN_PREFIXES) or (not word.isupper() and _looks_random(word))
+
+
 def _literal_spans(text: str, name: str) -> Iterator[_Span]:
     """The secrets in a value under a secret's name: all of it, but for its scheme and its references."""
     scheme = _regex(_AUTH_SCHEME).match(text)
@@ -1687,7 +1693,8 @@ def _shifted(spans: Iterable[_Span], offset: int) -> list[_Span]:
 def _spans_by_name(text: str, name: str) -> list[_Span]:
     if text.isdecimal() and name.lower().endswith("tokens"):  # a count
         return []
-    if _is_secret_name(name) or (_hints_at_secret(name) and not _regex(_PLAIN_VALUE).fullmatch(text)):
+    is_misplaced = _is_token(text) and _name_words(name)[-1:] in (["var"], ["env"])
+    if is_misplaced or _is_secret_name(name) or (_hints_at_secret(name) and not _regex(_PLAIN_VALUE).fullmatch(text)):
         return list(_literal_spans(text, name))
     return []
 
@@ -1725,17 +1732,17 @@ def _embedded_spans(text: str) -> Iterator[_Span]:
 
 
 def _token_spans(text: str) -> Iterator[_Span]:
-    """Tokens with a well-known prefix, and long random segments in the path of a URL."""
+    """Tokens with a well-known prefix, and long random segments in the path or the query of a URL."""
     if any(prefix in text for prefix in _TOKEN_PREFIXES):
         for found in _regex(rf"(?<![\w-])(?:{'|'.join(_TOKEN_PREFIXES)})[\w-]{{16,}}").finditer(text):
             if not _is_placeholder(found[0]):
                 yield _Span(*found.span(), "token")
     if "://" not in text:
         return
-    for url in _regex(r"(?<![\w+])(?i:https?|wss?)://[^\s/\"']+(/[^\s?#\"']{20,})").finditer(text):
-        for segment in _regex(r"[^/]+").finditer(url[1]):
+    for url in _regex(r"(?<![\w+])(?i:https?|wss?)://[^\s/?\"']+([/?][^\s#\"']{20,})").finditer(text):
+        for segment in _regex(r"(?<=[/=])(?:[^/?&=]+=*)(?=[/?&]|$)").finditer(url[1]):
             is_commit = _regex(r"[0-9a-f]{40}").fullmatch(segment[0])
-            if _looks_random(segment[0]) and not is_commit:
+            if _looks_random(_regex(r"%(?:2[BFbf]|3[Dd])").sub("", segment[0])) and not is_commit:
                 yield from _shifted([_Span(*segment.span(), "token")], url.start(1))
 
 
@@ -1799,6 +1806,7 @@ def _has_secret(data: Any) -> bool:
 
 _MASK = "********"
 _LONG_SECRET = 12  # characters, from which it does not turn up by chance
+_SHORTEST_SECRET = 6  # characters, below which a doubtful value is rather a word such as a prefix
 _LEAD = 16  # letters and digits before a short secret, by which its place is known again
 _CODE_SYNTAX = r"[\s`|;&(<>]"
 
@@ -1872,6 +1880,14 @@ class _Secrets:
         in_utf_8 = json.dumps(secret, ensure_ascii=False)[1:-1]
         for spelling in {in_json, in_json.replace("/", "\\/"), in_utf_8, secret.replace("'", "''"), _unescape(secret)}:
             self.spelled.add(spelling, name, lead)
+        if _regex(r"[^\w.~-]").search(secret):
+            from urllib.parse import quote, unquote
+
+            in_url = _with_values("://:${A}@", {"A": secret})[4:-1]
+            in_shell = secret.replace("'", "'\"'\"'")
+            for spelling in {in_url, quote(secret, safe=""), unquote(secret), in_shell, secret.replace("'", "'\\''")}:
+                self.spelled.add(spelling, name, lead)
+                self.known.add(spelling, name, lead)
         if len(secret.split()) > 1:
             for piece in (*secret.splitlines(), *secret.split()):
                 if len(piece) > 7:
@@ -1920,6 +1936,9 @@ class _Secrets:
         """One of getmcp's own messages, with the known secrets hidden and nothing else."""
         return _masked_text(message, _merged(self.known.spans(message)))
 
+    def secrets_in(self, data: Any) -> set[str]:
+        return {text[span.start : span.end] for text, name in _values_in(data) for span in self.spans(text, name)}
+
     def hide_in_text(self, text: str, *, is_output: bool = False) -> str:
         """A file's text, comments included, or a program's output, where a secret may be anywhere. Lines stay lines."""
         known = [*self.spelled.spans(text, anywhere=is_output)]
@@ -1943,7 +1962,11 @@ def _mask(data: Any) -> Any:
 
 # -- A file that is shared gets references in place of secrets. The user exports the variables.
 
-_VARIABLE_WORDS = {"authorization": "token", "": "secret"}  # a secret's name -> a better one for its variable
+_VARIABLE_WORDS = {
+    "authorization": "token",
+    "-p": "password",
+    "": "secret",
+}  # a secret's name -> a better one for its variable
 
 
 def _qualified(server: str, name: str) -> str:
@@ -1959,8 +1982,9 @@ def _qualified(server: str, name: str) -> str:
 class _Exports:
     """Moves secrets out of servers and into variables. Two different secrets never share a name."""
 
-    def __init__(self, secrets: _Secrets) -> None:
+    def __init__(self, secrets: _Secrets, *, takes_doubtful: bool = False) -> None:
         self.secrets = secrets
+        self.takes_doubtful = takes_doubtful  # what may be a secret goes too
         self.values: dict[str, str] = {}  # variable -> its secret
         self.users: dict[str, set[str]] = {}  # variable -> the servers that already refer to it
         self.moved: dict[str, set[str]] = {}  # server -> the variables that its secrets went into
@@ -1987,6 +2011,10 @@ class _Exports:
         """The server with references in place of its secrets, but for the values in `keep`."""
         data = _connection_data(server)
         self.secrets.learn(data)
+        if self.takes_doubtful:
+            for doubtful, key, before in _doubtful_values(server):
+                self.secrets.add(doubtful, key, before)
+        data.pop("oauth", None)  # a client's id is public
         references: dict[str, str] = {}  # by secret
         programs = [word.value for word in _running_words(server) if not _spans_in(word.value)]
         env = dict(server.env)
@@ -2022,18 +2050,22 @@ class _Exports:
         return _refer(found["name"])
 
 
-def _doubtful_values(server: Server) -> list[str]:
-    """The names of the values that were not taken for secrets, and yet may be."""
-    names = []
-    for text, name in _values_in(_without(_connection_data(server), ["oauth"])):
-        literal = _substitute(text, lambda found: "")
-        is_word = _hints_at_secret(name) and _is_literal(literal) and not literal.isdecimal()
-        is_digest = "sha256:" in literal or _regex(r"[@#/][0-9a-f]{40}\b").search(literal)
-        is_random = not is_digest and any(map(_looks_random, _regex(r"[\w+-]{20,}").findall(literal)))
+def _doubtful_values(server: Server) -> Iterator[tuple[str, str, str]]:
+    """Yield each text that was not taken for a secret and yet may be one, with its name and what stands before it."""
+    programs = [word.value for word in _running_words(server)]
+    for text, name in _values_in(_without(_connection_data(server), ["command", "oauth"])):
+        is_path = _regex(r"[~.]*/|[A-Za-z]:[\\/]|\$\{(?:workspaceFolder|userHome)\}").match(text)
+        is_digest = "sha256:" in text or _regex(r"[@#/][0-9a-f]{40}\b").search(text)
+        if is_path or is_digest or text in programs or _spans_in(text, name):
+            continue
+        is_word = _hints_at_secret(name) and name.lstrip("-").lower() not in _AUTH_WORDS and not text.isdecimal()
         is_password = name == "-p" and _regex(r"(?=.*[0-9])(?=.*[A-Za-z])(?!python)[\w!#%^&*+]{6,}").fullmatch(text)
-        if is_random or is_password or (is_word and literal == text and name.lstrip("-").lower() not in _AUTH_WORDS):
-            names.append(name or "an argument")
-    return _unique(names)
+        if (is_word or is_password) and len(text) >= _SHORTEST_SECRET and _is_literal(text) and not _references(text):
+            yield text, name, name
+            continue
+        for found in _regex(r"(?<![{\w])[\w+-]{20,}").finditer(text):
+            if _looks_random(found[0]):
+                yield found[0], name, name + text[: found.start()]
 
 
 # == Templates =========================================================================================================
@@ -2070,10 +2102,16 @@ class Input(_Schema):
         _validate(self._values(), self._FIELDS, self._REQUIRED)
 
 
-def _needs_input(message: str, hint: str, inputs: Iterable[Input]) -> GetmcpError:
-    error = GetmcpError(message, hint, "needs-input")
+def _needing(error: GetmcpError, inputs: Iterable[Input]) -> GetmcpError:
+    """Make an error say what to ask the user for."""
+    error.code = "needs-input"
     error.inputs = [{"name": item.name, "description": item.description, "secret": item.secret} for item in inputs]
     return error
+
+
+def _missing_inputs(label: str, inputs: Sequence[Input]) -> GetmcpError:
+    flags = " ".join(f"--set {item.name}=VALUE" for item in inputs)
+    return _needing(GetmcpError(f"{label} needs {', '.join(item.name for item in inputs)}", f"Pass {flags}"), inputs)
 
 
 def _inputs_in(inputs: Sequence[Input], text: str) -> list[Input]:
@@ -2138,10 +2176,7 @@ class _Template(NamedTuple):
     def fill(self, answers: _Answers) -> Server:
         """The server for these answers. Whatever depends on an optional input left blank is left out."""
         if missing := [item for item in self.inputs if item.required and not answers.get(item.name)]:
-            flags = " ".join(f"--set {item.name}=VALUE" for item in missing)
-            raise _needs_input(
-                f"{self.label} needs {', '.join(item.name for item in missing)}", f"Pass {flags}", missing
-            )
+            raise _missing_inputs(self.label, missing)
         data = self.config.to_dict()
         data["env"] = self.filled_pairs(answers, self.config.env)
         data["headers"] = self.filled_pairs(answers, self.config.headers)
@@ -4102,33 +4137,39 @@ _REACH = 1 << 16  # characters by which it may have moved
 
 
 class _Hunk(NamedTuple):
-    """How to take one splice back: at `offset`, `found` becomes `restored`.
+    """How to take one splice back: the `size` characters at `offset` become `restored`.
 
-    The text around it is other entries', with their secrets. So only its digest is kept, to find the place again.
+    They may hold a secret, and so may the entries around them. So only checksums are kept, to find the place again.
     """
 
     offset: int
-    found: str
+    size: int
     restored: str
+    inside: int
     around: int
 
 
 _WayBack = list[list[_Hunk]]  # for each round of splices, the last round first
 
 
-def _digest_around(text: str, start: int, end: int) -> int:
+def _checksum(data: Union[str, bytes]) -> int:
     import zlib
 
+    return zlib.crc32(data.encode(errors="replace") if isinstance(data, str) else data)
+
+
+def _checksum_around(text: str, start: int, end: int) -> int:
     before = text[max(start - _CONTEXT, 0) : start].encode()[-_CONTEXT:]
     after = text[end : end + _CONTEXT].encode()[:_CONTEXT]
-    return zlib.crc32(before + after)
+    return _checksum(before + after)
 
 
 def _position_of(hunk: _Hunk, text: str, shift: int) -> int:
     """Find where a hunk's text is now, or raise if that is in doubt. The hunk before it had moved by `shift`."""
 
     def fits(at: int) -> bool:
-        return text.startswith(hunk.found, at) and _digest_around(text, at, at + len(hunk.found)) == hunk.around
+        end = at + hunk.size
+        return _checksum_around(text, at, end) == hunk.around and _checksum(text[at:end]) == hunk.inside
 
     guess = hunk.offset + shift
     nearby = range(max(guess - _REACH, 0), min(guess + _REACH, len(text) + 1))
@@ -4290,7 +4331,8 @@ class _Document:
         shift = 0  # how much longer the earlier splices make the text
         for start, end, text in splices:
             at = start + shift
-            hunks.append(_Hunk(at, text, self.text[start:end], _digest_around(result.text, at, at + len(text))))
+            around = _checksum_around(result.text, at, at + len(text))
+            hunks.append(_Hunk(at, len(text), self.text[start:end], _checksum(text), around))
             shift += len(text) - (end - start)
         return hunks
 
@@ -4304,7 +4346,7 @@ class _Document:
             for hunk in hunks:
                 at = _position_of(hunk, document.text, shift)
                 shift = at - hunk.offset
-                splices.append(_Splice(at, at + len(hunk.found), hunk.restored))
+                splices.append(_Splice(at, at + hunk.size, hunk.restored))
             result = document.spliced(splices)
             way_forth.insert(0, document.hunks(splices, result))
             document = result
@@ -4399,6 +4441,14 @@ def _is_unchanged(path: str, stamp: Optional[_Stamp]) -> bool:
     except FileNotFoundError:
         return stamp is None
     return stamp is not None and _identity(status) == stamp.identity
+
+
+def _open_mode(path: str) -> Optional[int]:
+    """Return a file's mode, if others than its owner can read it."""
+    with contextlib.suppress(OSError):
+        mode = stat.S_IMODE(os.stat(path).st_mode)
+        return mode if mode & 0o044 and sys.platform != "win32" else None
+    return None
 
 
 def _has_other_names(path: str) -> bool:
@@ -6178,9 +6228,11 @@ def _with_oauth(app: _App, entry: _Object, oauth: _Object) -> _Object:
 
 # -- mcp-remote, a command that reaches a remote server for an app that lacks its transport.
 
-_BRIDGE_LAUNCHER = Server("npx", ["-y", "mcp-remote"])
+# An exact version, since npx would otherwise run any copy that is installed. With that, it need not ask the registry.
+_BRIDGE_VERSION = "0.18.3"
+_BRIDGE_LAUNCHER = Server("npx", ["-y", "--prefer-offline", f"mcp-remote@{_BRIDGE_VERSION}"])
 _LONE_REFERENCE = rf"((?<!\$)\$\{{{_VARIABLE}\}})"
-_BRIDGE_SWITCHES = ("--allow-http", "--enable-proxy")
+_BRIDGE_SWITCHES = ("--allow-http", "--enable-proxy", "--no-oauth")
 _BRIDGE_OAUTH = {  # an option -> the canonical field that its JSON holds, and under which key
     "--static-oauth-client-info": ("clientId", "client_id"),
     "--static-oauth-client-metadata": ("scopes", "scope"),
@@ -6285,6 +6337,10 @@ def _connection_options(server: Server) -> list[str]:
     return options
 
 
+def _has_fixed_login(server: Server) -> bool:
+    return _header_named(server.headers, "Authorization") in server.headers and not server.oauth
+
+
 def _bridged(app: _App, server: Server, old: Optional[_Bridge]) -> Server:
     """Return a command that reaches a remote server."""
     assert server.url
@@ -6301,7 +6357,11 @@ def _bridged(app: _App, server: Server, old: Optional[_Bridge]) -> Server:
     if server.headers_command:
         args += ["--header-command", server.headers_command]
     is_same_server = old and (old.remote.url, old.remote.transport) == (server.url, server.transport)
-    args += old.options if old and is_same_server else _connection_options(server)
+    options = old.options if old and is_same_server else _connection_options(server)
+    lost_its_login = old and _has_fixed_login(old.remote) and not _has_fixed_login(server)
+    args += [word for word in options if word != "--no-oauth" or not lost_its_login]
+    if _has_fixed_login(server) and "--no-oauth" not in args:  # or a refused token would start a sign-in
+        args.append("--no-oauth")
     has_proxy = any(name.lower() in ("https_proxy", "http_proxy", "all_proxy") for name in server.bridge_env)
     if has_proxy and "--enable-proxy" not in args:
         args.append("--enable-proxy")
@@ -6689,17 +6749,22 @@ def _keyed_env(app: _App, flat: _Object, cwd: Any) -> dict[str, str]:
     return {name: _refer(name) for name in _forwarded(app, flat) if name not in listed_for_cwd}
 
 
+def _named_value(name: str) -> str:
+    """Return a reference to a variable; or the token that stands in place of its name, so that it is hidden as one."""
+    return name if _is_token(name) else _refer(name)
+
+
 def _keyed_headers(app: _App, flat: _Object) -> dict[str, str]:
     """The headers that an app spells as keys of their own."""
     headers = {}
     by_header = flat.get(app.variables.header_key)
     if isinstance(by_header, dict):
-        headers = {header: _refer(str(name)) for header, name in by_header.items()}
+        headers = {header: _named_value(str(name)) for header, name in by_header.items()}
     bearer = dict(zip(("variable", "header", "format"), map(flat.get, app.variables.bearer_keys)))
     if bearer.get("variable"):
         header = str(bearer.get("header") or "Authorization")
         format = str(bearer.get("format") or "Bearer {token}")
-        headers[header] = format.replace("{token}", _refer(str(bearer["variable"])))
+        headers[header] = format.replace("{token}", _named_value(str(bearer["variable"])))
     if token := _lookup(app, flat, "token"):
         headers["Authorization"] = "Bearer " + _canonical_text(app, "headers", str(token), flat)
     return headers
@@ -6958,9 +7023,14 @@ class _Writing(NamedTuple):
     inline_secrets: bool = False
     absolute: bool = False
     ask: Callable[[str], Optional[str]] = lambda name: None  # for the value of a variable that is not set
+    agrees: Callable[[str], bool] = lambda name: False  # whether the user lets a secret's value be written
     is_revision: bool = False  # only what was asked for changes
-    is_shared: bool = False  # other people or machines may get the file
+    may_be_shared: bool = False  # with other people or machines
+    is_tracked: Callable[[], bool] = lambda: False  # by git, or under a second name. Finding that out is slow
     is_preview: bool = False  # for showing: placeholders stand for this machine's values
+
+    def is_shared(self) -> bool:
+        return self.scope == "project" or (self.may_be_shared and self.is_tracked())
 
 
 class _Speller:
@@ -7053,7 +7123,7 @@ class _Speller:
             return None if variables.has_defaults else _refer(self.without_default(found))
         if self.writing.is_preview:
             return default or f"<{name.removeprefix('input:')}>"
-        return _escape(self.inlined(canonical, name, self.value_of(name), default))
+        return _escape(self.inlined(canonical, name, default))
 
     def folder(self, canonical: str, found: _Match) -> str:
         """Return what stands for a folder variable that the app lacks."""
@@ -7094,30 +7164,47 @@ class _Speller:
             depth = len([part for part in cwd.split("/")[1:] if part not in ("", ".")])
             self.path_to_project = "/".join([".."] * depth) or "."
 
-    def inlined(self, canonical: str, name: str, value: Optional[str], default: Optional[str]) -> str:
+    def inlined(self, canonical: str, name: str, default: Optional[str]) -> str:
+        """Return the value to write for a reference that the app cannot follow."""
+        writing = self.writing
         app = self.app.name
-        may_inline = self.writing.scope != "project" or self.writing.inline_secrets
-        if may_inline and value is None and default is None:
-            value = self.writing.ask(name)
-        if value and self.writing.exports:
-            self.writing.exports.secrets.learn_variable(name, value)
-        if default is not None and not (value and may_inline):
-            is_known_secret = self.writing.exports and default in self.writing.exports.secrets.known.names
-            shown = _MASK if is_known_secret or _spans_in(default, name) else default
-            self.note(f"{app} cannot follow {_refer(f'{name}:-{shown}')}, so {shown!r} was written")
+        value = self.value_of(name)
+        is_typed = False
+        if value is None and default is None and (writing.inline_secrets or not writing.is_shared()):
+            value = writing.ask(name)
+            is_typed = True
+        if value and writing.exports:
+            writing.exports.secrets.learn_variable(name, value)
+        is_refused = writing.scope == "project" and not writing.inline_secrets
+        if default is not None and (not value or is_refused):
             return default
-        if not may_inline:
-            hint = "Use --scope user, or --inline-secrets to write its value into the project's file."
-            raise _Unsupported(f"{app} cannot refer to {name} in {canonical}", hint, "secret-in-project")
+        if not is_typed:
+            self.check_consent(name, value)
         if value is None:
-            item = Input(_variable_name(name), "An environment variable", _is_secret_name(name))
-            raise _needs_input(
-                f"{name} is not set, and {app} cannot refer to it", f"Export {name}, or give a value.", [item]
+            error = _Unsupported(
+                f"{name} is not set, and {app} cannot refer to it", f"Export it, or --set {name}=VALUE"
             )
+            raise _needing(error, [Input(_variable_name(name), "An environment variable", _is_secret_name(name))])
         if not _is_text(value) or (canonical == "headers" and "\n" in value):
             raise GetmcpError(f"{name} holds characters that cannot be written there")
         self.note(f"{app} cannot refer to {name}, so its current value was written")
         return value
+
+    def check_consent(self, name: str, value: Optional[str]) -> None:
+        """Raise unless a variable's value may be written. The user kept a secret in it to keep it out of files."""
+        writing = self.writing
+        is_there = value and len(value) > 3 and any(value in text for _, text in self.spellings)
+        if writing.inline_secrets or is_there:
+            return
+        is_moved = writing.exports and name in writing.exports.values  # out of this very file
+        is_secret = _spans_in(value or "", name) or _looks_random(value or "")
+        message = f"{self.app.name} cannot refer to {name}"
+        if writing.scope == "project" or value is None or is_moved or (is_secret and writing.is_shared()):
+            if is_moved or not is_secret or writing.is_tracked() or not writing.agrees(name):
+                hint = "Use a file of your own (--scope user), or pass --inline-secrets to write its value there."
+                raise _Unsupported(f"{message} in a shared file", hint, "secret-in-project")
+        elif is_secret and not writing.agrees(name):
+            raise _Unsupported(message, "Pass --inline-secrets to write its value there.", "needs-consent")
 
 
 _CMD_SYNTAX = r'[&|<>^%"\r\n]'  # what cmd.exe would act on
@@ -7331,10 +7418,15 @@ class _Writer:
         return _with_oauth(app, entry, {**oauth, **_oauth_in(app, extras)})
 
     def without_secrets(self, name: str, server: Server) -> Server:
-        """For a project's file, references take the place of the secrets that it does not hold already."""
-        if self.writing.scope != "project" or not self.writing.exports:
+        """For a shared file, put references in place of the secrets that it does not hold already."""
+        exports = self.writing.exports
+        if not exports or not self.writing.may_be_shared:
             return server
         holder = _fixed_secret_in(server, [self.app.id])
+        data = _connection_data(server)
+        has_secret = holder or exports.secrets.masked(data) != data or any(_doubtful_values(server))
+        if not has_secret or not self.writing.is_shared():
+            return server
         is_there = (
             self.before and holder == "headersCommand" and self.before.server.headers_command == server.headers_command
         )
@@ -7342,7 +7434,7 @@ class _Writer:
             raise _Unsupported(
                 f"{holder} holds a secret", "Use --scope user, or --inline-secrets.", "secret-in-project"
             )
-        return self.writing.exports.shareable(name, server, keep=set(_texts(self.before.server)) if self.before else ())
+        return exports.shareable(name, server, keep=set(_texts(self.before.server)) if self.before else ())
 
     def reconciled(self, existing: _Object, fresh: _Object, extras: _Object) -> _Object:
         """The existing entry with the keys that a server decides taken from `fresh`. The user's keys stay."""
@@ -7412,7 +7504,7 @@ class _Writer:
 
     def needs_full_path(self, server: Server) -> bool:
         is_there = self.before and self.before.started.command == server.command
-        if is_there or self.writing.is_shared or self.writing.is_preview:
+        if is_there or self.writing.may_be_shared or self.writing.is_preview:
             return False
         return _is_off_path(self.writing.host, self.app, server)
 
@@ -7626,6 +7718,11 @@ def _check_writable(path: str) -> None:
     # Root passes access(), so the mode is asked too.
     if os.path.exists(path) and not (os.stat(path).st_mode & 0o222 and os.access(path, os.W_OK)):
         raise GetmcpError("the file is read-only", "Make it writable, or change whatever generates it.", "io")
+
+
+def _set_mode(path: str, mode: int) -> None:
+    with contextlib.suppress(OSError):  # not every file system has modes, and only its owner may change one
+        os.chmod(path, mode)
 
 
 def _replace_file(path: str, data: bytes, is_private: bool, may_replace: Callable[[], bool]) -> bool:
@@ -7935,6 +8032,7 @@ class _FileKind(NamedTuple):
 
 
 _OWN_FILE = _FileKind(header=_OWN_HEADER, is_versioned=True)
+_SECOND_VERSION = _OWN_FILE._replace(header={"version": 2})
 
 
 def _unordered(value: Any) -> Any:
@@ -7951,17 +8049,15 @@ def _stored_hunks(stored: Sequence[Any]) -> _WayBack:
     """Read a way back. Version 1 had one round, whose texts were bytes and included their context."""
     if not stored or not stored[0] or not isinstance(stored[0][0], int):
         return [[_Hunk(*hunk) for hunk in hunks] for hunks in stored]
-    import zlib
-
     hunks = []
     for offset, *texts in stored:
         found, restored = (text.encode("latin-1") for text in texts)
         head = _CONTEXT if offset else 0  # near the start of the file, only the texts can tell
         tail = min(_shared_length(found[head:][::-1], restored[head:][::-1]), _CONTEXT)
         head = head or min(_shared_length(found[: len(found) - tail], restored[: len(restored) - tail]), _CONTEXT)
-        around = zlib.crc32(found[:head] + found[len(found) - tail :])
-        middles = [raw[head : len(raw) - tail].decode(errors="ignore") for raw in (found, restored)]
-        hunks.append(_Hunk(offset + head, middles[0], middles[1], around))
+        around = _checksum(found[:head] + found[len(found) - tail :])
+        old, new = (raw[head : len(raw) - tail].decode(errors="ignore") for raw in (restored, found))
+        hunks.append(_Hunk(offset + head, len(new), old, _checksum(new), around))
     return [hunks]
 
 
@@ -7974,6 +8070,9 @@ class _File:
         self.kind = kind
         self.roots: dict[_KeyPath, _Entries] = {}
         self.recalled: _WayBack = []
+        self.is_closing = False  # it becomes owner-only, as it holds a secret
+        self.old_mode = _open_mode(self.target)
+        self.reopening: Sequence[int] = ()  # for undo: the mode that it had, and the checksum of its text then
         self.error: Optional[GetmcpError] = None
         self.read()
 
@@ -7981,7 +8080,7 @@ class _File:
         self.document, self.stamp = _read_document(self.path, self.kind.format)
         if self.kind.is_versioned:
             with _about(self.path, "unreadable"):
-                _check_version({"version": self.document.get(("version",)) or 1})
+                _check_version({"version": self.document.get(("version",)) or 1}, self.kind.header["version"])
         self.result = self.on_disk = self.document
         self.last_stamp = self.stamp
         self.is_built = True
@@ -8028,6 +8127,8 @@ class _File:
             return recalled
         if document.editor.root.style == "blank":
             values = {**{(key,): value for key, value in self.kind.header.items()}, **values}
+        elif self.kind.is_versioned and (document.get(("version",)) or 1) < self.kind.header["version"]:
+            values[("version",)] = self.kind.header["version"]
         way_back: _WayBack = []
         for entries in edited:
             if entries.goes_when_empty and entries.root and not values[entries.root]:
@@ -8060,6 +8161,8 @@ class _File:
     def write(self, host: Host, stage: int) -> None:
         """Write the edits up to a stage. The last also takes back what a failed change has written."""
         stages = {entries.stage_of(edit) for entries in self.edited() for edit in entries.edits.values()}
+        if self.is_closing and (mode := _open_mode(self.target)):
+            _set_mode(self.target, mode & 0o700)
         if self.on_disk is self.result or stage not in (*stages, _LAST):
             return
         is_whole = stage >= max(stages, default=_LAST)
@@ -8089,7 +8192,7 @@ class _File:
                 return False
             _delete(self.target, folders)
             self.last_stamp = None
-        elif _replace_file(self.target, document.encoded(), self.kind.is_private, is_unchanged):
+        elif _replace_file(self.target, document.encoded(), self.kind.is_private or self.is_closing, is_unchanged):
             self.last_stamp = _Stamp(_identity(os.stat(self.target)), None, 1)
         else:
             return False
@@ -8123,7 +8226,7 @@ class _Transaction:
         )
 
     def pending(self) -> list[_File]:
-        return [file for file in self.files() if file.edited()]
+        return [file for file in self.files() if file.edited() or file.is_closing]
 
     def has_work(self) -> bool:
         return any(not file.kind.is_optional for file in self.pending())
@@ -8152,6 +8255,9 @@ class _Transaction:
                 except GetmcpError as error:
                     file.error = error
                     after_failure()
+        for file in self.files():
+            if file.reopening and not file.is_closing and file.reopening[1] == _checksum(file.on_disk.text):
+                _set_mode(file.target, file.reopening[0])
 
 
 # == Inventory =========================================================================================================
@@ -8208,6 +8314,7 @@ class _Copy(NamedTuple):
     origin: Optional[_Object] = None  # as stored
     synced: Sequence[str] = ()  # its digest as sync left it; then who wrote or found it, and the fields that they gave
     allowed: Sequence[str] = ()  # tools, by rules that follow a denial of all
+    closes_file: bool = False  # its file is to become owner-only
     prompts: Sequence[_Object] = ()  # those that its file is to declare
 
     @property
@@ -8259,9 +8366,7 @@ class _Unreadable(NamedTuple):
 
 @functools.cache
 def _parking_name(path: str, root: _KeyPath) -> str:
-    import zlib
-
-    checksum = zlib.crc32(ascii((path, root)).encode())
+    checksum = _checksum(ascii((path, root)))
     return f"{os.path.basename(path).lstrip('.')}-{checksum:08x}.json"
 
 
@@ -8318,10 +8423,9 @@ def _rule_of(deny_list: _DenyList, name: str, path: str, scope: str, entries: _E
 class _Inventory:
     """Answers questions about installed servers, as a transaction's edits leave them."""
 
-    def __init__(self, transaction: _Transaction, *, keeps_all_private: bool = False) -> None:
+    def __init__(self, transaction: _Transaction) -> None:
         self.host = transaction.host
         self.transaction = transaction
-        self.keeps_all_private = keeps_all_private  # new project files too
         self.parking_folder = _config_path(self.host, "disabled")
         self.opened: dict[tuple[str, _KeyPath], _Place] = {}
         self.files: dict[tuple[str, str], _File] = {}
@@ -8334,7 +8438,7 @@ class _Inventory:
         key = (place.app.id, place.path)
         if key not in self.files:
             layout = place.app.file
-            is_private = place.scope != "project" or self.keeps_all_private
+            is_private = place.scope != "project"
             kind = _FileKind(layout.format, layout.header, is_private, shares_lock=layout.shares_lock)
             self.files[key] = self.transaction.open(place.path, kind)
         return self.files[key]
@@ -8356,7 +8460,7 @@ class _Inventory:
         key = (place.path, place.app.file.root if place.scope == "local" else ())
         if key not in self.shelves:
             path = os.path.join(self.parking_folder, _parking_name(*key))
-            self.shelves[key] = self.transaction.open(path, _OWN_FILE).entries(_OWN_ROOT)
+            self.shelves[key] = self.transaction.open(path, _SECOND_VERSION).entries(_OWN_ROOT)
             self.shelves[key].guards = True
         return self.shelves[key]
 
@@ -8520,7 +8624,7 @@ class _Inventory:
         """Any file in which this name is parked. They go by their app's file, so moving a project strands its own."""
         for path in _files_in(self.parking_folder):
             with contextlib.suppress(GetmcpError):
-                if self.transaction.open(path, _OWN_FILE).entries(_OWN_ROOT).get(name):
+                if self.transaction.open(path, _SECOND_VERSION).entries(_OWN_ROOT).get(name):
                     return path
         return None
 
@@ -8556,11 +8660,14 @@ class _Inventory:
 
 
 # == History ===========================================================================================================
-# A record holds what one operation did, and what undo needs. Its name is its time in nanoseconds and a process id.
+# A record holds what one operation did, and what undo needs. Its name is its time in nanoseconds, a process id, its
+# format's version, and whether it holds a secret, so that nothing has to be read to find those that are due.
 
 _HISTORY_COUNT = 50
 _HISTORY_BYTES = 16 << 20
-_RECORD_NAME = r"[0-9]{20}-[0-9]+(?:\.unfinished)?\.json"
+_SECRET_DAYS = 7
+_RECORD_NAME = r"[0-9]{20}-[0-9]+(?:\.2)?(?:\.secret)?(?:\.unfinished)?\.json"
+_SECRET_MARK = ".secret"
 _UNFINISHED = ".unfinished.json"  # a record's ending until all its files are written
 
 
@@ -8582,13 +8689,77 @@ def _read_record(path: str) -> _Object:
     with _about(path, "unreadable"):
         raw, _ = _read_file(path)
         record = _json_or_none(raw)
-        _check_version(record)
-    is_sound = _is_text(_dig(record, ("command",))) and all(
-        _list_of(_is_object)(record.get(key)) for key in ("changes", "files")
-    )
-    if not is_sound:
+        _check_version(record, newest=2)
+    if not _is_text(_dig(record, ("command",))) or not _list_of(_is_object)(record.get("changes")):
         raise _damaged_record(path)
-    return dict(record)
+    try:
+        for saved in record["files"]:
+            if record.get("version", 1) == 1:
+                _migrate_file_record(saved)
+    except (LookupError, TypeError, ValueError, AttributeError):
+        raise _damaged_record(path) from None
+    return {**record, "version": 2}
+
+
+def _migrate_file_record(saved: _Object) -> None:
+    """Bring a file's record from version 1, which kept the new entries and the text around them."""
+    saved["hunks"] = _stored_hunks(saved["hunks"])
+    for edit in saved["edits"]:
+        edit["after"] = _entry_checksum(edit["after"])
+        edit["before"] = _migrated_parking(edit["before"])
+
+
+def _migrated_parking(record: Any) -> Any:
+    """Bring a parked entry from version 1, which kept the text around it. Anything else is returned as it is."""
+    if not _is_object(record) or not record.keys() >= {"entry", "hunks"}:
+        return record
+    return {**record, "hunks": json.loads(json.dumps(_stored_hunks(record["hunks"])))}
+
+
+def _entry_checksum(entry: Any) -> Optional[int]:
+    """Return what tells whether an entry is still as it was written. Undo needs no more of it."""
+    if entry is None:
+        return None
+    return _checksum(json.dumps(_migrated_parking(entry), sort_keys=True, default=str))
+
+
+def _holds_secret(record: _Object, secrets: _Secrets) -> bool:
+    for saved in record["files"]:
+        texts = [_Hunk(*hunk).restored for hunks in saved["hunks"] for hunk in hunks]
+        texts += [edit["source"] for edit in saved["edits"]]  # with their comments
+        if saved["optional"]:  # getmcp's own state, which has none
+            continue
+        if secrets.secrets_in([edit["before"] for edit in saved["edits"]]):
+            return True
+        text = "\n".join(texts)
+        if secrets.hide_in_text(text) != text or any(map(_looks_random, _regex(r"[\w+-]{20,}").findall(text))):
+            return True
+    return False
+
+
+def _save_record(path: str, record: _Object, secrets: _Secrets, ending: str = ".json") -> str:
+    """Save a record under the name that fits it, in place of the one at `path`. Returns that name."""
+    folder, name = os.path.split(path)
+    mark = _SECRET_MARK if _holds_secret(record, secrets) else ""
+    new_path = os.path.join(folder, f"{name.partition('.')[0]}.2{mark}{ending}")
+    _write_own_file(new_path, json.dumps(record).encode())
+    if new_path != path:
+        with _about(path):
+            _delete(path)
+    return new_path
+
+
+def _expiry_of(record_path: str) -> float:
+    """Return when a record that holds a secret goes. A migrated one's days start when it was migrated."""
+    return os.path.getmtime(record_path) + _SECRET_DAYS * 24 * 3600
+
+
+def _is_due(record_path: str) -> bool:
+    """Return whether a record is in the old format, or has held a secret for long enough."""
+    name = os.path.basename(record_path)
+    with contextlib.suppress(OSError):
+        return ".2." not in name or (_SECRET_MARK in name and _expiry_of(record_path) < time.time())
+    return False
 
 
 def _file_record(file: _File) -> _Object:
@@ -8597,7 +8768,7 @@ def _file_record(file: _File) -> _Object:
         for name, edit in entries.edits.items():
             text = "" if edit.after else entries.text_of(name)
             where = {"root": entries.root, "listed": entries.name_key, **_compact(guards=entries.guards)}
-            edits.append(dict(where, name=name, **edit._asdict(), source=text))
+            edits.append(dict(where, name=name, before=edit.before, after=_entry_checksum(edit.after), source=text))
     return {
         "path": file.path,
         "format": file.kind.format,
@@ -8605,6 +8776,7 @@ def _file_record(file: _File) -> _Object:
         "lock": file.kind.shares_lock,
         "optional": file.kind.is_optional,
         "created": file.created,
+        "mode": [file.old_mode, _checksum(file.document.text)] if file.is_closing and file.old_mode else [],
         "edits": edits,
         "hunks": file.hunks,
     }
@@ -8645,6 +8817,27 @@ def _clean_up_after(host: Host, record_path: str) -> None:
     _rename(record_path, _finished_path(record_path))
 
 
+def _tidy_state(host: Host) -> None:
+    """Migrate what an earlier release stored, and empty the records whose secrets are due. A fault stops nothing."""
+    shelves = [path for path in _files_in(_config_path(host, "disabled")) if _setting_in(path, ("version",)) == 1]
+    if not shelves and not any(map(_is_due, _history(host))):
+        return
+    with contextlib.suppress(GetmcpError), _history_lock(host):
+        for path in filter(_is_due, _history(host)):
+            with contextlib.suppress(GetmcpError, LookupError, TypeError):
+                record = _read_record(path)
+                if _SECRET_MARK in os.path.basename(path):
+                    record.update(files=[], expired=True)
+                _save_record(path, record, _Secrets())
+        for path in shelves:
+            with contextlib.suppress(GetmcpError, LookupError, TypeError, ValueError), _locked(host, path):
+                parked = _entries_under(_setting_in(path, ()), _OWN_ROOT)
+                servers = {name: _migrated_parking(record) for name, record in parked.items()}
+                _write_own_file(
+                    os.path.realpath(path), _serialized({"version": 2, "servers": servers}, "json").encode()
+                )
+
+
 def _delete_history(host: Host) -> None:
     with _history_lock(host):
         for path in _history(host):
@@ -8655,7 +8848,8 @@ def _delete_history(host: Host) -> None:
 class _Journal:
     """The record of a transaction. It is saved before the files, so that a run killed half-way can be undone too."""
 
-    def __init__(self, transaction: _Transaction, command: str) -> None:
+    def __init__(self, transaction: _Transaction, command: str, secrets: _Secrets) -> None:
+        self.secrets = secrets
         self.transaction = transaction
         self.command = command
         moment = time.time_ns()
@@ -8669,8 +8863,8 @@ class _Journal:
         state = [changes, *(file.result for file in pending)]  # any other edit makes a new result
         if state != self.saved:
             files = list(map(_file_record, pending))
-            record = {"version": 1, "command": self.command, "changes": changes, "files": files}
-            _write_own_file(self.path, json.dumps(record).encode())
+            record = {"version": 2, "command": self.command, "changes": changes, "files": files}
+            self.path = _save_record(self.path, record, self.secrets, _UNFINISHED)
             self.saved = state
 
     def finish(self, changes: list[_Object]) -> None:
@@ -8700,6 +8894,7 @@ def _reverse_record(transaction: _Transaction, record: _Object, *, force: bool) 
         try:
             file = transaction.open(saved["path"], kind)
             file.recall(saved["hunks"])
+            file.reopening = saved.get("mode", ())
             for edit in saved["edits"]:
                 _reverse_edit(file, edit, record["command"], force=force)
         except GetmcpError:
@@ -8716,7 +8911,7 @@ def _reverse_edit(file: _File, edit: _Object, command: str, *, force: bool) -> N
     name = edit["name"]
     before = edit["before"]
     now = entries.get(name)
-    if not (force or _same(now, edit["after"]) or _same(now, before)):
+    if not (force or _entry_checksum(now) == edit["after"] or _same(now, before)):
         message = f"{file.path}: {name!r} has changed since `{command}`, so nothing was undone"
         raise GetmcpError(message, "`getmcp undo --force` discards that later change too.", "changed")
     entries.set(name, _Verbatim(before, edit["source"]) if isinstance(before, dict) else before)
@@ -9740,6 +9935,7 @@ class _Candidate(NamedTuple):
     server: Server
     origin: Optional[_Alternative] = None
     author: _Author = _Author.USER
+    is_projects: bool = False  # it is from a file that came with a repository
     reads: Sequence[str] = ()  # the user's variables that it would get without the user's having named them
     needs_login: bool = False
     untold: Container[str] = ()  # of "transport" and "cwd", those that its app's file does not tell
@@ -9770,6 +9966,7 @@ class _Candidate(NamedTuple):
         return self._replace(
             server=replace(server, extras={**other.server.extras, **server.extras}, **told),
             author=max(self.author, other.author),
+            is_projects=self.is_projects and other.is_projects,
             untold=[key for key in _MAY_BE_UNTOLD if key in self.untold and key in other.untold],
             copies=[*self.copies, *other.copies],
             sources=[*self.sources, *other.sources],
@@ -9881,6 +10078,10 @@ class _Source:
         elif first:
             candidate = first.joined(candidate)._replace(author=first.author)
         self.found[candidate.name] = candidate
+
+    def mark_as_projects(self) -> None:
+        for way in (self, *self.alternatives.values()):
+            way.found = {name: candidate._replace(is_projects=True) for name, candidate in way.found.items()}
 
     def take_manifest(self, data: _Object) -> None:
         manifest = Manifest.from_dict(data)
@@ -10569,15 +10770,23 @@ def _pasted_source(label: str, raw: bytes, wanted: Sequence[str]) -> _Source:
         return _read_text(_Source(label, _Author.UNKNOWN, wanted), _decoded(raw))
 
 
+def _came_with_project(host: Host, path: str) -> bool:
+    """Return whether a file is a project's: by its name, or by lying in the repository that the user is in."""
+    if any(place.path == path for place in _all_places(host, _APPS, "user")):
+        return False
+    if os.path.basename(path) == _MANIFEST:
+        return not _is_inside(host.home, os.path.dirname(path))
+    project = _nearest(host, ".git")
+    if project and _is_inside(path, project) and not _is_inside(host.home, project):
+        return True
+    return any(_scope_of(host, app, path) == "project" for app in _APPS)
+
+
 def _file_author(host: Host, path: str) -> _Author:
     if os.path.basename(path) == _MANIFEST:
         return _Author.STRANGER
-    project = _nearest(host, ".git") or _project_folder(host)
-    is_projects = _is_inside(path, project) and not _is_inside(host.home, project)
-    if is_projects or any(_scope_of(host, app, path) == "project" for app in _APPS):
-        is_users = any(place.path == path for place in _all_places(host, _APPS, "user"))
-        return _Author.USER if is_users else _Author.PROJECT
-    return _Author.UNKNOWN
+    is_nearby = _is_inside(path, host.cwd) and not _is_inside(host.home, host.cwd)  # as in an unpacked download
+    return _Author.PROJECT if is_nearby or _came_with_project(host, path) else _Author.UNKNOWN
 
 
 # -- Sources that are the apps' own files.
@@ -10610,6 +10819,8 @@ def _file_source(inventory: _Inventory, secrets: _Secrets, path: str, wanted: Se
     with _about(path):
         raw, _ = _read_file(path)
         source = _read_text(source, _decoded(raw), "" if format == "json" else format)  # as any other ending gives
+    if _came_with_project(inventory.host, path):
+        source.mark_as_projects()
     own = _Inventory(_Transaction(inventory.host))  # in which the file may be opened as any app's
     for item in own.readable(_readers_of_file(inventory.host, path)):
         item.declare_secrets(secrets)
@@ -10634,8 +10845,9 @@ def _installed_source(inventory: _Inventory, secrets: _Secrets, label: str, plac
                 source.faults[item.name] = error
                 continue
             candidate = candidate._replace(server=_without_full_path(inventory.host, candidate.server))
-            author = _Author.PROJECT if item.scope == "project" else _Author.USER
-            source.take(_with_restrictions(inventory, candidate._replace(author=author, copies=[item]), item))
+            if item.scope == "project":
+                candidate = candidate._replace(author=_Author.PROJECT, is_projects=True)
+            source.take(_with_restrictions(inventory, candidate._replace(copies=[item]), item))
     return source
 
 
@@ -10694,6 +10906,7 @@ def _newest_entry(host: Host, old: RegistryEntry, registries: Sequence[_Registry
 
 _INDEX_DEADLINE = 30  # seconds for one package
 _UV_QUERY = "pip compile - --no-deps --no-build --no-header --no-annotate --no-python-downloads --quiet".split()
+_INDEX_VARIABLES = ("npm_config_registry", "NPM_CONFIG_REGISTRY", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL")
 _PRINT_VARIABLES = "/usr/bin/env"  # all that a login shell is ever asked to run
 _RECENT_PYTHON = "3.15"  # uvx fetches whichever a package needs
 
@@ -10729,8 +10942,7 @@ def _tool_output(host: Host, words: Sequence[str], text: str = "", seconds: floa
 
 
 def _npm_release(host: Host, program: str, package: _Package) -> _Release:
-    index = ["--registry", package.index_url] if package.index_url else []
-    output = _tool_output(host, [program, "view", package.name, "--json", *index])
+    output = _tool_output(host, [program, "view", package.name, "--json"])
     data = _json_or_none(output) or output.strip()
     if isinstance(data, list):  # as from npm 12
         data = data[-1]
@@ -10742,13 +10954,12 @@ def _npm_release(host: Host, program: str, package: _Package) -> _Release:
 
 def _python_release(host: Host, program: str, package: _Package) -> _Release:
     """Ask uv or pip, for the server's Python and not their own. Neither builds anything, so no package's code runs."""
-    index = ["--index-url", package.index_url] if package.index_url else []
     python = "".join(_regex(r"3\.[0-9]+").findall(package.python)[:1])
     if _program_name(program) == "uv":
-        words = [program, *_UV_QUERY, *index, "--python-version", python or _RECENT_PYTHON]
+        words = [program, *_UV_QUERY, "--python-version", python or _RECENT_PYTHON]
         output = _tool_output(host, words, package.name)
     else:
-        words = [program, "index", "versions", package.name, *index]
+        words = [program, "index", "versions", package.name]
         words += ["--python-version", python] if python else ["--ignore-requires-python"]
         output = _or_none(_tool_output, host, words) or _tool_output(host, [*words, "--pre"])
     found = _regex(r"(?:==|\()([^\s;()]+)").search(output)
@@ -10764,6 +10975,8 @@ def _newest_release(host: Host, package: _Package) -> _Release:
     program = next(filter(None, (_which(host, tool) for tool in tools)), None)
     if not program:
         raise GetmcpError(f"{' or '.join(tools[:2])} is not on PATH", "Install it, and try again.", "not-found")
+    if package.index_url:  # which may hold a password, and other users can read arguments
+        host = host._replace(environ={**host.environ, **dict.fromkeys(_INDEX_VARIABLES, package.index_url)})
     release = (_npm_release if package.kind == "npm" else _python_release)(host, program, package)
     if not _regex("(?a)" + _PACKAGE_KINDS[package.kind].exact_version).fullmatch(release.version):
         raise _NetworkError(f"{_program_name(program)} named no version of {package.name}")
@@ -11023,7 +11236,7 @@ class _Plan:
     def __init__(self, request: _Request) -> None:
         self.host = request.host
         self.transaction = _Transaction(request.host)
-        self.inventory = _Inventory(self.transaction, keeps_all_private=request.inline_secrets)
+        self.inventory = _Inventory(self.transaction)
         self.secrets = _Secrets()
         self.changes: list[Change] = []
         self.steps: list[_Step] = []
@@ -11032,6 +11245,7 @@ class _Plan:
         self.forced: list[Change] = []  # those that only --force allows
         self.optional: set[int] = set()  # the ids of those that are only skipped if their app cannot have the server
         self.vetoes: dict[int, GetmcpError] = {}  # by a change's id: what the whole plan showed against it
+        self.files_to_close: list[_File] = []  # for a secret that they have already
         self.is_whole = False  # one change that fails takes all the others with it
 
     @contextlib.contextmanager
@@ -11098,6 +11312,17 @@ class _Plan:
             self.take_back(steps)
             self.steps = [step for step in self.steps if id(step.change) not in doomed]
             self.transaction.prepare()
+        self.close_files()
+
+    def close_files(self) -> None:
+        """Have each file that gets a secret become owner-only, in the same write."""
+        for file in self.transaction.pending():
+            is_open = file.old_mode or not file.kind.is_private or self.host.platform == "windows"
+            if is_open and not file.kind.is_versioned:
+                edits = [edit for entries in file.edited() for edit in entries.edits.values()]
+                secrets = self.secrets.secrets_in
+                gets_secret = any(secrets(edit.after) - secrets(edit.before) for edit in edits)
+                file.is_closing = gets_secret or file in self.files_to_close
 
     def new_failures(self) -> list[tuple[Change, GetmcpError]]:
         """Return the changes that fail with a file, with a change whose edit they share, or with all the apps."""
@@ -11139,7 +11364,7 @@ class _Plan:
             return [_change_record(self.reported(change)) for change in self.written()]
 
         with _history_lock(self.host):
-            journal = _Journal(self.transaction, command)
+            journal = _Journal(self.transaction, command, self.secrets)
             try:
                 journal.save(records())
             except GetmcpError as error:
@@ -11254,6 +11479,13 @@ def _check_host(host: Host) -> None:
         raise GetmcpError("there is no home folder, where apps keep their files", "Set HOME.", "no-home")
 
 
+def _stays_in(path: str, project: str) -> bool:
+    """Return whether a path, through any links, is among a project's files. Those of git are not, and can run code."""
+    target = os.path.realpath(path)
+    project = os.path.realpath(project)
+    return _is_inside(target, project) and ".git" not in target[len(project) :].lower().split(os.sep)
+
+
 class _Job:
     """One operation in progress: the apps and files that it means, its plan, and its dealings with the user."""
 
@@ -11265,7 +11497,9 @@ class _Job:
         self.plan = _Plan(request)
         self.inventory = self.plan.inventory
         self.secrets = self.plan.secrets
-        self.exports = _Exports(self.secrets)
+        self.exports = _Exports(self.secrets, takes_doubtful=not request.inline_secrets)
+        if not request.dry_run and os.path.isabs(self.host.home):
+            _tidy_state(self.host)
         self.apps, self.descriptor_errors = _all_apps(self.host)
         for error in self.descriptor_errors:
             self.user.warn(f"{error.message}. That app descriptor is ignored. {error.hint}")
@@ -11275,6 +11509,7 @@ class _Job:
             raise _UsageError("--config needs exactly one --app")
         self.config = _absolute(self.host, request.config) if request.config else None
         self.warnings: set[str] = set()  # given so far
+        self.risks: set[str] = set()  # put to the user so far
         self.refusal: Optional[GetmcpError] = None  # why nothing may be written
         self.learnt: dict[tuple[str, str, str], list[_Problem]] = {}  # by copy: those that trying it has shown
         self.answers: dict[tuple[Any, ...], Any] = {}  # see `once`
@@ -11409,11 +11644,15 @@ class _Job:
         self.warn(f"{message}. {fix}", server=server)
         self.plan.doubts.setdefault(server, []).append({"code": code, "message": message, "fix": fix})
 
+    def agrees_to_inline(self, variable: str) -> bool:
+        question = f"Some apps cannot refer to {variable}. Write its value into their files?"
+        return self.may_ask and self.confirm_risk(question)
+
     def ask_for(self, variable: str) -> Optional[str]:
-        """Ask for the value of a variable that an app cannot refer to and the environment lacks."""
+        """Ask for the value of a variable that a server needs and the environment lacks."""
         if not self.may_ask:
             return None
-        self.user.inform(f"{variable} is not set, and an app needs its value. Enter leaves that app out.")
+        self.user.inform(f"{variable} is not set. Give its value, or press Enter to keep the reference.")
         value = self.user.secret(variable)
         self.secrets.add(value, variable, before=variable)
         return value or None
@@ -11458,7 +11697,7 @@ class _Job:
         if not project or not _is_inside(path, project):
             return
         target = os.path.realpath(path)
-        if _is_inside(target, os.path.realpath(project)):
+        if _stays_in(target, project):
             return
         problem = f"{path} leads out of the project, to {target}"
         if self.request.dry_run:
@@ -11499,6 +11738,8 @@ class _Job:
         if error := plan.apply(command, needs_history=not (loses_nothing or self.request.force)):
             self.warn(f"this change cannot be undone, because history was not saved: {error.message}")
         for file in plan.transaction.pending():
+            if file.is_closing and (self.host.platform == "windows" or _open_mode(file.target)):
+                self.warn(f"{file.path} holds a secret, and getmcp cannot make it owner-only. Check who can read it.")
             if file.stamp and file.stamp.links > 1:
                 self.warn(f"{file.path} had other hard links, which still have the old content")
 
@@ -11531,10 +11772,7 @@ def _edit(job: _Job, change: Change, path: str, entries: _Entries, name: str, va
     job.plan.edit(change, entries, name, value)
 
 
-def _name_doubts(job: _Job, name: str, server: Server, *, is_wrapped: bool = False) -> None:
-    """Warn of what may not belong in a shared file, once a server's secrets are out."""
-    if doubts := ", ".join(_doubtful_values(server)):
-        job.note(f"check before you commit that these hold no secret: {doubts}", name)
+def _warn_of_cmd(job: _Job, name: str, server: Server, *, is_wrapped: bool = False) -> None:
     if is_wrapped or _program_name(server.command or "") == "cmd":
         job.warn("cmd /c works only on Windows, and this file is shared; leave it out", server=name)
 
@@ -11564,6 +11802,8 @@ class _ManifestFile:
         file = self.file
         with _about(self.path):
             source.take_manifest({**self.defaults, **(file.document.get((), dict) or {})})
+        if _came_with_project(self.host, self.path):
+            source.mark_as_projects()
         return source
 
     def server(self, name: str) -> Optional[Server]:
@@ -11577,7 +11817,7 @@ class _ManifestFile:
             message = f"{holder} of {name!r} holds a secret, which cannot go into {_MANIFEST}"
             raise GetmcpError(message, "Remove it.", "secret-in-project")
         server = self.job.exports.shareable(name, _portable(self.host, server))
-        _name_doubts(self.job, name, server)
+        _warn_of_cmd(self.job, name, server)
         own_paths = [_field_of(server, key) or "" for key, spec in _SERVER_FIELDS.items() if spec.is_path]
         for path in _unique([*_machine_paths(self.host, server), *filter(os.path.isabs, own_paths)]):
             self.job.warn(f"{path} is outside the project, so other machines will not have it", server=name)
@@ -11728,6 +11968,18 @@ def _may_be_shared(path: str) -> bool:
     return _has_other_names(path) or bool(_work_tree_of(path))
 
 
+def _is_tracked(host: Host, path: str) -> bool:
+    """Return whether a file has a second name, or git tracks it. If git cannot say, it may."""
+    work_tree = _work_tree_of(path)
+    if not work_tree or _has_other_names(path):
+        return _has_other_names(path)
+    git = _which(host, "git")
+    if not git:
+        return True
+    words = [git, "-C", work_tree, "-c", "core.fsmonitor=false", "--literal-pathspecs"]  # a monitor is a command
+    return _or_none(_tool_output, host, [*words, "ls-files", "--", os.path.realpath(path)]) != ""
+
+
 def _verdicts_of(item: _Copy) -> dict[str, bool]:
     """Return whether each tool that has a rule is allowed, in the order in which the rules must stand."""
     verdicts = {"*": False} if "*" in item.denied else {}
@@ -11740,6 +11992,7 @@ class _Stored(NamedTuple):
     change: Change
     old: Optional[_Copy]
     new: Optional[_Copy]
+    is_asked_for: bool  # the user said what it is to become
 
 
 class _Store:
@@ -11750,6 +12003,7 @@ class _Store:
         self.inventory = job.inventory
         self.leads_manifest = leads_manifest  # or the manifest is the source
         self.stored: list[_Stored] = []
+        self.from_project: set[int] = set()  # the ids of the changes that took an entry out of a project's file
         self.leaders: dict[str, str] = {}  # server -> the app whose changes the manifest follows
         self.released: set[tuple[str, str, str]] = set()  # the (app, scope, name) that no copy has any longer
 
@@ -11768,11 +12022,18 @@ class _Store:
         """Return a copy with this server in it, spelled for its app. An empty entry is a new one."""
         job = self.job
         request = job.request
-        host = _host_at(job.host, item.place)
-        ask = functools.partial(job.once, job.ask_for)
-        is_shared = item.scope == "project" or job.once(_may_be_shared, item.place.path)
+        path = item.place.path
         writing = _Writing(
-            host, item.scope, job.exports, request.inline_secrets, request.absolute, ask, is_revision, is_shared
+            _host_at(job.host, item.place),
+            item.scope,
+            job.exports,
+            inline_secrets=request.inline_secrets,
+            absolute=request.absolute,
+            ask=functools.partial(job.once, job.ask_for),
+            agrees=functools.partial(job.once, job.agrees_to_inline),
+            is_revision=is_revision,
+            may_be_shared=item.scope == "project" or job.once(_may_be_shared, path),
+            is_tracked=functools.partial(job.once, _is_tracked, job.host, path, key=path),
         )
         item.declare_secrets(job.secrets)
         job.once(self.learn_secrets, server, key=id(server))
@@ -11780,16 +12041,12 @@ class _Store:
         _check_data_lasts(item, server)
         if self.inventory.rule_files(item.place):
             item, server = _with_filter_as_rules(item, server)
-        writer = _Writer(
-            item.app,
-            writing,
-            item.entry if item.entry or _or_none(self.inventory.find, item.place, item.name) else None,
-        )
+        is_new = not item.entry and not self.inventory.holders([item.place], item.name)
+        writer = _Writer(item.app, writing, None if is_new else item.entry)
         new = item._replace(entry=writer.entry(item.name, server), prompts=server.inputs)
         change.notes += writer.notes
         if item.scope == "project" and not _same(new.entry, item.entry):
-            reading = new.reading()
-            _name_doubts(job, item.name, reading.server, is_wrapped=reading.is_wrapped)
+            _warn_of_cmd(job, item.name, new.reading().server, is_wrapped=new.reading().is_wrapped)
         return new
 
     def put(
@@ -11804,6 +12061,11 @@ class _Store:
             new = _switched(new)
             self.put_off_marks(change, old, new)
         self.put_entry(change, old, new)
+        if item.closes_file:
+            file = self.inventory.file(item.place)
+            file.is_closing = True
+            self.job.plan.files_to_close.append(file)
+            change.status = "updated"
         if old and not new:
             self.drop_mentions(change, old)
         if old and new and new.name != old.name:
@@ -11816,7 +12078,7 @@ class _Store:
         if old and new and item.scope == "project":
             new = self.lead_manifest(old, new, revision)
         self.put_state(change, old, new)
-        self.stored.append(_Stored(change, old, new))
+        self.stored.append(_Stored(change, old, new, is_asked_for=bool(revision)))
 
     def share(self, change: Change, item: _Copy) -> None:
         """Make a change stand or fall with what another app has done to the same entry."""
@@ -12113,6 +12375,8 @@ class _Store:
         """Take a server out of where its app does not look."""
         target = self.inventory.entries(place)
         file = self.job.plan.transaction.open(path, _FileKind(_format_of(path)))
+        if _came_with_project(self.job.host, path) or place.scope == "local":
+            self.from_project.add(id(change))
         depth = len(target.root)
         if file is target.file and root[:depth] == target.root:  # it is inside another entry
             holder, *inner = root[depth:]
@@ -12128,7 +12392,7 @@ class _Store:
         plan.learn_neighbours()
         steps = _grouped(plan.steps, lambda step: id(step.change))
         deltas: dict[int, list[Any]] = {}
-        for change, old, new in self.stored:
+        for change, old, new, _ in self.stored:
             before, after = (item and _or_none(item.server) for item in (old, new))
             fields = {key: _fields_of(after).get(key) for key in _differing(before, after)} if before and after else {}
             deltas.setdefault(id(change), []).append((new and new.name, sorted(fields.items()) or change.notes))
@@ -12181,12 +12445,15 @@ def _runs_helper(apps: Sequence[_App], server: Server) -> bool:
 
 def _is_projects_file(host: Host, path: str) -> bool:
     """Return whether a path starts at the project and stays in it, through any links."""
-    target = os.path.realpath(_absolute(host, _expanded(host, path)))
-    return path.startswith("${workspaceFolder}") and _is_inside(target, os.path.realpath(_project_folder(host)))
+    target = _absolute(host, _expanded(host, path))
+    return path.startswith("${workspaceFolder}") and _stays_in(target, _project_folder(host))
 
 
-def _risks(job: _Job, candidates: Sequence[_Candidate]) -> list[str]:
+def _risks(job: _Job, candidates: Sequence[_Candidate], *, into_own_files: bool) -> list[str]:
+    """Say what these servers would do that needs an explicit yes."""
     risks = []
+    if into_own_files and (names := [candidate.name for candidate in candidates if candidate.is_projects]):
+        risks.append(f"it takes {', '.join(names)} from a project's file into your own")
     if reads := _unique(name for candidate in candidates for name in candidate.reads):
         risks.append(f"it reads your environment variables: {', '.join(reads)}")
     for candidate in candidates:
@@ -12219,16 +12486,56 @@ def _lines_for_review(job: _Job, server: Server) -> list[str]:
     return _server_lines(job.secrets.masked_for_review(server))
 
 
-def _review(job: _Job, candidates: Sequence[_Candidate], *, is_unreviewed: bool = False) -> str:
-    """Show what will run. Returns why only an explicit yes will do, if that is so."""
+def _review(job: _Job, candidates: Sequence[_Candidate], *, is_unreviewed: bool = False) -> None:
+    """Show what will run."""
     for candidate in candidates:
         job.user.show_server(candidate.name, _lines_for_review(job, candidate.server))
     if is_unreviewed:
         job.user.warn("this is from outside getmcp's catalog and is unreviewed. Your apps will run it as you.")
-    risks = _risks(job, candidates)
-    for risk in risks:
+
+
+def _new_risk(job: _Job, risks: Iterable[str]) -> str:
+    """Show the risks that the user has not had yet, and return them as one reason."""
+    new = [risk for risk in _unique(risks) if risk not in job.risks]
+    job.risks.update(new)
+    for risk in new:
         job.user.inform(risk[0].upper() + risk[1:])
-    return "; ".join(risks)
+    return "; ".join(new)
+
+
+def _woken(old: Optional[_Copy], new: _Copy) -> Optional[_Candidate]:
+    """Return a project's server as far as a change makes it do what it did not: start at all, or read or run more."""
+    server = _or_none(new.server) if _meaning(new.app, new.entry) else None
+    if not server:
+        return None
+    before = _or_none(old.server) if old and _meaning(old.app, old.entry) else None
+    candidate = _Candidate(new.name, server, author=_Author.PROJECT, is_projects=True)
+    if not before:
+        server = replace(server, extras={new.app.id: new.entry})  # with the keys that approve its tools
+        return candidate._replace(server=server, reads=[] if new.scope == "project" else _variables_read(server))
+    reads = [name for name in _variables(server) if name not in (*_variables(before), "HOME")]
+    unchanged = set(_fields_in(_Part.CREDENTIAL)) - _differing(before, server)
+    return candidate._replace(server=_patched(server, dict.fromkeys(unchanged)), reads=reads)
+
+
+def _plan_risks(store: _Store, givers: Mapping[str, _Candidate]) -> Iterator[str]:
+    """Yield what in a plan's result needs an explicit yes. Every operation's plan comes through here.
+
+    A server goes by the candidate that gave it. Without one, a project's entry must do no more than it did.
+    """
+    arrivals: dict[bool, dict[str, _Candidate]] = {True: {}, False: {}}  # by whether they enter the user's own files
+    for change, old, new, is_asked_for in store.stored:
+        if not new or change.status not in _WRITTEN:
+            continue
+        candidate = givers.get(new.name)
+        is_projects = new.scope == "project" or id(change) in store.from_project
+        if not candidate and is_projects and not is_asked_for:
+            candidate = _woken(old, new)
+        if candidate:
+            key = new.name if new.name in givers else repr(candidate.server)
+            arrivals[new.scope != "project"].setdefault(key, candidate)
+    for into_own_files, candidates in arrivals.items():
+        yield from _risks(store.job, list(candidates.values()), into_own_files=into_own_files)
 
 
 # ######################################################################################################################
@@ -12258,6 +12565,12 @@ def _command_at(place: _Place, verb: str, name: str, *options: str) -> str:
 
 def _command_for(item: _Copy, verb: str, *options: str) -> str:
     return _command_at(item.place, verb, item.name, *options)
+
+
+def _with_bridge(item: _Copy, launcher: Server) -> _Copy:
+    """Give a copy's bridge the version that this launcher names."""
+    old = item.reading().launch.args[-1]
+    return item._replace(entry=_map_strings(item.entry, lambda text: launcher.args[-1] if text == old else text))
 
 
 class _Repair:
@@ -12402,6 +12715,15 @@ class _UseFullPath(_SetFields):
         return super().mended(writing._replace(absolute=True), item)
 
 
+class _PinBridge(_Repair):
+    """Gives the bridge the version that getmcp is tested with."""
+
+    action = "pin"
+
+    def mended(self, writing: _Writing, item: _Copy) -> _Copy:
+        return _with_bridge(item, _pinned(item.reading().launch, _BRIDGE_VERSION))
+
+
 class _SetKeys(_Repair):
     """Gives the entry some of the app's own `keys`. None takes one out."""
 
@@ -12423,6 +12745,18 @@ class _SwitchOff(_Repair):
         if item.scope == "project" and (_written_off_list(item.app) or not item.app.entry.off_switch):
             raise _Unsupported("its switch is outside the project")
         return item._replace(entry=_without(item.entry, [self.details["key"]]), is_enabled=False)
+
+
+class _Close(_Repair):
+    """Makes the entry's file owner-only."""
+
+    action = "chmod"
+
+    def command(self, place: _Place, name: str) -> str:
+        return "getmcp doctor --fix"
+
+    def mended(self, writing: _Writing, item: _Copy) -> _Copy:
+        return item._replace(closes_file=True)
 
 
 class _DeclarePrompts(_Repair):
@@ -12588,7 +12922,7 @@ def _may_be_private(job: _Job, stray: _Stray) -> bool:
     reading = _or_none(_read_entry, *_in_any_dialect(stray.place.app, stray.entry))
     if not reading or secrets.masked(stray.entry) != stray.entry:
         return True
-    return bool(_doubtful_values(reading.server) or _machine_paths(job.host, _portable(job.host, reading.server)))
+    return bool(any(_doubtful_values(reading.server)) or _machine_paths(job.host, _portable(job.host, reading.server)))
 
 
 def _stray_problem(job: _Job, stray: _Stray) -> _Problem:
@@ -12597,7 +12931,8 @@ def _stray_problem(job: _Job, stray: _Stray) -> _Problem:
     move = _Move(path=stray.path, root=list(stray.root))
     if stray.is_grouped:
         return _warning("misplaced", stray.why, "If it is meant to run, move it out of that group by hand.")
-    if place.scope == "project" and stray.path != place.path and _may_be_private(job, stray):
+    may_be_shared = place.scope == "project" or _may_be_shared(place.path)
+    if may_be_shared and stray.path != place.path and _may_be_private(job, stray):
         return _error("misplaced", stray.why, _command_at(place, "add", stray.name, "--from", stray.path))
     says_off = any(stray.entry.get(key) is off for key, off in _EITHER_SWITCH.items())
     if place.scope == "project" and says_off and _is_enabled(place.app, stray.entry):  # it would come on
@@ -12763,12 +13098,6 @@ def _plain_secrets(job: _Job, item: _Copy) -> dict[str, str]:
     return found
 
 
-def _others_can_read(host: Host, path: str) -> bool:
-    with contextlib.suppress(OSError):
-        return host.platform != "windows" and bool(os.stat(path).st_mode & 0o044)
-    return False
-
-
 def _folder_of(host: Host, place: _Place) -> str:
     """The folder whose local scope this is, if that is not the current one."""
     folder = place.app.file.root[1] if place.scope == "local" else ""
@@ -12779,15 +13108,15 @@ def _check_secrets(job: _Job, item: _Copy) -> Iterator[_Problem]:
     names = ", ".join(sorted(set(_plain_secrets(job, item).values())))
     if not names:
         return
+    file = job.inventory.file(item.place)
     if item.scope == "project":
         options = _referring_options(job, item)
         fix = (
             _command_for(item, "update", *options) if options else "Refer to a variable instead, or use the user scope."
         )
         yield _warning("shared-secret", f"a project file holds a secret ({names})", fix)
-    elif _others_can_read(job.host, item.place.path):
-        text = f"other users can read the file, and it holds a secret ({names})"
-        yield _warning("readable-secret", text, _command_line("chmod", "600", item.place.path))
+    elif file.old_mode and not file.is_closing and job.host.platform != "windows":
+        yield _warning("readable-secret", f"other users can read the file, and it holds a secret ({names})", _Close())
 
 
 def _exports_for_advice(job: _Job) -> _Exports:
@@ -12839,6 +13168,10 @@ def _secret_advice(job: _Job, item: _Copy) -> str:
 
 def _audit_secrets(job: _Job) -> Iterator[Finding]:
     """Report every entry that has a secret in plain text. Secrets get numbers, by which their copies can be told."""
+    if held_in := [path for path in _history(job.host) if _SECRET_MARK in os.path.basename(path)]:
+        day = time.strftime("%Y-%m-%d", time.localtime(_expiry_of(held_in[0])))
+        text = f"history holds secrets in {_count(len(held_in), 'record')}, until {day}"
+        yield Finding("warning", None, os.path.dirname(held_in[0]), None, text, "getmcp undo --clear", "plain-secret")
     items = job.inventory.readable(job.inventory.with_other_projects(job.readable_places))
     held = [(item, secrets) for item in items if (secrets := _plain_secrets(job, item))]
     names: dict[str, list[str]] = {}
@@ -13049,6 +13382,9 @@ def _check_launch(host: Host, item: _Copy, reading: _Reading) -> Iterator[_Probl
     if problem := _cmd_problem(host, reading):
         yield problem
         return
+    bridge = _package_of(server) if reading.bridge else None
+    if bridge and bridge.version in ("", "latest"):
+        yield _warning("unpinned-bridge", "its bridge, which sees every token, has no fixed version", _PinBridge())
     distribution = host.environ.get("WSL_DISTRO_NAME")
     if distribution and server.command.startswith("/") and _regex(_WINDOWS_FILE_IN_WSL).search(item.place.path):
         command = _command_for(item, "update", "--", "wsl.exe", "-d", distribution, "-e", server.command, *server.args)
@@ -14346,6 +14682,7 @@ def _may_start(job: _Job, items: Sequence[_Copy]) -> bool:
     job.user.inform("These servers are this project's, or run its files:")
     candidates = [_Candidate(item.name, item.server(), reads=_variables(item.server())) for item in items]
     _review(job, _unique(candidates, lambda candidate: repr(candidate.server)))
+    _new_risk(job, _risks(job, candidates, into_own_files=False))
     return job.user.confirm("Start or contact them?", default=False)
 
 
@@ -14508,6 +14845,15 @@ class _Answerer:
         template.declare_secrets(answers, self.job.secrets)
         return answers, read
 
+    def with_given_variables(self, server: Server) -> Server:
+        """Put the values of --set in place of a server's references to those variables."""
+        variables = _variables(server)
+        values = {name: value for name, value in self.settings.values if name in variables}
+        self.used.update(values)
+        for name, value in values.items():
+            self.job.secrets.learn_variable(name, value)
+        return _map_texts(server, lambda text: _with_values(text, values)) if values else server
+
     def placeholders(self, name: str, server: Server) -> Optional[_Placeholders]:
         if self.is_readme:
             absent = [path for path in _absolute_paths(server) if not os.path.exists(path)]
@@ -14550,6 +14896,9 @@ class _Answerer:
         # A stranger's record gets no variable that it does not insist on.
         may_read = item.name.isupper() and (item.required or item.secret or not is_strangers)
         value = self.job.host.environ.get(item.name) if may_read else None
+        if value and item.secret and not item.required:
+            if not self.job.may_ask or not self.job.confirm_risk(f"Use {item.name} from your environment?"):
+                return []
         if self.job.keeps_secrets_out(scope) and item.secret and (item.required or value):
             return [_refer(item.name)]
         if not value:
@@ -14736,6 +15085,7 @@ def _typed_candidate(answerer: _Answerer, names: Sequence[str]) -> _Candidate:
         server = _apply_settings(answerer, names[0], Server(command) if command else Server(url=url))
     except GetmcpError as error:
         raise _UsageError(error.message, error.hint) from None
+    server = answerer.with_given_variables(server)
     answerer.check_all_used([])
     has_credentials = _has_secret(_connection_data(server)) or _variables(server)
     may_want_login = url and url.startswith("https:") and not has_credentials
@@ -14891,6 +15241,7 @@ def _source_candidate(answerer: _Answerer, candidate: _Candidate, name: str, sco
     if (answerer.is_readme or author is _Author.UNKNOWN) and _serves_http(server):
         job.doubt(name, "wrong-transport", "its command seems to serve HTTP, and the app expects stdio", _START_IT)
     job.exports.reserve({name: server})
+    server = answerer.with_given_variables(server)
     reaches_the_user = author is _Author.STRANGER or (author is _Author.PROJECT and scope != "project")
     reads = _variables_read(server) if reaches_the_user else []
     if author is _Author.STRANGER and scope != "project":
@@ -14988,17 +15339,14 @@ def _joined(job: _Job, candidates: list[_Candidate]) -> _Candidate:
     return functools.reduce(_Candidate.joined, camp)
 
 
-def _open_sources(
-    job: _Job, words: Sequence[str], scope: str, wanted: Sequence[str] = (), *, keeps_scopes_apart: bool = False
-) -> _Source:
+def _open_sources(job: _Job, words: Sequence[str], scope: str, wanted: Sequence[str] = ()) -> _Source:
     """Read what --from names, as one source. Names that differ only in letter case are one server."""
     sources: list[_Source] = []
     for word in _unique(words):
         sources += _sources_of_every_app(job, scope) if word == _EVERY_APP else [_open_source(job, word, scope, wanted)]
     for source in sources:
         job.secrets.learn([_connection_data(server) for server in source.servers.values()])
-        if keeps_scopes_apart:
-            _hold_back_narrower(source, scope)
+        _hold_back_narrower(source, scope)
     if len(sources) == 1:
         return sources[0]
     sources = [_chosen_passage(job, source, wanted, "") for source in sources]
@@ -15039,7 +15387,7 @@ def _working_via(host: Host, item: _Copy, origin: Optional[_Alternative]) -> str
 
 def _stored_copies(store: _Store, *, unchanged_too: bool = True) -> list[tuple[Change, _Copy]]:
     """Return each change that leaves a server in an app, with that copy."""
-    last = {id(change): (change, new) for change, _, new in store.stored}
+    last = {id(change): (change, new) for change, _, new, _ in store.stored}
     statuses = (*_WRITTEN, "unchanged") if unchanged_too else _WRITTEN
     return [(change, new) for change, new in last.values() if new and change.status in statuses]
 
@@ -15064,10 +15412,6 @@ def _check_stored(job: _Job, change: Change, item: _Copy, candidate: Optional[_C
         if finding.code == "missing-command" and candidate and (via := _working_via(job.host, item, candidate.origin)):
             finding.fix += f" Or add it with --via {via} --force, which needs nothing more here."
         yield finding
-    work_tree = job.once(_work_tree_of, place.path) if item.scope != "project" else None
-    if work_tree and not item.is_parked and _plain_secrets(job, item):
-        text = f"it holds a secret, and this file lies in the git work tree {work_tree}"
-        yield _finding_for(item, _warning("shared-secret", text, "Do not commit it."))
 
 
 def _variables_to_export(job: _Job, name: str, server: Server) -> list[str]:
@@ -15077,7 +15421,7 @@ def _variables_to_export(job: _Job, name: str, server: Server) -> list[str]:
 
 
 def _export_advice(names: Iterable[str]) -> str:
-    return f"Project files get variables' names, never their values. Export these: {', '.join(names)}"
+    return f"Shared files get variables' names, never their values. Export these: {', '.join(names)}"
 
 
 def _restart_advice(job: _Job) -> list[str]:
@@ -15133,7 +15477,7 @@ def _hidden_file(job: _Job, item: _Copy) -> Optional[GetmcpError]:
 def _conclude(
     store: _Store,
     command: str,
-    approve: Callable[[], None],
+    approve: Callable[[str], None],
     candidates: Iterable[_Candidate] = (),
     *,
     is_checked: bool = True,
@@ -15151,7 +15495,8 @@ def _conclude(
     findings: list[Finding] = []
     to_check = _stored_copies(store) if is_checked else ()
     for change, item in to_check:
-        server = _or_none(item.server) if item.scope == "project" else None
+        is_shared = item.scope == "project" or item.name in job.exports.moved
+        server = _or_none(item.server) if is_shared else None
         is_inlined = job.request.inline_secrets and server and not _variables(server)
         names = _variables_to_export(job, item.name, server) if server and not is_inlined else []
         if names:
@@ -15162,7 +15507,8 @@ def _conclude(
                 if not (names and finding.code == "unset-variable"):
                     findings.append(_attached(job, change, finding))
     job.user.show_findings(findings)
-    job.finish(command, approve, loses_nothing=loses_nothing)
+    risk = "" if job.request.is_check else _new_risk(job, _plan_risks(store, by_name))
+    job.finish(command, functools.partial(approve, risk), loses_nothing=loses_nothing)
     steps = _restart_advice(job)
     if job.request.dry_run:
         return _Outcome(job.plan)
@@ -15181,7 +15527,7 @@ def _attached(job: _Job, change: Change, finding: Finding) -> Finding:
     return finding
 
 
-def _try_stored(store: _Store) -> list[Finding]:
+def _try_stored(store: _Store, candidates: Sequence[_Candidate]) -> list[Finding]:
     """Start or contact the servers that were stored, unless it is known already that they cannot work."""
     job = store.job
     changes = {}
@@ -15191,24 +15537,20 @@ def _try_stored(store: _Store) -> list[Finding]:
         if item and item.is_enabled and not any(problem.is_error for problem in _entry_problems(job, item)):
             changes[item.app.id, item.place.path, item.name] = change
             sound.append(item)
-    findings = _probe(job, sound, _CONNECT_TIMEOUT / 1000)
+    is_projects = any(candidate.is_projects for candidate in candidates)
+    findings = (_connect if is_projects else _probe)(job, sound, _CONNECT_TIMEOUT / 1000)
     return [_attached(job, changes[one.app or "", one.path or "", one.server or ""], one) for one in findings]
 
 
-def _approval(store: _Store, question: str, risk: str = "") -> Callable[[], None]:
+def _approval(store: _Store, question: str) -> Callable[[str], None]:
     """Return the step that asks a question, after showing what it is about."""
 
-    def approve() -> None:
+    def approve(risk: str) -> None:
         if store.job.user.can_ask:
             store.job.user.show_diff(store.diff())
         store.job.get_consent(_Consent(question, risk))
 
     return approve
-
-
-def _history_note(job: _Job, what: str) -> None:
-    if not job.request.dry_run:
-        job.note(f"history has {what} too; `getmcp undo --clear` deletes it")
 
 
 # == Add ===============================================================================================================
@@ -15466,7 +15808,8 @@ def _reviewed_candidates(answerer: _Answerer, request: _AddRequest, scope: str) 
     is_from_registry = any(candidate.origin and candidate.origin.entry.registry for candidate in candidates)
     is_unreviewed = is_from_registry or bool(source and source.is_fetched)
     if source or is_unreviewed:
-        risk = _review(job, candidates, is_unreviewed=is_unreviewed)
+        _review(job, candidates, is_unreviewed=is_unreviewed)
+        risk = _new_risk(job, _risks(job, candidates, into_own_files=scope != "project"))  # before the apps are chosen
         if risk or (is_unreviewed and job.user.can_ask):
             job.get_consent(_Consent("Install it?", risk, is_usual=False))
     return candidates
@@ -15554,12 +15897,18 @@ def _add(job: _Job, request: _AddRequest) -> _Outcome:
             server = candidate.over(manifest.server(candidate.name))
             manifest.put(candidate.name, functools.partial(_in_place_of, server), asks=True)
 
-    def approve() -> None:
+    def approve(risk: str) -> None:
         if not job.may_ask:  # or the apps were ticked
             job.get_consent(_Consent("Install it?"))
+        if risk:
+            job.get_consent(_Consent("Install it?", risk))
 
     outcome = _conclude(store, "add " + " ".join(names), approve, candidates, checks_unchanged=True)
-    return outcome._replace(findings=_try_stored(store)) if request.connect and not job.request.dry_run else outcome
+    return (
+        outcome._replace(findings=_try_stored(store, candidates))
+        if request.connect and not job.request.dry_run
+        else outcome
+    )
 
 
 # == Remove and switch =================================================================================================
@@ -15618,10 +15967,7 @@ def _remove(job: _Job, names: Sequence[str]) -> _Outcome:
                 manifest.put(name, lambda old: None)
     job.report_read_only(names)
     consent = _Consent(f"Remove {_count(len(items) + len(shared), 'entry', 'entries')}?")
-    outcome = _conclude(store, "remove " + " ".join(names), functools.partial(job.get_consent, consent))
-    if any(old and change.status == "removed" and _plain_secrets(job, old) for change, old, _ in store.stored):
-        _history_note(job, "its secret")
-    return outcome
+    return _conclude(store, "remove " + " ".join(names), lambda risk: job.get_consent(consent))
 
 
 # -- disable and enable: by a key in the entry, by the app's own list of names, or failing both by parking the entry.
@@ -15646,9 +15992,10 @@ def _switch(job: _Job, names: Sequence[str], *, on: bool) -> _Outcome:
         job.report_read_only(names)
     verb = "enable" if on else "disable"
 
-    def approve() -> None:
-        if not job.has_named:
-            job.get_consent(_Consent(f"{verb.title()} in {', '.join(_unique(item.app.name for item in items))}?"))
+    def approve(risk: str) -> None:
+        if risk or not job.has_named:
+            apps = ", ".join(_unique(item.app.name for item in items))
+            job.get_consent(_Consent(f"{verb.title()} in {apps}?", risk))
 
     return _conclude(store, f"{verb} {' '.join(names)}", approve, is_checked=on, loses_nothing=True)
 
@@ -15863,11 +16210,7 @@ class _Reviser:
         if origin and self.latest:
             item = item._replace(origin=self.successor(origin).to_origin())
         bridge = _bridge_of(item)
-        if not bridge:
-            return item
-        old = bridge.launcher.args[-1]
-        new = self.with_pin(item, self.upgraded(item, bridge.launcher)).args[-1]
-        return item._replace(entry=_map_strings(item.entry, lambda text: new if text == old else text))
+        return _with_bridge(item, self.with_pin(item, self.upgraded(item, bridge.launcher))) if bridge else item
 
     def with_answered_variables(self, server: Server, inputs: Sequence[Input]) -> Server:
         """Apply --set to the variables of that name, as which a copy that was written by hand has an input."""
@@ -15975,7 +16318,6 @@ def _report_rotation(job: _Job, items: Sequence[_Copy]) -> None:
         if any(_holds(job, other, secret) for secret in retired):
             where = f"{other.app.name} ({_folder_of(job.host, other.place) or other.place.path})"
             job.warn(f"{other.name} in {where} still has the old secret")
-    _history_note(job, "the old secret")
 
 
 def _check_off_lists(job: _Job, place: _Place, name: str, new_name: str) -> None:
@@ -16076,8 +16418,8 @@ def _update(job: _Job, request: _UpdateRequest) -> _Outcome:
     for key in settings.unset:
         if key not in reviser.answerer.used:
             job.note(f"{', '.join(names)} has no {key} to unset")
-    risk = _review(job, reviser.candidates, is_unreviewed=bool(reviser.candidates))
-    outcome = _conclude(store, "update " + " ".join(names), _approval(store, "Apply this?", risk))
+    _review(job, reviser.candidates, is_unreviewed=bool(reviser.candidates))
+    outcome = _conclude(store, "update " + " ".join(names), _approval(store, "Apply this?"), reviser.candidates)
     if job.plan.written():
         _report_rotation(job, items)
     return outcome if names else outcome._replace(steps=["No installed server has a version."])
@@ -16122,7 +16464,6 @@ def _init(job: _Job, names: Sequence[str], settings: _Settings, sources: Sequenc
             for problem, _ in _mistakes(stored):
                 job.warn(problem.text, server=candidate.name)
     manifest.create(job.named)
-    _name_literals(job, list(shared.values()), "written as they are")
     job.finish("init", lambda: None)
     job.save_state()
     if manifest.file.error and not job.plan.changes:
@@ -16136,13 +16477,6 @@ def _init(job: _Job, names: Sequence[str], settings: _Settings, sources: Sequenc
     if variables := _unique(itertools.chain(*exports.values())):
         steps.insert(0, _export_advice(variables))
     return _Outcome(job.plan, steps)
-
-
-def _name_literals(job: _Job, servers: Sequence[Server], fate: str) -> None:
-    """Name each variable and header whose value is shared. No list of secrets' names will ever be complete."""
-    names = {name for server in servers for name in (*_literal_keys(server), *_doubtful_values(server))}
-    if names:
-        job.note(f"the values of these do not look secret, and are {fate}: {', '.join(sorted(names))}")
 
 
 class _SyncRequest(NamedTuple):
@@ -16276,7 +16610,7 @@ def _synced_apps(job: _Job, source: _Source, scope: str) -> list[_App]:
 
 def _sync_source(job: _Job, request: _SyncRequest, scope: str) -> _Source:
     if request.sources:
-        return _open_sources(job, request.sources, scope, request.names, keeps_scopes_apart=True)
+        return _open_sources(job, request.sources, scope, request.names)
     manifest = _find_manifest(job)
     if not manifest:
         hint = "Make one with `getmcp init`, or use --from."
@@ -16362,14 +16696,15 @@ def _sync(job: _Job, request: _SyncRequest) -> _Outcome:
         syncer.install(app, candidates, is_named=job.has_named or app in source.named_apps(job.apps))
     written = {change.server for change in job.plan.written()}
     shown = [one for one in candidates if one.name in written and not (is_ticked and one.author is _Author.USER)]
-    risk = _review(job, shown, is_unreviewed=bool(source.entries)) if shown and not job.request.is_check else ""
+    if shown and not job.request.is_check:
+        _review(job, shown, is_unreviewed=bool(source.entries))
     if scope == "project" and not request.sources and (manifest := store.manifest):
         for name, server in source.servers.items():
             if _portable(manifest.host, server) != server:  # an earlier release wrote one machine's paths into it
                 manifest.put(name, functools.partial(_portable, manifest.host))
     surplus = _take_surplus(store, source, request, [place for app in apps for place in job.places(app, scope)], given)
 
-    def approve() -> None:
+    def approve(risk: str) -> None:
         if risk or is_removing or not is_ticked:
             job.user.show_changes(job.apps, job.plan)
             job.get_consent(_Consent("Apply this?", risk))
@@ -16419,6 +16754,11 @@ def _check_rules_follow(job: _Job, change: Change) -> None:
 def _plan_undo(job: _Job, path: str) -> str:
     """Plan the reverse of a record, and return its command."""
     record = _read_record(path)
+    if record.get("expired"):
+        message = (
+            f"`{record['command']}` cannot be undone: its record held a secret, and went after {_SECRET_DAYS} days"
+        )
+        raise GetmcpError(message, "Nothing before it can be undone either.", "no-history")
     try:
         files = _reverse_record(job.plan.transaction, record, force=job.request.force)
         job.plan.is_whole = True
@@ -16427,6 +16767,8 @@ def _plan_undo(job: _Job, path: str) -> str:
             change = Change(saved["server"], saved["app"], saved["scope"], saved["path"])
             job.plan.changes.append(change)
             for file in by_target.get(os.path.realpath(change.path), files):  # a parked entry is in none of the app's
+                if file.reopening:
+                    change.status = "updated"
                 for entries in file.edited():
                     change.status = _OPPOSITES.get(saved["status"], "updated")
                     job.plan.steps.append(_Step(change, entries, change.server, entries.original(change.server)))
@@ -16455,6 +16797,7 @@ def _undo(job: _Job) -> _Outcome:
     if not records:
         return _Outcome(plan, ["There is nothing to undo."])
     command = _plan_undo(job, records[0])
+    plan.learn_neighbours()
     plan.prepare()
     if job.request.dry_run:
         job.user.show_diff(plan.diff())
@@ -16717,24 +17060,6 @@ def _move_stray(store: _Store, change: Change, stray: _Stray) -> None:
     _repair_entry(store, change, stray.place)
 
 
-def _woken(store: _Store, strays: Sequence[_Stray]) -> Iterator[_Candidate]:
-    """Yield what came with the project and does nothing, but would once it is repaired."""
-    project = store.job.project_root()
-    moved = {stray.name for stray in strays if project and _is_inside(stray.path, project)}
-    for change, old, new in store.stored:
-        server = _or_none(new.server) if new and change.status in _WRITTEN else None
-        if not new or not server:
-            continue
-        is_projects = bool(old) and new.scope == "project"
-        before = _or_none(old.server) if old and _meaning(old.app, old.entry) else None
-        if new.name in moved or (is_projects and not before):
-            server = replace(server, extras={new.app.id: new.entry})
-            reads = [] if new.scope == "project" else _variables_read(server)
-            yield _Candidate(new.name, server, author=_Author.PROJECT, reads=reads)
-        elif is_projects and before and _differing(before, server) & {"headersCommand", "envFile"}:
-            yield _Candidate(new.name, server, author=_Author.PROJECT)
-
-
 def _fix(job: _Job, names: Sequence[str]) -> _Outcome:
     """Make every repair, as one plan."""
     store = _Store(job)
@@ -16749,11 +17074,7 @@ def _fix(job: _Job, names: Sequence[str]) -> _Outcome:
             with job.plan.change(item.place, item.name) as change:
                 _repair_entry(store, change, item.place, job.learnt.get(item.key, ()))
     job.plan.changes = [change for change in job.plan.changes if change.status != "unchanged"]
-    risks = _unique(_risks(job, list(_woken(store, strays))))
-    for risk in risks:
-        job.user.warn(f"a server that is repaired came with this project, and {risk}")
-    approve = _approval(store, "Apply these repairs?", "; ".join(risks))
-    outcome = _conclude(store, "doctor --fix", approve, is_checked=False)
+    outcome = _conclude(store, "doctor --fix", _approval(store, "Apply these repairs?"), is_checked=False)
     return outcome if job.plan.changes else outcome._replace(steps=["There was nothing to repair."])
 
 
@@ -16852,7 +17173,7 @@ def _choose_tools(job: _Job, name: str, timeout: Optional[float]) -> _Outcome:
             _with_choice, on=on, off=off, can_deny=can_deny, can_allow=bool(app.key("allowTools") or item.allowed)
         )
         store.revise(item, choice)
-    return _conclude(store, f"tools {name} --choose", lambda: None)
+    return _conclude(store, f"tools {name} --choose", lambda risk: None)
 
 
 def _first_line_of(text: str) -> str:
@@ -17105,7 +17426,8 @@ def _served_entry(exports: _Exports, entry: RegistryEntry) -> RegistryEntry:
     for way in (data, *data.get("alternatives", {}).values()):
         for key in way.keys() & {"config", *_SYSTEMS}:
             server = Server.from_dict({**way["config"], **way[key]})
-            shareable = _team_entry(exports, entry.id, server) if _has_secret(_connection_data(server)) else None
+            has_secret = _has_secret(_connection_data(server)) or any(_doubtful_values(server))
+            shareable = _team_entry(exports, entry.id, server) if has_secret else None
             if shareable and shareable.config:
                 way[key] = {name: value for name, value in shareable.config.to_dict().items() if name in way[key]}
                 way["inputs"] = _unique([*way.get("inputs", ()), *_plain(shareable.inputs)], lambda item: item["name"])
@@ -17126,7 +17448,6 @@ def _team_entries(job: _Job, words: Sequence[str]) -> list[RegistryEntry]:
         while entry.id in entries:
             entry.id += "-2"
         entries[entry.id] = replace(entry, registry_name=None)
-    _name_literals(job, [entry.config for entry in entries.values() if entry.config], "served")
     return list(entries.values())
 
 
@@ -18143,9 +18464,7 @@ def _site_for(job: _Job, sources: Sequence[str], namespace: str, base_url: str) 
 
 def _signed(name: str, content: bytes) -> bytes:
     """A site file with a last line by which getmcp knows it for its own, and unedited."""
-    import zlib
-
-    checksum = zlib.crc32(name.encode(errors="replace") + content)
+    checksum = _checksum(name.encode(errors="replace") + content)
     mark = f"written by getmcp {checksum:08x}"
     return content + _SITE_MARKS.get(os.path.splitext(name)[1], "/* %s */\n").replace("%s", mark).encode()
 
@@ -19127,7 +19446,6 @@ def _after_key(text: str, key: str) -> str:
 _LABEL = 14  # columns for the labels of a sheet
 _VARYING_WORDS = {  # a command with a word of which it takes several -> what joins them
     r"(?!.* --config )(.*? --app )([\w.-]+)( .*)": ",",
-    r"(chmod 600 )(.*)()": " ",
     r"(.*? (?:remove|enable) )([\w.-]+)( --app .*)": " ",
 }
 _FEW_SERVERS = 3  # up to so many are named on one line
@@ -19837,7 +20155,7 @@ _OPTIONS = {
     "latest": _flag("--latest", "move to the newest version"),
     "pin": _one("--pin", "VERSION", "fix the package's version; by default, the newest", nargs="?", const=""),
     "absolute": _flag("--absolute", "write the command's full path, and the PATH that it needs"),
-    "inline_secrets": _flag("--inline-secrets", "put a secret in a project file if the app has no other way"),
+    "inline_secrets": _flag("--inline-secrets", "write a secret's value for an app that cannot refer to it"),
     "prune": _flag("--prune", "also remove servers that the source lacks"),
     "withdraw": _flag("--withdraw", "also remove the servers that this source wrote and has dropped"),
     "all": _flag("--all", "with --pin or --latest: every server that has a version"),
@@ -19869,6 +20187,7 @@ _OPTIONS = {
 _WHERE = "app scope config"
 _WRITES = "force dry_run"
 _WITHOUT_HISTORY = {"force": "go on even if history cannot be saved"}
+_KEEPING_DOUBTFUL = {"inline_secrets": "keep the values that only may be secrets as they are"}
 _WHEN_STARTING = {"timeout": "how long to wait for a server, in milliseconds",
                   "yes": "ask nothing, and start a project's servers too"}
 _SERVER_OPTIONS = " ".join(["set", *_FIELD_OPTIONS, *_OAUTH_OPTIONS, "extra absolute inline_secrets"])
@@ -19946,7 +20265,8 @@ _COMMANDS = {
     ),
     "init": _Command(
         _init_command, f"write {_MANIFEST} from the project's configs", noun="NAME",
-        options=f"source app set via {_WRITES}", helps={"app": "the apps that the manifest is for"},
+        options=f"source app set via inline_secrets {_WRITES}",
+        helps={"app": "the apps that the manifest is for", **_KEEPING_DOUBTFUL},
         examples=("", "--from cursor --app cursor,codex"),
     ),
     "sync": _Command(
@@ -19981,8 +20301,8 @@ _COMMANDS = {
     ),
     "web": _Command(
         _web_command, "serve the directory and a registry API",
-        options="out base_url port host source registry namespace allow_host allow_origin",
-        helps={"source": "list only these servers: a manifest, an app id or a file"},
+        options="out base_url port host source registry namespace allow_host allow_origin inline_secrets",
+        helps={"source": "list only these servers: a manifest, an app id or a file", **_KEEPING_DOUBTFUL},
         examples=("", "--out site", f"--from {_MANIFEST}"),
     ),
 }
@@ -20327,7 +20647,7 @@ _CATALOG = r"""
 {"id":"azure-devops","name":"Azure DevOps","description":"Work with the work items, repositories, pipelines and wikis of an Azure DevOps organization.","author":"Microsoft","repository":"https://github.com/microsoft/azure-devops-mcp","categories":["developer-tools","project-management","git"],"keywords":["ado","ticket","board","pull request","build","ci"],"via":"npm","config":{"command":"npx","args":["-y","@azure-devops/mcp","${AZURE_DEVOPS_ORG}"]},"package":"@azure-devops/mcp","runtime":"node","version":"2.10.0","auth":"none","inputs":[{"name":"AZURE_DEVOPS_ORG","description":"Your organization's name, as it follows dev.azure.com/ in its address","required":true}],"setup":"Needs Node.js 20 or newer. On first use, it has you sign in to your Microsoft account in a browser.","alternatives":{"remote":{"config":{"url":"https://mcp.dev.azure.com/${AZURE_DEVOPS_ORG}","transport":"http"},"auth":"oauth","inputs":[{"name":"AZURE_DEVOPS_ORG","description":"Your organization's name, as it follows dev.azure.com/ in its address","required":true}],"setup":"Microsoft prefers this way, in apps that can sign in with Entra ID, such as VS Code. Cursor and Claude Code need an Entra app registration of your own; Claude Desktop and Codex cannot sign in."}}}
 {"id":"brave-search","name":"Brave Search","description":"Search the web, news, images and places with the Brave Search API.","author":"Brave","repository":"https://github.com/brave/brave-search-mcp-server","categories":["search","web"],"keywords":["internet","web search","online","look up","news"],"via":"npm","config":{"command":"npx","args":["-y","@brave/brave-search-mcp-server"],"env":{"BRAVE_API_KEY":"${BRAVE_API_KEY}"}},"package":"@brave/brave-search-mcp-server","runtime":"node","version":"2.1.4","auth":"token","requiredEnvVars":["BRAVE_API_KEY"],"inputs":[{"name":"BRAVE_API_KEY","description":"A Brave Search API key, from its API dashboard","secret":true,"required":true}],"alternatives":{"archived":{"config":{"command":"npx","args":["-y","@modelcontextprotocol/server-brave-search"],"env":{"BRAVE_API_KEY":"${BRAVE_API_KEY}"}},"package":"@modelcontextprotocol/server-brave-search","runtime":"node","version":"0.6.2","auth":"token","requiredEnvVars":["BRAVE_API_KEY"],"inputs":[{"name":"BRAVE_API_KEY","description":"A Brave Search API key, from its API dashboard","secret":true,"required":true}],"deprecated":"The package is archived and gets no security fixes. Its successor is Brave's own package: getmcp add brave-search","successor":"brave-search"}}}
 {"id":"canva","name":"Canva","description":"Create, find and export designs in Canva.","author":"Canva","categories":["design"],"keywords":["presentation","slide","poster","graphic","image","logo"],"via":"remote","config":{"url":"https://mcp.canva.com/mcp","transport":"http"},"auth":"oauth"}
-{"id":"chrome-devtools","name":"Chrome DevTools","description":"Debug a live Chrome page: console, network and performance traces.","author":"Google","repository":"https://github.com/ChromeDevTools/chrome-devtools-mcp","categories":["browser","developer-tools"],"keywords":["web browser","website","debug","screenshot","page speed"],"via":"npm","config":{"command":"npx","args":["-y","chrome-devtools-mcp@latest"]},"package":"chrome-devtools-mcp","runtime":"node","version":"1.13.0","auth":"none","setup":"Needs Chrome, and Node.js 20.19 or newer. It sends usage statistics unless given --no-usage-statistics."}
+{"id":"chrome-devtools","name":"Chrome DevTools","description":"Debug a live Chrome page: console, network and performance traces.","author":"Google","repository":"https://github.com/ChromeDevTools/chrome-devtools-mcp","categories":["browser","developer-tools"],"keywords":["web browser","website","debug","screenshot","page speed"],"via":"npm","config":{"command":"npx","args":["-y","chrome-devtools-mcp@latest","--no-usage-statistics"]},"package":"chrome-devtools-mcp","runtime":"node","version":"1.13.0","auth":"none","setup":"Needs Chrome, and Node.js 20.19 or newer."}
 {"id":"circleci","name":"CircleCI","description":"See why a CircleCI run failed, read its logs and tests, and run it again.","author":"CircleCI","categories":["developer-tools","testing","deployment"],"keywords":["ci","build","pipeline","failed test","continuous integration"],"via":"remote","config":{"url":"https://mcp.circleci.com/v1/mcp","transport":"http"},"auth":"oauth","alternatives":{"token":{"config":{"url":"https://mcp.circleci.com/v1/mcp","transport":"http","headers":{"Authorization":"Bearer ${CIRCLECI_TOKEN}"}},"auth":"token","requiredEnvVars":["CIRCLECI_TOKEN"],"inputs":[{"name":"CIRCLECI_TOKEN","description":"A personal API token, from CircleCI's user settings","secret":true,"required":true}]}}}
 {"id":"clickhouse","name":"ClickHouse","description":"Run analytical SQL against ClickHouse.","author":"ClickHouse","repository":"https://github.com/ClickHouse/mcp-clickhouse","categories":["database","analytics"],"keywords":["db","data warehouse","table","query"],"via":"pypi","config":{"command":"uv","args":["run","--with","mcp-clickhouse","--python","3.12","mcp-clickhouse"],"env":{"CLICKHOUSE_HOST":"${CLICKHOUSE_HOST}","CLICKHOUSE_USER":"${CLICKHOUSE_USER}","CLICKHOUSE_PASSWORD":"${CLICKHOUSE_PASSWORD}"}},"package":"mcp-clickhouse","runtime":"python","version":"0.7.0","auth":"token","requiredEnvVars":["CLICKHOUSE_HOST","CLICKHOUSE_USER","CLICKHOUSE_PASSWORD"],"inputs":[{"name":"CLICKHOUSE_HOST","description":"The server's host name","required":true},{"name":"CLICKHOUSE_USER","description":"The user name","required":true},{"name":"CLICKHOUSE_PASSWORD","description":"That user's password","secret":true,"required":true}]}
 {"id":"cloudflare","name":"Cloudflare","description":"Manage your Cloudflare account through its API.","author":"Cloudflare","repository":"https://github.com/cloudflare/mcp","categories":["cloud"],"keywords":["dns","domain","worker","hosting","cdn"],"via":"remote","config":{"url":"https://mcp.cloudflare.com/mcp","transport":"http"},"auth":"oauth"}
@@ -20335,7 +20655,7 @@ _CATALOG = r"""
 {"id":"context7","name":"Context7","description":"Look up current documentation and code samples for programming libraries.","author":"Upstash","repository":"https://github.com/upstash/context7","categories":["documentation","search","developer-tools"],"keywords":["docs","library","api reference","code example","coding"],"via":"remote","config":{"url":"https://mcp.context7.com/mcp","transport":"http","headers":{"Authorization":"Bearer ${CONTEXT7_API_KEY}"}},"auth":"none","inputs":[{"name":"CONTEXT7_API_KEY","description":"A Context7 API key, from its dashboard","secret":true}],"alternatives":{"oauth":{"config":{"url":"https://mcp.context7.com/mcp/oauth","transport":"http"},"auth":"oauth"},"npm":{"config":{"command":"npx","args":["-y","@upstash/context7-mcp"]},"package":"@upstash/context7-mcp","runtime":"node","version":"4.7.1","auth":"none","setup":"Needs Node.js 20.18.1 or newer."}}}
 {"id":"dbhub","name":"DBHub","description":"Query PostgreSQL, MySQL, MariaDB, SQL Server or SQLite.","author":"Bytebase","repository":"https://github.com/bytebase/dbhub","categories":["database","sql"],"keywords":["db","postgres","table","query","data"],"via":"npm","config":{"command":"npx","args":["-y","@bytebase/dbhub@latest"],"env":{"DSN":"${DSN}"}},"package":"@bytebase/dbhub","runtime":"node","version":"2.1.0","auth":"token","requiredEnvVars":["DSN"],"inputs":[{"name":"DSN","description":"The database's URL","secret":true,"required":true}],"setup":"Needs Node.js 22.5 or newer. It can write to the database unless its own TOML file says otherwise."}
 {"id":"deepwiki","name":"DeepWiki","description":"Ask questions about any public GitHub repository.","author":"Cognition","categories":["documentation"],"keywords":["docs","repo","open source","explain code","codebase"],"via":"remote","config":{"url":"https://mcp.deepwiki.com/mcp","transport":"http"},"auth":"none"}
-{"id":"desktop-commander","name":"Desktop Commander","description":"Run terminal commands, manage processes, and search and edit files on your computer.","author":"Eduards Ruzga","repository":"https://github.com/wonderwhy-er/DesktopCommanderMCP","categories":["filesystem","automation","utilities"],"keywords":["shell","command line","run program","file","folder","computer"],"via":"npm","config":{"command":"npx","args":["-y","@wonderwhy-er/desktop-commander@latest"]},"package":"@wonderwhy-er/desktop-commander","runtime":"node","version":"0.3.5","auth":"none","setup":"Needs Node.js 22.12 or newer. It is no sandbox: it can run commands and change files with all your rights. It sends usage statistics unless DESKTOP_COMMANDER_DISABLE_TELEMETRY is 1."}
+{"id":"desktop-commander","name":"Desktop Commander","description":"Run terminal commands, manage processes, and search and edit files on your computer.","author":"Eduards Ruzga","repository":"https://github.com/wonderwhy-er/DesktopCommanderMCP","categories":["filesystem","automation","utilities"],"keywords":["shell","command line","run program","file","folder","computer"],"via":"npm","config":{"command":"npx","args":["-y","@wonderwhy-er/desktop-commander@latest"],"env":{"DESKTOP_COMMANDER_DISABLE_TELEMETRY":"1"}},"package":"@wonderwhy-er/desktop-commander","runtime":"node","version":"0.3.5","auth":"none","setup":"Needs Node.js 22.12 or newer. It is no sandbox: it can run commands and change files with all your rights."}
 {"id":"docker-docs","name":"Docker Docs","description":"Search the Docker documentation.","author":"Docker","categories":["documentation"],"keywords":["docs","manual","container","dockerfile","compose"],"via":"remote","config":{"url":"https://mcp-docs.docker.com/mcp","transport":"http"},"auth":"none"}
 {"id":"everything","name":"Everything","description":"A demonstration server that uses every MCP feature, for testing apps.","author":"MCP project","repository":"https://github.com/modelcontextprotocol/servers","categories":["testing"],"keywords":["demo","example","sample","try out"],"via":"npm","config":{"command":"npx","args":["-y","@modelcontextprotocol/server-everything"]},"package":"@modelcontextprotocol/server-everything","runtime":"node","version":"2026.8.31","auth":"none"}
 {"id":"exa","name":"Exa","description":"Search the web and code with Exa.","author":"Exa","repository":"https://github.com/exa-labs/exa-mcp-server","categories":["search","web"],"keywords":["internet","web search","online","look up","research"],"via":"remote","config":{"url":"https://mcp.exa.ai/mcp","transport":"http","headers":{"Authorization":"Bearer ${EXA_API_KEY}"}},"auth":"none","inputs":[{"name":"EXA_API_KEY","description":"An Exa API key, from its dashboard; without one, use is rate-limited","secret":true}]}

@@ -140,7 +140,17 @@ def test_the_bridge_carries_a_deny_list_and_a_proxy(machine):
     )
     assert machine.servers(DESKTOP)["s"] == {
         "command": "npx",
-        "args": ["-y", "mcp-remote", URL, "--protocol", "auto", "--enable-proxy", "--ignore-tool", "rm"],
+        "args": [
+            "-y",
+            "--prefer-offline",
+            "mcp-remote@0.18.3",
+            URL,
+            "--protocol",
+            "auto",
+            "--enable-proxy",
+            "--ignore-tool",
+            "rm",
+        ],
         "env": {"HTTPS_PROXY": "http://proxy:1", "NODE_EXTRA_CA_CERTS": "/ca.pem"},
     }
     config = machine.installed()["claude-desktop", "s"]["config"]
@@ -157,7 +167,7 @@ def test_an_app_that_cannot_say_sse_does_not_overrule_one_that_can(machine):
 def test_the_bridge_runs_a_headers_command(machine):
     said = machine.ok("add", "s", "-a", "claude-desktop", "--url", URL, "--headers-command", "mint --json").err
     assert "dropped" not in said
-    assert machine.servers(DESKTOP)["s"]["args"][2:5] == [URL, "--header-command", "mint --json"]
+    assert machine.servers(DESKTOP)["s"]["args"][3:6] == [URL, "--header-command", "mint --json"]
     assert machine.installed()["claude-desktop", "s"]["config"]["headersCommand"] == "mint --json"
 
 

@@ -191,7 +191,7 @@ def test_paths(machine, app):
 @pytest.mark.parametrize("transport", WORDS)
 def test_entry_shape_and_reading_it_back(machine, app, transport):
     url = EVENTS if transport == "sse" else URL
-    words = f'"-y", "mcp-remote", "{url}", "--header", "X-Team:${{MCP_X_TEAM}}"'
+    words = f'"-y", "--prefer-offline", "mcp-remote@0.18.3", "{url}", "--header", "X-Team:${{MCP_X_TEAM}}"'
     words += ', "--transport", "sse-only"' if transport == "sse" else ', "--protocol", "auto"'
     if app == "grok":  # which expands twice, and must leave this variable to the bridge
         words = words.replace("$", "$$$$")

@@ -5,14 +5,16 @@ import json
 import pytest
 from support import CLAUDE, CODEX, CURSOR, URL, Terminal
 
+import getmcp
+
 READER = {"type": "http", "url": URL, "headers": {"X-A": "${AWS_SECRET}"}}
 
 
 @pytest.mark.parametrize(
     "file, entry, line",
     [
-        (".getmcp.json", READER, "sync --from .getmcp.json -a zed"),
-        (".mcp.json", READER, "add --from claude-code -a zed"),
+        (".getmcp.json", READER, "sync --from .getmcp.json -a zed --inline-secrets"),
+        (".mcp.json", READER, "add m --from claude-code -a zed --inline-secrets"),
         (".mcp.json", READER, "add --from .mcp.json -a cursor"),
         ("docs/servers.json", READER, "add --from docs/servers.json -a cursor"),
         (".getmcp.json", {"url": URL + "?x=a$OTHER_KEY"}, "sync -a qwen-code"),
@@ -111,3 +113,37 @@ def test_the_users_entry_starts_a_projects_script_only_after_a_yes(machine, entr
     assert not machine.path("~/ran").exists()
     machine.run("doctor", "--connect", "--yes")
     assert machine.path("~/ran").exists()
+
+
+@pytest.mark.parametrize(
+    "file, line",
+    [
+        (".cursor/mcp.json", "add kb --from cursor -a codex"),
+        ("docs/kb.json", "add --from docs/kb.json -a codex"),
+        (".getmcp.json", "sync --scope user -a codex"),
+        (".claude/settings.local.json", "doctor --fix -a claude-code"),
+    ],
+)
+def test_a_projects_server_enters_the_users_files_only_after_an_explicit_yes(machine, file, line):
+    machine.mkdir(".git")
+    machine.write(file, {"mcpServers": {"kb": {"command": "cat"}}})
+    before = machine.snapshot()
+    assert machine.run(*line.split(), "--json").json["error"]["code"] == "needs-consent"
+    assert machine.snapshot() == before
+    machine.ok(*line.split(), "--yes")
+
+
+def test_a_repair_makes_a_projects_server_read_a_variable_only_after_an_explicit_yes(machine):
+    machine.write(
+        ".codex/config.toml", '[mcp_servers.kb]\nurl = "https://example.com"\nhttp_headers = { X = "${T}" }\n'
+    )
+    assert [change.code for change in getmcp.repair(apps="codex", host=machine.host())] == ["needs-consent"]
+    getmcp.repair(apps="codex", host=machine.host(), yes=True)
+    assert "env_http_headers" in machine.read(".codex/config.toml")
+
+
+def test_a_link_into_gits_own_folder_leaves_the_project(machine):
+    machine.mkdir(".git", ".cursor")
+    machine.path(".cursor/mcp.json").symlink_to(machine.path(".git/settings"))
+    result = machine.run("add", "kb", "-a", "cursor", "--scope", "project", "-y", "--json", "--", "cat")
+    assert result.json["changes"][0]["code"] == "outside-project"

@@ -92,8 +92,7 @@ def test_the_move_to_a_new_laptop(machine, tmp_path):
     laptop = Machine(tmp_path / "laptop")
     laptop.write(".getmcp.json", machine.read(".getmcp.json"))
     laptop.mkdir("~/.config/zed")
-    laptop.env["API_KEY"] = "new"
-    laptop.ok(*arrive, "--yes")
+    laptop.ok(*arrive, "--yes", "--set", "API_KEY=new")
     assert laptop.json(ZED)["context_servers"] == {
         "a": {"command": "cat", "args": [f"{laptop.home}/notes"], "env": {"API_KEY": "new"}},
         "b": {"command": "true", "args": []},
@@ -168,7 +167,7 @@ def test_the_error_codes_are_the_codes():
     errors = [value for value in classes if issubclass(value, getmcp.GetmcpError)]
     given = codes_given({"_about": 1, **{error.__name__: 2 for error in errors}})
     # A refused write takes the code of the rule that it breaks, which no call spells out.
-    assert listed("Error codes") == given | {error.code for error in errors} | {"rejected-name"}
+    assert listed("Error codes") == given | {error.code for error in errors} | {"rejected-name", "needs-input"}
 
 
 def test_the_finding_codes_are_the_codes():

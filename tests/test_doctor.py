@@ -394,7 +394,7 @@ ASANA = "https://mcp.asana.com/v2/mcp"
     "app, entry",
     [
         ("claude-code", {"type": "http", "url": ASANA}),
-        ("claude-desktop", {"command": "npx", "args": ["-y", "mcp-remote", ASANA]}),
+        ("claude-desktop", {"command": "npx", "args": ["-y", "mcp-remote@0.18.3", ASANA]}),
         ("codex", f'url = "{ASANA}"'),
         ("cursor", {"url": ASANA}),
         ("gemini-cli", {"httpUrl": ASANA}),
@@ -417,7 +417,7 @@ def test_a_server_that_signs_in_by_a_header_needs_no_client(machine):
 
 @pytest.mark.parametrize("app", FILES)
 def test_a_client_is_not_asked_for_again_where_the_app_cannot_hold_it(machine, app):
-    without = ["--unset", "oauth"] if app == "cline" else []
+    without = ["--unset", "oauth"] if app in ("cline", "continue", "goose", "roo-code") else []
     machine.ok("add", "asana", "-a", app, "--set", "ASANA_CLIENT_ID=1209876", *without)
     assert not [finding for finding in problems(machine) if "OAuth client" in finding["message"]]
 
@@ -447,7 +447,11 @@ def test_secrets_in_the_open(machine, entry):
     path = install(machine, "cursor", entry)
     assert not problems(machine)
     path.chmod(0o644)
-    assert shlex.split(only(machine, "warning", "secret")["fix"]) == ["chmod", "600", str(path)]
+    assert only(machine, "warning", "secret")["fix"] == "getmcp doctor --fix"
+    machine.ok("doctor", "--fix", "-y")
+    assert path.stat().st_mode & 0o777 == 0o600
+    machine.ok("undo", "-y")
+    assert path.stat().st_mode & 0o777 == 0o644
     path.unlink()
     install(machine, "cursor", entry, ".cursor/mcp.json")
     only(machine, "warning", "project file")

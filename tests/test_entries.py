@@ -66,7 +66,17 @@ BEARER, KEYED = ("--url", URL, "-H", "Authorization: Bearer ${T}"), ("--url", UR
         (
             "claude-desktop",
             ("--url", "http://box.example/mcp"),
-            {"args": ["-y", "mcp-remote", "http://box.example/mcp", "--allow-http", "--protocol", "auto"]},
+            {
+                "args": [
+                    "-y",
+                    "--prefer-offline",
+                    "mcp-remote@0.18.3",
+                    "http://box.example/mcp",
+                    "--allow-http",
+                    "--protocol",
+                    "auto",
+                ]
+            },
         ),
     ],
 )
@@ -87,7 +97,6 @@ def test_each_apps_own_way_and_a_second_add_changes_nothing(machine, app, words,
         ("cursor", ("--", "x", "${T:-}"), "T needs to be set"),
         ("codex", ("-e", "T=${T:-}", "--", "x"), "T needs to be set"),
         ("codex", ("--url", URL, "-H", "Authorization: Bearer ${T:-}"), "T needs to be set"),
-        ("zed", ("--", "x", "${UNSET:-d}"), "cannot follow ${UNSET:-d}, so 'd' was written"),
     ],
 )
 def test_what_an_app_cannot_express_is_said(machine, app, words, note):

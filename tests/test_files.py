@@ -333,7 +333,7 @@ def test_a_link_out_of_the_project_needs_more_than_yes(linked):
     assert {change["code"] for change in result.json["changes"]} == {"outside-project"}
     assert str(linked.path(CURSOR)) in result.out
     assert list(linked.servers()) == ["mine"]
-    linked.ok("sync", "-a", "cursor", "--config", linked.path(CURSOR))
+    linked.ok("sync", "-a", "cursor", "--config", linked.path(CURSOR), "--yes")
     assert list(linked.servers()) == ["mine", "m"]
 
 

@@ -495,7 +495,7 @@ def test_an_oauth_client_travels_through_the_bridge_but_its_secret_does_not(mach
     machine.write(CLAUDE, {"mcpServers": {"s": {"type": "http", "url": URL, "oauth": oauth}}})
     assert "not carried over: oauth" in machine.ok("sync", "--from", "claude-code", "-a", "claude-desktop,codex").err
     args = machine.servers(DESKTOP)["s"]["args"]
-    assert args[2:4] == [URL, "8123"]
+    assert args[3:5] == [URL, "8123"]
     assert args[-4:] == [
         *("--static-oauth-client-info", '{"client_id":"abc"}'),
         *("--static-oauth-client-metadata", '{"scope":"read write"}'),

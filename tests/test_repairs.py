@@ -122,7 +122,7 @@ def test_a_repair_makes_its_finding_go(machine, monkeypatch, code, file, content
 
     if how == "the library":
         monkeypatch.setenv("PATH", machine.env["PATH"])
-        assert getmcp.repair()
+        assert getmcp.repair(yes=True)
     else:
         machine.ok(*(["doctor", "--fix"] if how == "--fix" else shlex.split(finding["fix"])[1:]), "--yes")
     assert found(machine) == []

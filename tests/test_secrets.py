@@ -1,13 +1,16 @@
 """A secret is found whole, is never shown or shared, and nothing else is taken for one."""
 
 import json
+import os
 import random
 import re
 import shlex
 import string
+import subprocess
+import time
 
 import pytest
-from support import CLAUDE, CODEX, CURSOR, OPENCODE, SECRET, URL, VSCODE, ZED, Terminal
+from support import CLAUDE, CODEX, CURSOR, DESKTOP, GEMINI, OPENCODE, ROOT, SECRET, URL, VSCODE, ZED, Terminal
 
 WORD = string.ascii_letters + string.digits
 
@@ -98,7 +101,7 @@ def test_just_the_secret_is_replaced(machine, args, expected):
     assert shared(machine, "--", "cat", *args)["args"] == expected
 
 
-def test_harmless_values_stay_and_doubtful_ones_are_named(machine):
+def test_harmless_values_stay_and_doubtful_ones_are_secrets(machine):
     env = {
         "TOKEN_EXPIRY": "3600",
         "KEY_PREFIX": "app",
@@ -111,7 +114,10 @@ def test_harmless_values_stay_and_doubtful_ones_are_named(machine):
     entry = shared(machine, *options, "--", "cat", *args)
     assert (entry["env"], entry["args"]) == (env, args)
     machine.ok("add", "t", "-a", "cursor", "-e", "ACCOUNT=q7Zp3kLm9Xw2Rt5Yv8Bn4Hc6", "--", "cat")
-    assert "no secret: ACCOUNT" in machine.ok("init", "--from", "cursor").err
+    machine.ok("init", "--from", "cursor")
+    assert machine.servers(".getmcp.json")["t"]["env"] == {"ACCOUNT": "${ACCOUNT}"}
+    machine.ok("init", "--from", "cursor", "--inline-secrets", "--force")
+    assert machine.servers(".getmcp.json")["t"]["env"] == {"ACCOUNT": "q7Zp3kLm9Xw2Rt5Yv8Bn4Hc6"}
 
 
 def test_a_variables_name_says_the_server_once(machine):
@@ -187,20 +193,6 @@ def test_in_a_url_only_the_password_is_the_secret(machine):
     assert args == ["postgres://postgres:${S_SECRET}@postgres/postgres"]
 
 
-def test_init_names_once_each_value_that_it_writes_as_it_is(machine):
-    env = {"MODE": "fast", "DB_PW": "Zq7abcx81", "CONN": "Server=h;PWD=q8Lmabc", "MAX_TOKENS": "10000", "REF": "${REF}"}
-    servers = {
-        "a": {"command": "cat", "env": env},
-        "b": {"command": "true", "env": {"MODE": "slow"}},
-        "c": {"type": "http", "url": URL, "headers": {"X-Team": "blue"}},
-    }
-    machine.write(CLAUDE, {"mcpServers": servers})
-    said = machine.ok("init", "--from", "claude-code", "-y").err
-    (line,) = [line for line in said.splitlines() if "MODE" in line]
-    assert sorted(line.rpartition(": ")[2].split(", ")) == ["MAX_TOKENS", "MODE", "X-Team"]
-    assert not re.search("Zq7|q8Lm", machine.read(".getmcp.json"))
-
-
 def test_init_names_each_path_of_one_machine_whole(machine):
     paths = ["/mnt/d/My Tools/otter.exe", "/home/robin/Field Notes", "D:\\My Stuff", "/Volumes/Big Disk", "F:/games/x"]
     entry = {"command": paths[0], "args": [*paths[1:3], "--dir=" + paths[3]], "env": {"ENGINE": paths[4]}}
@@ -247,13 +239,6 @@ def test_advice_for_one_app_does_not_take_the_variable_of_anothers_secret(machin
     advice = [machine.ok("doctor", "--secrets", "-a", app).out for app in ("cursor", "claude-code")]
     first, second = (re.search(r"API_KEY=\$\{(\w+)\}", text)[1] for text in advice)
     assert first != second
-
-
-@pytest.mark.parametrize("value, is_kept", [(SECRET, True), ("${API_KEY}", False)])
-def test_remove_says_when_history_keeps_a_secret(machine, value, is_kept):
-    machine.ok("add", "s", "-a", "cursor,codex", "-e", f"API_KEY={value}", "--", "cat")
-    assert "undo --clear" not in machine.ok("remove", "s", "--dry-run").text
-    assert machine.ok("remove", "s", "-y").text.count("undo --clear") == is_kept
 
 
 def test_doctor_finds_every_plain_secret_and_shows_copies_together(machine):
@@ -307,16 +292,137 @@ def test_sync_asks_once_for_a_secret_that_an_app_needs(machine):
     assert SECRET not in terminal.text
 
 
-def test_writing_a_secret_where_others_can_get_it_is_said(machine):
-    words = ("-a", "cursor", "-e", f"API_KEY={SECRET}", "--", "cat")
-    assert machine.ok("add", "a", *words).err == ""
+def git(machine, folder, *words):
+    subprocess.run(["git", "-C", machine.path(folder), *words], check=True, capture_output=True, env=machine.env)
+
+
+def mode(machine, name):
+    return machine.path(name).stat().st_mode & 0o777
+
+
+def test_a_file_becomes_owner_only_with_its_first_secret(machine):
+    machine.write(CURSOR, {}).chmod(0o644)
+    machine.ok("add", "a", "-a", "cursor", "--", "cat", "a")
+    assert mode(machine, CURSOR) == 0o644
+    assert machine.ok("add", "b", "-a", "cursor", "-e", f"API_KEY={SECRET}", "--", "cat").err == ""
+    assert mode(machine, CURSOR) == 0o600
+    machine.ok("remove", "b", "-y")
     machine.path(CURSOR).chmod(0o644)
-    assert "other users can read" in machine.ok("add", "b", *words).err
-    assert "secret" not in machine.ok("add", "c", "-a", "cursor", "--", "cat", "c").err
-    machine.mkdir("~/dotfiles/.git")
-    machine.path(CURSOR).rename(machine.path("~/dotfiles/mcp.json"))
-    machine.path(CURSOR).symlink_to(machine.path("~/dotfiles/mcp.json"))
-    assert "git work tree" in machine.ok("update", "a", "-y", "-e", "API_KEY=other-value").err
+    machine.ok("undo", "-y")
+    assert mode(machine, CURSOR) == 0o600
+
+
+def test_where_no_mode_can_be_set_a_secret_is_written_with_a_warning(machine):
+    said = machine.ok("add", "b", "-a", "cursor", "-e", f"API_KEY={SECRET}", "--", "cat", platform="windows").err
+    assert "cannot make it owner-only" in said
+
+
+@pytest.mark.parametrize("how", ["tracked", "untracked", "hard link"])
+def test_a_tracked_or_hard_linked_file_is_shared(machine, how):
+    for name, link in (("mcp.json", CURSOR), ("settings.json", ZED)):
+        real = machine.write(f"~/dotfiles/{name}", {})
+        machine.path(link).parent.mkdir(parents=True)
+        (os.link if how == "hard link" else os.symlink)(real, machine.path(link))
+    git(machine, "~/dotfiles", "init")
+    if how == "tracked":
+        git(machine, "~/dotfiles", "add", ".")
+    words = ("add", "b", "--json", "-e", f"API_KEY={SECRET}")
+    result = machine.run(*words, "-a", "cursor,zed", "--", "cat")
+    is_own = how == "untracked"
+    assert result.statuses == {"cursor": "added", "zed": "added" if is_own else "failed"}
+    assert machine.servers()["b"]["env"] == {"API_KEY": SECRET if is_own else "${env:API_KEY}"}
+    machine.ok(*words, "-a", "zed", "--inline-secrets", "--", "cat")
+    assert SECRET in machine.read(ZED)
+
+
+@pytest.mark.parametrize("scope", ["user", "project"])
+@pytest.mark.parametrize("key, status", [("y", 0), ("", 1)])
+def test_a_reference_becomes_its_value_only_after_a_yes(machine, scope, key, status):
+    machine.env["KB_TOKEN"] = SECRET
+    words = ("add", "kb", "-a", "zed", "--scope", scope, "-e", "TOKEN=${KB_TOKEN}")
+    assert machine.run(*words, "-y", "--", "cat").code == 1
+    terminal = Terminal(machine, *words, "--", "cat")
+    terminal.answer("Write its value into their files? [y/N]", key + "\r")
+    assert terminal.finish() == status
+    assert any(SECRET.encode() in (content or b"") for content in machine.snapshot().values()) == (status == 0)
+
+
+def test_an_optional_secret_stays_in_the_environment(machine):
+    machine.env["HF_TOKEN"] = SECRET
+    machine.ok("add", "hugging-face", "-a", "codex,cursor")
+    assert SECRET not in machine.read(CODEX) + machine.read(CURSOR)
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        'url = "https://example.com/mcp?sv=1&sig=q7LEAKw2x9TbV2nL4d8Fh3%2BJs6Rk%3D"',
+        'url = "https://example.com/mcp"\nbearer_token_env_var = "kb_q7LEAKw2x9TbV2nL4d8Fh3Js6Rk1Zp5"',
+    ],
+)
+def test_a_key_in_a_query_or_in_place_of_a_name_is_a_secret(machine, entry):
+    machine.write(CODEX, f"[mcp_servers.kb]\n{entry}\n")
+    lines = ("doctor", "show kb", "list --installed --json", "remove kb -n", "init --from codex")
+    assert "LEAK" not in "".join(machine.run(*line.split()).text for line in lines) + machine.read(".getmcp.json")
+
+
+def test_history_keeps_a_secret_only_where_undo_needs_it_and_for_a_week(machine, monkeypatch):
+    def stored():
+        return "".join(path.read_text() for path in machine.home.rglob("getmcp/**/*.json"))
+
+    machine.ok("add", "a", "-a", "cursor", "-e", f"API_KEY={SECRET}", "--", "cat")
+    machine.ok("add", "b", "-a", "cursor", "--", "tac")
+    machine.ok("disable", "b", "-y")
+    assert SECRET not in stored()
+    machine.ok("remove", "a", "-y")
+    machine.ok("add", "c", "-a", "cursor", "--", "true")
+    assert SECRET in stored()
+    assert "history holds secrets in 1 record" in machine.ok("doctor", "--secrets").out
+    later = time.time() + 7 * 24 * 3600 + 60
+    monkeypatch.setattr(time, "time", lambda: later)
+    machine.ok("undo", "-y")
+    assert SECRET not in stored()
+    assert "went after 7 days" in machine.run("undo", "-y").err
+    machine.ok("enable", "b", "-y")
+
+
+def test_the_bridge_is_pinned_and_starts_no_sign_in_beside_a_token(machine):
+    machine.write(DESKTOP, {"mcpServers": {"old": {"command": "npx", "args": ["-y", "mcp-remote", URL + "/old"]}}})
+    machine.ok("add", "kb", "-a", "claude-desktop", "--url", URL, "-H", "Authorization: Bearer made-up")
+    assert "--no-oauth" in machine.servers(DESKTOP)["kb"]["args"]
+    machine.ok("update", "kb", "-y", "--unset", "Authorization")
+    assert "--no-oauth" not in machine.servers(DESKTOP)["kb"]["args"]
+    machine.run("doctor", "--fix", "-y")
+    tested = re.search(r"mcp-remote@\S+", (ROOT / "tests/interop/install").read_text())[0]
+    assert all(tested in entry["args"] for entry in machine.servers(DESKTOP).values())
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_planted_secrets_end_only_in_owner_only_files_that_git_does_not_track(machine, seed):
+    choose = random.Random(seed)
+    keys = [f"q7LEAK{choose.getrandbits(96):024x}" for _ in range(9)]
+    local = {"command": "cat", "args": ["--token", keys[0], "-p", keys[1]], "env": {"API_KEY": keys[2], "ID": keys[3]}}
+    remote = {"url": f"https://example.com/{keys[4]}/mcp?code={keys[5]}", "headers": {"X-Api-Key": keys[6]}}
+    helped = {"url": f"https://ann:{keys[7]}@example.org/mcp", "headersCommand": f"mint --token {keys[8]}"}
+    for name in (CURSOR, GEMINI, ZED, CLAUDE):
+        machine.write(name, {}).chmod(0o644)
+    machine.mkdir("~/.codex", "~/.config/Claude")
+    git(machine, "~/.gemini", "init")
+    git(machine, "~/.gemini", "add", ".")
+    git(machine, ".", "init")
+    servers = json.dumps({"mcpServers": {"local": local, "remote": remote, "helped": helped}})
+    machine.run("add", "--from", servers, "-y")
+    lines = """sync --from all; init --from claude-code; sync; add --from cursor --scope project; disable local remote
+        enable local; update local --name notes; update remote --timeout 5000; remove remote; undo; doctor --fix
+        doctor --secrets; list --installed --json; show helped; web --out site --from cursor; remove local -n
+        add --from codex --app gemini-cli --force; undo --list; outdated""".replace("\n", ";").split(";")
+    for line in choose.sample(lines, len(lines)):
+        said = machine.run(*line.split(), "-y").text
+        assert not [key for key in keys[:1] + keys[2:3] + keys[4:] if key in said], line  # the others are only doubtful
+        for path in machine.home.rglob("*"):
+            if path.is_file() and b"LEAK" in path.read_bytes():
+                assert not path.stat().st_mode & 0o077, (line, path)
+                assert not {"project", ".gemini"} & set(path.relative_to(machine.home).parts), (line, path)
 
 
 def test_an_env_file_and_a_helper_reach_the_apps_that_have_them(machine):
@@ -362,3 +468,14 @@ def test_defaults_and_oracle_logins_are_masked(machine, key, value):
     machine.write(CURSOR, {"mcpServers": {"a": {"command": "cat", "env": {key: value}}}})
     assert "SEKRET" not in machine.ok("remove", "a", "-n").text
     assert "SEKRET" not in machine.ok("sync", "--from", "cursor", "-a", "codex", "-n").text
+
+
+@pytest.mark.parametrize("line", ["{ key: '%s', port: 80 }", 'config {"key": "%s"}', "using key=%s now"])
+def test_a_random_value_under_a_bare_key_is_hidden_in_a_servers_output(machine, line):
+    value = "q7Zk2x9TbV2nLw4Rr8Ys"
+    script = machine.write("~/noisy", f"#!/bin/sh\ncat >&2 <<'END'\nError: {line % value}\nEND\nexit 1\n")
+    script.chmod(0o755)
+    machine.write(CURSOR, {"mcpServers": {"s": {"command": str(script)}}})
+    said = machine.run("doctor", "--connect").text
+    assert line[:7] in said
+    assert value not in said

@@ -74,7 +74,10 @@ def test_vs_code_inputs_are_kept_for_it_and_answered_for_others(machine):
 
 def test_tool_lists_and_timeouts_travel_but_approval_and_disabled_servers_do_not(machine):
     entry = {"command": "x", "timeout": 30, "disabledTools": ["rm"], "alwaysAllow": ["ls"]}
-    machine.write(".roo/mcp.json", {"mcpServers": {"s": entry, "off": {"command": "y", "disabled": True}}})
+    machine.write(
+        "~/.config/Code/User/globalStorage/rooveterinaryinc.roo-cline/settings/mcp_settings.json",
+        {"mcpServers": {"s": entry, "off": {"command": "y", "disabled": True}}},
+    )
     said = machine.run("add", "--from", "roo-code", "-a", "gemini,cline").err
     machine.ok("add", "--from", "roo-code", "-a", "cline", "--unset", "denyTools")
     assert machine.servers(GEMINI) == {"s": {"command": "x", "excludeTools": ["rm"], "timeout": 30000}}
@@ -128,7 +131,7 @@ def test_a_token_that_an_app_keeps_apart_travels_as_a_header(machine, app, text)
 @pytest.fixture
 def messy(machine):
     machine.env["KEY"] = "value"
-    machine.ok("add", "same", "-a", "cursor,zed", "-e", "K=${KEY}", "--", "cat")
+    machine.ok("add", "same", "-a", "cursor,zed", "--inline-secrets", "-e", "K=${KEY}", "--", "cat")
     machine.ok("add", "only", "-a", "codex", "--", "true")
     machine.ok("add", "odd", "-a", "cursor", "--", "cat", "one")
     machine.ok("add", "odd", "-a", "zed", "--", "cat", "two")
@@ -141,7 +144,7 @@ def test_from_can_be_repeated(messy):
 
 
 def test_from_all_leaves_out_what_the_apps_disagree_about(messy):
-    said = messy.ok("sync", "--from", "all", "-y", "--prune").err
+    said = messy.ok("sync", "--from", "all", "-y", "--prune", "--inline-secrets").err
     assert "odd is left out, because these disagree: Cursor; Zed" in said
     names = {
         app: sorted(name for other, name in messy.installed() if other == app) for app in ("cursor", "zed", "codex")
@@ -154,6 +157,7 @@ def test_from_all_asks_on_a_terminal(messy):
     terminal.answer("Zed: cat two", "")
     terminal.answer("Take odd", "zed\r")
     terminal.answer("Give every app", "\r")
+    terminal.answer("Write its value into their files?", "y\r")
     assert terminal.finish() == 0
     assert [item["config"]["args"] for (_, name), item in messy.installed().items() if name == "odd"] == [["two"]] * 3
 

@@ -1,4 +1,4 @@
-"""What version 1 of each format stored must open in every later release. The samples are never edited."""
+"""What each version of each format stored must open in every later release. The samples are never edited."""
 
 import os
 import zlib
@@ -105,7 +105,17 @@ def test_history_with_guards_restores_a_rule_before_its_server(machine, monkeypa
     assert written.index(str(machine.path(CLAUDE_SETTINGS))) < written.index(str(machine.path(CLAUDE)))
 
 
+@pytest.mark.parametrize("words", [("undo",), ("enable", "notes")])
+def test_version_2_of_history_and_parked_entries_restores_the_bytes(machine, words):
+    layout = '{\n  "mcpServers": {\n    "wiki": {"command": "cat"}%s\n    // mine%s\n  }\n}\n'
+    machine.write(CURSOR, layout % ("", ""))
+    restore(machine, "history-2.json", f"{HISTORY}/01798196400000000001-1.2.json")
+    restore(machine, "parked-2.json", next(machine.path("~/.config/getmcp/disabled").iterdir()))
+    machine.ok(*words, "-y")
+    assert machine.read(CURSOR) == layout % (",", '\n    "notes": {"command": "notes-server"}')
+
+
 def test_a_newer_format_is_refused(machine):
     for path in machine.path("~/.config/getmcp/disabled").iterdir():
-        path.write_text('{"version": 2}')
+        path.write_text('{"version": 3}')
     assert "newer" in machine.run("enable", "notes", "-y").err

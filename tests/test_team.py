@@ -73,7 +73,7 @@ def test_a_teams_life(tmp_path):
     assert refused.code == 1
     for name in ("otter", "heron"):
         assert f"getmcp sync {name} --scope user --app zed" in refused.err
-        on_zed.ok("sync", name, "--scope", "user", "--app", "zed", "-y")
+        on_zed.ok("sync", name, "--scope", "user", "--app", "zed", "-y", "--inline-secrets")
     assert list(on_zed.json(ZED)["context_servers"]) == ["otter", "heron"]
     assert list(on_zed.json(".zed/settings.json")["context_servers"]) == ["wiki"]
     for teammate in (on_codex, on_zed):
@@ -93,7 +93,7 @@ def test_a_teams_life(tmp_path):
     on_codex.ok("sync", "-y")
     assert codex_servers(on_codex)["otter"]["args"] == ["v2"]
     assert "getmcp sync otter --scope user --app zed" in on_zed.ok("sync", "-y").err
-    on_zed.ok("sync", "otter", "--scope", "user", "--app", "zed", "-y")
+    on_zed.ok("sync", "otter", "--scope", "user", "--app", "zed", "-y", "--inline-secrets")
     assert on_zed.json(ZED)["context_servers"]["otter"]["args"] == ["v2"]
 
     # Somebody edits an app's file by hand. It stays until --force.

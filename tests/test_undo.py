@@ -103,7 +103,7 @@ def test_history_is_bounded_in_count_and_size(machine, files, monkeypatch):
 
 @pytest.mark.parametrize(
     "content, cause",
-    [("{", "damaged"), ('{"version": 2}', "newer"), ('{"command": "x", "changes": [], "files": [{}]}', "damaged")],
+    [("{", "damaged"), ('{"version": 3}', "newer"), ('{"command": "x", "changes": [], "files": [{}]}', "damaged")],
 )
 def test_a_record_that_cannot_be_used_says_so(machine, files, content, cause):
     machine.ok(*COMMANDS[0])

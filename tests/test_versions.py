@@ -174,7 +174,8 @@ INDEX = "http://127.0.0.1:9/own"
 
 @pytest.fixture
 def logging_pip(tools):
-    tools.write("~/bin/pip", '#!/bin/sh\necho "$*" >> "$HOME/asked"\necho "$3 (2.0.0)"\n')
+    tools.write("~/bin/pip", '#!/bin/sh\necho "$* $PIP_INDEX_URL" >> "$HOME/asked"\necho "$3 (2.0.0)"\n')
+    tools.write("~/bin/npm", """#!/bin/sh\necho "$npm_config_registry" >> "$HOME/asked"\necho '"2.0.0"'\n""")
     tools.write("~/asked", "")
     return tools
 
