@@ -711,11 +711,13 @@ def _identity_of(server: Server, *overlooked: str) -> str:
     return text.replace("${workspaceFolder}", ".").replace("${userHome}", "${HOME}")
 
 
+def _differing_keys(one: Mapping[str, Any], other: Mapping[str, Any]) -> list[str]:
+    return [key for key in {**one, **other} if one.get(key) != other.get(key)]
+
+
 def _differing(one: Server, other: Server, *overlooked: str) -> set[str]:
     """Return the fields in which two servers differ."""
-    ours = _fields_of(one, *overlooked)
-    theirs = _fields_of(other, *overlooked)
-    return {key for key in ours.keys() | theirs.keys() if ours.get(key) != theirs.get(key)}
+    return set(_differing_keys(_fields_of(one, *overlooked), _fields_of(other, *overlooked)))
 
 
 def _as_in_rules(name: str) -> str:
@@ -767,15 +769,27 @@ def _keeping_tuning(new: Server, old: Optional[Server], withdrawn: Container[str
     for key in _OPTIONAL_FIELDS:
         if not _has_field(new, key) and key not in unfit and key not in withdrawn:
             kept[_snake_case(key)] = _field_of(old, key)
-    still_denied = [tool for tool in old.deny_tools if f"deny:{_as_in_rules(tool)}" not in withdrawn]
+    still_denied = [tool for tool in old.deny_tools if _denial_of(tool) not in withdrawn]
     kept["deny_tools"] = _joined_tools(still_denied, new.deny_tools)
     return replace(new, **kept)
 
 
-def _tuning_of(server: Server) -> _Object:
-    """Return a server's optional fields. Each denied tool counts as one too, as some apps keep a rule for each."""
-    fields = {key: _field_of(server, key) for key in _OPTIONAL_FIELDS if _has_field(server, key)}
-    return {**fields, **{f"deny:{_as_in_rules(tool)}": True for tool in server.deny_tools}}
+def _parts_of(server: Server, own_keys: Mapping[str, Any] = {}) -> _Object:
+    """Return a server in the parts that can each have an owner: fields, variables, denials and an app's own keys."""
+    parts = _fields_of(server, "denyTools", *_fields_in(_Part.PER_APP))
+    if server.command:
+        parts["args"] = server.args  # even none, as any others make another server
+    parts.update(dict.fromkeys(map(_denial_of, server.deny_tools), True))
+    parts.update({f"own.{key}": value for key, value in own_keys.items()})
+    return parts
+
+
+def _denial_of(tool: str) -> str:
+    return f"deny:{_as_in_rules(tool)}"
+
+
+def _is_restriction(part: str) -> bool:
+    return part == "allowTools" or part.startswith("deny:")
 
 
 def _header_named(headers: Mapping[str, str], name: str) -> str:
@@ -983,6 +997,10 @@ def _with_values(text: str, values: Mapping[str, str]) -> str:
         return value
 
     return _substitute(text, value_for)
+
+
+def _with_all_values(server: Server, values: Mapping[str, str]) -> Server:
+    return _map_texts(server, lambda text: _with_values(text, values)) if values else server
 
 
 def _canonical_references(text: str) -> str:
@@ -4384,6 +4402,7 @@ def _with_entries(root: Any, name_key: str, changes: _Object) -> Any:
 _MAX_FILE = 256 << 20
 _BUSY_WAIT = 3  # seconds
 _FRESH = 3  # seconds in which a second change may leave a file's times as they are
+_SAVE_WAIT = 2  # seconds for an app that has emptied its file, to save it in place
 
 
 class _Stamp(NamedTuple):
@@ -4391,7 +4410,6 @@ class _Stamp(NamedTuple):
 
     identity: tuple[int, ...]
     digest: Optional[int]  # only of a file so fresh that a change might not move its times
-    links: int
 
 
 def _identity(status: os.stat_result) -> tuple[int, ...]:
@@ -4428,7 +4446,7 @@ def _read_file(path: str) -> tuple[bytes, Optional[_Stamp]]:
     with _patiently(lambda: open(path, "rb")) as file:
         raw = file.read()
     is_fresh = time.time() - status.st_mtime < _FRESH
-    return raw, _Stamp(_identity(status), hash(raw) if is_fresh else None, status.st_nlink)
+    return raw, _Stamp(_identity(status), hash(raw) if is_fresh else None)
 
 
 def _is_unchanged(path: str, stamp: Optional[_Stamp]) -> bool:
@@ -4468,8 +4486,8 @@ def _files_in(folder: str) -> list[str]:
 def _read_document(path: str, format: str = "") -> tuple[_Document, Optional[_Stamp]]:
     with _about(path, "unreadable"):
         raw, stamp = _read_file(path)
-        if stamp and not raw and stamp.digest is not None:  # just emptied: an app may be saving it in place
-            time.sleep(0.2)
+        while stamp and not raw and 0 <= time.time() - os.path.getmtime(path) < _SAVE_WAIT:
+            time.sleep(0.05)
             raw, stamp = _read_file(path)
         return _document_from(raw, format or _format_of(path)), stamp
 
@@ -4899,7 +4917,7 @@ _GLUED = "glued glued-first"
 _CLAUDE_BLANKS = """ANTHROPIC_API_KEY NPM_TOKEN NODE_AUTH_TOKEN AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN
     AZURE_CLIENT_SECRET""".split()  # those seen; the full list is not published
 _CLAUDE_OFF_LISTS = (
-    _OffList("{user}", ("projects", "{folder}", "disabledMcpServers")),
+    _OffList("{user}", ("projects", "{folder}", "disabledMcpServers"), is_written=True),
     _OffList("{user}", ("projects", "{folder}", "disabledMcpjsonServers"), only_scope="project"),
     _OffList("settings.json", ("disabledMcpjsonServers",), only_scope="project"),
     _OffList(".claude/settings.json", ("disabledMcpjsonServers",), is_projects=True, only_scope="project"),
@@ -5670,6 +5688,14 @@ def _project_folder(host: Host) -> str:
     return _nearest(host, _MANIFEST) or host.cwd
 
 
+def _is_at_home(host: Host) -> bool:
+    """Return whether the current folder is the home, which is never a project."""
+    return _resolved(host.cwd) == _resolved(host.home)
+
+
+_resolved: Callable[[str], str] = functools.cache(os.path.realpath)
+
+
 def _reading_host(host: Host) -> Host:
     """The host as seen from the repository's root, if it is below that and no manifest says where the project is."""
     root = None if _nearest(host, _MANIFEST) else _nearest(host, ".git")
@@ -5819,6 +5845,7 @@ class _Place(NamedTuple):
     role: _Role = _Role.MAIN
     is_named: bool = False  # by --config
     project: str = ""  # the folder that a project's file belongs to
+    is_in_home: bool = False  # that folder is the home, which --scope project does not reach
 
     @property
     def is_read_only(self) -> bool:
@@ -5920,7 +5947,9 @@ def _place(host: Host, app: _App, scope: str, path: str, role: _Role = _Role.MAI
             app = app.varied(**columns)
     if scope == "local":
         app = app.varied(file={"root": ("projects", _local_key(host), *app.file.root)})
-    return _Place(app, scope, path, role, project=_project_folder(host) if scope == "project" else "")
+    if scope == "project":
+        return _Place(app, scope, path, role, project=_project_folder(host), is_in_home=_is_at_home(host))
+    return _Place(app, scope, path, role)
 
 
 def _host_at(host: Host, place: _Place) -> Host:
@@ -5969,6 +5998,9 @@ def _places(host: Host, app: _App, scope: str) -> list[_Place]:
     if app.paths.profile_list and scope == "user":
         further += [(_Role.PROFILE, path) for path in _profiles(host, app)]
     places = [_place(host, app, scope, path, role) for role, path in main[:1] + further]
+    if scope == "project" and _is_at_home(host):
+        own = [place.path for place in _places(host, app, "user")]
+        places = [place for place in places if place.path not in own]
     return _unique(places, lambda place: place.path)
 
 
@@ -6425,7 +6457,6 @@ class _Reading(NamedTuple):
     is_wrapped: bool  # in cmd /c
     spellings: _Spellings
     started: Server  # what the app itself starts or contacts, but for cmd /c
-    digest: Callable[[], str]  # of the server
 
     @property
     def launch(self) -> Server:
@@ -6631,12 +6662,6 @@ def _unforwarded(app: _App, flat: _Object) -> list[str]:
     return [_text_in(item, "name") for item in _forwarded_items(app, flat) if not _forwarded_name(item)]
 
 
-def _digest_of(data: Any) -> str:
-    import hashlib
-
-    return hashlib.sha256(json.dumps(data, sort_keys=True, default=str).encode()).hexdigest()
-
-
 @functools.lru_cache(maxsize=4096)
 def _reading_of(canonical: str) -> _Reading:
     """Understand a server's JSON form. Many apps have the same one, so nothing may change the result."""
@@ -6646,7 +6671,7 @@ def _reading_of(canonical: str) -> _Reading:
         server = replace(server, command=server.args[1], args=server.args[2:])
     bridge = _unbridged(server)
     meant = bridge.remote if bridge else server
-    return _Reading(meant, bridge, is_wrapped, {}, server, functools.cache(lambda: _digest_of(meant.to_dict())))
+    return _Reading(meant, bridge, is_wrapped, {}, server)
 
 
 def _read_entry(app: _App, entry: _Object) -> _Reading:
@@ -7725,8 +7750,13 @@ def _set_mode(path: str, mode: int) -> None:
         os.chmod(path, mode)
 
 
-def _replace_file(path: str, data: bytes, is_private: bool, may_replace: Callable[[], bool]) -> bool:
-    """Swap in new content all at once, if `may_replace` still agrees at the last moment. Mode and owner stay."""
+def _replace_file(
+    path: str, data: bytes, is_private: bool, may_replace: Callable[[], bool], *, may_overwrite: bool = True
+) -> bool:
+    """Swap in new content all at once, if `may_replace` still agrees at the last moment. Mode and owner stay.
+
+    A file with a second name, or one that is mounted, cannot be swapped, and is written in place.
+    """
     folder, name = os.path.split(path)
     old = os.stat(path) if os.path.exists(path) else None
     _check_writable(path)
@@ -7736,16 +7766,20 @@ def _replace_file(path: str, data: bytes, is_private: bool, may_replace: Callabl
     def swap() -> bool:
         if not may_replace():
             return False
-        os.replace(temporary, path)
+        if _has_other_names(path) or not _swapped(temporary, path):
+            if not may_overwrite:
+                raise GetmcpError("it can only be written in place, which needs history", code="no-history")
+            os.unlink(temporary)  # which has shown that there is room
+            _overwrite(path, data)
         return True
 
     try:
         _create_file(temporary, data, mode=0o600 if old or is_private else 0o666)
-        if old:
-            _keep_owner(temporary, old)
-        else:
+        if not old:
             with contextlib.suppress(PermissionError):
                 _adopt(temporary, os.stat(folder))
+        elif not _has_other_names(path):
+            _keep_owner(temporary, old)
         if not _patiently(swap):
             return False
     finally:
@@ -7754,6 +7788,26 @@ def _replace_file(path: str, data: bytes, is_private: bool, may_replace: Callabl
     if old:
         _restore_access(path, stat.S_IMODE(old.st_mode), attributes)
     return True
+
+
+def _swapped(temporary: str, path: str) -> bool:
+    """Put one file in place of another, unless that is a mount."""
+    import errno
+
+    try:
+        os.replace(temporary, path)
+    except OSError as error:
+        if error.errno != errno.EBUSY:
+            raise
+        return False
+    return True
+
+
+def _overwrite(path: str, data: bytes) -> None:
+    with open(path, "r+b") as file:  # which does not empty it first
+        file.write(data)
+        file.truncate()
+        os.fsync(file.fileno())
 
 
 def _restore_access(path: str, mode: int, attributes: dict[str, bytes]) -> None:
@@ -8073,6 +8127,7 @@ class _File:
         self.is_closing = False  # it becomes owner-only, as it holds a secret
         self.old_mode = _open_mode(self.target)
         self.reopening: Sequence[int] = ()  # for undo: the mode that it had, and the checksum of its text then
+        self.has_history = True
         self.error: Optional[GetmcpError] = None
         self.read()
 
@@ -8187,13 +8242,14 @@ class _File:
         """Put a document in place, unless something else has changed the file."""
         is_unchanged = functools.partial(_is_unchanged, self.target, self.last_stamp)
         folders = self.kind.vanishes_with if self.stamp else self.created
+        is_private = self.kind.is_private or self.is_closing
         if folders is not None and not document.text:
             if not is_unchanged():
                 return False
             _delete(self.target, folders)
             self.last_stamp = None
-        elif _replace_file(self.target, document.encoded(), self.kind.is_private or self.is_closing, is_unchanged):
-            self.last_stamp = _Stamp(_identity(os.stat(self.target)), None, 1)
+        elif _replace_file(self.target, document.encoded(), is_private, is_unchanged, may_overwrite=self.has_history):
+            self.last_stamp = _Stamp(_identity(os.stat(self.target)), None)
         else:
             return False
         self.on_disk = document
@@ -8260,12 +8316,83 @@ class _Transaction:
                 _set_mode(file.target, file.reopening[0])
 
 
+# == Claims ============================================================================================================
+# What each source of a sync has given to an entry, after the field managers of Kubernetes' server-side apply.
+# Only digests are kept, so no secret is.
+
+_Digests = dict[str, str]  # by part; see _parts_of
+_ANY_SOURCE = ""  # whose is a record that names none
+_NOT_KNOWN = "?"  # a digest that matches none
+
+
+def _digest_of(data: Any) -> str:
+    import hashlib
+
+    return hashlib.sha256(json.dumps(data, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def _digests(parts: _Object) -> _Digests:
+    return {key: _digest_of(value)[:16] for key, value in parts.items()}
+
+
+def _source_id(address: str) -> str:
+    return _digest_of("%20".join(address.split()))[:16]  # version 1 spelled a space so
+
+
+@dataclass
+class _Claim(_Schema):
+    """What one source has to do with one entry."""
+
+    created: bool = False
+    listed: str = ""  # a digest of its server, until it drops that
+    given: _Digests = field(default_factory=dict)
+    left: _Digests = field(default_factory=dict)  # what that became in the file, with what getmcp added for it
+    found: list[str] = field(default_factory=list)  # the parts that the user had first
+    unknown: _Object = field(default_factory=dict)
+
+    _FIELDS = {"created": "flag", "listed": "text", "given": "object", "left": "object", "found": "words"}
+
+    def holds(self, key: str, now: _Digests) -> bool:
+        """Return whether a part is this source's to change: it is as it left it, and no restriction of the user's."""
+        if key in self.found and _is_restriction(key):
+            return False
+        return (key in self.given or key in self.left) and self.left.get(key) == now.get(key)
+
+    def renewed(self, given: _Digests, before: _Digests, after: _Digests, others: Iterable["_Claim"]) -> "_Claim":
+        """Return the claim after the source has given these parts to an entry."""
+        added = [key for key in after if after[key] != before.get(key) and not key.startswith("own.")]
+        # Another reader of the file may have a part that this one lacks.
+        left = {key: self.left[key] for key in self.left if key in given or (key in after and key not in self.given)}
+        left.update({key: after[key] for key in (*given, *added) if key in after})
+        claimed = {key for claim in (self, *others) for key in claim.left if key not in claim.found}
+        return replace(self, given=given, left=left, found=[key for key in left if key in before.keys() - claimed])
+
+    def respelled(self, before: _Digests, after: _Digests, keys: Iterable[str]) -> "_Claim":
+        """Return the claim after getmcp itself has changed these parts, which is no edit."""
+        followed = {key: after.get(key) for key in keys if key not in before or self.holds(key, before)}
+        return replace(self, left=_overlaid(self.left, followed))
+
+
+def _migrated_claims(record: str, server: Optional[Server]) -> dict[str, _Claim]:
+    """Read version 1: a whole server's digest, who "wrote:" or "found:" it, and the optional parts that they gave."""
+    digest, *words = record.split() or [""]
+    parts = _digests(_parts_of(server)) if server and _digest_of(server.to_dict()) == digest else {}
+    optional = [key for key in parts if key in _OPTIONAL_FIELDS or _is_restriction(key)]
+    left = _without(parts, set(optional).difference(words))
+    labels = [word.partition(":")[2] for word in words if word.startswith(("wrote:", "found:"))]
+    claims = {
+        _source_id(label): _Claim(f"wrote:{label}" in words, _NOT_KNOWN, dict.fromkeys(left, _NOT_KNOWN), left)
+        for label in labels
+    }
+    return claims or {_ANY_SOURCE: _Claim(given=dict.fromkeys(left, _NOT_KNOWN), left=left)}
+
+
 # == Inventory =========================================================================================================
 # What is installed: the entries in the apps' files, those that are parked, and their origins.
 
 _OWN_ROOT = ("servers",)  # in the files of origins and of parked entries
 _ORIGINS = "origins.json"
-_DIGESTS = "synced.json"  # of entries as a sync wrote or found them, by which a hand edit is told
+_CLAIMS = "synced.json"
 _TOOL_NAMES = "tool-names.json"  # by rule, the real names of the tools that a rule must spell otherwise
 
 
@@ -8312,7 +8439,7 @@ class _Copy(NamedTuple):
     off_marks: Sequence[_Mention] = ()
     denied: Sequence[str] = ()  # tools, by rules outside the entry
     origin: Optional[_Object] = None  # as stored
-    synced: Sequence[str] = ()  # its digest as sync left it; then who wrote or found it, and the fields that they gave
+    claims: Mapping[str, _Claim] = {}  # by the id of a source
     allowed: Sequence[str] = ()  # tools, by rules that follow a denial of all
     closes_file: bool = False  # its file is to become owner-only
     prompts: Sequence[_Object] = ()  # those that its file is to declare
@@ -8347,16 +8474,37 @@ class _Copy(NamedTuple):
         if origin and (server := _or_none(self.server)):
             origin.declare_secrets(server, secrets)
 
-    def digest(self) -> str:
-        """Hash what the entry means, so that the keys which an app adds by itself are no edit."""
-        reading = _or_none(self.reading)
-        return reading.digest() if reading else _digest_of(self.entry)
+    def parts(self) -> _Object:
+        """Return its parts. Of an entry that cannot be read, only the rules outside it are known."""
+        server = _or_none(self.server)
+        if not server:
+            return dict.fromkeys(map(_denial_of, self.denied), True)
+        return _parts_of(server, _without(self.entry, {*_owned_keys(self.app), *self.app.entry.off_switch}))
 
-    def is_as_synced(self) -> bool:
-        return bool(self.synced) and self.synced[0] == self.digest()
+    def is_all_given(self) -> bool:
+        """Return whether it has no part of the user's. The keys that an app adds by itself are none."""
+        now = _digests(self.parts())
+        given = {
+            key for claim in self.claims.values() for key in now if claim.holds(key, now) and key not in claim.found
+        }
+        return "transport" in now and all(key in given or key.startswith("own.") for key in now)
 
-    def with_digest(self, words: Iterable[str]) -> "_Copy":
-        return self._replace(synced=[self.digest(), *_unique(words)])
+    def respelling(self, old: "_Copy", edited: Container[str] = ()) -> "_Copy":
+        """Return it with claims that take its differences from `old` for getmcp's own, but for those `edited`."""
+        if not old.claims:
+            return self
+        before = _digests(old.parts())
+        after = _digests(self.parts())
+        keys = [key for key in _differing_keys(before, after) if key not in edited]
+        return self._replace(claims={id: claim.respelled(before, after, keys) for id, claim in old.claims.items()})
+
+    def claimed(self, source: str, server: Server, old: "_Copy", *, listed: str) -> "_Copy":
+        """Return it with the claim of a source that has given this server to `old`, whose entry may be empty."""
+        given = _digests(_parts_of(server, server.extras.get(self.app.id, {})))
+        claim = self.claims.get(source, _Claim())
+        claim = claim.renewed(given, _digests(old.parts()), _digests(self.parts()), self.claims.values())
+        claim = replace(claim, created=claim.created or not old.entry, listed=listed)
+        return self._replace(claims={**self.claims, source: claim})
 
 
 class _Unreadable(NamedTuple):
@@ -8370,8 +8518,8 @@ def _parking_name(path: str, root: _KeyPath) -> str:
     return f"{os.path.basename(path).lstrip('.')}-{checksum:08x}.json"
 
 
-def _origin_key(place: _Place, name: str) -> str:
-    parts = [name, place.path]
+def _state_key(place: _Place, name: str, path: str) -> str:
+    parts = [name, path]
     if place.scope == "local":
         parts.append(place.app.file.root[1])  # the folder
     return " | ".join(parts)
@@ -8433,6 +8581,7 @@ class _Inventory:
         self.off_lists: dict[tuple[Any, ...], tuple[str, _Entries]] = {}
         self.shelves: dict[tuple[str, _KeyPath], _Entries] = {}
         self.states: dict[str, Optional[_Entries]] = {}
+        self.damaged: set[str] = set()  # the keys of the claims that cannot be read
 
     def file(self, place: _Place) -> _File:
         key = (place.app.id, place.path)
@@ -8457,12 +8606,27 @@ class _Inventory:
         return place._replace(app=_in_nested_form(place.app, self.entries(place).all()))
 
     def parked(self, place: _Place) -> _Entries:
-        key = (place.path, place.app.file.root if place.scope == "local" else ())
+        key = (place.path, place.app.file.root)
         if key not in self.shelves:
-            path = os.path.join(self.parking_folder, _parking_name(*key))
-            self.shelves[key] = self.transaction.open(path, _SECOND_VERSION).entries(_OWN_ROOT)
+            self.shelves[key] = self.transaction.open(self.shelf_path(place), _SECOND_VERSION).entries(_OWN_ROOT)
             self.shelves[key].guards = True
         return self.shelves[key]
+
+    def shelf_path(self, place: _Place) -> str:
+        """Return where a file's entries are parked, whoever reads it. Version 1 went by one reader's path to it."""
+        root = place.app.file.root if place.scope == "local" else place.app.file.root[:1]
+        target = os.path.realpath(place.path)
+        linked = [other.path for other in self.linked_places.get(target, ()) if other.app.file.root[:1] == root]
+        names = [_parking_name(path, root if place.scope == "local" else ()) for path in (place.path, *linked)]
+        paths = [os.path.join(self.parking_folder, name) for name in (*names, _parking_name(target, root))]
+        return next(filter(os.path.exists, paths), paths[-1])
+
+    @functools.cached_property
+    def linked_places(self) -> dict[str, list[_Place]]:
+        """The apps' places by their real paths, if anything is parked at all."""
+        scopes = _SCOPES[:2] if _files_in(self.parking_folder) else ()
+        places = [place for scope in scopes for place in _all_places(self.host, _APPS, scope)]
+        return _grouped(places, lambda place: os.path.realpath(place.path))
 
     def off_mark(self, place: _Place, off_list: _OffList, listed: str) -> _Mention:
         """Return the mark that stands, or would stand, in a list under this key."""
@@ -8471,7 +8635,7 @@ class _Inventory:
             path = _off_list_path(self.host, place, off_list)
             format = _format_of(path) if path != place.path else place.app.file.format
             file = self.transaction.open(path, _FileKind(format, is_private=not off_list.is_projects))
-            root = _root_in(_local_key(self.host), off_list)
+            root = _root_in(_local_key(_host_at(self.host, place)), off_list)
             self.off_lists[key] = path, file.entries(root, "" if off_list.marker else _BY_ITSELF)
         path, entries = self.off_lists[key]
         entries.guards = True
@@ -8571,15 +8735,26 @@ class _Inventory:
         denials = self.denials(place, name) if place.app.entry.deny_list else []
         denied = list(map(self.tool_of, denials))
         allowed = list(map(self.tool_of, self.exceptions(place, name))) if "*" in denied else []
-        key = _origin_key(place, name)
-        synced = self.saved(_DIGESTS, key, str).split()
-        return _Copy(
-            place, name, entry, is_enabled, is_parked, marks, denied, self.saved(_ORIGINS, key, dict), synced, allowed
-        )
+        origin = self.saved(_ORIGINS, _state_key(place, name, place.path), dict)
+        item = _Copy(place, name, entry, is_enabled, is_parked, marks, denied, origin, allowed=allowed)
+        return item._replace(claims=self.claims(item)) if entry else item
+
+    def claims_key(self, item: _Copy) -> str:
+        return _state_key(item.place, item.name, self.file(item.place).target)
+
+    def claims(self, item: _Copy) -> dict[str, _Claim]:
+        state = self.state(_CLAIMS)
+        key = self.claims_key(item)
+        record = state and (state.get(key) or state.get(_state_key(item.place, item.name, item.place.path)))
+        if isinstance(record, str):
+            return _migrated_claims(record, _or_none(lambda: item.reading().server))
+        try:
+            return {source: _Claim.from_dict(claim) for source, claim in (record or {}).items()}
+        except (GetmcpError, AttributeError):
+            self.damaged.add(key)
+            return {}
 
     def find_parked(self, place: _Place, name: str) -> Optional[_Copy]:
-        if place.app.entry.off_switch:
-            return None
         entry = _dig(self.parked(place).get(name), ("entry",))
         return self.copy(place, name, entry, is_parked=True) if isinstance(entry, dict) else None
 
@@ -8590,9 +8765,7 @@ class _Inventory:
 
     def installed(self, place: _Place, but: Container[str] = ()) -> list[_Copy]:
         place = self.settled(place)
-        names = list(self.entries(place).all())
-        if not place.app.entry.off_switch:
-            names += self.parked(place).all()
+        names = [*self.entries(place).all(), *self.parked(place).all()]
         return [item for name in _unique(names) if name not in but and (item := self.find(place, name))]
 
     def survey(self, places: Iterable[_Place]) -> tuple[list[_Copy], list[_Unreadable]]:
@@ -8620,20 +8793,20 @@ class _Inventory:
         """The readable places that have a server."""
         return [place for place in places if _or_none(self.find, place, name)]
 
-    def stranded(self, name: str) -> Optional[str]:
-        """Any file in which this name is parked. They go by their app's file, so moving a project strands its own."""
+    def stranded(self, name: str) -> Iterator[tuple[str, str]]:
+        """Yield each shelf that has this name, and the file that it came from, if that is known."""
         for path in _files_in(self.parking_folder):
             with contextlib.suppress(GetmcpError):
-                if self.transaction.open(path, _SECOND_VERSION).entries(_OWN_ROOT).get(name):
-                    return path
-        return None
+                if record := self.transaction.open(path, _SECOND_VERSION).entries(_OWN_ROOT).get(name):
+                    yield path, _text_in(record, "file")
 
     def state(self, name: str) -> Optional[_Entries]:
         """Open a file without which less can be done, but nothing fails."""
         if name not in self.states:
             self.states[name] = None
             with contextlib.suppress(GetmcpError):
-                file = self.transaction.open(_state_path(self.host, name), _OWN_FILE._replace(is_optional=True))
+                kind = _SECOND_VERSION if name == _CLAIMS else _OWN_FILE
+                file = self.transaction.open(_state_path(self.host, name), kind._replace(is_optional=True))
                 file.entries(_OWN_ROOT).all()
                 self.states[name] = file.entries(_OWN_ROOT)
         return self.states[name]
@@ -8836,6 +9009,11 @@ def _tidy_state(host: Host) -> None:
                 _write_own_file(
                     os.path.realpath(path), _serialized({"version": 2, "servers": servers}, "json").encode()
                 )
+
+
+def _set_aside(path: str) -> None:
+    with contextlib.suppress(OSError):
+        _rename(path, path + ".damaged")
 
 
 def _delete_history(host: Host) -> None:
@@ -10039,7 +10217,8 @@ class _Source:
 
     def __init__(self, label: str, author: _Author, wanted: Sequence[str] = ()) -> None:
         self.label = label
-        self.labels = [label]  # of all that it joins
+        self.address = label  # which may hold a secret
+        self.joined: list[_Source] = []
         self.author = author
         self.wanted = wanted  # with such names, a fault in another entry does not matter
         self.found: dict[str, _Candidate] = {}
@@ -10060,8 +10239,14 @@ class _Source:
     def fresh(self) -> "_Source":
         """Return an empty one from the same place."""
         source = _Source(self.label, self.author, self.wanted)
+        source.address = self.address
         source.is_fetched = self.is_fetched
         return source
+
+    @property
+    def members(self) -> "dict[str, _Source]":
+        """Those that it joins, or else itself, by their ids."""
+        return {_source_id(source.address): source for source in self.joined or [self]}
 
     def named_apps(self, apps: Sequence[_App]) -> list[_App]:
         try:
@@ -10741,6 +10926,7 @@ def _explain_failure(source: _Source, text: str, passage: _Passage) -> None:
 def _fetch_source(url: str) -> _Source:
     """A config, a server.json or a card at this address; or else the cards that its site publishes."""
     source = _Source(_mask(url), _Author.STRANGER)
+    source.address = url
     source.is_fetched = True
     raw = None
     problem = ""
@@ -11382,6 +11568,7 @@ class _Plan:
         message = f"this could not be undone, because history cannot be saved: {cause.message}"
         error = GetmcpError(message, "Put that right, or pass --force to go on without history.", "no-history")
         for file in self.transaction.pending():
+            file.has_history = False
             edits = [edit for entries in file.edited() for edit in entries.edits.values()]
             if not file.kind.is_optional and any(edit.before for edit in edits):
                 file.error = error
@@ -11493,6 +11680,8 @@ class _Job:
         _validate({"scope": request.scope}, {"scope": "|".join(_SCOPES)})
         self.request = request
         self.host = request.host
+        if request.scope == "project" and not request.config and _is_at_home(self.host):
+            raise _UsageError("the home folder is no project", "Go to the project's folder, or use --scope user.")
         self.user = user or _User()
         self.plan = _Plan(request)
         self.inventory = self.plan.inventory
@@ -11552,9 +11741,7 @@ class _Job:
         if self.config:
             return self.places(self.named[0], scopes[0])
         apps = self.named if self.has_named else _present_apps(self.host, self.apps, scopes)
-        places = [place for app in apps for scope in scopes for place in _readable_places(self.host, app, scope)]
-        # In the home folder, the project's files are the user's.
-        return _unique(places, lambda place: (place.app.id, place.path, place.app.file.root))
+        return [place for app in apps for scope in scopes for place in _readable_places(self.host, app, scope)]
 
     def copies(self) -> list[_Copy]:
         """Return the servers in the apps and scopes that the request means, as far as their files can be read."""
@@ -11606,14 +11793,19 @@ class _Job:
     def report_read_only(self, names: Container[str]) -> None:
         """Add a change for each app that goes on loading one of these servers, untouched, from a read-only place."""
         changed = {change.server for change in self.plan.changes}
+        reported = {(change.app, change.path, change.server) for change in self.plan.changes}
         for item in self.copies():
-            if item.name not in names or not item.place.is_read_only or not item.is_enabled:
+            if item.name not in names or not item.place.is_read_only or not item.is_enabled or item.key in reported:
                 continue
             if item.name not in self.inventory.entries(item.place).edits:
                 message = f"{item.app.name} still loads it from {item.place.path}, which getmcp does not write for it"
                 error = GetmcpError(message, "Change it there, or through whatever owns that file.", "read-only")
                 is_vital = self.has_named or item.name not in changed
                 self.plan.refuse(_change_at(item.place, item.name), error, is_optional=not is_vital)
+
+    def leave_out(self, name: str, error: GetmcpError, *, is_optional: bool = True) -> None:
+        """Record that a server goes to no app."""
+        self.plan.refuse(Change(name, "", self.scope(), ""), error, is_optional=is_optional)
 
     def reserve_variables(self, items: Iterable[_Copy]) -> None:
         """Keep new secrets from the variables that the project's other servers use."""
@@ -11740,8 +11932,6 @@ class _Job:
         for file in plan.transaction.pending():
             if file.is_closing and (self.host.platform == "windows" or _open_mode(file.target)):
                 self.warn(f"{file.path} holds a secret, and getmcp cannot make it owner-only. Check who can read it.")
-            if file.stamp and file.stamp.links > 1:
-                self.warn(f"{file.path} had other hard links, which still have the old content")
 
     def save_state(self) -> None:
         """Write what was learnt about entries, though none has changed."""
@@ -11758,11 +11948,6 @@ class _Job:
 #     store.put(change, old, None)                              remove
 
 _Revision = Callable[[Server], Server]
-
-
-def _owner_words(verb: str, labels: Iterable[str]) -> list[str]:
-    """Spell for a copy's `synced` that these sources "wrote" or "found" it."""
-    return [f"{verb}:{'%20'.join(label.split())}" for label in labels]
 
 
 def _edit(job: _Job, change: Change, path: str, entries: _Entries, name: str, value: Any) -> None:
@@ -11911,8 +12096,15 @@ def _revised_text(old: _Verbatim, format: str, new: _Object) -> str:
     return ""
 
 
-def _written_off_list(app: _App) -> Optional[_OffList]:
-    return next((off_list for off_list in app.entry.off_lists if off_list.is_written), None)
+def _written_off_list(place: _Place) -> Optional[_OffList]:
+    """Return the list in which `disable` names a server. One folder's list is not for a server of all folders."""
+    is_for_one_folder = place.scope != "user" and not place.is_named
+    lists = [one for one in place.app.entry.off_lists if is_for_one_folder or "{folder}" not in one.root]
+    return next((off_list for off_list in lists if off_list.is_written), None)
+
+
+def _has_switch(place: _Place) -> bool:
+    return not place.is_read_only and bool(place.app.entry.off_switch or _written_off_list(place))
 
 
 def _switched(item: _Copy) -> _Copy:
@@ -11920,11 +12112,12 @@ def _switched(item: _Copy) -> _Copy:
     shape = item.app.entry
     if item.is_enabled:
         return item._replace(entry=_switched_on(item.app, item.entry), is_parked=False)
-    off_list = _written_off_list(item.app)
-    if shape.off_switch and (shape.switches_both or not off_list):
+    if item.is_parked or not _has_switch(item.place):
+        return item._replace(is_parked=True)
+    if shape.off_switch and (shape.switches_both or not _written_off_list(item.place)):
         key, off = next(iter(shape.off_switch.items()))
         return item._replace(entry={**item.entry, key: off})
-    return item._replace(is_parked=item.is_parked or not off_list)
+    return item
 
 
 def _with_filter_as_rules(item: _Copy, server: Server) -> tuple[_Copy, Server]:
@@ -12004,7 +12197,7 @@ class _Store:
         self.leads_manifest = leads_manifest  # or the manifest is the source
         self.stored: list[_Stored] = []
         self.from_project: set[int] = set()  # the ids of the changes that took an entry out of a project's file
-        self.leaders: dict[str, str] = {}  # server -> the app whose changes the manifest follows
+        self.leaders: dict[str, tuple[str, str]] = {}  # server -> the app and file that the manifest follows
         self.released: set[tuple[str, str, str]] = set()  # the (app, scope, name) that no copy has any longer
 
     @functools.cached_property
@@ -12012,7 +12205,7 @@ class _Store:
         """The one that is to follow the changes to project files."""
         job = self.job
         is_elsewhere = job.config and not _is_inside(job.config, _project_folder(job.host))
-        return _find_manifest(job) if job.request.manifest and not is_elsewhere else None
+        return _find_manifest(job) if job.request.manifest and not (is_elsewhere or _is_at_home(job.host)) else None
 
     def learn_secrets(self, server: Server) -> Server:
         self.job.secrets.learn(_connection_data(server))
@@ -12092,7 +12285,9 @@ class _Store:
         """Change a copy's server. `finish` has the last word on its entry."""
         with self.job.plan.change(item.place, item.name) as change:
             old = self.inventory.find(item.place, item.name) or item  # an app that shares the file may have come first
-            new = self.holding(change, old, revision(old.server()), is_revision=True)
+            server = revision(old.server())
+            new = self.holding(change, old, server, is_revision=True)
+            new = new.respelling(old, edited=_differing_keys(_parts_of(old.server()), _parts_of(server)))
             self.put(change, old, finish(new) if finish else new, revision)
         return change
 
@@ -12122,7 +12317,7 @@ class _Store:
             return
         self.set_entry(change, new, value)
         name = (old or new).name
-        was_parked = not app.entry.off_switch and self.inventory.parked(new.place).original(name)
+        was_parked = self.inventory.parked(new.place).original(name)
         if not old or (entries.original(name) is None and not was_parked):
             change.status = "added"
 
@@ -12160,10 +12355,9 @@ class _Store:
         with _about(entries.file.path, "uneditable"):
             others = _with_entries(document.get(entries.root), entries.name_key, {old.name: None})
             _, hunks = document.edited({entries.root: others})
-        change.notes.append(f"{app.name} has no off switch, so the entry waits in getmcp's config folder")
-        if old.scope == "project":
-            change.notes.append("whoever shares this file loses the entry too, if you commit it so")
-        record = {"entry": new.entry, "source": entries.text_of(old.name), "hunks": json.loads(json.dumps(hunks))}
+        change.notes.append("for lack of an off switch, the entry waits in getmcp's config folder")
+        record = {"file": entries.file.target, "entry": new.entry, "source": entries.text_of(old.name)}
+        record["hunks"] = json.loads(json.dumps(hunks))
         return record if _same(old.entry, new.entry) else {**record, "was": old.entry}
 
     def set_mention(self, change: Change, mention: _Mention, key: str, value: Any) -> None:
@@ -12195,7 +12389,7 @@ class _Store:
         return list(self.inventory.with_other_projects(self.job.own_places(id)))
 
     def put_off_marks(self, change: Change, old: _Copy, new: _Copy) -> None:
-        off_list = _written_off_list(new.app)
+        off_list = _written_off_list(new.place)
         if not new.is_enabled:
             if off_list and not new.is_parked:
                 mark = self.inventory.off_mark(new.place, off_list, new.name)
@@ -12335,7 +12529,7 @@ class _Store:
                 _edit(self.job, change, item.place.path, prompts, id, None)
 
     def lead_manifest(self, old: _Copy, new: _Copy, revision: Optional[_Revision]) -> _Copy:
-        """Have the manifest follow a project's copy. Returns the copy, whose digest says so if it was in step."""
+        """Have the manifest follow a project's copy. Returns the copy, with the manifest's claim on what it follows."""
         manifest = self.manifest if self.leads_manifest else None
         if not manifest or (old.name == new.name and old.entry is new.entry and not revision):
             return new
@@ -12346,25 +12540,37 @@ class _Store:
         before = _or_none(old.server)
         after = _or_none(new.server)
         wanted = _or_none(lambda: manifest.source.found[old.name].server if old.name in manifest.source.found else None)
-        is_as_synced = old.is_as_synced()
+        source = _source_id(manifest.path)
         if not revision and before and after and wanted and _differing(before, after):
-            is_in_step = is_as_synced or _identity_of(before, *_BESIDE_CONNECTION) == _identity_of(
-                wanted, *_BESIDE_CONNECTION
-            )
-            revision = functools.partial(_rebased, old=before, new=after) if is_in_step else None
-        if revision and self.leaders.setdefault(old.name, old.app.id + old.place.path) == old.app.id + old.place.path:
-            manifest.put(old.name, lambda server: server and revision(server))
-        if not (is_as_synced and before and after):
+            is_in_step = _identity_of(before, *_BESIDE_CONNECTION) == _identity_of(wanted, *_BESIDE_CONNECTION)
+            if is_in_step or (source in old.claims and old.is_all_given()):
+                revision = functools.partial(_rebased, old=before, new=after)
+        if not revision:
             return new
-        changed = [key for key, value in _tuning_of(after).items() if _tuning_of(before).get(key) != value]
-        return new.with_digest([*old.synced[1:], *changed])
+        if self.leaders.setdefault(old.name, old.key[:2]) == old.key[:2]:
+            manifest.put(old.name, lambda server: server and revision(server))
+        claim = new.respelling(old).claims.get(source)
+        if not claim:
+            return new
+        given = {**claim.given, **dict.fromkeys(_differing_keys(old.parts(), new.parts()), _NOT_KNOWN)}
+        return new._replace(claims={**new.claims, source: replace(claim, given=given)})
 
     def put_state(self, change: Change, old: Optional[_Copy], new: Optional[_Copy]) -> None:
         for item in filter(None, (old, new)):
-            key = _origin_key(item.place, item.name)
+            key = _state_key(item.place, item.name, item.place.path)
             kept = new if new and new.name == item.name else None
+            claims = {source: claim.to_dict() for source, claim in kept.claims.items()} if kept else {}
             self.remember(change, _ORIGINS, key, kept and kept.origin)
-            self.remember(change, _DIGESTS, key, kept and " ".join(kept.synced))
+            for claims_key, value in {key: None, self.inventory.claims_key(item): claims}.items():  # version 1's goes
+                self.remember(change, _CLAIMS, claims_key, value)
+
+    def drop_unfollowed_claims(self) -> None:
+        """Leave to the user what the manifest could not take, or its next sync would take that back."""
+        for change, old, new, _ in self.stored:
+            manifest = self.manifest if new and new.scope == "project" else None
+            following = manifest.changes.get(change.server) if manifest else None
+            if new and following and following.status in _REFUSED and change.status not in _REFUSED:
+                self.put_state(change, None, new._replace(claims=old.claims if old else {}))
 
     def remember(self, change: Change, file: str, key: str, value: Any) -> None:
         state = self.inventory.state(file)
@@ -12558,7 +12764,7 @@ _QUOTING_CODES = ("connected", "no-connection", "failed-start", "off-path", "no-
 def _command_at(place: _Place, verb: str, name: str, *options: str) -> str:
     """Spell a getmcp command for just one entry."""
     words = ["getmcp", verb, name, "--app", place.app.id, "--scope", place.scope]
-    if place.role is not _Role.MAIN or place.is_named:
+    if place.role is not _Role.MAIN or place.is_named or place.is_in_home:
         words += ["--config", place.path]
     return _command_line(*words, *options)
 
@@ -12742,7 +12948,7 @@ class _SwitchOff(_Repair):
         return _command_at(place, "disable", name) if place.scope == "project" else super().command(place, name)
 
     def mended(self, writing: _Writing, item: _Copy) -> _Copy:
-        if item.scope == "project" and (_written_off_list(item.app) or not item.app.entry.off_switch):
+        if item.scope == "project" and (_written_off_list(item.place) or not item.app.entry.off_switch):
             raise _Unsupported("its switch is outside the project")
         return item._replace(entry=_without(item.entry, [self.details["key"]]), is_enabled=False)
 
@@ -14852,7 +15058,7 @@ class _Answerer:
         self.used.update(values)
         for name, value in values.items():
             self.job.secrets.learn_variable(name, value)
-        return _map_texts(server, lambda text: _with_values(text, values)) if values else server
+        return _with_all_values(server, values)
 
     def placeholders(self, name: str, server: Server) -> Optional[_Placeholders]:
         if self.is_readme:
@@ -15134,10 +15340,7 @@ def _selected(job: _Job, source: _Source, names: Sequence[str], new_name: str) -
     if names:
         return {name: offers[name] for name in names}
     for name, fault in source.faults.items():
-        if fault.code == "conflict":
-            job.warn(f"{name} is left out, because {fault.message}. {fault.hint}")
-        else:
-            job.user.warn(f"{name} was left out: {fault.message}", "note")
+        job.leave_out(name, fault, is_optional=fault.code != "conflict")
     for name, candidate in source.found.items():
         if candidate.held_back:
             holder = candidate.copies[0].app.name if candidate.copies else source.label
@@ -15326,7 +15529,7 @@ def _settled_dispute(job: _Job, camps: list[list[_Candidate]]) -> list[_Candidat
         job.user.inform("Those that look alike differ in a secret.")
     number = job.user.pick(f"Take {name}", [[f"as in {label}"] for label in labels] + [["leave it out"]])[0]
     if number == len(camps):
-        raise conflict
+        raise _Declined("it was left out")
     return [candidate._replace(is_chosen=True) for candidate in camps[number]]
 
 
@@ -15351,7 +15554,7 @@ def _open_sources(job: _Job, words: Sequence[str], scope: str, wanted: Sequence[
         return sources[0]
     sources = [_chosen_passage(job, source, wanted, "") for source in sources]
     union = _Source(", ".join(_unique(source.label for source in sources)) or "every app", _Author.USER)
-    union.labels = [source.label for source in sources]
+    union.joined = sources
     for source in sources:
         union.entries += source.entries
         union.faults.update(source.faults)
@@ -15490,6 +15693,7 @@ def _conclude(
         if change.status == "added" and (error := _unrestricted_reader(job, item) or _hidden_file(job, item)):
             job.plan.vetoes[id(change)] = error
     job.plan.prepare()
+    store.drop_unfollowed_claims()
     by_name = {candidate.name: candidate for candidate in candidates}
     exports: list[str] = []
     findings: list[Finding] = []
@@ -15672,47 +15876,48 @@ class _Installer:
         entries = job.inventory.entries(place)
         old = self.existing(place, name)
         before = _or_none(old.server) if old else None
-        server = self.answered_for(place, name, candidate.over(before), before)
-        server = _for_app(place.app, server)
-        lost = {*self.answerer.settings.unset, *candidate.server.extras.get(place.app.id, ())}
-        if "denyTools" in lost and before:
-            lost.update(key for key in _tuning_of(before) if key.startswith("deny:"))
+        server = self.given_to(place, candidate, before)
         base = old._replace(name=name) if old else _Copy(place, name, {})
-        if old and before and not _is_same_server(before, server, candidate.origin):
-            lost.update(_fields_in(_Part.CREDENTIAL))
+        is_other = bool(before and not _is_same_server(before, server, candidate.origin))
+        if old and is_other:
             base = base._replace(entry=_inheritance(place.app, old.entry))
             self.store.revoke_approvals(change, old)
-        lost.update(self.withdrawn(old, candidate) if old else ())
-        new = self.store.holding(change, base, _keeping_tuning(server, before, lost))
-        is_ours = name in entries.edits  # another app that shares the file came first
+        merged, lost = self.merged(old, candidate, server, is_other=is_other) if old and before else (server, [])
+        base = base._replace(entry=_without(base.entry, [key[4:] for key in lost if key.startswith("own.")]))
+        lost += _fields_in(_Part.CREDENTIAL) if is_other else ()
+        new = self.store.holding(change, base, _keeping_tuning(merged, before, lost))
         is_replaced = old and (old.name != name or not _same(old.entry, new.entry))
-        if old and is_replaced and not is_ours and not self.may_replace(old, candidate, server):
+        is_ours = name in entries.edits  # another app that shares the file came first
+        if old and is_replaced and not is_ours and not self.may_replace(old, new, candidate, server):
             conflict = f"a different server named {old.name!r} is already there"
             job.check_replacement(change, place.app.name, entries, _Edit(old.entry, new.entry), conflict)
         if candidate.origin or is_replaced:
             new = new._replace(origin=candidate.origin.to_origin() if candidate.origin else None)
-        is_written = bool(not old or is_replaced or is_ours)
-        self.store.put(change, old, self.recorded(new, candidate, server, is_written=is_written))
-        if dropped := _dropped_names(before, server):
+        self.store.put(change, old, self.recorded(old or job.inventory.copy(place, name, {}), new, candidate, server))
+        if dropped := _dropped_names(before, merged):
             change.notes.append(f"the entry that it replaces also had: {', '.join(dropped)}")
+
+    def given_to(self, place: _Place, candidate: _Candidate, before: Optional[Server]) -> Server:
+        return _for_app(place.app, self.answered_for(place, candidate.name, candidate.over(before), before))
 
     def existing(self, place: _Place, name: str) -> Optional[_Copy]:
         return self.job.inventory.find(place, name)
 
-    def withdrawn(self, item: _Copy, candidate: _Candidate) -> Iterable[str]:
-        """Return the optional fields that a copy may lose."""
-        return ()
+    def merged(self, old: _Copy, candidate: _Candidate, server: Server, *, is_other: bool) -> tuple[Server, list[str]]:
+        """Return the server to put in place of a copy's, and the optional parts that the copy is to lose."""
+        lost = [*self.answerer.settings.unset, *candidate.server.extras.get(old.app.id, ())]
+        return server, [*lost, *map(_denial_of, old.server().deny_tools if "denyTools" in lost else ())]
 
-    def may_replace(self, item: _Copy, candidate: _Candidate, server: Server) -> bool:
+    def may_replace(self, old: _Copy, new: _Copy, candidate: _Candidate, server: Server) -> bool:
         """Return whether a different entry may go unasked."""
         return False
 
-    def recorded(self, item: _Copy, candidate: _Candidate, server: Server, *, is_written: bool) -> _Copy:
-        """Give a copy what a later sync is to know of it."""
+    def recorded(self, old: _Copy, new: _Copy, candidate: _Candidate, server: Server) -> _Copy:
+        """Give a copy what a later sync is to know of it. One that the user replaces is theirs."""
         manifest = self.store.manifest if self.scope == "project" else None
         if manifest:
-            return item.with_digest([*_owner_words("wrote", [manifest.path]), *_tuning_of(server)])
-        return item._replace(synced=()) if is_written else item
+            return new.claimed(_source_id(manifest.path), server, old, listed=_NOT_KNOWN)
+        return new if _same(old.entry, new.entry) else new._replace(claims={})
 
     def answered_for(self, place: _Place, name: str, server: Server, old: Optional[Server]) -> Server:
         """Replace VS Code's prompts for an app that has none: by its earlier answers, references, or asking once."""
@@ -15829,8 +16034,6 @@ def _warn_of_surroundings(job: _Job, scope: str) -> None:
         job.warn("this is WSL. Apps that run on Windows read Windows files: run getmcp from Windows.")
     if scope == "project":
         _note_subfolder(job)
-    if scope == "project" and _project_folder(job.host) == job.host.home:
-        job.warn("this is your home folder, where some apps' project files are their user files.")
 
 
 def _ticked_apps(job: _Job, detected: list[_App], scope: str) -> list[_App]:
@@ -15914,6 +16117,28 @@ def _add(job: _Job, request: _AddRequest) -> _Outcome:
 # == Remove and switch =================================================================================================
 
 
+def _names_of_two_servers(job: _Job, items: Sequence[_Copy], manifest: Optional[_ManifestFile] = None) -> list[str]:
+    """Return the names that stand for one server in the user's files, and for another in the project's, and say so."""
+    names = []
+    for name, copies in _grouped(items, lambda item: item.name).items():
+        servers = [(item.scope, _or_none(item.server)) for item in copies]
+        servers += [("project", _or_none(manifest.server, name))] if manifest else []
+        gists: dict[bool, set[str]] = {True: set(), False: set()}  # by whether they are the project's
+        for scope, server in servers:
+            if server:
+                gists[scope == "project"].add(_gist_of(_with_expanded(job.host, _without_full_path(job.host, server))))
+        if all(gists.values()) and gists[True].isdisjoint(gists[False]):
+            job.note("the project has another server of this name, which stays; --scope project reaches that", name)
+            names.append(name)
+    return names
+
+
+def _users_first(job: _Job, items: Sequence[_Copy]) -> list[_Copy]:
+    """Leave out the project's copies of a name that stands for another server in the user's files."""
+    names = _names_of_two_servers(job, items)
+    return [item for item in items if item.scope != "project" or item.name not in names]
+
+
 def _ticked_removals(
     job: _Job, items: list[_Copy], shared: list[str], manifest_path: str
 ) -> tuple[list[_Copy], list[str]]:
@@ -15953,7 +16178,9 @@ def _remove(job: _Job, names: Sequence[str]) -> _Outcome:
     items, missing = job.installed(names)
     for error in _without(missing, offered).values():
         job.user.warn(f"{error.message}. {error.hint}")
-    shared = offered
+    doubled = _names_of_two_servers(job, items, manifest if offered else None)
+    items = [item for item in items if item.scope != "project" or item.name not in doubled]
+    shared = [name for name in offered if name not in doubled]
     if (items or shared) and job.may_ask:
         items, shared = _ticked_removals(job, items, shared, manifest.path if manifest else "")
     for item in items:
@@ -15973,22 +16200,75 @@ def _remove(job: _Job, names: Sequence[str]) -> _Outcome:
 # -- disable and enable: by a key in the entry, by the app's own list of names, or failing both by parking the entry.
 
 
-def _switch(job: _Job, names: Sequence[str], *, on: bool) -> _Outcome:
-    items, missing = job.installed(names)
-    for name, error in missing.items():
-        if on and (path := job.inventory.stranded(name)):
-            error.hint = f"One was disabled in another folder, or one since moved. Its entry is in {path}"
-        raise error
-    store = _Store(job, leads_manifest=False)
+def _enable_copies(store: _Store, items: Sequence[_Copy]) -> None:
+    job = store.job
     for item in items:
         with job.plan.change(item.place, item.name) as change:
             now = job.inventory.find(item.place, item.name)  # an app that shares the file may have come first
-            if now and on != item.is_enabled:
-                old = now._replace(is_enabled=item.is_enabled, off_marks=item.off_marks)
-                store.put(change, old, old._replace(is_enabled=on))
-            elif on != item.is_enabled:
-                store.share(change, item)
-    if not on:
+            if now and not item.is_enabled:
+                old = now._replace(is_enabled=False, off_marks=item.off_marks)
+                store.put(change, old, old._replace(is_enabled=True))
+
+
+def _report_stranded(job: _Job, name: str) -> None:
+    """Fail for each file here that lacks a server, which was parked from such a file in a folder that has moved."""
+    for shelf, origin in job.inventory.stranded(name):
+        for place in job.readable_places:
+            is_alike = place.project and origin.endswith(place.path.removeprefix(place.project))
+            if is_alike and not os.path.exists(origin) and os.path.exists(place.path):
+                if not place.is_read_only and not job.inventory.holders([place], name):
+                    hint = f"Move the folder back to enable it, or copy its entry from {shelf}"
+                    job.plan.refuse(
+                        _change_at(place, name), GetmcpError(f"it was disabled in {origin}", hint, "not-found")
+                    )
+
+
+def _may_park(job: _Job, item: _Copy) -> bool:
+    """Return whether an entry may leave its file. Whoever shares a project's file would lose it too."""
+    if item.scope != "project" or job.request.scope or job.config:
+        return True
+    title = "Take it out of this shared file, for lack of an off switch"
+    return job.may_ask and bool(job.user.tick(title, [(item.name, item.place.path)], [False]))
+
+
+def _disable_copies(store: _Store, items: Sequence[_Copy]) -> None:
+    """Switch each entry off for all who read its file: by their own switches, or else by parking it."""
+    job = store.job
+    inventory = job.inventory
+    # Such a reader falls back on this file once its own entry is off.
+    lookers = [place for place in job.readable_places if place.is_read_only]
+    for (entries, name), readers in _grouped(items, lambda item: (inventory.entries(item.place), item.name)).items():
+        places = [place for place in inventory.holders(lookers, name) if inventory.entries(place) is entries]
+        readers += [item for place in places if (item := inventory.find(place, name))]
+        is_stuck = any(item.is_enabled and not _has_switch(item.place) for item in readers)
+        parks = is_stuck and _may_park(job, readers[0])
+        for item in readers:
+            with job.plan.change(item.place, name) as change:
+                now = inventory.find(item.place, name) or item  # an app that shares the file may have come first
+                if parks and now.is_parked:
+                    store.share(change, item)
+                elif parks or (item.is_enabled and _has_switch(item.place)):
+                    old = now._replace(is_enabled=item.is_enabled)
+                    store.put(change, old, old._replace(is_enabled=False, is_parked=parks))
+                elif item.is_enabled:
+                    message = f"{item.app.name} has no off switch, and {item.place.path} is the project's"
+                    raise _Unsupported(message, "--scope project takes the entry out of it, for all who share it.")
+
+
+def _switch(job: _Job, names: Sequence[str], *, on: bool) -> _Outcome:
+    items, missing = job.installed(names)
+    for name, error in missing.items():
+        for shelf, _ in job.inventory.stranded(name) if on else ():
+            error.hint = f"One was disabled in another folder, or one since moved. Its entry is in {shelf}"
+        raise error
+    store = _Store(job, leads_manifest=False)
+    if on:
+        _enable_copies(store, items)
+        for name in names:
+            _report_stranded(job, name)
+    else:
+        items = _users_first(job, items)
+        _disable_copies(store, items)
         job.report_read_only(names)
     verb = "enable" if on else "disable"
 
@@ -16361,11 +16641,13 @@ def _rename_everywhere(store: _Store, items: Sequence[_Copy], new_name: str) -> 
         raise GetmcpError(f"{_MANIFEST} already has {new_name!r}", "Remove it first.", "conflict")
     job.plan.is_whole = True
     changes = {(change.app, change.scope, change.path): change for change in job.plan.changes}
+    following = [_source_id(manifest.path)] if manifest else []  # to any other source it is the user's now
     for item in items:
         change = changes[item.app.id, item.scope, item.place.path]
         with _about(item.app.name):
             if old := job.inventory.find(item.place, name):
-                store.put(change, old, old._replace(name=new_name))
+                claims = {id: claim for id, claim in old.claims.items() if id in following and old.scope == "project"}
+                store.put(change, old, old._replace(name=new_name, claims=claims))
             else:  # an app that shares the file came first
                 store.share(change, item)
         change.notes.append(f"it is now called {new_name}")
@@ -16404,6 +16686,7 @@ def _update(job: _Job, request: _UpdateRequest) -> _Outcome:
     items, missing = job.installed(names)
     for error in missing.values():
         raise error
+    items = items if request.is_all else _users_first(job, items)
     store = _Store(job)
     reviser = _Reviser(job, request)
     for copies in _grouped(items, lambda item: item.name).values():
@@ -16433,7 +16716,7 @@ def _mark_as_found(store: _Store, change: Change, manifest: _ManifestFile, candi
     """Let sync know the project's entries that a server was read from, so that it may put the references in."""
     for item in candidate.copies:
         if item.scope == "project":
-            store.put(change, item, item.with_digest(_owner_words("found", [manifest.path])))
+            store.put(change, item, item.claimed(_source_id(manifest.path), item.server(), item, listed=_NOT_KNOWN))
 
 
 def _init(job: _Job, names: Sequence[str], settings: _Settings, sources: Sequence[str], via: str) -> _Outcome:
@@ -16468,7 +16751,7 @@ def _init(job: _Job, names: Sequence[str], settings: _Settings, sources: Sequenc
     job.save_state()
     if manifest.file.error and not job.plan.changes:
         raise manifest.file.error
-    if job.request.dry_run or any(change.status == "failed" for change in job.plan.changes):
+    if job.request.dry_run or any(change.status == "failed" and change.app for change in job.plan.changes):
         return _Outcome(job.plan)
     steps = [f"{_MANIFEST} has {_count(len(manifest.entries.all()), 'server')}. `getmcp sync` gives them to your apps."]
     exports = {name: _variables_to_export(job, name, server) for name, server in shared.items()}
@@ -16487,9 +16770,39 @@ class _SyncRequest(NamedTuple):
     withdraw: bool = False
 
 
-def _is_owned(item: _Copy, labels: Iterable[str], *verbs: str) -> bool:
-    """Return whether one of these sources "wrote" or "found" a copy."""
-    return any(word in item.synced for verb in verbs for word in _owner_words(verb, labels))
+# The errors that are a server's own, and would go with it into any app.
+_FATAL_ANYWHERE = ("missing-command", "missing-path", "placeholder", "tilde", "wrong-launcher", "wrong-system")
+
+
+def _launch_identity(host: Host, server: Server) -> str:
+    """Return what is the same for one server under any name, in any app."""
+    return _identity_of(_with_expanded(host, _without_full_path(host, server)), *_BESIDE_CONNECTION)
+
+
+def _is_plain(key: str, value: str) -> bool:
+    """Return whether a variable gives nothing away to another program."""
+    return not (_references(value) or _spans_in(value, key.removeprefix("env.")) or _looks_random(value))
+
+
+def _with_parts(server: Server, parts: _Object) -> Server:
+    """Return a server with these of a copy's fields, variables and headers. None takes one out."""
+    patch: _Object = {}
+    for key, value in parts.items():
+        path = tuple(key.split(".", 1))
+        if path[0] in _SERVER_FIELDS and (value is not None or path[0] in _CONNECTION_FIELDS):
+            patch = _assign(patch, path, value)
+    for name in server.headers:  # whose letter case does not count
+        if (own := _header_named(patch.get("headers", {}), name)) != name:
+            del patch["headers"][own]
+    return _patched(server, {"transport": server.transport, **patch})
+
+
+def _listing(source: _Source, name: str) -> str:
+    return _digest_of(source.found[name].server.to_dict())[:16] if name in source.found else _NOT_KNOWN
+
+
+def _unlisted(claims: Mapping[str, _Claim], sources: Container[str]) -> dict[str, _Claim]:
+    return {id: replace(claim, listed="") if id in sources else claim for id, claim in claims.items()}
 
 
 class _Syncer(_Installer):
@@ -16498,13 +16811,50 @@ class _Syncer(_Installer):
     def __init__(self, answerer: _Answerer, store: _Store, scope: str, source: _Source, request: _SyncRequest) -> None:
         super().__init__(answerer, store, scope)
         self.source = source
+        self.members = source.members
         self.request = request
+        self.claims_at_start: dict[str, Mapping[str, _Claim]] = {}  # for the second reader of a file
 
     def put(self, change: Change, place: _Place, candidate: _Candidate) -> None:
-        is_giver = len(self.source.labels) > 1 and any(item.place.path == place.path for item in candidate.copies)
-        if is_giver and self.job.inventory.find(place, candidate.name):  # it keeps the server as it has it
-            return
+        is_there = self.job.inventory.find(place, candidate.name)
+        if is_there and self.source.joined and any(item.place.path == place.path for item in candidate.copies):
+            return  # it is one of those that give it
+        if _EVERY_APP in self.request.sources and not is_there and (twin := self.twin_in(place, candidate.server)):
+            raise _Declined(f"{place.app.name} has this server as {twin}")
         super().put(change, place, candidate)
+
+    def twin_in(self, place: _Place, server: Server) -> str:
+        """Return another name under which an app has a server."""
+        host = self.job.host
+        for item in self.job.inventory.readable(self.job.places(place.app, self.scope)):
+            other = None if item.place.role is _Role.PROFILE else _or_none(item.server)
+            if other and self.job.once(_launch_identity, host, other, key=repr(other)) == _launch_identity(
+                host, server
+            ):
+                return item.name
+        return ""
+
+    def given_to(self, place: _Place, candidate: _Candidate, before: Optional[Server]) -> Server:
+        """Return the server for one place. In the user's own files, a reference gives way to a value that works."""
+        server = super().given_to(place, candidate, before)
+        if before:  # so that no sync turns a server on
+            extras = _without(server.extras.get(place.app.id, {}), place.app.entry.off_switch)
+            server = replace(server, extras={place.app.id: extras})
+        names = _variables(server)
+        if self.scope == "project" or not names:
+            return server
+        job = self.job
+        answers = _Template("", server, list(map(Input, names))).recover(before) if before else {}
+        values = {name: answers[name][0] for name in answers if not _references(answers[name][0])}
+        if job.request.inline_secrets:
+            values.update({name: _escape(job.host.environ[name]) for name in values if name in job.host.environ})
+        if before and not _is_same_server(before, _with_all_values(server, values)):
+            values = {}
+        for name in _unresolved(job.host, server):
+            is_new = name in names and name not in values and not (before and name in _variables(before))
+            if is_new and (value := job.once(job.ask_for, name)):
+                values[name] = _escape(value)
+        return _with_all_values(server, values)
 
     def explained(self, error: GetmcpError, place: _Place, candidate: _Candidate) -> GetmcpError:
         """Give an error the command that helps. It is none if the app has the server in another way."""
@@ -16545,48 +16895,82 @@ class _Syncer(_Installer):
                 return inventory.find(place, other)
         return None
 
-    def is_unedited(self, item: _Copy, candidate: _Candidate) -> bool:
-        """Return whether a copy is as this source left it. An older record counts for any but a clone."""
-        is_nameless = not any(word.startswith(("wrote:", "found:")) for word in item.synced)
-        may_be_ours = is_nameless and (self.request.sources or self.scope == "project")
-        is_ours = may_be_ours or _is_owned(item, self.labels(candidate), "wrote", "found")
-        return bool(is_ours) and item.is_as_synced()
+    def claims_on(self, item: _Copy) -> dict[str, _Claim]:
+        """Return a copy's claims. The first source that matches takes one that version 1 left without an address."""
+        claims = dict(item.claims)
+        for id, member in self.members.items():
+            takes_nameless = self.request.sources or self.scope == "project"  # and so is no clone's
+            for old_id in (_source_id(member.label), *[_ANY_SOURCE] * bool(takes_nameless)):
+                if id not in claims and old_id in claims:
+                    claims[id] = claims.pop(old_id)
+        return claims
 
-    def labels(self, candidate: _Candidate) -> Sequence[str]:
-        return candidate.sources or [self.source.label]
+    def sides(self, item: _Copy) -> tuple[list[_Claim], list[_Claim]]:
+        """Return this source's claims on a copy, and those of the others that list it, as they were before this job."""
+        claims = self.claims_at_start.setdefault(self.job.inventory.claims_key(item), self.claims_on(item))
+        ours = [claim for id, claim in claims.items() if id in self.members]
+        return ours, [claim for id, claim in claims.items() if id not in self.members and claim.listed]
 
-    def withdrawn(self, item: _Copy, candidate: _Candidate) -> Iterable[str]:
-        """Return what this source gave, and so may take back. In the user's own files that is only a denial."""
-        given = item.synced[1:] if self.is_unedited(item, candidate) else []
-        return [word for word in given if self.scope == "project" or word.startswith("deny:")]
+    def merged(self, old: _Copy, candidate: _Candidate, server: Server, *, is_other: bool) -> tuple[Server, list[str]]:
+        """Return the server with what stays of a copy's, and the parts that this source takes back."""
+        ours, others = self.sides(old)
+        parts = old.parts()
+        now = _digests(parts)
+        given = _digests(_parts_of(server, server.extras.get(old.app.id, {})))
+        respelled = {}
+        lost = []
+        for claim in ours:
+            is_moved = any(claim.given.get(key) != given.get(key) for key in ("command", "url"))
+            for key in [key for key in {**claim.given, **claim.left} if claim.holds(key, now)]:
+                is_users = key in claim.found and self.scope != "project"
+                if claim.given.get(key) == given.get(key) and not is_moved:
+                    respelled[key] = parts.get(key)
+                elif key not in given and not is_users and not any(key in other.given for other in others):
+                    lost.append(key)
+        kept = _without(parts, {*given, *lost, "command", "url", *_OPTIONAL_FIELDS})  # _keeping_tuning has the last
+        if candidate.is_chosen or ("url" in parts) != ("url" in given) or (is_other and not ours):
+            kept = {}
+        elif is_other:
+            kept = {key: value for key, value in kept.items() if key.startswith("env.") and _is_plain(key, value)}
+        if self.job.request.inline_secrets or self.job.request.absolute or is_other:
+            respelled = {}
+        return _with_parts(server, {**kept, **respelled}), lost
 
-    def may_replace(self, item: _Copy, candidate: _Candidate, server: Server) -> bool:
-        """Return whether nobody has edited a copy, or it only needs to be spelled aright."""
-        if candidate.is_chosen or self.is_unedited(item, candidate):
-            return True
-        reading = _or_none(item.reading)
-        if not reading or item.name != candidate.name:
+    def may_replace(self, old: _Copy, new: _Copy, candidate: _Candidate, server: Server) -> bool:
+        """Return whether this source changes only parts that are its own or new, or only spells a copy aright."""
+        reading = _or_none(old.reading)
+        if candidate.is_chosen or not reading:
+            return candidate.is_chosen
+        ours, _ = self.sides(old)
+        now = _digests(old.parts())
+        given = _parts_of(server, server.extras.get(old.app.id, {}))
+        left = {key for claim in ours for key in claim.left if key.partition(".")[0] in _CONNECTION_FIELDS}
+        changed = [key for key in _differing_keys(now, _digests(new.parts())) if key in given]
+        taken = [key for key in changed if key in now or key in left]  # and so perhaps deleted by hand
+        if all(any(claim.holds(key, now) for claim in ours) for key in taken):
+            return bool(ours) or old.name == new.name
+        if old.name != new.name:
             return False
         meant = _as_meant(reading.server)
-        is_misspelled = reading.is_wrapped or meant != reading.server
-        if is_misspelled and _identity_of(meant, *_BESIDE_CONNECTION) == _identity_of(server, *_BESIDE_CONNECTION):
+        if meant != reading.server and _identity_of(meant, *_BESIDE_CONNECTION) == _identity_of(
+            server, *_BESIDE_CONNECTION
+        ):
             return True
-        portable = _portable(_host_at(self.job.host, item.place), server)
-        return item.scope == "project" and _is_frozen_copy(reading.server, portable, _FOLDER_VARIABLES.__contains__)
+        portable = _portable(_host_at(self.job.host, old.place), server)
+        return old.scope == "project" and _is_frozen_copy(reading.server, portable, _FOLDER_VARIABLES.__contains__)
 
-    def recorded(self, item: _Copy, candidate: _Candidate, server: Server, *, is_written: bool) -> _Copy:
-        labels = self.labels(candidate)
-        owners = _owner_words("found", labels)
-        if is_written:
-            owners += _owner_words("wrote", [label for label in labels if label not in _UNNAMED])
-        elif item.is_as_synced():
-            owners += [word for word in item.synced if word.startswith(("wrote:", "found:"))]
-        return item.with_digest([*sorted(owners), *_tuning_of(server)])
+    def recorded(self, old: _Copy, new: _Copy, candidate: _Candidate, server: Server) -> _Copy:
+        new = new._replace(claims=_unlisted(self.claims_on(new), self.members))
+        for id, member in self.members.items():
+            if member.label in _UNNAMED:  # it cannot be told from the next, so what it gives is the user's
+                new = new.claimed(id, server, new, listed="")
+            elif member.label in candidate.sources or not candidate.sources:
+                new = new.claimed(id, server, old, listed=_listing(member, candidate.name))
+        return new
 
 
 def _synced_apps(job: _Job, source: _Source, scope: str) -> list[_App]:
     """Return the apps that a manifest names and those whose file it wrote; or else those that are here."""
-    _check_host(job.host)
     apps = source.named_apps(job.apps)
     present = _present_apps(job.host, job.apps, (scope,))
     if not apps:
@@ -16596,7 +16980,8 @@ def _synced_apps(job: _Job, source: _Source, scope: str) -> list[_App]:
     for place in _all_places(job.host, present, scope):
         if place.path in covered or place.role is not _Role.MAIN:
             continue
-        if any(_is_owned(item, source.labels, "wrote") for item in job.inventory.readable([place])):
+        claims = [item.claims.get(id) for item in job.inventory.readable([place]) for id in source.members]
+        if any(claim and claim.created for claim in claims):
             apps.append(_find_app(job.apps, place.app.id))
             covered.add(place.path)
         elif place.app.id in job.apps_in_use:
@@ -16618,56 +17003,97 @@ def _sync_source(job: _Job, request: _SyncRequest, scope: str) -> _Source:
     return manifest.source
 
 
-def _ticked_candidates(job: _Job, candidates: Sequence[_Candidate]) -> list[_Candidate]:
-    """Let the user choose among all the apps' servers. One that cannot start is unticked, with the reason."""
+def _startable_candidates(job: _Job, candidates: Sequence[_Candidate]) -> list[_Candidate]:
+    """Choose among all the apps' servers. One that cannot start is left out, unless the user ticks it."""
     rows = []
     for candidate in candidates:
-        errors = [
-            problem.text for item in candidate.copies[:1] for problem in _entry_problems(job, item) if problem.is_error
-        ]
+        problems = [problem for item in candidate.copies for problem in _entry_problems(job, item)]
+        errors = [problem.text for problem in problems if problem.code in _FATAL_ANYWHERE and problem.is_error]
         rows.append((candidate.name, ", ".join(_unique(candidate.sources)), job.secrets.hide("".join(errors[:1]))))
-    ticked = job.user.tick("Give every app", rows, [not reason for _, _, reason in rows])
-    return [candidates[number] for number in ticked]
+    ticks = [not reason for _, _, reason in rows]
+    if job.may_ask:
+        return [candidates[number] for number in job.user.tick("Give every app", rows, ticks)]
+    for name, _, reason in rows:
+        if reason:
+            job.leave_out(name, _Declined(f"it cannot start: {reason}", "Name it to copy it all the same."))
+    return list(itertools.compress(candidates, ticks))
 
 
-def _take_surplus(
-    store: _Store, source: _Source, request: _SyncRequest, places: Iterable[_Place], given: Container[str]
-) -> list[_Copy]:
-    """Remove as asked the entries that the source lacks, and return those that stay."""
-    job = store.job
+def _surplus(job: _Job, source: _Source, names: Sequence[str], apps: Sequence[_App], scope: str) -> list[_Copy]:
+    """Return the copies whose names a source lacks, of those that are asked for."""
     in_doubt = {name.lower() for name in source.faults}
-    left = []
-    for place in places:
-        if place.role in (_Role.READ_ONLY, _Role.PROFILE):
-            continue
-        for item in _or_none(job.inventory.installed, place, given) or ():  # a broken file is reported already
-            if (request.names and item.name not in request.names) or item.name.lower() in in_doubt:
-                continue
-            if not request.prune and not (request.withdraw and _is_owned(item, source.labels, "wrote")):
-                left.append(item)
-                continue
-            with job.plan.change(item.place, item.name) as change:
-                if not request.prune and not item.is_as_synced():
-                    entries = job.inventory.entries(item.place)
-                    conflict = "it was edited since sync wrote it"
-                    job.check_replacement(change, item.app.name, entries, _Edit(item.entry, None), conflict)
-                store.put(change, item, None)
-    return left
+    places = [place for app in apps for place in job.places(app, scope)]
+    surplus: list[_Copy] = []
+    for place in [place for place in places if place.role not in (_Role.READ_ONLY, _Role.PROFILE)]:
+        surplus += _or_none(job.inventory.installed, place, source.found) or ()  # a broken file is reported already
+    return [item for item in surplus if item.name in (names or [item.name]) and item.name.lower() not in in_doubt]
+
+
+def _is_dropped(item: _Copy, sources: Iterable[str]) -> bool:
+    """Return whether a copy was one of these sources', was made by a sync, and is listed by no other."""
+    claims = _unlisted(item.claims, set(sources)).values()
+    is_made = any(claim.created for claim in claims)
+    return is_made and not item.claims.keys().isdisjoint(sources) and not any(claim.listed for claim in claims)
+
+
+def _withdraw(store: _Store, source: _Source, request: _SyncRequest, readers: Sequence[_Copy]) -> bool:
+    """Remove an entry that a source lacks, if that is due, for all who read it. Returns whether it was."""
+    job = store.job
+    # An app may reset its own file, so its silence is not its word.
+    sources = [id for id, member in source.members.items() if member.author is not _Author.USER or request.withdraw]
+    is_edited = not all(item.is_all_given() for item in readers)
+    if not request.prune and (not _is_dropped(readers[0], sources) or (is_edited and not request.withdraw)):
+        item = readers[0]._replace(claims=_unlisted(readers[0].claims, source.members))
+        store.put_state(_change_at(item.place, item.name), None, item)
+        return False
+    for item in readers:
+        with job.plan.change(item.place, item.name) as change:
+            if is_edited and not request.prune:
+                edit = _Edit(item.entry, None)
+                job.check_replacement(change, item.app.name, store.holder_of(item), edit, "it has edits of yours")
+            store.put(change, item, None)
+    return True
 
 
 def _surplus_advice(job: _Job, source: _Source, surplus: Sequence[_Copy]) -> Iterator[str]:
-    groups = _grouped(surplus, lambda item: (item.name, _is_owned(item, source.labels, "wrote")))
-    for (name, is_own), items in groups.items():
+    for (name, is_dropped), items in _grouped(
+        surplus, lambda item: (item.name, _is_dropped(item, source.members))
+    ).items():
         apps = ", ".join(_unique(item.app.name for item in items))
-        if is_own:
-            yield f"{name} is in {apps}, but {source.label} has dropped it; --withdraw removes it."
+        options = "--withdraw" if all(item.is_all_given() for item in items) else "with your edits, --withdraw --force"
+        if is_dropped:
+            yield f"{name} is in {apps}, but {source.label} has dropped it; {options} removes it."
         elif job.request.is_check:
             yield f"{name} is in {apps}, but not in {source.label}; --prune fails on that."
 
 
+def _stale_advice(job: _Job, manifest: _Source) -> Iterator[str]:
+    """Name the copies that a project's manifest gave to the user's own settings, and that are behind it."""
+    id = _source_id(manifest.address)
+    for item in job.inventory.readable(_all_places(job.host, job.detected, "user")):
+        claim = item.claims.get(id)
+        listing = _listing(manifest, item.name) if item.name in manifest.found else ""
+        if claim and claim.listed not in ("", listing):
+            command = _command_line("getmcp", "sync", item.name, "--scope", "user", "--app", item.app.id)
+            yield f"{item.name} in your own settings of {item.app.name} is behind {_MANIFEST}. Run: {command}"
+
+
+def _check_claims(job: _Job) -> None:
+    """Name a file of claims that cannot be read, and start afresh."""
+    path = _state_path(job.host, _CLAIMS)
+    data = _setting_in(path, ())
+    if not os.path.isfile(path) or (_is_object(data) and _is_object(data.get("servers", {}))):
+        return
+    job.warn(f"{path} is damaged, so earlier syncs are forgotten, and what they gave counts as yours")
+    if not job.request.dry_run:
+        _set_aside(path)
+
+
 def _sync(job: _Job, request: _SyncRequest) -> _Outcome:
     """Make the apps match a manifest, or any other source."""
-    scope = job.scope("user" if request.sources else "project")
+    _check_host(job.host)
+    _check_claims(job)
+    scope = job.scope("user" if request.sources or _is_at_home(job.host) else "project")
     source = _sync_source(job, request, scope)
     is_removing = request.prune or request.withdraw
     if is_removing and source.unread:  # whose servers would go from all the others
@@ -16681,19 +17107,23 @@ def _sync(job: _Job, request: _SyncRequest) -> _Outcome:
         hint = "Name them with --app" + ("." if request.sources else f', or under "apps" in {_MANIFEST}.')
         raise _NoApps(f"no AI app was detected to sync {source.label} to", hint)
     answerer = _Answerer(job, request.settings)
-    names = [name for name in request.names if name in source.found or not is_removing]
+    lacking = _surplus(job, source, request.names, apps, scope) if request.names else []
+    gone = [item.name for item in lacking if not item.claims.keys().isdisjoint(source.members)]
+    names = [name for name in request.names if name in source.found or not (is_removing or name in gone)]
     candidates = _source_candidates(answerer, source, scope, names) if names or not request.names else []
-    if is_removing and not (candidates or request.names or source.says_none):
+    is_blank = not (candidates or request.names or source.says_none)
+    if is_removing and is_blank:
         hint = "To remove every server, give a source with an empty map of servers, or use `getmcp remove`."
         raise GetmcpError(f"{source.label} gives no server, so this would remove them all", hint, "empty-source")
-    given = {*source.found, *(candidate.name for candidate in candidates)}
-    is_ticked = job.may_ask and _EVERY_APP in request.sources and not request.names
-    if is_ticked:
-        candidates = _ticked_candidates(job, candidates)
+    given = [candidate.name for candidate in candidates]
+    is_everything = _EVERY_APP in request.sources and not request.names
+    if is_everything:
+        candidates = _startable_candidates(job, candidates)
     store = _Store(job, leads_manifest=False)
     syncer = _Syncer(answerer, store, scope, source, request)
     for app in apps:
         syncer.install(app, candidates, is_named=job.has_named or app in source.named_apps(job.apps))
+    is_ticked = is_everything and job.may_ask
     written = {change.server for change in job.plan.written()}
     shown = [one for one in candidates if one.name in written and not (is_ticked and one.author is _Author.USER)]
     if shown and not job.request.is_check:
@@ -16702,32 +17132,36 @@ def _sync(job: _Job, request: _SyncRequest) -> _Outcome:
         for name, server in source.servers.items():
             if _portable(manifest.host, server) != server:  # an earlier release wrote one machine's paths into it
                 manifest.put(name, functools.partial(_portable, manifest.host))
-    surplus = _take_surplus(store, source, request, [place for app in apps for place in job.places(app, scope)], given)
+    surplus = [] if is_blank or source.unread else _surplus(job, source, request.names, apps, scope)
+    surplus = [item for item in surplus if item.name not in given]
+    left = []
+    for readers in _grouped(surplus, lambda item: (store.holder_of(item), item.name)).values():
+        left += [] if _withdraw(store, source, request, readers) else readers
 
     def approve(risk: str) -> None:
         if risk or is_removing or not is_ticked:
             job.user.show_changes(job.apps, job.plan)
             job.get_consent(_Consent("Apply this?", risk))
 
+    for key in sorted(job.inventory.damaged):
+        job.warn(f"the record of {key} in {_CLAIMS} is damaged, so that entry counts as yours")
     outcome = _conclude(store, "sync", approve, candidates, is_checked=not job.request.is_check)
     job.save_state()
-    return _sync_outcome(job, source, outcome, surplus)
+    steps = [*outcome.steps, *(_stale_advice(job, source) if scope == "project" and not request.sources else ())]
+    return _sync_outcome(job, source, outcome._replace(steps=steps), left)
 
 
 def _sync_outcome(job: _Job, source: _Source, outcome: _Outcome, surplus: Sequence[_Copy]) -> _Outcome:
     steps = [*outcome.steps, *_surplus_advice(job, source, surplus)]
-    has_conflict = any(fault.code == "conflict" for fault in source.faults.values())
-    if not job.plan.changes and not has_conflict:
+    if not job.plan.changes:
         steps.append(f"There is nothing to sync in {source.label}.")
-    records = [{"server": item.name, "app": item.app.id, "path": item.place.path} for item in surplus]
-    dropped = [record for record, item in zip(records, surplus) if _is_owned(item, source.labels, "wrote")]
-    if not job.request.is_check:
-        return outcome._replace(steps=steps, more=_compact(dropped=dropped))
-    if job.plan.written():
+    is_out_of_step = job.request.is_check and bool(job.plan.written())
+    if is_out_of_step:
         force = " and with --force" if job.plan.forced else ""
         steps.append(f"The apps are out of step. To make the changes above, run this without --check{force}.")
-    more = _compact(dropped=dropped)
-    return outcome._replace(steps=steps, more=more, has_failed=has_conflict or bool(job.plan.written()))
+    dropped = [item for item in surplus if _is_dropped(item, source.members)]
+    records = [{"server": item.name, "app": item.app.id, "path": item.place.path} for item in dropped]
+    return outcome._replace(steps=steps, more=_compact(dropped=records), has_failed=is_out_of_step)
 
 
 # == Undo ==============================================================================================================
@@ -16743,7 +17177,8 @@ def _check_rules_follow(job: _Job, change: Change) -> None:
     for place in [place for place in places if (place.path, place.scope) == (change.path, change.scope)]:
         for entries in (inventory.entries(inventory.settled(place)), inventory.parked(place)):
             gone = [name for name, edit in entries.edits.items() if edit.after is None and name != change.server]
-            for mention in [mention for name in gone for mention in inventory.mentions(place, name)]:
+            mentions = [one for name in gone for one in inventory.mentions(place, name)]
+            for mention in [one for one in mentions if not inventory.is_anothers(place, gone[0], one)]:
                 is_lost = mention.restricts and mention.entries.get(mention.for_name(change.server)) is None
                 if is_lost and not _Store(job).covered_by(_Copy(place, change.server, {}), mention):
                     message = f"{mention.key} in {mention.path} would no longer hold, so nothing was undone"
@@ -16924,14 +17359,18 @@ class _DiagnoseRequest(NamedTuple):
     fix: bool = False
 
 
-_DRIFTS = {"added": f"{_MANIFEST} has it, but this file does not", "updated": f"it differs from {_MANIFEST}"}
+_DRIFTS = {
+    "added": f"{_MANIFEST} has it, but this file does not",
+    "updated": f"it differs from {_MANIFEST}",
+    "removed": f"{_MANIFEST} has dropped it",
+}
 
 
 def _check_manifest(job: _Job) -> Iterator[Finding]:
     """Report as drift whatever a sync would change."""
     trial = _Job(job.request._replace(apps=None, force=True, dry_run=True, is_check=True))
     manifest = _find_manifest(trial)
-    if not manifest:
+    if not manifest or _is_at_home(job.host):
         return
     try:
         _sync(trial, _SyncRequest())
@@ -17041,7 +17480,7 @@ def _repair_entry(store: _Store, change: Change, place: _Place, learnt: Sequence
             return
         problem = open_problems[0]
         made.append(problem.repair.to_dict())
-        store.put(change, item, _mended(job.host, item, problem.repair))
+        store.put(change, item, _mended(job.host, item, problem.repair).respelling(item))
         change.notes.append(f"repaired: {problem.text}")
 
 
@@ -20157,7 +20596,7 @@ _OPTIONS = {
     "absolute": _flag("--absolute", "write the command's full path, and the PATH that it needs"),
     "inline_secrets": _flag("--inline-secrets", "write a secret's value for an app that cannot refer to it"),
     "prune": _flag("--prune", "also remove servers that the source lacks"),
-    "withdraw": _flag("--withdraw", "also remove the servers that this source wrote and has dropped"),
+    "withdraw": _flag("--withdraw", "from an app too, remove the servers that it gave and has dropped"),
     "all": _flag("--all", "with --pin or --latest: every server that has a version"),
     "check": _flag("--check", "write nothing; exit 1 if the apps are out of step"),
     "search": _one("--search", "QUERY", "only servers that match"),

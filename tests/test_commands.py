@@ -378,7 +378,7 @@ def test_a_rare_refusal_names_its_cause_and_changes_nothing(machine, files, line
         ({}, "update s -y --unset PORT", "no PORT to unset"),
         ({}, "update s -y --url https://example.com", "do not carry over between a command and a URL: K"),
         ({".getmcp.json": '{"mcpServers": {}}'}, "sync -y", "nothing to sync"),
-        ({".cursor/mcp.json": {"mcpServers": {"t": {}}}}, "add --from cursor -a zed", "t was left out"),
+        ({".cursor/mcp.json": {"mcpServers": {"t": {}}}}, "add --from cursor -a zed", "skipped  t"),
     ],
 )
 def test_what_is_passed_over_is_said(machine, files, line, said):
@@ -386,8 +386,3 @@ def test_what_is_passed_over_is_said(machine, files, line, said):
     for name, content in files.items():
         machine.write(name, content)
     assert said in machine.ok(*shlex.split(line)).text
-
-
-def test_a_project_add_in_the_home_folder_is_warned_of(machine):
-    machine.cwd = machine.home
-    assert "your home folder" in machine.ok("add", "s", "-a", "cursor", "--scope", "project", "--", "x").err

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from support import CURSOR, DESKTOP
 
 SEEDS, STEPS = 20, 12
 # A sequence keeps to a few apps, so that its commands meet. Claude Code and Copilot share a project's .mcp.json.
@@ -136,6 +137,7 @@ class Sequence:
     def some_add(self):
         pick = self.random.choice
         name, apps, tool = pick(NAMES), self.some_apps(), pick(["", *TOOLS])
+        tool = "" if WITHOUT_DENY_LIST & set(apps) and pick([0, 1, 1]) else tool  # which those apps are refused
         words = ["add", name, "--scope", self.some_scope(apps), *pick([[], ["--force"]])]
         words += ["--deny-tool", tool] if tool else []
         launch = pick([["cat", "a"], ["cat", "a"], ["cat", "b"], ["docker", "run", "img"]])  # the last needs a repair
@@ -254,6 +256,8 @@ class Sequence:
         if command.verb == "sync" and result.code == 0:
             check = self.run(command, "--check")
             assert check.code == 0, f"sync --check: it fails after a sync\n{check.text}"
+        if "another server of this name" in result.err and command.verb in ("remove", "rename"):
+            return  # the name now stands for the project's server alone
         history = self.history_length()
         self.run(command, "-y")
         assert not self.differing(written), "second run: it changed files"
@@ -411,10 +415,116 @@ class Outcome:
                 assert (old and old.launch) == (new and new.launch), f"list: {key} changed without a word"
 
 
+# Two sources that overlap and change. Each party has its own variable and denial, so a field tells whose it is.
+
+PARTIES = {"company": "drop", "team": "push", "user": "x_run"}
+ROLLOUTS = [
+    (["codex", "claude-code"], "user"),
+    (["claude-code", "copilot-cli"], "project"),  # two apps on one file
+    (["cursor", "claude-desktop"], "user"),  # whose files are links to one
+    (["opencode", "gemini-cli"], "user"),
+]
+
+
+class Rollout(Sequence):
+    def __init__(self, machine, seed):
+        super().__init__(machine, seed)
+        self.apps, self.scope = ROLLOUTS[seed % len(ROLLOUTS)]
+        self.can_deny = "cursor" not in self.apps
+        self.listed = {"company": {}, "team": {}}
+        self.synced = {"company": {}, "team": {}}  # what each listed at its last sync
+        self.users = set()  # the names of the servers that the user added or renamed
+        if not self.can_deny:
+            target = machine.write("~/dotfiles/mcp.json", {"mcpServers": {}})
+            for link in map(machine.path, (CURSOR, DESKTOP)):
+                link.parent.mkdir(parents=True)
+                link.symlink_to(target)
+
+    def getmcp(self, verb, *words):
+        self.log.append(shlex.join(["getmcp", verb, *words]))
+        result = self.machine.run(verb, "-a", ",".join(self.apps), "--scope", self.scope, "-y", *words)
+        self.log += [f"#   {line}" for line in result.text.splitlines()]
+        self.look()
+        return result
+
+    def change_source(self, source):
+        name = self.random.choice(["kb", "db"])
+        server = {"command": "docker", "args": ["run", self.random.choice(["img:1", "img:1", "img:2"])]}  # it lacks -i
+        if self.random.random() < 0.6:
+            server["env"] = {source.upper(): self.random.choice("12")}
+        if self.can_deny and self.random.random() < 0.6:
+            server["denyTools"] = [PARTIES[source]]
+        self.listed[source] = {**self.listed[source], name: server}
+        if self.random.random() < 0.3:
+            del self.listed[source][name]
+        self.log.append(f"# {source} lists {json.dumps(self.listed[source])}")
+
+    def sync(self, source):
+        file = self.machine.write(f"~/{source}.json", {"version": 1, "mcpServers": self.listed[source]})
+        words = ["--from", str(file), *self.random.choice([[], [], ["--withdraw"]])]
+        before = self.copies
+        result = self.getmcp("sync", *words)
+        for key, old in before.items():
+            self.check_synced(source, key.name, old, self.copies.get(key))
+        if result.code == 0:
+            self.synced[source] = self.listed[source]
+            assert self.getmcp("sync", *words, "--check").code == 0, "sync --check: it fails after a sync"
+            for name in self.listed[source]:
+                assert all(Key(app, self.scope, name) in self.copies for app in self.apps), f"missing: {name}"
+        else:
+            self.synced[source] = {}  # since it is not known which of its servers it has found
+
+    def check_synced(self, source, name, old, new):
+        others = [party for party in PARTIES if party != source]
+        if not new:
+            assert name not in self.users, f"withdrawn: {name}, which is the user's"
+            assert "USER" not in old.launch.get("env", {}), f"withdrawn: {name}, with a field of the user's"
+            assert name not in {*self.synced[others[0]], *self.listed[source]}, f"withdrawn: {name}, which is listed"
+            return
+        assert old.is_on or not new.is_on, f"came on: {name}"
+        for party in others:
+            values = [copy.launch.get("env", {}).get(party.upper()) for copy in (old, new)]
+            assert values[0] == values[1], f"touched: the variable of {party} in {name}"
+            assert PARTIES[party] not in old.denied - new.denied, f"became allowed: what {party} denied in {name}"
+
+    def act_as_user(self):
+        name = self.random.choice(["kb", "db"])
+        names = {key.name for key in self.copies}
+        if name not in names:
+            self.getmcp("add", name, "--", "docker", "run", "img:1")
+            self.users.add(name)
+            return
+        denial = ["--deny-tool", PARTIES["user"]] if self.can_deny else ["-e", "USER=2"]
+        words = self.random.choice(
+            [
+                ["update", name, "-e", "USER=1"],
+                ["update", name, *denial],
+                ["update", name, "--name", f"mine{len(self.log)}"],
+                ["disable", name],
+                ["disable", name],
+                ["doctor", "--fix"],
+            ]
+        )
+        self.getmcp(*words)
+        if "--name" in words:  # no source has seen the entry that takes its place
+            self.synced = {source: set(listed) - {name} for source, listed in self.synced.items()}
+        self.users = {key.name for key in self.copies if key.name in self.users or key.name not in names}
+
+    def play(self):
+        for _ in range(STEPS):
+            source = self.random.choice(["company", "team"])
+            if self.random.random() < 0.7:
+                self.change_source(source)
+            self.sync(source)
+            if self.random.random() < 0.4:
+                self.act_as_user()
+
+
+@pytest.mark.parametrize("kind", [Sequence, Rollout])
 @pytest.mark.parametrize("seed", range(SEEDS))
-def test_any_sequence_of_commands_is_whole_and_never_looser(machine, monkeypatch, seed):
+def test_any_sequence_of_commands_is_whole_and_never_looser(machine, monkeypatch, seed, kind):
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)  # hundreds of writes would wait for the disk
-    sequence = Sequence(machine, seed)
+    sequence = kind(machine, seed)
     try:
         sequence.play()
     except Exception as error:

@@ -67,7 +67,7 @@ def test_the_commands_run_in_order(machine):
 
 
 def test_the_administrators_lines(machine):
-    roll_out, withdraw, check, inventory = command_lines("Roll out")
+    roll_out, check, inventory = command_lines("Roll out")
     servers = {"wiki": {"url": URL}, "old": {"command": "cat"}, "theirs": {"command": "true"}}
     machine.ok("add", "theirs", "-a", "cursor", "--", "true")
     machine.write("company.json", {"mcpServers": servers})
@@ -75,9 +75,8 @@ def test_the_administrators_lines(machine):
     machine.ok(*roll_out)
     machine.ok(*check)
     machine.write("company.json", {"mcpServers": {"wiki": servers["wiki"]}})
-    assert [entry["server"] for entry in machine.ok(*roll_out, "--json").json["dropped"]] == ["old"]
     assert machine.run(*check).code == 1
-    machine.ok(*withdraw)
+    machine.ok(*roll_out)
     machine.ok(*check)
     assert {entry["name"] for entry in machine.ok(*inventory).json["servers"]} == {"wiki", "theirs"}
 

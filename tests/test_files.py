@@ -91,9 +91,49 @@ def test_extended_attributes_stay(machine):
     assert os.getxattr(path, "user.note") == b"mine"
 
 
-def test_a_hard_link_that_is_left_behind_is_mentioned(machine):
-    os.link(machine.write(CURSOR, OLD), machine.path("other"))
-    assert "hard links" in machine.ok(*ADD).err
+def test_a_hard_link_stays_joined_through_a_change_and_its_undo(machine):
+    other = machine.path("other")
+    os.link(machine.write(CURSOR, OLD), other)
+    before = other.read_bytes()
+    machine.ok(*ADD)
+    assert other.samefile(machine.path(CURSOR))
+    assert other.read_bytes() != before
+    machine.ok("undo", "-y")
+    assert other.samefile(machine.path(CURSOR))
+    assert other.read_bytes() == before
+
+
+def test_a_mounted_file_is_written_in_place_but_only_with_history(machine, monkeypatch):
+    path = machine.write(CURSOR, OLD)
+    before, swap = path.read_bytes(), os.replace
+
+    def busy(source, target):
+        if target == str(path):
+            raise OSError(errno.EBUSY, "Device or resource busy")
+        swap(source, target)
+
+    monkeypatch.setattr(os, "replace", busy)
+    blocker = machine.write("~/.local/state", "not a folder")
+    assert machine.run("add", "--json", *ADD[1:]).json["changes"][0]["code"] == "no-history"
+    assert path.read_bytes() == before
+    blocker.unlink()
+    machine.ok(*ADD)
+    assert len(path.read_bytes()) > len(before)
+    assert os.listdir(path.parent) == ["mcp.json"]
+
+
+def test_a_file_that_was_just_emptied_is_waited_for(machine, monkeypatch):
+    machine.write(CURSOR, "")
+    naps = []
+
+    def save_late(seconds):
+        naps.append(seconds)
+        if sum(naps) > 1:
+            machine.write(CURSOR, {"mcpServers": {"late": {"command": "cat"}}})
+
+    monkeypatch.setattr(time, "sleep", save_late)
+    machine.ok(*ADD)
+    assert "late" in machine.servers()
 
 
 def test_new_files_are_private_unless_they_are_a_projects(machine):

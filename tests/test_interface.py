@@ -158,6 +158,7 @@ def test_sync_keeps_its_lists_of_what_the_source_lacks(used):
     used.write("source.json", {"mcpServers": {"old": {"command": "true"}}})
     used.ok(*words)
     used.write("source.json", {"mcpServers": {}})
+    used.ok("update", "old", "-e", "MINE=1", "-y")
     entry = {"server": str, "app": "cursor", "path": str}
     check_shape(used.ok(*words, "--check").json, {"dropped": [{**entry, "server": "old"}]})
 

@@ -149,8 +149,7 @@ def test_the_library_withdraws(machine):
     machine.write(".getmcp.json", MANIFEST)
     getmcp.sync()
     machine.write(".getmcp.json", {**MANIFEST, "mcpServers": {}})
-    assert getmcp.sync() == []
-    assert [(change.server, change.status) for change in getmcp.sync(withdraw=True)] == [("team", "removed")] * 2
+    assert [(change.server, change.status) for change in getmcp.sync()] == [("team", "removed")] * 2
 
 
 def test_a_change_has_its_masked_diff(used):

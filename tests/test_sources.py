@@ -144,8 +144,10 @@ def test_from_can_be_repeated(messy):
 
 
 def test_from_all_leaves_out_what_the_apps_disagree_about(messy):
-    said = messy.ok("sync", "--from", "all", "-y", "--prune", "--inline-secrets").err
-    assert "odd is left out, because these disagree: Cursor; Zed" in said
+    result = messy.run("sync", "--from", "all", "-y", "--prune", "--inline-secrets", "--json")
+    (failed,) = [change for change in result.json["changes"] if change["status"] == "failed"]
+    assert (result.code, failed["server"], failed["code"]) == (1, "odd", "conflict")
+    assert "Cursor; Zed" in failed["notes"][0]
     names = {
         app: sorted(name for other, name in messy.installed() if other == app) for app in ("cursor", "zed", "codex")
     }

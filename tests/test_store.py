@@ -97,7 +97,9 @@ def test_an_entry_and_its_rules_change_together_or_not_at_all(machine, change, r
 @pytest.mark.parametrize("words", [["remove", "kb"], ["disable", "kb"], ["update", "kb", "-e", "A=1", "--name", "x"]])
 def test_an_entry_that_cannot_be_written_keeps_its_rules_and_is_not_parked(machine, words, scope):
     add(machine, "kb", "claude-code", "--deny-tool", "wipe", scope=scope)
-    fails_without_a_trace(machine, CLAUDE_FILES[scope][0], *words, "-a", "claude-code", "-y")
+    file = CLAUDE if words[0] == "disable" else CLAUDE_FILES[scope][0]  # which has the user's switches
+    machine.ok("add", "other", "-a", "claude-code", "--", "cat")
+    fails_without_a_trace(machine, file, *words, "-a", "claude-code", "-y")
 
 
 @pytest.mark.parametrize(
@@ -209,7 +211,7 @@ def test_no_tool_is_allowed_between_two_writes(machine, monkeypatch, change, is_
 @pytest.mark.parametrize("words", [["update", "kb", "--name", "wiki"], ["remove", "kb"]], ids=["rename", "remove"])
 def test_no_server_is_on_between_two_writes(machine, monkeypatch, words, app, scope):
     add(machine, "kb", app, scope=scope)
-    machine.ok("disable", "kb", "-a", app)
+    machine.ok("disable", "kb", "-a", app, "--scope", scope)
     assert_never_looser(machine, monkeypatch, app, *words, "-a", app)
 
 
@@ -390,7 +392,7 @@ def test_a_rename_to_a_name_on_an_off_list_does_not_switch_the_server_off(machin
 @pytest.mark.parametrize("app", ["continue", "cursor", "claude-code", "codex", "gemini-cli"])
 def test_a_server_that_was_renamed_while_off_comes_back_under_its_new_name(machine, app, scope):
     add(machine, "before", app, scope=scope)
-    machine.ok("disable", "before", "-a", app)
+    machine.ok("disable", "before", "-a", app, "--scope", scope)
     machine.ok("update", "before", "--name", "after", "-a", app, "-y")
     assert switches(machine, app) == {(scope, "after"): False}
     machine.ok("enable", "after", "-a", app)

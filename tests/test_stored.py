@@ -85,6 +85,15 @@ def test_digests_with_sources_say_who_may_update_and_withdraw(machine):
     assert machine.json(CURSOR) == listing(wiki="new", mine="3")
 
 
+def test_claims_say_who_may_update_and_withdraw(machine):
+    """Gemini CLI gave `wiki` and `retired`, and found `mine`."""
+    restore(machine, "synced-2.json", SYNCED)
+    machine.write(CURSOR, listing(wiki="1", retired="2", mine="3"))
+    machine.write("~/.gemini/settings.json", listing(wiki="new"))
+    machine.ok(*SYNC, "gemini-cli")
+    assert machine.json(CURSOR) == listing(wiki="new", mine="3")
+
+
 def test_tool_names_give_a_rule_its_real_name(machine):
     machine.write(CLAUDE, {"mcpServers": {"notes": {"type": "stdio", "command": "cat"}}})
     machine.write(CLAUDE_SETTINGS, {"permissions": {"deny": ["mcp__notes__files_delete"]}})

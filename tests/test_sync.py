@@ -298,7 +298,9 @@ def test_what_the_manifest_withdraws_goes_and_the_users_own_tuning_stays(machine
     sync()
     assert machine.json(".claude/settings.json") == {"permissions": {"deny": ["mcp__s__mine"]}}
     assert machine.servers(".mcp.json")["s"]["timeout"] == 9000
-    sync(timeout=5000)
+    machine.write(".getmcp.json", {"apps": ["claude-code"], "mcpServers": {"s": {"command": "cat", "timeout": 5000}}})
+    assert machine.run("sync", "-y").code == 1
+    machine.ok("sync", "-y", "--force")
     sync()
     assert "timeout" not in machine.servers(".mcp.json")["s"]
 
@@ -443,11 +445,10 @@ def test_withdraw_removes_only_what_the_source_wrote(machine, app, scope):
     machine.write("company.json", listing(found="2", kept="4", old="5"))
     machine.ok(*words)
     machine.write("company.json", listing(kept="4"))
-    assert [line.split()[0] for line in machine.ok(*words).out.splitlines() if "--withdraw" in line] == ["old"]
-    machine.ok(*words, "--check")
-    assert machine.run(*words, "--check", "--withdraw").code == 1
+    assert machine.run(*words, "--check").code == 1
+    machine.ok("sync", "kept", *words[1:])
     assert "old" in names_in(machine)
-    machine.ok(*words, "--withdraw")
+    machine.ok(*words)
     assert names_in(machine) == ["found", "kept", "mine", "theirs"]
     machine.ok(*words, "--check", "--withdraw")
 
@@ -560,8 +561,8 @@ def test_names_limit_what_is_added_and_what_is_pruned(machine):
     assert "It has: a, b, c" in machine.run("sync", "d", *words).err
 
 
-@pytest.mark.parametrize("words, code", [(("--check",), 1), (("-y",), 0), (("--prune", "-y"), 0)], ids=str)
-def test_names_that_differ_only_in_case_are_one_conflict(machine, words, code):
+@pytest.mark.parametrize("words", [("-y",), ("--check",)])
+def test_names_that_differ_only_in_case_are_one_conflict(machine, words):
     machine.write(CURSOR, listing(Notes="1", shared="0"))
     machine.write(GEMINI, listing(notes="2", shared="0"))
     result = machine.run("sync", "--from", "all", *words)
@@ -569,7 +570,7 @@ def test_names_that_differ_only_in_case_are_one_conflict(machine, words, code):
         listing(Notes="1", shared="0"),
         listing(notes="2", shared="0"),
     ]
-    assert result.code == code
+    assert result.code == 1
     assert result.err.count("disagree") == 1
 
 

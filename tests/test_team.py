@@ -112,9 +112,8 @@ def test_a_teams_life(tmp_path):
     assert ci_passes()
     for teammate in (on_codex, on_zed):
         pull(teammate, lead)
-        assert "has dropped it; --withdraw removes it" in teammate.ok("sync", "-y").out
-        assert teammate.run("sync", "--check", "--withdraw").code == 1
-        teammate.ok("sync", "--withdraw", "-y")
+        assert teammate.run("sync", "--check").code == 1
+        teammate.ok("sync", "-y")
         teammate.ok("sync", "--check", "--withdraw")
     assert set(codex_servers(on_codex)) == {"otter", "heron", "mine"}
     assert "wiki" not in on_zed.read(".zed/settings.json")

@@ -186,7 +186,7 @@ def test_a_rename_takes_the_switch_the_origin_the_rules_and_the_manifest_along(m
     words = ("filesystem", "--set", "FOLDER=/a", "--deny-tool", "rm", "--scope", "project")
     machine.ok("add", *words, "-a", "claude-code")
     machine.ok("add", *words, "-a", "cursor", "--unset", "denyTools")
-    machine.ok("disable", "filesystem", "-a", "cursor")
+    machine.ok("disable", "filesystem", "-a", "cursor", "--scope", "project")
     machine.ok("update", "filesystem", "--name", "files", "-y")
     assert {key: item["enabled"] for key, item in machine.installed().items()} == {
         ("claude-code", "files"): True,

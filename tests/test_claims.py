@@ -1,0 +1,152 @@
+"""What each source of a sync has given, and what that lets it change."""
+
+import json
+
+import pytest
+from support import CODEX, CURSOR, DESKTOP, GEMINI, SECRET, URL, Terminal
+
+import getmcp
+
+CLAIMS = "~/.local/state/getmcp/synced.json"
+KB = {"command": "cat", "args": ["1"]}
+
+
+def sync(machine, source, servers, *options, app="codex"):
+    file = machine.write(f"~/{source}.json", {"version": 1, "mcpServers": servers})
+    return machine.run("sync", "--from", file, "-a", app, "-y", *options)
+
+
+def in_codex(machine):
+    return getmcp.read_config_file(machine.path(CODEX)).get("mcp_servers", {})
+
+
+def test_a_source_changes_and_takes_back_only_its_own_parts(machine):
+    first = {**KB, "env": {"OLD": "1"}, "timeout": 5000, "extras": {"codex": {"required": True}}, "denyTools": ["a"]}
+    sync(machine, "company", {"kb": first})
+    machine.ok("update", "kb", "-e", "MINE=1", "--deny-tool", "mine", "-y")
+    assert sync(machine, "company", {"kb": {**KB, "args": ["2"]}}).code == 0
+    assert in_codex(machine) == {"kb": {**KB, "args": ["2"], "env": {"MINE": "1"}, "disabled_tools": ["mine"]}}
+
+
+def test_a_denial_stays_while_any_source_gives_it(machine):
+    denying = {"kb": {**KB, "denyTools": ["drop"]}}
+    for source, servers in [("company", denying), ("team", denying), ("company", {"kb": KB})]:
+        assert sync(machine, source, servers).code == 0
+        assert in_codex(machine)["kb"]["disabled_tools"] == ["drop"]
+    sync(machine, "team", {"kb": KB})
+    assert in_codex(machine) == {"kb": KB}
+
+
+def test_what_a_source_found_is_its_to_update_but_not_to_take_away(machine):
+    machine.ok("add", "kb", "-a", "codex", "-e", "A=1", "--deny-tool", "drop", "--", "cat", "1")
+    sync(machine, "company", {"kb": {**KB, "env": {"A": "1"}, "denyTools": ["drop"]}})
+    assert sync(machine, "company", {"kb": {**KB, "args": ["2"]}}).code == 0
+    assert sync(machine, "company", {}, "--withdraw").code == 0
+    assert in_codex(machine) == {"kb": {**KB, "args": ["2"], "env": {"A": "1"}, "disabled_tools": ["drop"]}}
+
+
+def test_the_last_source_to_drop_a_server_withdraws_it(machine):
+    for source, servers in [("company", {"kb": KB}), ("team", {"kb": KB}), ("company", {})]:
+        sync(machine, source, servers)
+        assert "kb" in in_codex(machine)
+    machine.ok("disable", "kb", "-y")
+    sync(machine, "team", {})
+    assert in_codex(machine) == {}
+
+
+def test_a_users_credential_does_not_follow_a_source_to_another_program(machine):
+    sync(machine, "company", {"kb": KB})
+    machine.ok("update", "kb", "-e", f"KB_TOKEN={SECRET}", "-e", "LOG=debug", "-y")
+    assert sync(machine, "company", {"kb": {"command": "tac"}}).code == 0
+    assert in_codex(machine) == {"kb": {"command": "tac", "env": {"LOG": "debug"}}}
+
+
+def test_a_value_is_not_carried_to_another_host(machine):
+    headers = {"Authorization": "Bearer ${KB_TOKEN}"}
+    sync(machine, "company", {"kb": {"url": URL, "headers": headers}}, "--set", f"KB_TOKEN={SECRET}", app="cursor")
+    sync(machine, "company", {"kb": {"url": URL + "/2", "headers": headers}}, app="cursor")
+    assert machine.servers()["kb"] == {"url": URL + "/2", "headers": {"Authorization": f"Bearer {SECRET}"}}
+    sync(machine, "company", {"kb": {"url": "https://example.org/mcp", "headers": headers}}, app="cursor")
+    assert SECRET not in machine.read(CURSOR) + machine.read(CLAIMS)
+
+
+def test_a_secret_is_asked_for_once_and_reaches_every_app(machine):
+    machine.write(".getmcp.json", {"mcpServers": {"kb": {**KB, "env": {"KB_TOKEN": "${KB_TOKEN}"}}}})
+    words = ("sync", "--scope", "user", "-a", "cursor,claude-desktop")
+    terminal = Terminal(machine, *words)
+    terminal.answer("(hidden)", SECRET + "\r")
+    terminal.answer("Apply this?", "y\r")
+    assert terminal.finish() == 0
+    assert [machine.servers(file)["kb"]["env"] for file in (CURSOR, DESKTOP)] == [{"KB_TOKEN": SECRET}] * 2
+    machine.ok(*words, "--check")
+
+
+@pytest.mark.parametrize("repair", [("doctor", "--fix"), ("update", "kb", "--absolute")])
+def test_getmcps_own_respelling_is_no_edit(machine, repair):
+    machine.write("~/bin/docker", "#!/bin/sh\n").chmod(0o755)
+    machine.env["PATH"] += f":{machine.path('~/bin')}"
+    server = {"command": "docker", "args": ["run", "img"]}
+    sync(machine, "company", {"kb": server})
+    machine.run(*repair, "-y")
+    repaired = in_codex(machine)["kb"]
+    assert repaired != server
+    assert sync(machine, "company", {"kb": {**server, "timeout": 5000}}).code == 0
+    assert in_codex(machine)["kb"] == {**repaired, "tool_timeout_sec": 5}
+    sync(machine, "company", {})
+    assert in_codex(machine) == {}
+
+
+def test_an_app_withdraws_only_when_asked(machine):
+    words = ("sync", "--from", "cursor", "-a", "codex", "-y")
+    machine.write(CURSOR, {"mcpServers": {"kb": KB}})
+    machine.ok(*words)
+    machine.write(CURSOR, {"mcpServers": {}})
+    assert "--withdraw" in machine.ok(*words).out
+    machine.ok(*words, "--withdraw")
+    assert in_codex(machine) == {}
+
+
+def test_a_copy_in_the_users_settings_is_named_when_it_falls_behind(machine):
+    machine.write(".getmcp.json", {"apps": ["codex"], "mcpServers": {"kb": KB}})
+    machine.ok("sync", "--scope", "user", "-a", "cursor", "-y")
+    assert "behind" not in machine.ok("sync", "-y").out
+    machine.write(".getmcp.json", {"apps": ["codex"], "mcpServers": {}})
+    machine.ok(*machine.ok("sync", "-y").out.partition("Run: getmcp ")[2].split())
+    assert machine.servers() == {}
+
+
+@pytest.mark.parametrize("damage", ['{"version": 2, "servers": {"k', "[]", '{"servers": {"kb | FILE": {"a": 1}}}'])
+def test_damage_is_named_and_later_servers_are_still_withdrawn(machine, damage):
+    machine.ok("add", "kb", "-a", "codex", "--", "cat", "1")
+    machine.write(CLAIMS, damage.replace("FILE", str(machine.path(CODEX))))
+    assert "damaged" in sync(machine, "company", {"kb": KB, "db": KB}).err
+    assert "damaged" not in sync(machine, "company", {}).err
+    assert list(in_codex(machine)) == ["kb"]
+
+
+def test_the_home_folder_is_no_project(machine):
+    machine.cwd = machine.home
+    text = machine.write(CURSOR, {"mcpServers": {"kb": {**KB, "env": {"KB_API_KEY": SECRET}}}}).read_text()
+    machine.ok("init", "--from", "all")
+    machine.ok("sync", "-y")
+    assert machine.read(CURSOR) == text
+    assert machine.run("sync", "--scope", "project", "-y").code == 2
+    machine.ok("remove", "kb", "-y")
+    assert "kb" in machine.servers("~/.getmcp.json")
+
+
+def test_all_spreads_neither_twins_nor_dead_servers(machine):
+    machine.write(CURSOR, {"mcpServers": {"kb": KB, "dead": {"command": "no-such-program"}}})
+    text = machine.write(GEMINI, {"mcpServers": {"kb-server": KB}}).read_text()
+    changes = machine.ok("sync", "--from", "all", "-y", "--json").json["changes"]
+    assert machine.read(GEMINI) == text
+    assert "cannot start" in json.dumps([change for change in changes if change["server"] == "dead"])
+
+
+def test_what_the_manifest_did_not_take_is_not_its_to_take_back(machine):
+    machine.write(".getmcp.json", {"apps": ["codex"], "mcpServers": {"kb": KB}})
+    machine.ok("sync", "-y")
+    machine.path(".getmcp.json").chmod(0o444)
+    assert machine.run("update", "kb", "--deny-tool", "drop", "-y").code == 1
+    machine.ok("sync", "-y")
+    assert "drop" in machine.read(".codex/config.toml")
