@@ -22,11 +22,11 @@ A section uses only those above it, and the catalog at the very end.
 
 For an audit, these are the only places that touch the world:
 
-    write or delete files    the Files section
+    write or delete files    the Files section; and a temporary folder, into which npm, uv or pip put a package
     start or end a process   _StdioChannel (a server, for --connect and tools) and _tool_output (npm, uv or pip, to
                              look a package up; git, before a secret goes into a work tree; a launcher's --version)
     use a shell              _login_path, for --connect and tools: once, with fixed words, to learn its PATH
-    open a connection        _open_url (registries, --from URL, --connect, tools)
+    open a connection        _open_url (registries, a URL given to add or --from, --connect, tools)
     listen on a port         _web_server (web)
 """
 
@@ -861,6 +861,19 @@ def _rebased_pairs(current: _Object, old: _Object, new: _Object) -> _Object:
     return pairs
 
 
+def _options_between(old: Server, new: Server) -> list[str]:
+    """Spell the options of `update` that give a server the other's new values."""
+    patch = {}
+    for key in _REFERRING_FIELDS:
+        before = _field_of(old, key)
+        value = _field_of(new, key)
+        if value != before:
+            patch[key] = _rebased_pairs({}, before, value) if isinstance(value, dict) else value
+    return _options_for(
+        {**patch, "command": new.command, "args": new.args} if patch.keys() & {"command", "args"} else patch
+    )
+
+
 def _rebased(current: Server, old: Server, new: Server) -> Server:
     """Apply the difference between two servers to a third. What is its own stays."""
     data = _rebased_pairs(current.to_dict(), old.to_dict(), new.to_dict())
@@ -1340,7 +1353,16 @@ def _split_assignments(words: Sequence[str]) -> tuple[dict[str, str], list[str]]
 
 
 def _split_command(server: Server) -> Optional[Server]:
-    """Split a server's command, if it holds a program with its arguments, as Cursor allows, or sets a variable."""
+    """Split a command that holds its arguments, as Cursor allows, or sets a variable; or a package with its options."""
+    launch = _launch_of(server) if any(" -" in word for word in server.args) else None
+    if (
+        launch
+        and launch.launcher.kind
+        and launch.target
+        and _regex(r"[\w@/.=-]+ -[^\"']*").fullmatch(launch.target.value)
+    ):
+        at = launch.target.at
+        return replace(server, args=[*server.args[:at], *launch.target.value.split(), *server.args[at + 1 :]])
     if not server.command or not (" " in server.command or "=" in server.command):
         return None
     if _regex(_SHELL_SYNTAX).search(server.command):
@@ -2339,21 +2361,30 @@ def _prompts_as_inputs(name: str, server: Server) -> _Template:
 
 # -- A server's placeholders as the inputs of a template, so that they are asked for and filled in like any other.
 
-_BRACKETED = r"(?<![$\w])\{[^\W\d][\w ./-]*\}|^\([\w ./-]+\)$|^\[[^\W\d][\w ./-]*\]$|<[^\W\d][\w ./-]*>"
-_EXAMPLE_HOST = r"(?<![\w.@-])(?:[\w-]+\.)*example(?:\.(?:com|org|net))(?![\w.-])"
+_EXAMPLE_NETWORK = r"(?:192\.0\.2|198\.51\.100|203\.0\.113)\.[0-9]+"  # RFC 5737
+_EXAMPLE_HOST = rf"(?<![\w.@-])(?:(?:[\w-]+\.)*example\.(?:com|org|net)|{_EXAMPLE_NETWORK})(?![\w.-])"
+_LIKE_PLACEHOLDER = "|".join(
+    [
+        r"(?<![$\w])\{[^\W\d][\w ./-]*\}|^\([\w ./-]+\)$|^\[[^\W\d][\w ./-]*\]$|<[^\W\d][\w ./-]*>",
+        r"(?:^|(?<=[/=.]))(?i:my[_@-]|your)[\w@.-]+",
+        r"^(?:[A-Za-z]+,? ){3,}[A-Za-z]+\.?$",  # a sentence
+        _EXAMPLE_HOST,
+    ]
+)
 
 
-def _likely_placeholder_spans(absent_paths: Iterable[str], text: str, name: str = "") -> list[_Span]:
-    """Find placeholders by their shape too, which only a README's text allows. It is a guess, so it only asks."""
+def _likely_placeholder_spans(blanks: Iterable[str], text: str, name: str = "") -> list[_Span]:
+    """Find placeholders by their shape too, or as one of these texts. Only pasted or fetched text allows that guess."""
     if len(text) > _MAX_PLACEHOLDER_TEXT or _references(text):
         return _placeholder_spans(text)
-    spans = [_Span(*found.span(), "") for found in _regex(f"{_BRACKETED}|{_EXAMPLE_HOST}").finditer(text)]
-    spans += [_Span(text.index(path), text.index(path) + len(path), "") for path in absent_paths if path in text]
-    if not text and _is_secret_name(name):
-        return [_Span(0, 0, name)]
+    spans = [_Span(*found.span(), "") for found in _regex(_LIKE_PLACEHOLDER).finditer(text)]
+    spans += [_Span(text.index(blank), text.index(blank) + len(blank), "") for blank in blanks if blank in text]
+    is_echo = name and _name_words(text) == _name_words(name)[-1:] and not _regex(r"[0-9]").search(text)
+    if is_echo or (not text and _is_secret_name(name)):
+        return [_Span(0, len(text), name)]
     for span in _spans_in(text, name):
         value = text[span.start : span.end]
-        if _regex(r"[A-Z_ -]*|.*[^\0-\x7f].*").fullmatch(value) or _name_words(value) == _name_words(span.name)[-1:]:
+        if _regex(r"[A-Z_ -]*|.*[^\0-\x7f].*|[a-z_-]*(?:pass(?:word)?|secret|token|key)").fullmatch(value):
             spans.append(span)
     return _merged([*spans, *_placeholder_spans(text)])
 
@@ -9112,6 +9143,7 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 _MAX_REDIRECTS = 5
 _RETRY_PAUSES = (0.5, 1.0, 2.0)  # seconds
 _MAX_RETRY_AFTER = 10  # seconds
+_PATIENCE = 60  # seconds for a download. The official registry has taken over 20
 _URL_PUNCTUATION = "%/:=&?~#+!$,;'@()*[]"
 
 
@@ -9245,11 +9277,11 @@ def _download(url: str, accept: str = "application/json", token: str = "") -> Op
     private = {"Authorization": f"Bearer {token}"} if token else {}
     pauses = list(_RETRY_PAUSES)
     while True:
-        response = _open_url(url, {"Accept": accept}, private, timeout=20, is_download=True)
+        response = _open_url(url, {"Accept": accept}, private, timeout=_PATIENCE, is_download=True)
         if response.status in (404, 410) or "event-stream" in response.headers.get("Content-Type", ""):
             response.close()
             return None
-        body = b"".join(_chunks(response, seconds=60))
+        body = b"".join(_chunks(response, _PATIENCE))
         if response.status == 200:
             return body
         is_busy = response.status == 429 or response.status >= 500
@@ -9372,6 +9404,14 @@ def _catalog_alternative(server: Server) -> Optional[_Alternative]:
 @functools.cache
 def _built_in_alternative(id: str, via: str) -> _Alternative:
     return _chosen_alternative(RegistryEntry.from_dict(_built_in()[id]), via, platform="")
+
+
+def _is_same_server(old: Server, new: Server, origin: Optional[_Alternative] = None) -> bool:
+    """Return whether a server stays the same host or program, or passes to the successor that the catalog names."""
+    known = _catalog_alternative(old) if origin else None
+    if known and origin and known.fields.get("successor") == origin.entry.id:
+        return True
+    return bool(_target_of(old) == _target_of(new))
 
 
 def _deprecation(alternative: _Alternative) -> str:
@@ -9863,6 +9903,7 @@ class _Registry:
         self.address = _api_base(address) if self.is_remote else _absolute(host, address)
         self.is_api = self.is_remote and not self.address.endswith(".json")
         is_configured = _api_base(host.environ.get("GETMCP_REGISTRY", "")) == self.address
+        self.skipped = 0  # records that cannot be used
         self.token = host.environ.get("GETMCP_REGISTRY_TOKEN", "").strip() if is_configured else ""
 
     @functools.cached_property
@@ -9875,9 +9916,16 @@ class _Registry:
             lines = [_json_or_none(line) for line in raw.splitlines() if line.strip()]
             is_json_lines = len(lines) > 1 and all(map(_is_object, lines))
             data = lines if is_json_lines else _document_from(raw, "json").get()
-            if records := _records_in(data):
+            if records := self.counted(data):
                 return [], records
             return _own_format(data, _mask(self.address)), []
+
+    def counted(self, data: Any) -> list[_Object]:
+        """Return the records in a document, and count the items that are none."""
+        records = _records_in(data)
+        if records or self.is_api:
+            self.skipped += max(len(data if isinstance(data, list) else _objects_in(data, "servers")) - len(records), 0)
+        return records
 
     def own_entries(self) -> list[RegistryEntry]:
         return [] if self.is_api else self.content[0]
@@ -9904,7 +9952,7 @@ class _Registry:
             page = self.get("?" + urlencode(_compact(limit="100", version="latest", search=search, cursor=cursor)))
             if page is None:
                 raise GetmcpError(f"{_mask(self.address)} has no /v0.1/servers", "Give the registry's base URL.")
-            records += _records_in(page)
+            records += self.counted(page)
             progress(f"{_hostname_of(self.address)}: {_count(len(records), 'server')} so far")
             metadata = page.get("metadata")
             cursor = _text_in(metadata, "nextCursor") or _text_in(metadata, "next_cursor")
@@ -9935,7 +9983,15 @@ class _Registry:
         return _entry_of(_latest(records)[0], self.address) if records else None
 
 
-def _find_entry(host: Host, word: str, registries: Sequence[_Registry] = ()) -> RegistryEntry:
+def _elsewhere(word: str) -> str:
+    """Say how to get a server that the catalog lacks."""
+    word = word if _regex(r"\w[\w.-]*").fullmatch(_mask(word)) else "NAME"
+    return f"Try `getmcp add npm:{word}`, `getmcp add pypi:{word}` or `getmcp list --online --search {word}`."
+
+
+def _find_entry(
+    host: Host, word: str, registries: Sequence[_Registry] = (), also_known: Iterable[str] = ()
+) -> RegistryEntry:
     """The entry that a word names. Only a full name is looked up in the official registry."""
     if word in _built_in():
         return RegistryEntry.from_dict(_built_in()[word])
@@ -9950,12 +10006,11 @@ def _find_entry(host: Host, word: str, registries: Sequence[_Registry] = ()) -> 
         where = " or ".join(_mask(registry.address) for registry in registries)
         hint = "Try `getmcp list --online --search WORD`."
         raise GetmcpError(f"{word} is not in {where}, or was deleted", hint, "not-found")
-    known = list(_built_in())
+    known = [*_built_in(), *also_known]
     for registry in registries:
         if not registry.is_remote:
             known += map(_full_name, registry.entries_of(registry.records()))
-    hint = "`getmcp list` shows the catalog. For a command of your own: getmcp add NAME -- COMMAND"
-    raise GetmcpError(f"no server has the id {_mask(word)!r}", _suggestion(word, known, hint), "not-found")
+    raise GetmcpError(f"no server has the id {_mask(word)!r}", _suggestion(word, known, _elsewhere(word)), "not-found")
 
 
 def _joined_url(base: str, reference: str) -> str:
@@ -10231,6 +10286,9 @@ class _Source:
         self.alternatives: dict[str, _Source] = {}  # by via, this one first: a README's ways to run its server
         self.says_none = False  # it has an empty map or list of servers
         self.heading: Optional[str] = None  # under which it stands, if it is from a README
+        self.title = ""  # what that README is about
+        self.package: Optional[Server] = None  # the plain line of the package whose README it is
+        self.origin: Optional[_Alternative] = None  # if it is one way to run a catalog's server
 
     @property
     def servers(self) -> dict[str, Server]:
@@ -10240,6 +10298,8 @@ class _Source:
         """Return an empty one from the same place."""
         source = _Source(self.label, self.author, self.wanted)
         source.address = self.address
+        source.title = self.title
+        source.package = self.package
         source.is_fetched = self.is_fetched
         return source
 
@@ -10369,11 +10429,7 @@ _LAUNCH_LINE = "(?:cmd +/c +)?(?:{}) ".format(
 )
 _SETS_VARIABLE = r"""(?:export +|env +)?\w+=(?:"[^"]*"|'[^']*'|\$\([^)]*\)|\$(?!\()|[^\s"'$;&]|&(?!&))*[ ;&]+"""
 _COMMAND_LINE = f"(?:{_SETS_VARIABLE})*(?:{_ADD_LINE}|{_LAUNCH_LINE})"
-# What shows that a launcher's line starts something else than a server on stdio.
-_NOT_A_SERVER = (
-    r" (?:@smithery/cli|@modelcontextprotocol/inspector|add-mcp|install-mcp|init|setup|install|login|auth|--help"
-    r"|--version|--login|--setup|pytest|ruff|mypy)(?:@\S+)?(?: |$)"
-)
+_STARTS_SERVER = r"(?i)(?:^|[ =-])(?:mcp|stdio|serve|server|start)(?: |$)"  # among a program's own arguments
 _SERVES_HTTP = r"(?i)(?:transport(?:_type|_mode)?[ =]|^--| --)(?:sse|[\w-]*http)(?: |$)"
 _START_IT = "Start it yourself, and add its address: getmcp add NAME --url URL"
 
@@ -10565,7 +10621,7 @@ def _json_argument(word: str) -> _Object:
 
 
 def _name_for_url(url: str) -> str:
-    hostname = _hostname_of(url)
+    hostname = _or_none(_hostname_of, url) or ""
     if _is_loopback(hostname):
         return "local"
     labels = [label for label in hostname.split(".") if label not in ("mcp", "api", "www")]
@@ -10788,7 +10844,7 @@ def _line_passages(text: str, start: int, launch: _PassageKind = _PassageKind.LA
                 exported = {**exported, **_split_assignments(commands[0][1:])[0]}
         elif _regex(_ADD_LINE).search(line):
             yield _Passage(_PassageKind.ADD_COMMAND, line, read, start)
-        elif not _regex(_NOT_A_SERVER).search(line):
+        else:
             yield _Passage(launch, line, read, start)
 
 
@@ -10849,38 +10905,125 @@ def _gist_of(server: Server) -> str:
     return _identity_of(replace(server, args=args), *_BESIDE_CONNECTION, "env", "headers", "cwd", "transport")
 
 
+def _own_args(server: Server) -> list[str]:
+    """Return the arguments that a launcher passes on."""
+    words = _running_words(server)
+    return server.args[words[-1].at + 1 :] if words else server.args
+
+
+def _is_subject(title: str, server: Server) -> bool:
+    """Return whether a title has every word of a server's name."""
+    letters = "".join(_searchable(title).split())
+    return all(word in letters for word in _name_for_server(server).split("-"))
+
+
+def _is_surely_launch(title: str, server: Server) -> bool:
+    """Return whether a README's bare command shows that it starts the server, and is no installer or other tool."""
+    args = _own_args(server)
+    is_subcommand = args and _regex(r"[a-z][a-z-]*|--(?:help|version)|-[hv]").fullmatch(args[0])
+    if is_subcommand and not _regex(_STARTS_SERVER).search(" ".join(args[:2])):
+        return False
+    package = _package_of(server)
+    is_named_so = package and package.name.endswith(("-mcp", "mcp-server"))
+    return _is_subject(title, server) or bool(is_named_so and all(word.startswith("-") for word in args[:1]))
+
+
 def _real_alternatives(found: Sequence[tuple[_PassageKind, _Source]]) -> list[_Source]:
     """Return the passages that are ways to run a README's server.
 
     Beside a sure one, a bare command counts only if it is in a block, and runs the same server by another launcher.
     """
     sure = [source for kind, source in found if kind < _PassageKind.LAUNCH and "" not in source.found]
-    others = [(kind, source) for kind, source in found if source not in sure]
-    others = [(kind, source) for kind, source in others if not _serves_http(_first_server(source))]
-    if not sure:
-        if not others:
-            raise _Unsupported("this starts a server that serves HTTP, which an app cannot start", _START_IT)
-        return [source for _, source in sorted(others, key=lambda pair: "--port" in _first_server(pair[1]).args)]
-    names = {
-        name
-        for source in sure
-        for one in source.found.values()
-        for name in (_local_name(one.name), _name_for_server(one.server))
-    }
-    for kind, source in others:
-        server = _first_server(source)
-        is_same = _name_for_server(server) in names and "--port" not in server.args
-        if kind is _PassageKind.LAUNCH and is_same and _via_of(source) not in map(_via_of, sure):
-            sure.append(source)
-    return sure
+    title = " ".join(
+        [
+            found[0][1].title,
+            *(f"{one.name} {_name_for_server(one.server)}" for way in sure for one in way.found.values()),
+        ]
+    )
+    others = []
+    for kind, source in found:
+        is_bare = kind >= _PassageKind.LAUNCH and source.heading is not None
+        if source not in sure and (not is_bare or _is_surely_launch(title, _first_server(source))):
+            others.append((kind, source))
+    on_stdio = [(kind, source) for kind, source in others if not _serves_http(_first_server(source))]
+    if others and not on_stdio and not sure:
+        raise _Unsupported("this starts a server that serves HTTP, which an app cannot start", _START_IT)
+    vias = set(map(_via_of, sure))
+    return sure + [
+        source for kind, source in on_stdio if not sure or (kind is _PassageKind.LAUNCH and _via_of(source) not in vias)
+    ]
+
+
+def _likely_placeholders(name: str, server: Server) -> _Placeholders:
+    """Find the placeholders in pasted or fetched text. What is one under some key is one under every key."""
+    blanks = [path for path in _absolute_paths(server) if not os.path.exists(path)]
+    first = _Placeholders(name, server, functools.partial(_likely_placeholder_spans, blanks))
+    blanks += [blank.text for blank in first.found if blank.text.isupper() and len(blank.text) > 3]
+    return _Placeholders(name, server, functools.partial(_likely_placeholder_spans, blanks))
+
+
+def _blanks_of(way: _Source) -> set[str]:
+    """Return the fields that a way leaves for the user to give."""
+    fields = _fields_of(_likely_placeholders("", _first_server(way)).template.config)
+    return {key for key, value in fields.items() if "${" in str(value)}
+
+
+def _only_adds_to(way: _Source, base: _Source) -> bool:
+    """Return whether a way is another with more options or variables, none of which is a blank or starts the server."""
+    server = _first_server(way)
+    plain = _first_server(base)
+    if _via_of(way) != _via_of(base) or server.url or _target_of(server) != _target_of(plain):
+        return False
+    added = " ".join(word for word in _own_args(server) if word not in plain.args)
+    is_longer = {*_own_args(plain), *plain.env} < {*_own_args(server), *server.env}
+    return is_longer and _blanks_of(way) <= _blanks_of(base) and not _regex(_STARTS_SERVER).search(added)
+
+
+def _ordered_ways(ways: Sequence[_Source]) -> list[_Source]:
+    """Put each way after the one that it only adds to, and drop those that repeat one and have no new blank."""
+    ordered: list[_Source] = []
+    for way in ways:
+        for one in [*(base for base in ways if _only_adds_to(way, base)), way]:
+            gist = set(map(_gist_of, one.servers.values()))
+            twins = [other for other in ordered if set(map(_gist_of, other.servers.values())) == gist]
+            if not any(_blanks_of(one) <= _blanks_of(other) for other in twins):
+                ordered.append(one)
+    return ordered
+
+
+def _package_ways(blank: _Source, plain: Server, ways: Sequence[_Source]) -> list[_Source]:
+    """Put first the ways that run the package which was asked for. If none does, make one of what the others pass."""
+
+    def runs_it(server: Server) -> bool:
+        return _is_same_server(server, plain) and not _placeholder_spans(server.command or "")
+
+    for way in ways:
+        way.found = {name: one for name, one in way.found.items() if runs_it(one.server)} or way.found
+    if own := [way for way in ways if runs_it(_first_server(way))]:
+        return _unique([*own, *ways])
+    commands = [server for server in map(_first_server, ways) if server.command]
+    models = [server for server in commands if not _package_of(server) or _is_subject(blank.title, server)]
+    model = min(models, key=_is_container, default=plain)
+    args = [] if model is plain or _is_container(model) else _own_args(model)
+    server = replace(plain, args=plain.args + args, env=_without(model.env, ["PYTHONPATH"]))
+    made = blank.fresh()
+    made.heading = ""
+    made.takes_any_name = True
+    made.take(
+        _Candidate(
+            _name_for_server(plain), server, notes=["no README shows its launcher's line, so it got the plain one"]
+        )
+    )
+    return [made, *ways]
 
 
 def _read_text(blank: _Source, text: str, format: str = "") -> _Source:
     """Read what a README shows: a config or a fragment of one, a command line, a link, or several of these."""
     found: list[tuple[_PassageKind, _Source]] = []
     failed: list[_Passage] = []
-    is_readme = not format and _regex(_MARKDOWN).search(text) and not text.lstrip().startswith("{")
+    is_readme = blank.package or (not format and _regex(_MARKDOWN).search(text) and not text.lstrip().startswith("{"))
     headings = list(_regex(r"(?m)^#+ +(.*)").finditer(_prose_of(text)))
+    blank.title += "".join(f" {line[1]}" for line in headings[:1])
     for passage in _passages(text, format):
         source = blank.fresh()
         if is_readme:
@@ -10891,12 +11034,15 @@ def _read_text(blank: _Source, text: str, format: str = "") -> _Source:
             if passage.kind is not _PassageKind.CONFIG or not is_readme or _regex(_LIKE_CONFIG).search(passage.text):
                 failed.append(passage)
             continue
-        if source.entries or (source.says_none and not (source.found or found or failed)):
+        is_empty = source.says_none and not (source.found or found or failed)
+        if (source.entries or is_empty) and not blank.package:
             return source
         if source.found:
             found.append((passage.kind, source))
-    if found:
-        sources = _unique(_real_alternatives(found), lambda source: frozenset(map(_gist_of, source.servers.values())))
+    sources = _real_alternatives(found) if found else []
+    if blank.package:
+        sources = _package_ways(blank, blank.package, sources)
+    if sources := _ordered_ways(sources):
         for via, alike in _grouped(sources, _via_of).items():
             for number, source in enumerate(alike, 1):
                 sources[0].alternatives[via if number == 1 else f"{via}-{number}"] = source
@@ -10906,7 +11052,7 @@ def _read_text(blank: _Source, text: str, format: str = "") -> _Source:
                 message = f"the block at line {line} looks like a config, but cannot be read"
                 sources[0].unread.append(GetmcpError(message))
         return sources[0]
-    if failed:
+    if failed and not found:
         surest = [passage for passage in failed if passage.kind is not _PassageKind.CONFIG] or failed
         _explain_failure(blank.fresh(), text, surest[0])
     hint = "Give a config, a server.json, an install link, or the command line that starts or adds the server."
@@ -10923,28 +11069,81 @@ def _explain_failure(source: _Source, text: str, passage: _Passage) -> None:
         raise GetmcpError(error.message, f"{hint} Nothing was written.".strip(), error.code) from None
 
 
-def _fetch_source(url: str) -> _Source:
-    """A config, a server.json or a card at this address; or else the cards that its site publishes."""
-    source = _Source(_mask(url), _Author.STRANGER)
-    source.address = url
+def _fetched(address: str, title: str = "") -> _Source:
+    source = _Source(_mask(address), _Author.STRANGER)
+    source.address = address
+    source.title = title
     source.is_fetched = True
-    raw = None
-    problem = ""
-    try:
-        raw = _download(url, f"{_CARD_TYPE}, application/json, text/plain;q=0.5")
-    except _Refused as error:
-        problem = f" ({error.message})"
-    try:
-        if raw and not raw.lstrip().startswith(b"<"):
-            source = _read_text(source, _decoded(raw))
-    except GetmcpError as error:
-        problem = f" ({error.message})"
-    if not source.servers and not source.entries:
-        source.entries = _cards_at(url)
-    if not source.servers and not source.entries:
-        hint = "If this is the server's own address, use: getmcp add NAME --url URL"
-        raise GetmcpError(f"{source.label} has no config and no server card{problem}", hint, "not-found")
     return source
+
+
+def _read_download(source: _Source, url: str) -> _Source:
+    """Read a download exactly as a file is read."""
+    raw = _download(url, f"{_CARD_TYPE}, application/json, text/plain;q=0.5, */*;q=0.1")
+    if raw is None:
+        raise GetmcpError("there is no document", code="not-found")
+    return _read_raw(source, raw, url.partition("?")[0])
+
+
+def _read_raw(source: _Source, raw: bytes, name: str) -> _Source:
+    format = _format_of(name)
+    return _read_text(source, _decoded(raw), "" if format == "json" else format)  # as any other ending gives
+
+
+def _fetch_source(url: str) -> _Source:
+    """Read a config, a README, a server.json or a card at this address; or else the cards that its site publishes."""
+    source = _fetched(url)
+    try:
+        return _read_download(source, url)
+    except GetmcpError as error:
+        if type(error) is _NetworkError:  # nothing answers there
+            raise
+        source.entries = _cards_at(url)
+        if not source.entries:
+            hint = "If this is the server's own address, use: getmcp add NAME --url URL"
+            raise GetmcpError(
+                f"{source.label} has no config and no server card ({error.message})", hint, "not-found"
+            ) from None
+    return source
+
+
+# A page of a repository -> the address of its files. HEAD stands for the default branch.
+_CODE_HOSTS = {
+    r"github\.com[/:](?P<project>[\w-]+/[\w.-]+?)(?:\.git)?(?:/(?:tree|blob)/(?P<path>.+?))?": (
+        "https://raw.githubusercontent.com/{project}/{path}"
+    ),
+    r"gitlab\.com[/:](?!api/)(?P<project>(?:\w[\w.-]*/)+\w[\w.-]*?)(?:\.git)?(?:/-/(?:tree|blob)/(?P<path>.+?))?": (
+        "https://gitlab.com/{project}/-/raw/{path}"
+    ),
+}
+_REPOSITORY_FILES = ("server.json", "README.md", "readme.md", "Readme.md", "README.rst")
+
+
+def _repository_files(word: str) -> str:
+    """Return the address of the files for which a repository's page stands, or "" for any other word."""
+    for page, files in _CODE_HOSTS.items():
+        if found := _regex(rf"(?i)(?:(?:git\+)?https?://|git@)?(?:www\.)?{page}/?(?:[?#].*)?").fullmatch(word):
+            return files.format(project=found["project"], path=found["path"] or "HEAD")
+    return ""
+
+
+def _repository_source(word: str, address: str) -> _Source:
+    """Read the document that an address names; or else its folder's server.json, or its README."""
+    folder, _, name = address.rpartition("/")
+    if _regex(r"(?i)\.(?:md|rst|jsonc?|toml|ya?ml)$").search(name) and name != "package.json":
+        return _fetch_source(address)
+    folder = folder if "/blob/" in word else address
+    for file in _REPOSITORY_FILES:
+        url = f"{folder}/{file}"
+        raw = _download(url, "*/*")
+        read = functools.partial(_read_raw, _fetched(url, title=word), raw or b"", file)
+        if raw and file != "server.json":
+            with _about(url):
+                return read()
+        if raw and (source := _or_none(read)) and any(entry.config for entry in source.entries):
+            return source
+    hint = "If it is private, clone it and give its README's path."
+    raise GetmcpError(f"{_mask(word)} has no server.json and no README", hint, "not-found")
 
 
 _FROM_STDIN = "standard input"
@@ -11001,10 +11200,9 @@ def _readers_of_file(host: Host, path: str) -> list[_Place]:
 
 def _file_source(inventory: _Inventory, secrets: _Secrets, path: str, wanted: Sequence[str]) -> _Source:
     source = _Source(path, _file_author(inventory.host, path), wanted)
-    format = _format_of(path)
     with _about(path):
         raw, _ = _read_file(path)
-        source = _read_text(source, _decoded(raw), "" if format == "json" else format)  # as any other ending gives
+        source = _read_raw(source, raw, path)
     if _came_with_project(inventory.host, path):
         source.mark_as_projects()
     own = _Inventory(_Transaction(inventory.host))  # in which the file may be opened as any app's
@@ -11088,10 +11286,11 @@ def _newest_entry(host: Host, old: RegistryEntry, registries: Sequence[_Registry
 
 
 # == Package indexes ===================================================================================================
-# The newest version of a package, from the user's own npm, uv or pip, so that mirrors and logins apply.
+# A package's newest version and its README, from the user's own npm, uv or pip, so that mirrors and logins apply.
 
 _INDEX_DEADLINE = 30  # seconds for one package
 _UV_QUERY = "pip compile - --no-deps --no-build --no-header --no-annotate --no-python-downloads --quiet".split()
+_PIP_UNPACK = "install --no-user --no-compile --ignore-requires-python --disable-pip-version-check".split()
 _INDEX_VARIABLES = ("npm_config_registry", "NPM_CONFIG_REGISTRY", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL")
 _PRINT_VARIABLES = "/usr/bin/env"  # all that a login shell is ever asked to run
 _RECENT_PYTHON = "3.15"  # uvx fetches whichever a package needs
@@ -11167,6 +11366,74 @@ def _newest_release(host: Host, package: _Package) -> _Release:
     if not _regex("(?a)" + _PACKAGE_KINDS[package.kind].exact_version).fullmatch(release.version):
         raise _NetworkError(f"{_program_name(program)} named no version of {package.name}")
     return release
+
+
+def _npm_readme(host: Host, program: str, plain: Server, spec: str) -> tuple[Server, str]:
+    """Ask the index; or else, as it often has none or a cut one, the package's archive."""
+    import tarfile
+    import tempfile
+
+    text = _tool_output(host, [program, "view", spec, "readme"])
+    if _regex(_MARKDOWN).search(text) and len(text) < 60_000:
+        return plain, text
+    with tempfile.TemporaryDirectory() as folder, contextlib.suppress(GetmcpError, OSError, tarfile.TarError):
+        _tool_output(host, [program, "pack", spec, "--ignore-scripts", "--pack-destination", folder], "", _PATIENCE)
+        for path in _files_in(folder):
+            with tarfile.open(path) as archive:
+                for member in archive:
+                    file = archive.extractfile(member) if member.isfile() else None
+                    if file and _regex(r"(?i)[^/]+/readme(?:\.md)?").fullmatch(member.name):
+                        return plain, _decoded(file.read(_MAX_REPLY))
+    return plain, text
+
+
+def _python_readme(host: Host, program: str, plain: Server, spec: str) -> tuple[Server, str]:
+    """Unpack a wheel, which runs none of its code. It also tells what the package's program is called."""
+    import glob
+    import tempfile
+
+    is_uv = _program_name(program) == "uv"
+    own = ["pip", "install", "--python-version", _RECENT_PYTHON] if is_uv else _PIP_UNPACK
+    with tempfile.TemporaryDirectory() as folder:
+        words = [program, *own, "--no-deps", "--only-binary", ":all:", "--target", folder, spec.replace("@", "==")]
+        _tool_output(host, words, "", _PATIENCE)
+        files = glob.glob(os.path.join(glob.escape(folder), "*.dist-info", "METADATA"))
+        text = "".join(_decoded(_read_file(path)[0]) for path in files)
+        scripts = [_program_name(path) for path in _files_in(os.path.join(folder, "bin"))]
+    name, sign, version = spec.replace("@", "==").partition("==")
+    extra = "[mcp]" if f"{name}[mcp]" in text else ""
+    scripts = [script for script in scripts if "mcp" in script] or scripts
+    is_other = len(scripts) == 1 and scripts != [name] and _regex(r"\w[\w.-]*").fullmatch(scripts[0])
+    if is_other or extra:
+        plain = replace(plain, args=["--from", name + extra + sign + version, scripts[0] if is_other else name])
+    return plain, text
+
+
+def _package_source(host: Host, kind: str, spec: str) -> _Source:
+    """Read the README of a package. If none can be had, that gives its plain line."""
+    command, *args = _PACKAGE_KINDS[kind].words
+    plain = Server(command, [*args, spec])
+    package = _package_of(plain)
+    if not package or not _regex(_VERSION).fullmatch(package.version or "0"):
+        raise _UsageError(f"{_mask(spec)!r} is not the name of a package, with at most one version")
+    source = _fetched(f"{kind}:{spec}", title=package.name)
+    tools = sorted(_PACKAGE_KINDS[kind].tools, key=lambda tool: tool == "uv")
+    text = ""
+    for program in list(filter(None, (_which(host, tool) for tool in tools)))[:1]:
+        try:
+            plain, text = (_npm_readme if kind == "npm" else _python_readme)(host, program, plain, spec)
+        except GetmcpError as error:
+            if "E404" in error.message:
+                raise GetmcpError(f"npm has no package {spec}", "Check its name.", "not-found") from None
+            source.unread.append(error)
+    source.package = plain
+    found = _read_text(source, text)
+    found.unread += source.unread
+    for way in found.alternatives.values() if package.version else ():
+        for name, one in way.found.items():
+            if _is_same_server(one.server, plain):
+                way.found[name] = one._replace(server=_pinned(one.server, package.version))
+    return found
 
 
 # ######################################################################################################################
@@ -11301,6 +11568,10 @@ class _User:
 
     @property
     def can_ask(self) -> bool:
+        return False
+
+    @property
+    def has_asked(self) -> bool:
         return False
 
     def inform(self, text: str) -> None:
@@ -11645,6 +11916,7 @@ class _Outcome(NamedTuple):
     steps: Sequence[str] = ()  # what is left for the user to know or do
     findings: Sequence[Finding] = ()  # of trying the servers
     more: _Object = {}  # for the JSON document
+    try_out: Optional[Callable[[], list[Finding]]] = None  # to be offered, once the changes are told
     has_failed: bool = False  # whatever its changes say
 
 
@@ -13345,14 +13617,7 @@ def _referring_options(job: _Job, item: _Copy) -> list[str]:
         return []
     shareable = job.once(_exports_for_advice, job).shareable(item.name, server)
     writer = _Writer(item.app, _Writing(job.host, "project"), item.entry)
-    if not _or_none(writer.entry, item.name, shareable):
-        return []
-    patch = {}
-    for key, value in shareable.to_dict().items():
-        old = _field_of(server, key) if key in _REFERRING_FIELDS else value
-        if value != old:
-            patch[key] = _rebased_pairs({}, old, value) if isinstance(value, dict) else value
-    return _options_for({**patch, "command": server.command} if "args" in patch else patch)
+    return _options_between(server, shareable) if _or_none(writer.entry, item.name, shareable) else []
 
 
 def _secret_advice(job: _Job, item: _Copy) -> str:
@@ -13568,6 +13833,8 @@ def _check_words(item: _Copy, server: Server) -> Iterator[_Problem]:
     if launch and launch.target and launch.target.value == "run" and launch.launcher.programs == "uvx":
         command = _command_for(item, "update", "--", str(server.command).replace("uvx", "uv"), *args)
         yield _error("wrong-launcher", "uvx would fetch a package called run; that is a command of uv", command)
+    if launch and (whole := _split_command(server)):
+        yield _error("joined-arguments", "one argument holds the package and its options", _setting(args=whole.args))
     switches = [option.at for option in launch.options if not option.value] if launch else []
     for at, word in enumerate(args[: _code_start(server)]):
         may_be_value = at and args[at - 1].startswith("-") and at - 1 not in switches
@@ -14150,6 +14417,8 @@ _MAX_PAGES = 200
 _MAX_STDERR = 1 << 20  # bytes
 _LINE_COST = 64  # bytes counted for each line, so that a flood of short ones ends soon too
 _MAX_STREAMS = 20  # for one reply: a server may close its stream early, for the client to resume
+_GREETING_SECONDS = 5
+_AS_A_PAGE_ANSWERS = (0, 200, 404, 405, 410, 501)
 _METHOD_NOT_FOUND = {"code": -32601, "message": "Method not found"}
 _CREATE_SUSPENDED = 4  # Windows
 _SIGTERM = 15
@@ -14503,7 +14772,7 @@ class _HttpChannel(_Channel):
             return
         message = _json_or_none(b"".join(_chunks(response, self.seconds)))
         if message is None:
-            raise _Refused(f"HTTP {response.status}, but the reply is not MCP")
+            raise _Refused(f"HTTP {response.status}, but the reply is not MCP", status=response.status)
         yield message
 
     def streamed_messages(self, response: Any) -> Iterator[Any]:
@@ -14547,6 +14816,31 @@ class _SseChannel(_HttpChannel):
     def exchange(self, message: _Object) -> Iterator[Any]:
         self.call("POST", {}, message, self.endpoint).close()
         return (_json_or_none(event.get("data", "")) for event in self.events)
+
+
+def _transport_at(url: str, *, or_no_answer: bool) -> str:
+    """Greet an address briefly. Returns the transport of the server there, or "" if it is a page.
+
+    A login or no answer tells nothing, and counts as a server if `or_no_answer`.
+    """
+    for channel in (_HttpChannel(Server(url=url), _GREETING_SECONDS), _SseChannel(Server(url=url), _GREETING_SECONDS)):
+        try:
+            channel.open()
+            if isinstance(channel, _SseChannel):
+                return "sse"
+            channel.request("initialize", _GREETING)
+            return "http"
+        except _NetworkError as error:
+            status = error.status if isinstance(error, _Refused) else None
+            if status == 0 and not isinstance(channel, _SseChannel):  # an error in MCP's own terms
+                return "http"
+            if status not in _AS_A_PAGE_ANSWERS:
+                return _transport_of(url) if or_no_answer else ""
+        except GetmcpError:  # it answers, but not in MCP
+            continue
+        finally:
+            channel.leave()
+    return ""
 
 
 # == Probes ============================================================================================================
@@ -14976,13 +15270,20 @@ def _with_leading_variables(settings: _Settings) -> _Settings:
     return settings.with_fields(command=words[0], args=words[1:], env={**env, **settings.env})
 
 
+def _own_servers(job: _Job, name: str, apps: Sequence[_App], scope: str = "user") -> Iterator[Server]:
+    """Yield the servers of this name in these apps."""
+    for place in job.inventory.holders(_all_places(job.host, apps, scope), name):
+        if (item := job.inventory.find(place, name)) and (server := _or_none(item.server)):
+            yield _without_full_path(job.host, server)
+
+
 class _Answerer:
     def __init__(self, job: _Job, settings: _Settings) -> None:
         self.job = job
         self.settings = _with_leading_variables(settings)
         self.is_adding = False
-        self.is_readme = False  # the servers come from one
-        self.blanks: list[Input] = []  # those seen so far
+        self.is_foreign = False  # the servers are from pasted or fetched text
+        self.inputs: list[Input] = []  # those seen so far, with placeholders
         self.used: set[str] = set()  # the names in the settings that have found their place
         for name, value in settings.hidden:
             job.secrets.add(value, name, before=name)
@@ -15002,9 +15303,8 @@ class _Answerer:
     def given(self, item: Input) -> list[str]:
         return [value for _, value in self.pairs(item)]
 
-    def check_all_used(self, inputs: Iterable[Input], *, env_too: bool = False) -> None:
-        names = {item.name: self.given(item) for item in inputs}
-        names.update({item.name: [] for item in self.blanks})
+    def check_all_used(self, *, env_too: bool = False) -> None:
+        names = {item.name: self.given(item) for item in self.inputs}
         keys = [key for key, _ in self.settings.values]
         if env_too:
             keys += self.settings.env
@@ -15061,42 +15361,58 @@ class _Answerer:
         return _with_all_values(server, values)
 
     def placeholders(self, name: str, server: Server) -> Optional[_Placeholders]:
-        if self.is_readme:
-            absent = [path for path in _absolute_paths(server) if not os.path.exists(path)]
-            return _Placeholders(name, server, functools.partial(_likely_placeholder_spans, absent))
+        if self.is_foreign:
+            return _likely_placeholders(name, server)
         return _Placeholders(name, server) if any(map(_placeholder_spans, _texts(server))) else None
 
-    def without_placeholders(self, name: str, server: Server) -> Server:
-        """Ask for a server's placeholders. One that gets no answer stays."""
+    def without_placeholders(self, name: str, server: Server, old: Server) -> Server:
+        """Fill in a server's placeholders. Only a guess may stay, or unless it is being added, one that `old` had."""
         blanks = self.placeholders(name, server)
-        if not blanks:
+        if not blanks or not blanks.found:
             return server
-        self.blanks += blanks.template.inputs
-        answers = {blank.input.name: self.for_placeholder(name, blank) for blank in blanks.found}
-        blanks.template.declare_secrets(answers, self.job.secrets)
-        return blanks.template.fill(answers)
+        template = blanks.template
+        self.inputs += template.inputs
+        job = self.job
+        replaced = _own_servers(job, name, job.named or job.detected, job.scope()) if self.is_adding else ()
+        known = next((template.recover(other) for other in replaced if _is_same_server(other, server)), {})
+        answers = {blank.input.name: self.for_placeholder(blank, known) for blank in blanks.found}
+        old_blanks = [] if self.is_adding else [blank.text for blank in _placeholders_of(old)]
+        open_blanks = [blank for blank in blanks.found if answers[blank.input.name] is None]
+        if missing := [one.input for one in open_blanks if _placeholder_spans(one.text) and one.text not in old_blanks]:
+            raise _missing_inputs(name, missing)
+        filled = {blank.input.name: [blank.text] for blank in open_blanks}
+        filled.update({key: values for key, values in answers.items() if values is not None})
+        template.declare_secrets(filled, job.secrets)
+        result = template.fill(filled)
+        for blank in blanks.found:
+            if blank in open_blanks and not _placeholder_spans(blank.text):  # doctor knows the others
+                text = f"{blank.key or 'a value'} may hold a placeholder, {blank.text!r}"
+            elif blank.input.secret and not filled[blank.input.name]:
+                text = f"{blank.input.name} is left out, and the server may not work without it"
+            else:
+                continue
+            options = _options_between(result, template.fill({**filled, blank.input.name: ["<VALUE>"]}))
+            job.doubt(name, "placeholder", text, "Run: " + _command_line("getmcp", "update", name, *options))
+        return result
 
-    def for_placeholder(self, server: str, blank: _Placeholder) -> list[str]:
-        """Return the answer to a placeholder. --set takes its name, its key or its own text."""
+    def for_placeholder(self, blank: _Placeholder, known: _Answers) -> Optional[list[str]]:
+        """Return the answer to a placeholder, or None if nobody gives one. --set takes its name, key or own text."""
         item = blank.input
         names = [_variable_name(name) for name in (item.name, blank.key, blank.text) if name]
-        given = next(filter(None, (self.given(replace(item, name=name)) for name in names)), None)
-        is_guess = not _placeholder_spans(blank.text)
-        if given:
-            values = self.checked(item, given[-1:])
-        elif self.is_adding and self.job.user.can_ask:
-            description = f"for {blank.key}" if blank.key not in ("", item.name) else ""
-            item = replace(item, description=description, default=blank.text if is_guess else None)
-            values = self.job.user.answer(item, lambda text: self.checked(item, [text])) or _as_texts(item.default)
-        else:
-            values = [blank.text]
-            if is_guess:  # doctor knows the others
-                text = f"{blank.key or 'a value'} may hold a placeholder, {blank.text!r}"
-                self.job.doubt(server, "placeholder", text, f"To fill it in, add it with --set {item.name}=VALUE")
-        if item.secret and not values:
-            text = f"{item.name} is left out, and the server may not work without it"
-            self.job.doubt(server, "placeholder", text, "`getmcp update` adds it.")
-        return values
+        for name in names:
+            pairs = self.pairs(replace(item, name=name))
+            # Only --set can insist on a value that looks like a placeholder.
+            if given := [
+                value for key, value in pairs if (key, value) in self.settings.values or not _placeholder_spans(value)
+            ]:
+                return self.checked(item, given[-1:])
+        if values := [value for value in known.get(item.name, ()) if not _placeholder_spans(value)]:
+            return values[:1]
+        if not self.is_adding or not self.job.user.can_ask:
+            return None
+        description = f"for {blank.key}" if blank.key not in ("", item.name) else ""
+        item = replace(item, description=description, default=None if _placeholder_spans(blank.text) else blank.text)
+        return self.job.user.answer(item, lambda text: self.checked(item, [text])) or _as_texts(item.default)
 
     def from_environment(self, item: Input, scope: str, *, is_strangers: bool) -> list[str]:
         # A stranger's record gets no variable that it does not insist on.
@@ -15130,6 +15446,7 @@ def _apply_settings(
     """Apply the settings to a server. A variable that answers one of its `inputs` or placeholders is no variable."""
     job = answerer.job
     settings = answerer.settings
+    old = server
     patch = _patch_for(job, settings.patch, server)
     if ("url" if server.command else "command") in patch:
         if lost := [*server.env, *server.headers]:
@@ -15144,7 +15461,7 @@ def _apply_settings(
         server = _with_variables(server, _without(settings.env, answering))
     if answerer.is_adding:  # so that the same command can be run again, with --unset
         server = _with_unset(answerer, server)
-    return _with_all_prompts(answerer.without_placeholders(name, server))
+    return _with_all_prompts(answerer.without_placeholders(name, server, old))
 
 
 def _patch_for(job: _Job, given: _Object, server: Server) -> _Object:
@@ -15204,6 +15521,8 @@ def _known_entries(job: _Job, search: str = "", *, online: bool = False) -> list
     entries = _search(_catalog(), search)
     for registry in registries:
         entries += _search(registry.entries_of(registry.records(longest_word, job.user.progress)), search)
+        if registry.skipped:
+            job.warn(f"{_count(registry.skipped, 'record')} of {_mask(registry.address)} left out: no NAMESPACE/NAME")
     return _unique(entries, _full_name)
 
 
@@ -15216,12 +15535,17 @@ def _picked_entries(job: _Job, *, several: bool) -> list[RegistryEntry]:
         raise _UsageError("name a server to add", "`getmcp list` shows the catalog.")
     entries = _known_entries(job)
     numbers = {_full_name(entry): number for number, entry in enumerate(entries)}
+    queries = []
 
     def matches(query: str) -> list[int]:
-        return [numbers[_full_name(entry)] for entry in _search(entries, query)]
+        queries.append(query)
+        return [numbers[_full_name(entry)] for entry in _search(entries, query)] or [len(entries)]
 
-    rows = [_entry_row(entry) for entry in entries]
-    return [entries[number] for number in job.user.pick("Server", rows, matches, several=several)]
+    rows = [*map(_entry_row, entries), ("no match", "add npm:NAME, add pypi:NAME, or list --online")]
+    picked = job.user.pick("Server", rows, matches, several=several)
+    if len(entries) in picked:
+        raise GetmcpError("no server matches", _elsewhere(queries[-1]), "not-found")
+    return [entries[number] for number in picked]
 
 
 def _with_origin(name: str, server: Server, origin: Optional[_Alternative]) -> _Candidate:
@@ -15232,12 +15556,9 @@ def _installed_answers(job: _Job, origin: _Alternative, name: str) -> _Answers:
     """Return the answers of the user's own copy of a catalog's server, or of the one that it succeeds."""
     if origin.entry.registry or not origin.inputs or job.scope() == "project":
         return {}
-    places = _all_places(job.host, _unique([*job.named, *job.detected], lambda app: app.id), "user")
-    for place in job.inventory.holders(places, name):
-        item = job.inventory.find(place, name)
-        server = _without_full_path(job.host, item.server()) if item and _or_none(item.server) else None
-        old = _catalog_alternative(server) if server else None
-        if not server or not old:
+    for server in _own_servers(job, name, [*job.named, *job.detected]):
+        old = _catalog_alternative(server)
+        if not old:
             continue
         answers = old.template_of(server).recover(server)
         if (old.entry.id, old.via) == (origin.entry.id, origin.via):
@@ -15276,7 +15597,7 @@ def _given_candidate(answerer: _Answerer, name: str, server: Server) -> _Candida
     if known := _catalog_alternative(server):
         known.declare_secrets(server, answerer.job.secrets)
     server = _apply_settings(answerer, name, server)
-    answerer.check_all_used([])
+    answerer.check_all_used()
     return _with_origin(name, server, known)
 
 
@@ -15290,30 +15611,114 @@ def _typed_candidate(answerer: _Answerer, names: Sequence[str]) -> _Candidate:
     try:
         server = _apply_settings(answerer, names[0], Server(command) if command else Server(url=url))
     except GetmcpError as error:
-        raise _UsageError(error.message, error.hint) from None
+        raise error if error.inputs else _UsageError(error.message, error.hint) from None
     server = answerer.with_given_variables(server)
-    answerer.check_all_used([])
+    answerer.check_all_used()
     has_credentials = _has_secret(_connection_data(server)) or _variables(server)
     may_want_login = url and url.startswith("https:") and not has_credentials
     return _Candidate(names[0], server, needs_login=bool(server.oauth or may_want_login))
 
 
-def _open_source(job: _Job, word: str, scope: str, wanted: Sequence[str] = ()) -> _Source:
-    """An app, a file, standard input, a URL or the text itself, for use at `scope`."""
+# -- What a word is.
+
+_PACKAGE_WORD = r"(?i)(?:(npm|pypi):|(?=@[\w.~-]+/))(\S+)"
+
+
+def _versioned_origin(job: _Job, entry: RegistryEntry, via: str, version: str = "") -> _Source:
+    """Return one way to run a catalog's server, as a source."""
+    origin = _chosen_alternative(entry, via, job.host.platform)
+    if version and not _package_of(origin.template().config):
+        others = [other.via for other in _alternatives(entry) if other.config and _package_of(other.config)]
+        hint = f"Add --via {' or --via '.join(others)}." if others else f"Add it as {entry.id}."
+        raise _Unsupported(f"{entry.id} runs no package this way, so it has no version", hint)
+    if version:
+        origin.config = _pinned(origin.template().config, version)
+    source = _Source(_full_name(entry), _Author.USER)
+    source.entries = [entry]
+    source.origin = origin
+    return source
+
+
+def _catalog_source(job: _Job, word: str, via: str) -> Optional[_Source]:
+    """Find the entry with this id; or the only one with this URL, package or repository. Each may have @VERSION."""
+    kind, spec = next(iter(_regex(_PACKAGE_WORD).findall(word)), ("", word))
+    name, version = _regex(r"(?s)(.?[^@]*)@?(.*)").findall(spec)[0] if "://" not in word else (word, "")
+    if "/" not in word and name == word.partition("@")[0]:
+        found = (registry.find(name) for registry in job.registries)
+        if entry := _find_entry(job.host, name) if name in _built_in() else next(filter(None, found), None):
+            return _versioned_origin(job, entry, via, version)
+    files = _repository_files(word).lower()
+    matches = {}
+    for entry in _catalog():
+        if files and files == _repository_files(entry.repository or "").lower():
+            matches[entry.id] = entry, ""
+        for way in reversed(_alternatives(entry)):
+            package = _package_of(way.config) if way.config else None
+            is_package = package and package.name == name and kind.lower() in ("", package.kind)
+            if is_package or (way.config and way.config.url and way.config.url.rstrip("/") == word.rstrip("/")):
+                matches[entry.id] = entry, way.via
+    for entry, own_via in matches.values() if len(matches) == 1 else ():
+        return _versioned_origin(job, entry, via or own_via, version)
+    return None
+
+
+def _installed_one(job: _Job, name: str, scope: str) -> Optional[_Source]:
+    """Return the server that is installed under this name, if one is."""
+    if not job.inventory.holders([place for app in job.detected for place in job.own_places(app.id)], name):
+        return None
+    source = _open_sources(job, [_EVERY_APP], scope, [name])
+    for fault in [source.faults[name]] if name not in source.found and name in source.faults else ():
+        raise fault
+    source.found = {key: one._replace(held_back="") for key, one in source.found.items() if key == name}
+    source.faults = {}
+    return source
+
+
+def _remote_source(url: str, transport: str) -> _Source:
+    source = _Source(_mask(url), _Author.USER)
+    source.takes_any_name = True
+    source.take(
+        _Candidate(_name_for_url(url), Server(url=url, transport=transport), needs_login=url.startswith("https:"))
+    )
+    return source
+
+
+def _open_source(job: _Job, word: str, scope: str, wanted: Sequence[str] = (), via: str = "") -> _Source:
+    """Tell what a word is, and read it for use at `scope`. An unknown one is never guessed at."""
     _check_host(job.host)
     path = _absolute(job.host, word)
     if app := _app_called(job.apps, word):
         return _app_source(job.inventory, job.secrets, app, scope)
-    if "\0" not in word and os.path.exists(path):
+    if "\0" not in word and os.path.exists(path) and not os.path.isdir(path) and word not in _built_in():
         return _file_source(job.inventory, job.secrets, path, wanted)
     if word == "-":
         return _pasted_source(_FROM_STDIN, job.user.read_input(), wanted)
+    if source := _catalog_source(job, word, via) or _installed_one(job, word, scope):
+        return source
+    if package := _regex(_PACKAGE_WORD).fullmatch(word):
+        job.user.progress(f"Looking up {package[2]}")
+        return _package_source(job.host, (package[1] or "npm").lower(), package[2])
+    if files := _repository_files(word):
+        return _repository_source(word, files)
     if _is_link(word) and not _app_of_link(word):
-        return _fetch_source(word)
+        try:
+            return _fetch_source(word)
+        except GetmcpError as error:
+            if (
+                error.code == "not-found"
+                and not _has_secret(word)
+                and (transport := _transport_at(word, or_no_answer=False))
+            ):
+                return _remote_source(word, transport)
+            raise
     if _regex(r"[{\n?]|: |=").search(word) or _regex(f"(?:{_PROMPT})?(?:{_COMMAND_LINE})").match(word):
         return _pasted_source("the pasted text", word.encode(errors="replace"), wanted)
-    hint = "For a command, use: getmcp add NAME -- COMMAND" if " " in word else "Check the path, or add https://."
-    hint = _suggestion(word, (app.id for app in job.apps), hint)
+    if " " in word:
+        hint = "For a command, use: getmcp add NAME -- COMMAND"
+    elif _regex(r"^[./~]|\\|^[^/]*\.[a-z]+$|\.(?:md|jsonc?|toml|ya?ml)$").search(word):
+        hint = "Check the path, or add https://."
+    else:
+        return _versioned_origin(job, _find_entry(job.host, word, job.registries, (app.id for app in job.apps)), via)
     raise GetmcpError(f"{_mask(word)!r} is not an app, a file, a URL or a config", hint, "not-found")
 
 
@@ -15350,15 +15755,23 @@ def _selected(job: _Job, source: _Source, names: Sequence[str], new_name: str) -
 
 
 def _obstacle(job: _Job, server: Server, *, has_answers: bool) -> str:
-    """Say what a way to run a server needs that is not here: a checkout, or a program."""
+    """Say what keeps a way to run a server from being complete: all but the values that the user is asked for."""
     launch = _launch_of(server)
+    package = _package_of(server)
     paths = [_absolute(job.host, word.value) for word in _path_words(server)]
+    site = "/".join((server.url or "").split("/")[:3])
+    if _regex(_EXAMPLE_HOST).search(" ".join([site, *server.args])) or _likely_placeholder_spans((), site):
+        return "has a made-up address"
     if server.url:
-        return ""
-    if not (all(map(os.path.exists, paths)) or has_answers or _package_of(server)):
+        return "needs a server that you start" if _is_local_address(server) else ""
+    if not (all(map(os.path.exists, paths)) or has_answers or package):
         return "needs a checkout"
+    if package and package.kind == "oci" and "/" not in package.name:
+        return "needs an image that you build"
     if launch and launch.given("-m") and not launch.launcher.kind:
         return "needs its package installed"
+    if _serves_http(server):
+        return "serves HTTP"
     command = str(server.command)
     is_there = _which(job.host, command) or (has_answers and _placeholder_spans(command))
     return "" if is_there else f"needs {command}, which is not here"
@@ -15375,6 +15788,15 @@ def _where_they_differ(rows: Sequence[list[str]]) -> Iterator[str]:
         yield " ".join(["...", *words[shared - 1 :]] if shared > 2 else words)
 
 
+def _rival_packages(ways: Mapping[str, _Source], best: str) -> list[str]:
+    """Return the ways that give the same launcher different packages, as far as the README's title leaves them."""
+    servers = {key: _first_server(way) for key, way in ways.items() if _via_of(way) == _via_of(ways[best])}
+    keys = _unique((key for key in servers if _package_of(servers[key])), lambda key: _target_of(servers[key]))
+    if best not in keys or ways[best].package:
+        return [best]
+    return [key for key in keys if _is_subject(ways[best].title, servers[key])] or keys
+
+
 def _chosen_passage(
     job: _Job, source: _Source, names: Sequence[str], via: str, *, has_answers: bool = False
 ) -> _Source:
@@ -15389,8 +15811,9 @@ def _chosen_passage(
         return next(iter(ways.values()), source)
     obstacles = {key: _obstacle(job, _first_server(way), has_answers=has_answers) for key, way in ways.items()}
     first = next(iter(ways))
-    working = [key for key in ways if not obstacles[key] and not _is_local_address(_first_server(ways[key]))]
-    best = working[0] if obstacles[first] and working else first
+    complete = {key: way for key, way in ways.items() if not obstacles[key]}
+    keeps_first = not complete or (source.package and obstacles[first].endswith("not here"))
+    best, *rivals = [first] if keeps_first else _rival_packages(complete, next(iter(complete)))
     keys = _unique([best, *ways])
     lines: dict[str, list[str]] = {key: [] for key in keys}
     for key in keys:
@@ -15400,8 +15823,11 @@ def _chosen_passage(
         texts = _where_they_differ([" ".join(lines[key]).split() for key in keys])
         rows = [(key, _fit(ways[key].heading or "", 28), text) for key, text in zip(keys, texts)]
         return ways[keys[job.user.pick("Run it with", rows)[0]]]
-    taken = "the first" if best == first else f"the first (--via {first}) {obstacles[first]}, so this one"
-    job.note(f"{source.label} has {len(ways)} ways to run it, and {taken} was taken (--via {best})")
+    if rivals:
+        choices = "; ".join(f"--via {key} for {lines[key][0]}" for key in (best, *rivals))
+        raise GetmcpError(f"{source.label} shows different packages", f"Choose one: {choices}", "conflict")
+    why = f", as --via {first} {obstacles[first]}" if best != first and obstacles[first] else ""
+    job.note(f"{source.label} has {len(ways)} ways to run it, and --via {best} was taken{why}")
     for key in keys[1:]:
         job.note(f"--via {key} takes: {_fit(lines[key][0], 200)}")
     return ways[best]
@@ -15439,9 +15865,9 @@ def _source_candidate(answerer: _Answerer, candidate: _Candidate, name: str, sco
         job.note(text, name)
     if candidate.held_back == _IS_OFF:
         job.warn("it is disabled where it comes from, and the new copies are on", server=name)
-    if answerer.is_readme and _is_local_address(server):
+    if answerer.is_foreign and _is_local_address(server):
         job.note("its address is on this machine, so start the server yourself first", name)
-    if (answerer.is_readme or author is _Author.UNKNOWN) and _serves_http(server):
+    if (answerer.is_foreign or author is _Author.UNKNOWN) and _serves_http(server):
         job.doubt(name, "wrong-transport", "its command seems to serve HTTP, and the app expects stdio", _START_IT)
     job.exports.reserve({name: server})
     server = answerer.with_given_variables(server)
@@ -15463,25 +15889,27 @@ def _source_candidates(
 ) -> list[_Candidate]:
     job = answerer.job
     source = _chosen_passage(job, source, names, via, has_answers=bool(answerer.settings.values))
-    answerer.is_readme = source.heading is not None
+    answerer.is_foreign = source.heading is not None or source.is_fetched or source.label in _UNNAMED
     offers = _selected(job, source, names, new_name)
     if new_name and len(offers) > 1:
         raise _UsageError("--name needs exactly one server", f"Choose one of: {', '.join(offers)}.")
     if len(offers) == len(names) == 1:
         new_name = new_name or names[0]
     candidates = []
-    inputs = []
     for key, offer in offers.items():
         name = new_name or key
-        if isinstance(offer, RegistryEntry):
-            origin = _chosen_alternative(offer, via, job.host.platform)
-            candidates.append(_entry_candidate(answerer, origin, name, scope, is_alone=len(offers) == 1))
-            inputs += origin.inputs
-        else:
-            candidates.append(_source_candidate(answerer, offer, name, scope))
-            inputs += _prompts_as_inputs(name, offer.server).inputs if offer.server.inputs else ()
-    if answerer.settings.values:
-        answerer.check_all_used(inputs)
+        try:
+            if isinstance(offer, RegistryEntry):
+                origin = (not via and source.origin) or _chosen_alternative(offer, via, job.host.platform)
+                answerer.inputs += origin.inputs
+                candidates.append(_entry_candidate(answerer, origin, name, scope, is_alone=len(offers) == 1))
+            else:
+                answerer.inputs += _prompts_as_inputs(name, offer.server).inputs if offer.server.inputs else ()
+                candidates.append(_source_candidate(answerer, offer, name, scope))
+        except GetmcpError as error:
+            if error.code != "needs-input" or len(offers) == 1:
+                raise
+            job.leave_out(name, error, is_optional=False)
     return candidates
 
 
@@ -15773,14 +16201,6 @@ def _reference_for(item: Input) -> str:
     return _refer(f"{item.name}:-{item.default}" if has_plain_default else item.name)
 
 
-def _is_same_server(old: Server, new: Server, origin: Optional[_Alternative] = None) -> bool:
-    """Return whether a server stays the same host or program, or passes to the successor that the catalog names."""
-    known = _catalog_alternative(old) if origin else None
-    if known and origin and known.fields.get("successor") == origin.entry.id:
-        return True
-    return bool(_target_of(old) == _target_of(new))
-
-
 def _in_place_of(new: Server, old: Optional[Server]) -> Server:
     """Return a manifest's new server, with what it keeps of the old one."""
     is_same = old and _is_same_server(old, new)
@@ -15944,51 +16364,54 @@ class _AddRequest(NamedTuple):
 
 
 def _with_address(request: _AddRequest) -> _AddRequest:
-    """Take a last word that is a URL as the server's address, and an install link anywhere as a source."""
+    """Take a last word as a server's address, unless it may be a page; and an install link anywhere as a source."""
     names = list(request.names)
-    url = request.settings.patch.get("url")
+    patch = request.settings.patch
+    url = patch.get("url")
     if names and not url and ("://" in names[-1] or _app_of_link(names[-1])):
-        url = names.pop()
-    if url and _app_of_link(url):
-        return request._replace(
-            names=names, sources=[*request.sources, url], settings=request.settings.with_fields(url=None)
-        )
+        is_named = len(names) > 1 or patch.keys() & {"transport", *_fields_needing("url")}
+        is_unsendable = not _is_link(names[-1]) or _has_secret(names[-1]) or "{" in names[-1]
+        if is_named or is_unsendable or _app_of_link(names[-1]):
+            url = names.pop()
+    if url and (_app_of_link(url) or (_repository_files(url) and "url" not in patch)):
+        settings = request.settings.with_fields(url=None)
+        return request._replace(names=names, sources=[*request.sources, url], settings=settings)
     return request._replace(names=names, settings=request.settings.with_fields(url=url and _canonical_references(url)))
 
 
-def _origin_for(job: _Job, word: str, via: str) -> _Alternative:
-    """Find the alternative for ID, ID@VERSION or a registry's full name, which has its own way with versions."""
-    id, _, version = ("", "", "") if "/" in word else word.partition("@")
-    origin = _chosen_alternative(_find_entry(job.host, id or word, job.registries), via, job.host.platform)
-    if not version:
-        return origin
-    if not _package_of(origin.template().config):
-        others = [other.via for other in _alternatives(origin.entry) if other.config and _package_of(other.config)]
-        hint = f"Add --via {' or --via '.join(others)}." if others else f"Add it as {id}."
-        raise _Unsupported(f"{id} runs no package this way, so it has no version", hint)
-    origin.config = _pinned(origin.template().config, version)
-    return origin
+def _source_to_add(job: _Job, word: str, scope: str, via: str) -> _Source:
+    """Read one of add's words. Unlike with --from, an app is none, and an address is a server unless it is a page."""
+    if source := _catalog_source(job, word, via):
+        return source
+    if (app := _app_called(job.apps, word)) and not (source := _installed_one(job, word, scope)):
+        raise _UsageError(f"{word} is an app", f"--app {app.id} adds to it, and --from {app.id} copies its servers.")
+    is_address = _is_link(word) and not _repository_files(word)
+    if is_address and (transport := _transport_at(word, or_no_answer=True)):
+        return _remote_source(word, transport)
+    return source or _open_source(job, word, scope, via=via)
 
 
-def _catalog_candidates(answerer: _Answerer, request: _AddRequest, scope: str) -> list[_Candidate]:
-    job = answerer.job
-    if request.new_name and len(request.names) > 1:
+def _named_candidates(
+    answerer: _Answerer, sources: Sequence[_Source], request: _AddRequest, scope: str
+) -> list[_Candidate]:
+    """Return the servers for which add's words stand."""
+    origins = [source.origin for source in sources if source.origin]
+    is_alone = len(sources) == 1
+    if request.new_name and not is_alone:
         raise _UsageError("--name needs exactly one server")
-    if request.names:
-        origins = [_origin_for(job, word, request.via) for word in request.names]
-    elif isinstance(request.given, RegistryEntry):
-        origins = [_chosen_alternative(request.given, request.via, job.host.platform)]
-    else:
-        entries = _picked_entries(job, several=not request.new_name)
-        origins = [_chosen_alternative(entry, request.via, job.host.platform) for entry in entries]
-    is_alone = len(origins) == 1
-    inputs = [item for origin in origins for item in origin.inputs]
-    inputs += [blank.input for origin in origins for blank in _placeholders_of(origin.template().config)]
-    answerer.check_all_used(inputs, env_too=not is_alone)
-    return [
-        _entry_candidate(answerer, origin, request.new_name or origin.entry.id, scope, is_alone=is_alone)
-        for origin in origins
-    ]
+    answerer.inputs += [item for origin in origins for item in origin.inputs]
+    answerer.inputs += [blank.input for origin in origins for blank in _placeholders_of(origin.template().config)]
+    if len(origins) == len(sources):  # before any question
+        answerer.check_all_used(env_too=not is_alone)
+    candidates = []
+    for source in sources:
+        answerer.is_foreign = False
+        if source.origin:
+            name = request.new_name or source.origin.entry.id
+            candidates.append(_entry_candidate(answerer, source.origin, name, scope, is_alone=is_alone))
+        else:
+            candidates += _source_candidates(answerer, source, scope, new_name=request.new_name, via=request.via)
+    return candidates
 
 
 def _reviewed_candidates(answerer: _Answerer, request: _AddRequest, scope: str) -> list[_Candidate]:
@@ -16003,16 +16426,21 @@ def _reviewed_candidates(answerer: _Answerer, request: _AddRequest, scope: str) 
     if is_typed:
         is_renamed = request.new_name and len(request.names) < 2
         return [_typed_candidate(answerer, [request.new_name] if is_renamed else request.names)]
-    source = _open_sources(job, request.sources, scope, request.names) if request.sources else None
-    if source:
+    if request.sources:
+        sources = [_open_sources(job, request.sources, scope, request.names)]
         candidates = _source_candidates(
-            answerer, source, scope, request.names, new_name=request.new_name, via=request.via
+            answerer, sources[0], scope, request.names, new_name=request.new_name, via=request.via
         )
     else:
-        candidates = _catalog_candidates(answerer, request, scope)
+        sources = [_source_to_add(job, word, scope, request.via) for word in request.names]
+        if not sources:
+            entries = [request.given] if request.given else _picked_entries(job, several=not request.new_name)
+            sources = [_versioned_origin(job, entry, request.via) for entry in entries]
+        candidates = _named_candidates(answerer, sources, request, scope)
+    answerer.check_all_used()
     is_from_registry = any(candidate.origin and candidate.origin.entry.registry for candidate in candidates)
-    is_unreviewed = is_from_registry or bool(source and source.is_fetched)
-    if source or is_unreviewed:
+    is_unreviewed = is_from_registry or any(source.is_fetched for source in sources)
+    if is_unreviewed or not all(source.origin for source in sources):
         _review(job, candidates, is_unreviewed=is_unreviewed)
         risk = _new_risk(job, _risks(job, candidates, into_own_files=scope != "project"))  # before the apps are chosen
         if risk or (is_unreviewed and job.user.can_ask):
@@ -16085,7 +16513,8 @@ def _add(job: _Job, request: _AddRequest) -> _Outcome:
         job.exports.reserve(manifest.source.servers)
     _warn_of_surroundings(job, scope)
     apps = _apps_to_add_to(job, scope, manifest) if candidates else []
-    if request.sources and not request.names and not request.new_name:
+    is_typed = request.given or request.settings.patch.keys() & {"command", "url"}
+    if not (is_typed or request.new_name or (request.sources and request.names)):
         candidates = [_suiting_name(job, apps, candidate) for candidate in candidates]
     names = [_check_name(candidate.name) for candidate in candidates]
     if scope == "project":
@@ -16107,11 +16536,12 @@ def _add(job: _Job, request: _AddRequest) -> _Outcome:
             job.get_consent(_Consent("Install it?", risk))
 
     outcome = _conclude(store, "add " + " ".join(names), approve, candidates, checks_unchanged=True)
-    return (
-        outcome._replace(findings=_try_stored(store, candidates))
-        if request.connect and not job.request.dry_run
-        else outcome
-    )
+    if job.request.dry_run:
+        return outcome
+    try_out = functools.partial(_try_stored, store, candidates)
+    if request.connect:
+        return outcome._replace(findings=try_out())
+    return outcome._replace(try_out=try_out) if job.user.has_asked and job.plan.written() else outcome
 
 
 # == Remove and switch =================================================================================================
@@ -16459,7 +16889,6 @@ class _Reviser:
         self.answerer = _Answerer(job, request.settings)
         self.latest = request.latest
         self.pin = "" if request.pin == "latest" else request.pin
-        self.inputs: list[Input] = []  # of the alternatives that the copies were installed by
         self.new_answers = _Answers()  # for inputs that a new version brings
         self.candidates: list[_Candidate] = []  # new versions, to be reviewed
 
@@ -16468,7 +16897,7 @@ class _Reviser:
         origin = item.alternative() or _catalog_alternative(old)
         target = self.successor(origin) if origin and self.latest else origin
         inputs = target.inputs if target else []
-        self.inputs += inputs
+        self.answerer.inputs += inputs
         answers = [answer for asked in inputs for answer in self.answerer.given(asked)]
         is_bridged = bool(old.url) and any(map(_bridge_of, copies))
         if self.latest and not (origin or is_bridged or _package_of(old)):
@@ -16692,7 +17121,7 @@ def _update(job: _Job, request: _UpdateRequest) -> _Outcome:
     for copies in _grouped(items, lambda item: item.name).values():
         _update_one(store, reviser, copies, request)
     if all(change.status != "failed" for change in job.plan.changes):
-        reviser.answerer.check_all_used(reviser.inputs)
+        reviser.answerer.check_all_used()
         if items and request.new_name not in ("", *names):
             _rename_everywhere(store, items, request.new_name)
     elif request.new_name:
@@ -16733,7 +17162,10 @@ def _init(job: _Job, names: Sequence[str], settings: _Settings, sources: Sequenc
     manifest = _ManifestFile(job, job.host.cwd, mcpServers={})
     job.exports.reserve(manifest.source.servers)
     shared = {}
-    for candidate in _source_candidates(_Answerer(job, settings), source, "project", names, via=via):
+    answerer = _Answerer(job, settings)
+    candidates = _source_candidates(answerer, source, "project", names, via=via)
+    answerer.check_all_used()
+    for candidate in candidates:
         if candidate.bond:
             candidate.bond.hint = "Name the other servers to leave it out."
             job.plan.refuse(Change(candidate.name, _MANIFEST_ID, "project", manifest.path), candidate.bond)
@@ -17111,6 +17543,7 @@ def _sync(job: _Job, request: _SyncRequest) -> _Outcome:
     gone = [item.name for item in lacking if not item.claims.keys().isdisjoint(source.members)]
     names = [name for name in request.names if name in source.found or not (is_removing or name in gone)]
     candidates = _source_candidates(answerer, source, scope, names) if names or not request.names else []
+    answerer.check_all_used()
     is_blank = not (candidates or request.names or source.says_none)
     if is_removing and is_blank:
         hint = "To remove every server, give a source with an empty map of servers, or use `getmcp remove`."
@@ -19601,6 +20034,7 @@ class _Terminal:
         self.prog = prog  # what the user types to run getmcp
         self.as_json = as_json
         self.may_ask = True
+        self.has_asked = False
         self.has_progress = False  # a line of progress is on the screen
         self.lost_output: Optional[OSError] = None
 
@@ -19733,6 +20167,7 @@ class _Terminal:
     def keys(self) -> Iterator[Iterator[str]]:
         """Each key as it is pressed, not echoed: a character, or a name from _KEY_NAMES."""
         assert self.device
+        self.has_asked = True
         keyboard, _ = self.device
         with contextlib.ExitStack() as stack:
             if sys.platform != "win32":
@@ -20053,6 +20488,10 @@ class _TerminalUser(_User):
     def can_ask(self) -> bool:
         return bool(self.terminal.device)
 
+    @property
+    def has_asked(self) -> bool:
+        return self.terminal.has_asked
+
     def inform(self, text: str) -> None:
         self.terminal.print_note(text)
 
@@ -20266,6 +20705,10 @@ def _add_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
     status = _report(terminal, job, outcome)
     if outcome.plan.written() and not args.dry_run:
         terminal.print_beside_json(f"To undo this: {_own_command(terminal.prog)} undo")
+    if outcome.try_out and not args.json and terminal.confirm("Start it now, to see that it works?", default=True):
+        findings = outcome.try_out()
+        _print_findings(terminal, findings)
+        return int(status or any(finding.level == "error" for finding in findings))
     return status
 
 

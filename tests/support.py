@@ -35,6 +35,7 @@ INSTALLED = [
 
 URL = "https://example.com/mcp"
 SECRET = "SEKRET0123456789"
+OFFER = "Start it now"
 
 # Where the apps' files and getmcp's history are on Linux.
 CLAUDE = "~/.claude.json"
@@ -183,8 +184,10 @@ class Terminal:
         os.write(self.master, keys.encode())
 
     def finish(self):
+        """Wait for the end, declining the offer to start a server."""
         while self.read():
-            pass
+            if OFFER in self.text[self.seen :]:
+                self.answer(OFFER, "n\r")
         os.close(self.master)
         return self.process.wait(30)
 

@@ -213,9 +213,9 @@ def test_show_says_every_app_or_the_exceptions(machine):
 
 
 def test_a_changes_warnings_are_doctors_findings(machine):
-    (change,) = machine.ok("add", "s", "-a", "codex", "--json", "-e", "TEAM=<team>", "--", "gone").json["changes"]
+    (change,) = machine.ok("add", "s", "-a", "codex", "--json", "-e", "TEAM=$TEAM", "--", "gone").json["changes"]
     findings = machine.run("doctor", "--json").json["findings"]
-    assert {warning["code"] for warning in change["warnings"]} == {"missing-command", "placeholder"}
+    assert {warning["code"] for warning in change["warnings"]} == {"missing-command", "unexpanded-reference"}
     for warning in change["warnings"]:
         assert any(warning.items() <= finding.items() for finding in findings)
 

@@ -336,10 +336,11 @@ SHAPES = [
 
 
 @pytest.mark.parametrize("key, value", SHAPES)
-def test_a_placeholder_is_known_by_its_shape_only_in_a_readme(machine, key, value):
+def test_a_placeholder_is_known_by_its_shape_only_in_foreign_text(machine, key, value):
     entry = {**NPX, "env": {key: value}}
     assert "placeholder" in add_readme(machine, config(entry)).err
-    assert "placeholder" not in machine.ok("add", "s", "--from", json.dumps(entry), "-a", "zed").err
+    assert "placeholder" in machine.ok("add", "s", "--from", json.dumps(entry), "-a", "zed").err
+    assert "placeholder" not in machine.ok("add", "s", "--from", "zed", "-a", "codex").err
     add_readme(machine, config(entry), "--force", "--set", f"{key}=/")
     assert machine.servers()["otter"]["env"] == {key: "/"}
 
@@ -411,13 +412,22 @@ REAL = [
 @pytest.mark.parametrize(
     "words", [("-e", "API_KEY={}", "--", "cat"), ("--", "cat", "--token", "{}"), ("--", "cat", "{}")]
 )
-def test_a_placeholder_is_shown_with_the_command_that_fills_it(machine, text, words):
-    said = machine.ok("add", "s", "-a", "cursor", *(word.replace("{}", text) for word in words)).err
-    assert f"placeholder, {text}." in said
-    assert "placeholder" in machine.ok("doctor").out
-    command = said.partition("Run: getmcp ")[2].splitlines()[0]
-    machine.ok(*shlex.split(command.replace("<VALUE>", "real")), "-y")
+def test_a_placeholder_is_never_written_and_one_that_is_there_gets_its_cure(machine, text, words):
+    def add(*options):
+        return machine.run(
+            "add", "s", "-a", "cursor", "--json", *options, *(word.replace("{}", text) for word in words)
+        )
+
+    error = add().json["error"]
+    assert error["code"] == "needs-input"
+    assert not machine.path(CURSOR).exists()
+    assert add("--set", f"{error['inputs'][0]['name']}={text}").code == 0
+    said = machine.ok("doctor").out
+    assert f"placeholder, {text}" in said
+    command = said.partition("fix: getmcp ")[2].splitlines()[0]
+    assert machine.run(*shlex.split(command.replace("<VALUE>", "real")), "-y").code == 0
     assert "All clear" in machine.ok("doctor").out
+    assert add("--force").code == 0
     assert '"real"' in machine.read(CURSOR)
 
 

@@ -278,7 +278,7 @@ def test_a_start_that_is_slower_than_the_apps_limit(machine):
 
 
 def test_the_screen_groups_by_cause_and_ends_with_the_errors(machine):
-    machine.ok("add", "s", "-a", "cursor,zed,codex,goose,kiro,amp", "-e", "KEY=<key>", "--", "no-such-program")
+    machine.ok("add", "s", "-a", "cursor,zed,codex,goose,kiro,amp", "-e", "KEY=$KEY", "--", "no-such-program")
     terminal = Terminal(machine, "doctor", size=(24, 80))
     assert terminal.finish() == 1
     lines = terminal.text.splitlines()

@@ -87,12 +87,6 @@ def test_tool_lists_and_timeouts_travel_but_approval_and_disabled_servers_do_not
     assert "Cline has no deny list" in said
 
 
-def test_a_readmes_placeholder_is_pointed_out_before_consent(machine):
-    machine.mkdir("~/.cursor")
-    said = machine.run("add", "s", "--from", '{"command": "x", "env": {"API_KEY": "<YOUR_KEY>"}}').err
-    assert "API_KEY=<YOUR_KEY>" in said and said.index("placeholder") < said.index("no terminal to ask on")
-
-
 def test_a_projects_server_is_not_synced_to_user_files_unless_named(machine):
     machine.write(CURSOR, {"mcpServers": {"mine": {"command": "x"}, "both": {"command": "mine"}}})
     machine.write(".cursor/mcp.json", {"mcpServers": {"team": {"command": "y"}, "both": {"command": "theirs"}}})
