@@ -228,6 +228,13 @@ def _objects_in(data: Any, key: str) -> list[_Object]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
+def _entries_under(data: Any, root: _KeyPath, name_key: str = "") -> _Object:
+    found = _dig(data, root)
+    if name_key and isinstance(found, list):
+        return {_text_in(item, name_key): item for item in found}
+    return found if isinstance(found, dict) and not name_key else {}
+
+
 def _json_or_none(data: Union[str, bytes]) -> Any:
     with contextlib.suppress(ValueError, RecursionError):
         return json.loads(data)
@@ -552,7 +559,7 @@ _KINDS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "variable": (_matches(_VARIABLE), "letters, digits and underscores"),
     "variables": (_list_of(_matches(_VARIABLE)), "a list of variable names"),
     "link": (_is_link, "an http or https URL"),
-    "url": (_matches(r"(?:(?ai:https?)://[^\s/]|(?:unix|pipe)://\S|\$\{)\S*"), "an http or https URL"),
+    "url": (_matches(r"(?:(?ai:https?)://[^\s/]|(?:unix|pipe|wss?)://\S|\$\{)\S*"), "an http or https URL"),
 }
 
 
@@ -681,8 +688,9 @@ def _transport_of(url: str) -> str:
     return "sse" if "sse" in segments else "http"
 
 
-def _is_socket(url: Any) -> bool:
-    return isinstance(url, str) and url.startswith(("unix:", "pipe:"))
+def _socket_scheme(url: Any) -> str:
+    """Return the scheme of an address that is not HTTP's, which only certain apps can speak."""
+    return "".join(_regex(r"^(unix|pipe|wss?):").findall(url)) if isinstance(url, str) else ""
 
 
 def _field_of(server: Server, key: str) -> Any:
@@ -1105,6 +1113,7 @@ _UV_OPTIONS = """-b= -C= -c= -f= -h -i= -m -n -P= -p= -q -s -U -V -v -w= --activ
     --override= --overrides= --package= --pre --prerelease-package= --prerelease= --preview --preview-features=
     --project= --python-platform= --python-preference= --python= --quiet --refresh --refresh-package= --reinstall
     --reinstall-package= --require-build-hashes --resolution= --script --system-certs --torch-backend= --trusted-host=
+    --tls-ca-store=
     --upgrade --upgrade-group= --upgrade-package= --verbose --version --with-editable= --with-requirements= --with="""
 _PIPX_OPTIONS = """-e -h -i= -q -v --backend= --cooldown= --editable --fetch-missing-python --fetch-python= --global
     --help --index-url= --no-cache --no-path-check --path --pip-args= --pypackages --python-args= --python= --quiet
@@ -1165,6 +1174,8 @@ class _Launcher(NamedTuple):
     code: str = ""  # the options whose value is a program's text or a module, in place of a script
     runtime: str = ""  # what to install to get it
     runs_scripts: bool = False  # its first bare word may be a file
+    # By a failure's cause. {head} and {tail} are its command line, up to and from where an option can stand.
+    cures: dict[str, str] = {}
     is_batch: bool = False  # on Windows it is a batch file, which only cmd.exe runs
 
 
@@ -1173,7 +1184,11 @@ _NPX = _Launcher("npx", kind="npm", options=_NPM_OPTIONS, naming="-p --package",
                  is_batch=True)
 _BUNX = _Launcher("bunx", kind="npm", options=_BUNX_OPTIONS, naming="-p --package", runtime="Bun")
 _PNPX = _Launcher("pnpx", kind="npm", options=_PNPM_OPTIONS, naming="--package", is_batch=True)
-_UVX = _Launcher("uvx", kind="pypi", options=_UV_OPTIONS, naming="--from", runtime="uv")
+_UVX = _Launcher("uvx", kind="pypi", options=_UV_OPTIONS, naming="--from", runtime="uv", cures={
+    "new-sdk": "{update} -- {head} --with 'mcp<2' {tail}",
+    "no-module": "Add that module's package, or hold its version: {update} -- {head} --with '<PACKAGE>' {tail}",
+    "no-python": "{update} -- {head} --python '<VERSION>' {tail}"})
+_PYTHON_CURES = {"new-sdk": "{program} -m pip install 'mcp<2'", "no-module": "{program} -m pip install '<PACKAGE>'"}
 _DOCKER = _Launcher("docker|podman", verbs="run", kind="oci", options=_DOCKER_OPTIONS, runtime="Docker")
 _LAUNCHERS = (
     _NPX,
@@ -1186,12 +1201,14 @@ _LAUNCHERS = (
     _UVX,
     _UVX._replace(programs="uv", verbs="tool run"),
     _UVX._replace(programs="uv", verbs="run", naming="-w --with", runs_scripts=True),
-    _Launcher("pipx", verbs="run", kind="pypi", options=_PIPX_OPTIONS, naming="--spec"),
+    _Launcher("pipx", verbs="run", kind="pypi", options=_PIPX_OPTIONS, naming="--spec",
+              cures={"new-sdk": "{update} -- {head} --pip-args 'mcp<2' {tail}"}),
     _DOCKER,
     _DOCKER._replace(verbs="container run"),
     _Launcher("dnx", kind="nuget", options="-y --yes --prerelease --source= --add-source=", runtime="the .NET SDK"),
     _Launcher("node|tsx|ts-node", options=_NODE_OPTIONS, code="-e --eval", runtime="Node.js", runs_scripts=True),
-    _Launcher("python|py", options=_PYTHON_OPTIONS, code="-c -m", runtime="Python", runs_scripts=True),
+    _Launcher("python|py", options=_PYTHON_OPTIONS, code="-c -m", runtime="Python", runs_scripts=True,
+              cures=_PYTHON_CURES),
     _Launcher("bun|deno|go", verbs="run", options="-A --allow-all --bun --watch", runs_scripts=True),
     _Launcher("bun|deno|ruby|perl|php|java|dotnet|sh|bash|zsh", options="-jar -c= -e=", code="-c -e",
               runs_scripts=True),
@@ -4588,6 +4605,7 @@ class _Paths(NamedTuple):
     detect: tuple[str, ...] = ()  # by default, the user file's folder
     has_local_scope: bool = False  # the user file also holds servers per folder, under "projects"
     profile_list: str = ""  # the file that names the user's further profiles, as VS Code keeps it
+    plugin_list: str = ""  # the file that says where its plugins are, as Claude Code keeps it
     mistaken: tuple[_Mistaken, ...] = ()
 
 
@@ -4697,7 +4715,7 @@ class _Shape(NamedTuple):
     own_keys: dict[str, str] = {}  # its other keys and their kinds; they travel as extras
     local_keys: dict[str, str] = {}  # and those that never travel
     sends_latin_1: bool = False  # in headers, so it cannot connect with a character beyond that
-    takes_sockets: bool = False  # unix:// and pipe:// URLs
+    sockets: dict[str, str] = {}  # the further schemes that it speaks -> the tag for each
     approval_keys: tuple[str, ...] = ("autoApprove", "alwaysAllow", "trust")  # they let tools run unasked
     exclusive_keys: dict[str, tuple[str, ...]] = {}  # "stdio" or "remote" -> keys that only it may have; "": neither
     ignored_keys: dict[str, str] = {}  # keys that look right and do nothing -> the canonical field that is meant
@@ -4813,6 +4831,11 @@ class _Start(NamedTuple):
     menu: str = ""  # that opens its file
     proof: str = ""  # where a working server shows
     passes_environment: bool = True  # servers get all of its variables
+    withholds: str = "(?!)"  # but for those whose NAME=value fits this
+    variable_files: dict[
+        str, str
+    ] = {}  # from which it loads variables: a template -> its scope. JSON has them in "env"
+    needs_initialize: bool = False  # it cannot speak to a server that has only the newest revision
     needs_cmd: bool = False  # on Windows, npx needs cmd /c
     needs_cmd_for_spaces: bool = False  # or only with an argument that has one
     starts_in: _StartFolder = _StartFolder.UNKNOWN
@@ -4954,6 +4977,8 @@ _CLAUDE_OFF_LISTS = (
     _OffList(".claude/settings.json", ("disabledMcpjsonServers",), is_projects=True, only_scope="project"),
     _OffList(".claude/settings.local.json", ("disabledMcpjsonServers",), is_projects=True, only_scope="project"),
 )
+_DOTENV = {".env": "user"}
+_GEMINI_WITHHOLDS = r"(?i)\w*(?:KEY|TOKEN|SECRET|PASSW(?:OR)?D|AUTH|CREDENTIAL|CREDS|PRIVATE|CERT)|\w+=\w+://[^/]*:.*@"
 _EXCLUDED = ("mcp", "excluded")
 _VIBE_TOKEN = ("api_key_env", "api_key_header", "api_key_format")
 _USES_OAUTH = {"auth": "oauth"}
@@ -4991,7 +5016,7 @@ def _vscode(id: str, name: str, evidence: _Evidence, *, product: str, flatpak: s
         file=_Layout(root=("servers",), tolerates=_STRICT),
         entry=_Shape(tags=_TAGGED, keys={**_CWD, **_ENV_FILE}, rules=_VSCODE_RULES,
                      own_keys={"dev": "object", "sandboxEnabled": "flag", "sandbox": "object"},
-                     approval_keys=("sandboxEnabled",), takes_sockets=True),
+                     approval_keys=("sandboxEnabled",), sockets={"unix": "http", "pipe": "http"}),
         variables=_Variables("${env:%s}", work_in=_CONNECTION_FIELDS, unsafe=r"\$\{(?:config|command):",
                              folders=_FOLDER_VARIABLES, has_prompts=True, never_at_start=("url",),
                              expands_tilde=("command", "args", "cwd"),
@@ -4999,9 +5024,10 @@ def _vscode(id: str, name: str, evidence: _Evidence, *, product: str, flatpak: s
         oauth=_OAuth("oauth.clientId"),
         start=_Start(is_desktop=True, needs_restart=False, starts_in=_StartFolder.PROJECT,
                      loses_server=_GLUED, drops_tool="null-schema", max_tools=128,
-                     log=_Log((f"{{app}}/{product}/logs",), ("*/window*/mcpServer.mcp.config.{scope}.{name}.log",),
+                     log=_Log((f"{{app}}/{product}/logs",), ("*/window*/mcpServer.{scope}.{name}.log",),
                               "Starting server (?!from )", "Discovered [0-9]+ tools", "Connection state: Error",
-                              ("usrlocal|usrremote", "ws[0-9]|ws[0-9][0-9]")),
+                              ("mcp.config.usrlocal|mcp.config.usrremote",
+                               "mcp.config.ws[0-9]|mcp.config.ws[0-9][0-9]|workspace-dot-mcp.[0-9]")),
                      menu='the command "MCP: Open User Configuration"', proof='the command "MCP: List Servers"',
                      trust="accept the trust prompt when the server first starts"),
         forms={"settings.json": {"file": {"root": ("mcp", "servers")}},
@@ -5071,9 +5097,10 @@ _APPS: tuple[_App, ...] = (
         paths=_Paths(folder=("$CLAUDE_CONFIG_DIR", "~/.claude"),
                      user=("$CLAUDE_CONFIG_DIR/.claude.json", "~/.claude.json"), project=(".mcp.json",),
                      detect=("$CLAUDE_CONFIG_DIR", "~/.claude"), has_local_scope=True,
-                     mistaken=_CLAUDE_MISTAKEN),
+                     plugin_list="plugins/installed_plugins.json", mistaken=_CLAUDE_MISTAKEN),
         file=_Layout(tolerates=("bom",), rejects=(*_JSONC, "numbers")),
-        entry=_Shape(tags=_TAGGED, tag_synonyms={"streamable-http": "http"}, tag_check=_TagCheck.NEEDED_FOR_URLS,
+        entry=_Shape(tags=_TAGGED, tag_synonyms={"streamable-http": "http", "ws": "http"},
+                     tag_check=_TagCheck.NEEDED_FOR_URLS, sockets={"ws": "ws", "wss": "ws"},
                      keys={"headersCommand": "headersHelper"}, timeout=_Timeout("timeout"),
                      off_lists=_CLAUDE_OFF_LISTS, sends_latin_1=True,
                      deny_list=_DenyList((("permissions", "deny"), ("permissions", "ask"), ("permissions", "allow")),
@@ -5088,6 +5115,8 @@ _APPS: tuple[_App, ...] = (
         oauth=_OAuth("oauth.clientId", "oauth.scopes", "oauth.callbackPort", joins_scopes=True),
         start=_Start(starts_in=_StartFolder.PROJECT, start_limit=_StartLimit(30, variable="MCP_TIMEOUT"),
                      loses_server="glued", drops_tool=_BAD_SCHEMAS, proof="/mcp",
+                     variable_files={"settings.json": "user", ".claude/settings.json": "project",
+                                     ".claude/settings.local.json": "project"},
                      log=_Log(("$XDG_CACHE_HOME/claude-cli-nodejs", "~/.cache/claude-cli-nodejs",
                                "~/Library/Caches/claude-cli-nodejs", "{local}/claude-cli-nodejs/Cache"),
                               ("{scope}/mcp-logs-{name}/*.jsonl",), "Starting connection with timeout",
@@ -5123,7 +5152,7 @@ _APPS: tuple[_App, ...] = (
         start=_Start(is_desktop=True, start_limit=_StartLimit(60, {"startupTimeoutSec": 1}), splits_command=True,
                      loses_server=_GLUED, drops_tool="no-schema null-schema wrong-schema",
                      log=_Log(("{app}/Cursor/logs",),
-                              ("*/mcp-server-{scope}-{name}.log",
+                              ("*/mcp-server-{scope}-{name}.log", "*/window*/mcp-server-{scope}-{name}.workbench.log",
                                "*/window*/exthost/anysphere.cursor-mcp/MCP {scope}-{name}.*log"),
                               "Handling CreateClient action", "Successfully connected to|connect_success",
                               "Connection failed:|connect_failure", ("user", "project-*-{folder}")),
@@ -5146,6 +5175,7 @@ _APPS: tuple[_App, ...] = (
                      timeout=_Timeout("timeout", 1000, most=3600), off_switch=_DISABLED),
         variables=_Variables("${env:%s}"),
         start=_Start(needs_restart=False, menu="the MCP Servers icon > Configure > Configure MCP Servers"),
+        forms={f"{_CLINE_STORAGE}/{_CLINE_FILE}": {"start": {"is_desktop": True}}},
     ),
     _roo("roo-code", "Roo Code", extension="rooveterinaryinc.roo-cline"),
     _App(
@@ -5184,7 +5214,8 @@ _APPS: tuple[_App, ...] = (
         variables=_OPENCODE_VARIABLES,
         oauth=_OPENCODE_OAUTH,
         start=_Start(starts_in=_StartFolder.PROJECT, start_limit=_OPENCODE_START,
-                     loses_server=f"{_GLUED} {_BAD_SCHEMAS}", login="run: opencode mcp auth {name}"),
+                     needs_initialize=True, loses_server=f"{_GLUED} {_BAD_SCHEMAS}",
+                     login="run: opencode mcp auth {name}"),
         nested_form={"file": {"root": ("mcp", "servers")},
                      "entry": {"initial": {}, "off_switch": _DISABLED, "timeout": None, "deny_list": None}},
     ),
@@ -5231,7 +5262,7 @@ _APPS: tuple[_App, ...] = (
         start=_Start(starts_in=_StartFolder.PROJECT,
                      start_limit=_StartLimit(30, {"startup_timeout_sec": 1, "startup_timeout_ms": 0.001}),
                      passes_environment=False, login="run: codex mcp login {name}", proof="/mcp",
-                     loses_server="glued no-schema null-schema",
+                     loses_server="glued no-schema null-schema", variable_files=_DOTENV,
                      trust="trust the folder when it asks"),
         policy=_Policy(_PolicyKind.IDENTITIES, ("windows: $ProgramData/OpenAI/Codex/requirements.toml",
                                                 "macos: /etc/codex/requirements.toml",
@@ -5254,14 +5285,16 @@ _APPS: tuple[_App, ...] = (
                      timeout=_Timeout("connectionTimeout"), sends_latin_1=True),
         variables=_Variables("${{ secrets.%s }}", work_in=_CONNECTION_FIELDS,
                              own_store="set the variable in ~/.continue/.env"),
-        start=_Start(needs_restart=False, trust="use the IDE extension: the cn command does not read project servers"),
+        start=_Start(needs_restart=False, variable_files=_DOTENV,
+                     trust="use the IDE extension: the cn command does not read project servers"),
         forms={".json": {"file": {"format": "json", "name_key": "", "header": {}},
                          "entry": {"tags": _URLS_TAGGED, "keys": {}, "box": None, "timeout": None},
                          "variables": {"spelling": "", "work_in": ()}}},
     ),
     _App(
         "gemini-cli", "Gemini CLI", _Evidence.CLIENT, aliases=("gemini",),
-        paths=_Paths(folder=("$GEMINI_CLI_HOME/.gemini", "~/.gemini"), user=("settings.json",),
+        paths=_Paths(folder=("$GEMINI_CLI_HOME/.gemini", "~/.gemini"),
+                     user=("settings.json", "plugin: extensions/*/gemini-extension.json"),
                      project=(".gemini/settings.json",),
                      detect=("installation_id", "oauth_creds.json", "tmp"),  # Antigravity makes the folder too
                      mistaken=(_Mistaken("user", "mcp.json"), _Mistaken("project", ".gemini/mcp.json"))),
@@ -5278,6 +5311,7 @@ _APPS: tuple[_App, ...] = (
         oauth=_GEMINI_OAUTH,
         start=_Start(starts_in=_StartFolder.PROJECT, start_limit=_StartLimit(600, {"timeout": 0.001}),
                      loses_server=f"{_GLUED} {_BAD_SCHEMAS} stray-line no-tools", proof="/mcp",
+                     variable_files=_DOTENV, needs_initialize=True, withholds=_GEMINI_WITHHOLDS,
                      login="run /mcp auth {name}", trust="trust the folder when it asks"),
         policy=_Policy(_PolicyKind.NAMES, ("$GEMINI_CLI_SYSTEM_SETTINGS_PATH",
                                            *_managed("GeminiCli", "gemini-cli", "$ProgramData/gemini-cli")),
@@ -5338,7 +5372,7 @@ _APPS: tuple[_App, ...] = (
         variables=_Variables("${%s}", work_in=_CONNECTION_FIELDS, has_defaults=True, expands_bare=True,
                              expands_tilde=("cwd",)),
         oauth=_OAuth("oauthClientId", callback_port="auth.redirectPort"),
-        start=_Start(starts_in=_StartFolder.PROJECT, trust="trust the folder when it asks"),
+        start=_Start(starts_in=_StartFolder.PROJECT, withholds="GITHUB_TOKEN=", trust="trust the folder when it asks"),
         forms={".mcp.json": _SHARED_FILE},
     ),
     _App(
@@ -5399,7 +5433,8 @@ _APPS: tuple[_App, ...] = (
         paths=_Paths(folder=("$KILO_CONFIG_DIR", "{xdg}/kilo"),
                      user=("kilo.jsonc?", "kilo.json", "merged: kilo.json", "merged: config.json",
                            "merged: opencode.json", "merged: opencode.jsonc"),
-                     project=("kilo.jsonc?", "kilo.json?", ".kilo/kilo.jsonc?", ".kilo/kilo.json?", "kilo.json")),
+                     project=("kilo.jsonc?", "kilo.json?", ".kilo/kilo.jsonc?", ".kilo/kilo.json?", "kilo.json",
+                              "read: .kilocode/mcp.json")),
         file=_OPENCODE_FILE,
         entry=_OPENCODE_ENTRY._replace(keys={"args": "", "env": "environment"}, ignored_keys=_CWD),
         variables=_OPENCODE_VARIABLES,
@@ -5408,7 +5443,7 @@ _APPS: tuple[_App, ...] = (
         forms={"project": {
             "variables": {"work_in": (), "inherits": True},
             "entry": {"rules": (_Rule(_VALUES, r"\{(?:env|file):", "forbids references in a project's file"),)},
-        }},
+        }, "mcp.json": {"file": _Layout()._asdict(), "entry": _Shape(_STREAMABLE, off_switch=_DISABLED)._asdict()}},
     ),
     _App(
         "crush", "Crush", _Evidence.CLIENT, evidence_limit="0.46, which is old",
@@ -5864,7 +5899,8 @@ class _Role(enum.Enum):
     MIRROR = "mirror"  # it gets every write too
     MERGED = "merged"  # the app reads it as well, so its entries are edited in place
     PROFILE = "profile"  # another profile's, whose entries are edited in place
-    READ_ONLY = "read"  # the app loads it, but it is another app's or a plugin's, and is never written for this one
+    READ_ONLY = "read"  # the app loads it, but it is another app's or an older one, and is never written for this one
+    PLUGIN = "plugin"  # it is read-only too, and no entry of the user's takes its place
 
 
 class _Place(NamedTuple):
@@ -5880,7 +5916,7 @@ class _Place(NamedTuple):
 
     @property
     def is_read_only(self) -> bool:
-        return self.role is _Role.READ_ONLY
+        return self.role in (_Role.READ_ONLY, _Role.PLUGIN)
 
 
 def _template_paths(host: Host, template: str, base: str) -> list[tuple[_Role, str]]:
@@ -6020,6 +6056,21 @@ def _profiles(host: Host, app: _App) -> dict[str, str]:
     return profiles
 
 
+def _plugin_places(host: Host, app: _App) -> Iterator[_Place]:
+    """Yield the files of the plugins that the user has enabled. Such a file may lack the root."""
+    folder = _app_folder(host, app)
+    plugins = _setting_in(os.path.join(folder, app.paths.plugin_list), ("plugins",))
+    settings = _setting_in(os.path.join(folder, "settings.json"), ()) if plugins else None
+    bare = app.varied(file={"root": (), "holds_other_entries": True})._replace(
+        nested_form={"file": {"root": app.file.root}}
+    )
+    for name, is_enabled in _entries_under(settings, ("enabledPlugins",)).items():
+        for install in _objects_in(plugins, name)[:1] if is_enabled is True else ():
+            yield _Place(
+                bare, "user", os.path.join(_absolute(host, _text_in(install, "installPath")), ".mcp.json"), _Role.PLUGIN
+            )
+
+
 def _places(host: Host, app: _App, scope: str) -> list[_Place]:
     """An app's files for one scope, the one to write first. Empty if it has no such scope here."""
     base = _project_folder(host) if scope == "project" else _app_folder(host, app)
@@ -6029,6 +6080,8 @@ def _places(host: Host, app: _App, scope: str) -> list[_Place]:
     if app.paths.profile_list and scope == "user":
         further += [(_Role.PROFILE, path) for path in _profiles(host, app)]
     places = [_place(host, app, scope, path, role) for role, path in main[:1] + further]
+    if app.paths.plugin_list and scope == "user":
+        places += _plugin_places(host, app)
     if scope == "project" and _is_at_home(host):
         own = [place.path for place in _places(host, app, "user")]
         places = [place for place in places if place.path not in own]
@@ -6932,7 +6985,7 @@ def _tag_problems(app: _App, tag: str, transport: str) -> Iterator[_Problem]:
 
 def _value_problems(app: _App, flat: _Object) -> Iterator[_Problem]:
     shape = app.entry
-    if _is_socket(_lookup(app, flat, "url")) and not shape.takes_sockets:
+    if (scheme := _socket_scheme(_lookup(app, flat, "url"))) and scheme not in shape.sockets:
         yield _Problem("wrong-value", f"{app.name} cannot connect to a socket")
     if shape.command_form is _CommandForm.LIST_WITH_ARGS and isinstance(_lookup(app, flat, "command"), str):
         yield _Problem("wrong-value", "the command must be a list, with its arguments")
@@ -7041,7 +7094,9 @@ def _file_problems(app: _App, document: _Document) -> Iterator[_Problem]:
             what, fix = _QUIRKS[quirk]
             is_error = quirk in (*app.file.rejects, "utf-16")
             verdict = "rejects" if is_error else "may reject"
-            yield _Problem("rejected-syntax", f"the file has {what}, which {app.name} {verdict}", is_error, fix)
+            lines = [document.text.count("\n", 0, at) + 1 for at in document.quirks()[quirk][:5]]
+            where = f" at line {', '.join(map(str, _unique(lines)))}" if lines else ""
+            yield _Problem("rejected-syntax", f"the file has {what}{where}, which {app.name} {verdict}", is_error, fix)
 
 
 def _meaning(app: _App, entry: _Object) -> Optional[tuple[Any, ...]]:
@@ -7520,7 +7575,7 @@ class _Writer:
         """The server as this app can start it: bridged, wrapped, or with the command's full path."""
         app = self.app
         bridge = self.before.bridge if self.before else None
-        if _is_socket(server.url) and not app.entry.takes_sockets:
+        if _socket_scheme(server.url) not in ("", *app.entry.sockets):
             raise _Unsupported(f"{app.name} cannot connect to a socket")
         is_bridged = server.url and (bridge or not app.speaks(server.transport))
         for header in [header for header, value in server.headers.items() if max(value, default="") > "\xff"]:
@@ -7585,7 +7640,10 @@ class _Writer:
         """A flat entry with the keys that the server decides."""
         app = self.app
         required = _required_keys(app, server.transport)
-        entry: _Object = {app.key("name"): name, app.entry.tag_key: app.entry.tags[server.transport]}
+        tag = app.entry.tags[server.transport]
+        if server.transport == "http":
+            tag = app.entry.sockets.get(_socket_scheme(server.url), tag)
+        entry: _Object = {app.key("name"): name, app.entry.tag_key: tag}
         entry.update(self.command_fields(server) if server.command else self.url_fields(server))
         entry = {key: value for key, value in entry.items() if key and (value or key in required)}
         entry.update(self.optional_fields(server))
@@ -8159,6 +8217,7 @@ class _File:
         self.old_mode = _open_mode(self.target)
         self.reopening: Sequence[int] = ()  # for undo: the mode that it had, and the checksum of its text then
         self.has_history = True
+        self.is_retouched = False  # it loses its trailing commas, or gets them back, whatever happens to its entries
         self.error: Optional[GetmcpError] = None
         self.read()
 
@@ -8198,7 +8257,7 @@ class _File:
         self.is_built = True
         self.result = self.document
         self.hunks = []
-        if self.edited():
+        if self.edited() or self.is_retouched:
             with _about(self.path, "uneditable"):
                 _check_writable(self.target)
                 self.result, self.hunks = self.text_at(_LAST)
@@ -8216,6 +8275,10 @@ class _File:
         elif self.kind.is_versioned and (document.get(("version",)) or 1) < self.kind.header["version"]:
             values[("version",)] = self.kind.header["version"]
         way_back: _WayBack = []
+        if self.is_retouched and not self.recalled:
+            commas = [_Splice(at, at + 1, "") for at in document.quirks().get("commas", ())]
+            document = document.spliced(commas)
+            way_back.append(self.document.hunks(commas, document))
         for entries in edited:
             if entries.goes_when_empty and entries.root and not values[entries.root]:
                 values[entries.root] = _ABSENT
@@ -8224,7 +8287,7 @@ class _File:
                     renamed = document.spliced(splices)
                     way_back.insert(0, document.hunks(splices, renamed))
                     document = renamed
-        result, last_round = document.edited(values)
+        result, last_round = document.edited(values) if values else (document, [])
         return result, last_round + way_back
 
     def has_only(self, candidate: _Document, values: dict[_KeyPath, Any]) -> bool:
@@ -8313,7 +8376,7 @@ class _Transaction:
         )
 
     def pending(self) -> list[_File]:
-        return [file for file in self.files() if file.edited() or file.is_closing]
+        return [file for file in self.files() if file.edited() or file.is_closing or file.is_retouched]
 
     def has_work(self) -> bool:
         return any(not file.kind.is_optional for file in self.pending())
@@ -8424,14 +8487,8 @@ def _migrated_claims(record: str, server: Optional[Server]) -> dict[str, _Claim]
 _OWN_ROOT = ("servers",)  # in the files of origins and of parked entries
 _ORIGINS = "origins.json"
 _CLAIMS = "synced.json"
+_PLUGIN_FOLDER = r"\$\{(?:CLAUDE_PLUGIN_ROOT|extensionPath)\}"
 _TOOL_NAMES = "tool-names.json"  # by rule, the real names of the tools that a rule must spell otherwise
-
-
-def _entries_under(data: Any, root: _KeyPath, name_key: str = "") -> _Object:
-    found = _dig(data, root)
-    if name_key and isinstance(found, list):
-        return {_text_in(item, name_key): item for item in found}
-    return found if isinstance(found, dict) and not name_key else {}
 
 
 class _Mention(NamedTuple):
@@ -8792,6 +8849,11 @@ class _Inventory:
     def find(self, place: _Place, name: str) -> Optional[_Copy]:
         place = self.settled(place)
         entry = self.entries(place).get(name)
+        if place.role is _Role.PLUGIN:
+            folder = os.path.dirname(place.path)
+            entry = _map_strings(
+                entry, lambda text: folder.join(_regex(_PLUGIN_FOLDER).split(text.replace("${/}", os.sep)))
+            )
         return self.copy(place, name, entry) if _is_server(place.app, entry) else self.find_parked(place, name)
 
     def installed(self, place: _Place, but: Container[str] = ()) -> list[_Copy]:
@@ -8813,7 +8875,9 @@ class _Inventory:
                 if not place.is_read_only:
                     unreadable.append(_Unreadable(place, error))
         own = {(item.app.id, item.name) for item in items if not item.place.is_read_only and not item.is_parked}
-        items = [item for item in items if not item.place.is_read_only or (item.app.id, item.name) not in own]
+        items = [
+            item for item in items if item.place.role is not _Role.READ_ONLY or (item.app.id, item.name) not in own
+        ]
         return items, unreadable
 
     def readable(self, places: Iterable[_Place]) -> list[_Copy]:
@@ -9103,6 +9167,8 @@ def _reverse_record(transaction: _Transaction, record: _Object, *, force: bool) 
         try:
             file = transaction.open(saved["path"], kind)
             file.recall(saved["hunks"])
+            file.is_retouched = bool(saved["hunks"] and not saved["edits"])
+            file.is_built = False
             file.reopening = saved.get("mode", ())
             for edit in saved["edits"]:
                 _reverse_edit(file, edit, record["command"], force=force)
@@ -11218,7 +11284,7 @@ def _file_source(inventory: _Inventory, secrets: _Secrets, path: str, wanted: Se
 def _installed_source(inventory: _Inventory, secrets: _Secrets, label: str, places: Iterable[_Place]) -> _Source:
     source = _Source(label, _Author.USER)
     for place in places:
-        if place.role is _Role.MIRROR:
+        if place.role in (_Role.MIRROR, _Role.PLUGIN):
             continue
         for item in inventory.installed(place):
             prompts = inventory.prompts(item.place).all() if place.app.variables.has_prompts else {}
@@ -12864,6 +12930,14 @@ class _Store:
             source.guards = source.goes_when_empty = True
             _edit(self.job, change, path, source, name, None)
 
+    def drop_commas(self, change: Change, place: _Place) -> None:
+        self.job.check_link(change, place.path)
+        entries = self.inventory.entries(place)
+        entries.file.is_retouched = True
+        self.job.plan.edit(change, entries, "", entries.get(""))  # so that the change fails with the file
+        change.status = "updated"
+        change.notes.append("repaired: the file had a trailing comma")
+
     def diff(self) -> Iterator[str]:
         """Show the plan in short: one diff for the apps in which a server changes alike."""
         plan = self.job.plan
@@ -13181,16 +13255,19 @@ def _setting(**fields: Any) -> _Repair:
     return _SetFields(fields=fields)
 
 
-class _UseFullPath(_SetFields):
-    """Writes the command's full path."""
+class _UseFullPath(_Repair):
+    """Writes the command's full path, and any `path` for the programs that it runs."""
 
     action = "absolute"
 
     def command(self, place: _Place, name: str) -> str:
+        if self.details:  # a PATH, of which only a start shows the need
+            return _command_at(place, "doctor", name, "--connect", "--fix")
         return _command_at(place, "update", name, "--absolute")
 
     def mended(self, writing: _Writing, item: _Copy) -> _Copy:
-        return super().mended(writing._replace(absolute=True), item)
+        fields = {"env": {**item.server().env, "PATH": self.details["path"]}} if self.details else {}
+        return _setting(**fields).mended(writing._replace(absolute=True), item)
 
 
 class _PinBridge(_Repair):
@@ -13235,6 +13312,15 @@ class _Close(_Repair):
 
     def mended(self, writing: _Writing, item: _Copy) -> _Copy:
         return item._replace(closes_file=True)
+
+
+class _DropCommas(_Repair):
+    """Takes the trailing commas out of a file."""
+
+    action = "commas"
+
+    def command(self, place: _Place, name: str) -> str:
+        return _command_at(place, "doctor", name, "--fix").replace(" '' ", " ", 1)
 
 
 class _DeclarePrompts(_Repair):
@@ -13661,9 +13747,42 @@ def _audit_secrets(job: _Job) -> Iterator[Finding]:
 
 _SCRIPT_NAME = r"[^$\s-][^$]*\.(?:[cm]?[jt]s|py|sh|rb|php|jar|dll)"
 _DOCKERS_OWN = r"(?:DOCKER|PODMAN|CONTAINERS?|XDG|COLIMA)_\w+|PATH|HOME|LOCALAPPDATA|ProgramData|ProgramFiles"
-_RIGHT_PATH = "Give the right path with `getmcp update NAME -- COMMAND`."
 _WINDOWS_FILE_IN_WSL = r"/mnt/[a-z]/Users/.*/AppData/|/mnt/[a-z]/Users/[^/]+/\."
 _ON_ITS_PATH = "Put its folder on PATH in your login shell's profile, and restart the app."
+
+
+def _variables_in_file(path: str) -> dict[str, str]:
+    """Read a file of variables, or those in a file of settings."""
+    if path.endswith(".json"):
+        variables = _entries_under(_setting_in(path, ("env",)), ())
+        return {name: _text_in(variables, name) for name in variables if _regex(_VARIABLE).fullmatch(name)}
+    with _about(path):
+        raw, _ = _read_file(path)
+    line = rf"""(?m)^[ \t]*(?:export +)?({_VARIABLE})[ \t]*=[ \t]*(?:(["'])(.*?)\2|(.*?))(?:[ \t]+#.*)?\s*$"""
+    return {name: quoted or bare for name, _, quoted, bare in _regex(line).findall(_decoded(raw))}
+
+
+def _host_of_app(job: _Job, item: _Copy) -> Host:
+    """Return the host with the variables that a copy's app has. A project's files count only for its own servers."""
+    environ = dict(job.host.environ)
+    for template, scope in item.app.start.variable_files.items():
+        if scope in ("user", item.scope):
+            path = os.path.join(item.place.project if scope == "project" else _app_folder(job.host, item.app), template)
+            loaded = job.once(_or_none, _variables_in_file, path) or {}
+            job.secrets.learn(loaded)
+            environ = {**environ, **loaded} if path.endswith(".json") else {**loaded, **environ}
+    return job.host._replace(environ=environ)
+
+
+def _right_path(item: _Copy, path: str) -> str:
+    """Spell the command that gives a server another path for this one."""
+    server = item.reading().server
+    words = [word.replace(path, "<PATH>") for word in (server.command or "", *server.args)]
+    return (
+        f"Give the right path: {_command_for(item, 'update', '--', *words)}"
+        if "<PATH>" in " ".join(words)
+        else _BY_HAND
+    )
 
 
 def _start_folder(host: Host, item: _Copy, server: Server) -> str:
@@ -13705,7 +13824,9 @@ def _check_tildes(host: Host, item: _Copy, server: Server) -> Iterator[_Problem]
     if tildes:
         is_there = all(os.path.exists(_absolute(host, text)) for text in tildes)
         text = f"{item.app.name} passes {', '.join(_unique(tildes))} on as it is, and only a shell expands ~"
-        yield _error("tilde", text, _setting(**fields) if is_there and item.scope != "project" else _RIGHT_PATH)
+        yield _error(
+            "tilde", text, _setting(**fields) if is_there and item.scope != "project" else _right_path(item, tildes[0])
+        )
 
 
 def _check_paths(host: Host, item: _Copy, server: Server) -> Iterator[_Problem]:
@@ -13721,12 +13842,12 @@ def _check_paths(host: Host, item: _Copy, server: Server) -> Iterator[_Problem]:
             continue
         if is_adrift and starts_in is _StartFolder.NOWHERE:
             text = f"{what} is a relative path, and {item.app.name} starts servers in no folder of yours"
-            yield _error("relative-path", text, _RIGHT_PATH)
+            yield _error("relative-path", text, _right_path(item, path))
         elif is_adrift and starts_in in (_StartFolder.UNKNOWN, _StartFolder.PROJECT):
             text = f"{what} is a relative path, so it is found only where {item.app.name} is started beside it"
-            yield _warning("relative-path", text, _RIGHT_PATH)
+            yield _warning("relative-path", text, _right_path(item, path))
         elif not os.path.exists(_absolute(host, path)):
-            yield _error("missing-path", f"{what} does not exist", _RIGHT_PATH)
+            yield _error("missing-path", f"{what} does not exist", _right_path(item, path))
             return
         if option in ("--directory", "--cwd"):
             host = host._replace(cwd=_absolute(host, path))
@@ -13742,7 +13863,7 @@ def _check_env_file(host: Host, item: _Copy, server: Server) -> Iterator[_Proble
         )
 
 
-def _why_missing(host: Host, server: Server, command: str) -> tuple[str, _Cure]:
+def _why_missing(host: Host, item: _Copy, server: Server, command: str) -> tuple[str, _Cure]:
     """Return why a command is not found, and the cure."""
     path = _absolute(host, command)
     first, _, rest = command.partition(" ")
@@ -13761,10 +13882,10 @@ def _why_missing(host: Host, server: Server, command: str) -> tuple[str, _Cure]:
         return has_arguments, _setting(command=first, args=rest.split() + server.args)
     if "/" not in command and "\\" not in command:
         runtime = "".join(launcher.runtime for launcher in _launchers_called(command)[:1])
-        return "is not on PATH", f"Install {runtime or 'it'}, or give its full path with `getmcp update`."
+        return "is not on PATH", f"Install {runtime or 'it'}."
     if os.path.isfile(path):
         return "is not executable", _command_line("chmod", "+x", path)
-    return "does not exist", _RIGHT_PATH
+    return "does not exist", _right_path(item, server.command or "")
 
 
 def _check_program(host: Host, item: _Copy, server: Server, expanded: Server) -> Iterator[_Problem]:
@@ -13774,7 +13895,7 @@ def _check_program(host: Host, item: _Copy, server: Server, expanded: Server) ->
         return
     path = _which(host, command, expanded.env.get("PATH", ""))
     if not path:
-        reason, cure = _why_missing(host, server, command)
+        reason, cure = _why_missing(host, item, server, command)
         yield _error("missing-command", f"the command {command!r} {reason}", cure)
     elif _is_off_path(host, app, server):
         text = f"{app.name} does not find {command!r}, which only your shell has on PATH ({path})"
@@ -13950,7 +14071,9 @@ def _check_file(inventory: _Inventory, place: _Place) -> Iterator[Finding]:
     if place.scope == "local" or place.is_read_only or not file.stamp:
         return
     for problem in _file_problems(app, file.document):
-        yield _finding(place, None, problem)
+        yield _finding(
+            place, None, problem._replace(repair=_DropCommas()) if problem.fix == _QUIRKS["commas"][1] else problem
+        )
     for name in _repeated_names(app, file.document):
         is_error = app.file.format != "json"  # where the last one wins
         problem = _Problem("defined-twice", "it is defined twice in this file", is_error, "Delete one of the two.")
@@ -14083,7 +14206,7 @@ def _check_variables(host: Host, item: _Copy, server: Server) -> Iterator[_Probl
         return
     if variables.must_be_set:  # and not be empty
         host = host._replace(environ=_compact(**host.environ))
-    for name in filter(str.isidentifier, _unresolved(host, server)):
+    for name in filter(_regex(rf"(?!\w*PLUGIN_){_VARIABLE}").fullmatch, _unresolved(host, server)):
         is_bearer = name in map(item.entry.get, variables.bearer_keys)
         is_vital = variables.must_be_set or is_bearer or _refer(name) in (server.command or server.url or "")
         yield _Problem("unset-variable", f"the variable {name} is not set", is_vital, f"export {name}=...")
@@ -14116,7 +14239,7 @@ def _reference_cure(host: Host, item: _Copy) -> _Cure:
     return _command_for(item, "add", "--from", item.place.path, "--force")
 
 
-def _check_values(item: _Copy, server: Server) -> Iterator[_Problem]:
+def _check_values(host: Host, item: _Copy, server: Server) -> Iterator[_Problem]:
     for problem, option in _mistakes(server):
         fix = _command_for(item, "update", *option) if option else "Put the real value there."
         yield _warning(problem.code, problem.text, fix)
@@ -14126,7 +14249,17 @@ def _check_values(item: _Copy, server: Server) -> Iterator[_Problem]:
     if needs_client and not can_sign_in and (item.app.oauth.client_id or item.reading().bridge):
         text = "it needs the id of an OAuth client that you have registered with its maker"
         yield _warning("missing-key", text, _command_for(item, "update", "--client-id", "<ID>"))
-    origins = filter(None, (built_in, item.alternative()))
+    origins = list(filter(None, (built_in, item.alternative())))
+    for origin in origins[:1]:
+        answers = origin.template_of(server).recover(_with_expanded(_host_at(host, item.place), server))
+        paths = [
+            path
+            for asked in origin.inputs
+            if asked.format == "path" and not asked.lasting
+            for path in answers.get(asked.name, ())
+        ]
+        for path in [path for path in paths if os.path.isabs(path) and not os.path.exists(path)]:
+            yield _warning("missing-path", f"{path} does not exist", _right_path(item, path))
     if alternative := next((origin for origin in origins if origin.deprecated), None):
         fix = _command_line("getmcp", "show", _full_name(alternative.entry))
         if successor := _text_in(alternative.fields, "successor"):
@@ -14160,7 +14293,7 @@ def _off_problem(item: _Copy) -> _Problem:
 
 
 def _entry_problems(job: _Job, item: _Copy) -> list[_Problem]:
-    host = job.host
+    host = _host_of_app(job, item) if item.app.start.variable_files else job.host
     problems = [*_check_shape(host, item), *_check_keys(job, item), *_check_secrets(job, item)]
     reading = _or_none(item.reading)
     if item.is_enabled and reading:
@@ -14168,7 +14301,7 @@ def _entry_problems(job: _Job, item: _Copy) -> list[_Problem]:
             problems.append(_error("blocked", f"{item.app.name} leaves it out: {reason}", _ASK_ADMINISTRATOR))
         problems += _check_variables(host, item, reading.server)
         problems += _check_references(job, item, reading.server)
-        problems += _check_values(item, reading.server)
+        problems += _check_values(host, item, reading.server)
         problems += _check_launch(host, item, reading)
         problems += _check_portability(job, item, reading.server)
     return [_vetted(job, item, problem) for problem in problems]
@@ -14178,19 +14311,29 @@ def _check_entry(job: _Job, item: _Copy) -> list[Finding]:
     return [_finding_for(item, problem) for problem in _entry_problems(job, item)]
 
 
-def _check_twins(items: Iterable[_Copy]) -> Iterator[Finding]:
+def _check_twins(items: Sequence[_Copy]) -> Iterator[Finding]:
     """Find an app's servers that share a name across its files, or that are one server under two names."""
     by_name: dict[tuple[str, str], _Copy] = {}
     by_launch: dict[tuple[str, str], _Copy] = {}
+    plugins = [
+        (item, server) for item in items if item.place.role is _Role.PLUGIN and (server := _or_none(item.server))
+    ]
     for item in items:
-        if not item.is_enabled or item.place.role in (_Role.MIRROR, _Role.PROFILE, _Role.READ_ONLY):
+        if not item.is_enabled or item.place.role not in (_Role.MAIN, _Role.MERGED):
             continue
+        server = _or_none(item.server)
+        for other, theirs in plugins:
+            if other.app.id == item.app.id and (
+                other.name == item.name or (server and _gist_of(server) == _gist_of(theirs))
+            ):
+                text = f"a plugin gives {other.name!r} already, in {other.place.path}"
+                yield _finding_for(item, _warning("duplicate", text, _command_for(item, "remove")))
         first = by_name.setdefault((item.app.id, item.name), item)
         if first is not item:
             text = f"it is also defined at {first.scope} scope in {first.place.path}; one shadows the other"
             fix = _command_for(first if item.scope == "project" else item, "remove")
             yield _finding_for(item, _warning("shadowed", text, fix))
-        if server := _or_none(item.server):
+        if server:
             twin = by_launch.setdefault((item.app.id, _identity_of(server, *_BESIDE_CONNECTION)), item)
             if twin.name != item.name:
                 problem = _warning("duplicate", f"it is the same server as {twin.name!r}", _command_for(item, "remove"))
@@ -14207,25 +14350,28 @@ class _Signature(NamedTuple):
     code: str
     pattern: str  # its group, if any, is {found} in the cure
     cause: str
-    cure: str  # {update} is the command that changes the entry, {line} its command line, and {args} its arguments
+    cure: str  # unless the launcher's row has one. {update} is the command that changes the entry, {line} its words
+    kind: str = ""  # of the packages for whose launchers alone it holds
 
 
-_NEWER_NODE = "Install a newer Node.js; if your terminal has one already, run: {update} --absolute"
+_NEWER_NODE = "Install a newer Node.js."
+_NAME_APART = "Name the two apart, as in `npx -p PACKAGE PROGRAM` or `uvx --from PACKAGE PROGRAM`."
 # fmt: off
 _SIGNATURES = (
     _Signature("old-node", r"Install for \[ ", "npx is too old to know -y", _NEWER_NODE),
     _Signature("registry-login", "code E401|lack of valid authentication credentials",
                "the package's registry wants a login", "Sign in to that registry: `npm login`, or `uv auth login`."),
-    _Signature("no-python", r"does not satisfy Python|No interpreter found for Python|Failed to download \S*cpython-",
+    _Signature("no-python", r"does not satisfy Python|requires Python >|No interpreter found for Python"
+               r"|Failed to download \S*cpython-",
                "no Python of the version that it needs is there", "Install that version: uv python install <VERSION>"),
+    _Signature("proxy", "code E40[37]|tunnel error|returned a 403", "a proxy, or the registry, refuses the download",
+               "{update} -e 'HTTPS_PROXY=http://<USER>:<PASSWORD>@<PROXY>'"),
     _Signature("no-package", "code E404|was not found in the package registry", "the registry has no such package",
                "Check the package's name, and which registry is set: {update} -- {line}"),
     _Signature("no-version", "code ETARGET|there is no version of", "the package has no such version",
                "{update} --latest"),
     _Signature("git-refused", "EALLOWGIT|EALLOWREMOTE", "npm 12 fetches nothing from git or an address unless told to",
                "If you trust its source: {update} -e npm_config_allow_git=all -e npm_config_allow_remote=all"),
-    _Signature("proxy", "code E40[37]|tunnel error", "a proxy, or the registry, refuses the download",
-               "{update} -e 'HTTPS_PROXY=http://<USER>:<PASSWORD>@<PROXY>'"),
     _Signature("certificate", "SELF_SIGNED_CERT|UNABLE_TO_(?:VERIFY_LEAF|GET_ISSUER)|invalid peer certificate"
                "|CERTIFICATE_VERIFY_FAILED", "a certificate is not trusted, as behind a company's proxy",
                "Name your company's CA file: {update} -e 'NODE_EXTRA_CA_CERTS=<FILE>' -e 'SSL_CERT_FILE=<FILE>'"),
@@ -14244,13 +14390,17 @@ _SIGNATURES = (
                r"|Invalid regular expression flags)|\b(?:fetch|File|\w+Stream) is not defined"
                r"|ERR_UNKNOWN_BUILTIN_MODULE|'node:[\w/]+' does not provide|Cannot find module 'node:",
                "its Node.js is too old", _NEWER_NODE),
-    _Signature("no-program", r"could not determine executable|does not provide any executables|is not provided by"
-               r"|sh: (?:1: )?\S+: (?:command )?not found", "the package has no program of that name",
-               "Name the two apart, as in `npx -p PACKAGE PROGRAM` or `uvx --from PACKAGE PROGRAM`."),
+    _Signature("no-program", "could not determine executable|does not provide any executables|is not provided by",
+               "the package has no program of that name", _NAME_APART),
+    _Signature("no-program", r"sh: (?:1: )?\S+: (?:command )?not found", "the package has no program of that name",
+               _NAME_APART, kind="npm"),
     _Signature("not-in-project", r"Failed to spawn: `?([\w./-]+)", "that program is not installed in uv's project",
                "Check its name. Add its package with `uv add`, or run it with `uvx` in place of `uv run`."),
+    _Signature("new-sdk", r"No module named 'mcp\.server\.fastmcp|'Server' object has no attribute '(?:list|call)_",
+               "it was written for version 1 of the Python SDK, and got 2",
+               "Install 'mcp<2' beside it, or a newer one."),
     _Signature("no-module", "No module named|ImportError: cannot import name", "its Python lacks a module",
-               "Give the full path of the Python that has it: {update} -- '<PYTHON>' {args}"),
+               "Install that module's package for the Python that it runs on."),
     _Signature("no-script", "Cannot find (?:module|package)|can't open file", "its script or a module is missing",
                "Build the server and install what it needs, and give its script's full path."),
     _Signature("docker-denied", "permission denied while trying to connect to the [Dd]ocker", "you may not use Docker",
@@ -14261,17 +14411,24 @@ _SIGNATURES = (
                "docker run has -t, and gets no terminal", "Use -i alone."),
     _Signature("port-in-use", "EADDRINUSE|[Aa]ddress already in use", "its port is taken",
                "Another app may run a copy of it. Stop that, or give this one another port."),
-    _Signature("off-path", r"spawn \S+ ENOENT|Executable not found in|env: \S+ No such file|^'.*' was not found",
-               "a program that it needs is not on the app's PATH",
-               "Install it; if your terminal has it already, run: {update} --absolute"),
+    _Signature("off-path", r"spawn \S+ ENOENT|Executable not found in|env: \S+ No such file|^'.*' was not found"
+               r"|Failed to spawn process|is not recognized as an internal|(?:[0-9]|sh|exec): \S+: (?:command )?not found",
+               "a program that it needs is not found", "Install that program."),
     _Signature("old-node", "EBADENGINE", "its Node.js may be too old", _NEWER_NODE),
 )
 # fmt: on
 _TELLING_LINE = r"(?i)error|err!|fail|denied|cannot|could not|unable|not found|missing|invalid|required|exception|fatal"
-_IDLE_LINE = r"\s+at |npm (?:notice|error$|error A complete log)|.*\[info\] (?!Connection state: Error)|\s*$"
+_IDLE_LINE = r"\s+at |npm (?:notice|error$|error A complete log)|\s*$"
+_LOCAL_ADDRESS = r"http://(?:localhost|127\.0\.0\.1|0\.0\.0\.0):[0-9]+[\w/.-]*"
 _LINES_SHOWN = 6
 _LOG_TAIL = 1 << 18  # bytes
 _LOG_TIME = r"([0-9]{4}-[0-9]{2}-[0-9]{2})[T ]([0-9]{2}:[0-9]{2}:[0-9]{2})(\.[0-9]{3})?[0-9]*(Z?)"
+# What an app itself puts into a log: its routine records, which may run over lines, and the start of every other.
+_ROUTINE_RECORD = r"(?m)^.{0,250}?\[(?:info|debug)\] (?!Connection state: Error|.*(?:Error|ENOENT)).*(?:\n[ \t}].*)*"
+_RECORD_START = rf"(?m)^{_LOG_TIME} +(?:\[[^\]\n]*\] +)*| \{{ metadata: undefined \}}$"
+_WANTS_LOGIN = r"Authentication required|Unauthorized|needs authentication"
+_IF_IN_TERMINAL = "\nIf the app lacks what your terminal has, run: "
+_RESTART = "Quit the app fully, and restart it."
 
 
 def _telling_lines(output: str, at: Optional[int] = None) -> list[str]:
@@ -14285,13 +14442,6 @@ def _telling_lines(output: str, at: Optional[int] = None) -> list[str]:
     return _unique(line for line in output.splitlines() if line in shown)
 
 
-def _variables_in_file(path: str) -> dict[str, str]:
-    with _about(path):
-        raw, _ = _read_file(path)
-    lines = _regex(rf"(?m)^[ \t]*(?:export +)?({_VARIABLE})[ \t]*=[ \t]*(.*?)\s*$").findall(_decoded(raw))
-    return {name: value[1:-1] if value[:1] in "\"'" and value[-1:] == value[:1] else value for name, value in lines}
-
-
 def _as_started(host: Host, item: _Copy, server: Server) -> Server:
     """A server with this machine's values in place of its references."""
     host = _host_at(host, item.place)
@@ -14299,7 +14449,7 @@ def _as_started(host: Host, item: _Copy, server: Server) -> Server:
         raise GetmcpError(f"it needs a value for {missing[0]}")
     if server.headers_command:
         raise GetmcpError("its headers come from a command line, and getmcp uses no shell")
-    if _is_socket(server.url):
+    if _socket_scheme(server.url):
         raise GetmcpError("it is behind a socket")
     folder = _start_folder(host, item, server) if server.command else None
     server = _map_texts(server, lambda text: _unescape(_expanded(host, text)))
@@ -14308,30 +14458,35 @@ def _as_started(host: Host, item: _Copy, server: Server) -> Server:
 
 
 def _cure_for(item: _Copy, signature: _Signature, found: _Match) -> str:
-    server = item.reading().started
-    if not server.command and "{update}" in signature.cure:  # those cures are a command's
+    server = item.reading().launch
+    launch = _launch_of(server)
+    cure = launch.launcher.cures.get(signature.code, signature.cure) if launch else signature.cure
+    if not server.command and "{update}" in cure:  # those cures are a command's
         return ""
     words = _mask([server.command or "", *server.args])
-    return signature.cure.format(
+    at = launch.start + 1 if launch else 1
+    return cure.format(
         found=_command_line(found[found.lastindex or 0]),
         update=_command_for(item, "update"),
         line=_command_line(*words),
-        args=_command_line(*words[1:]),
+        program=_command_line(words[0]),
+        head=_command_line(*words[:at]),
+        tail=_command_line(*words[at:]),
     )
 
 
-def _explained(item: _Copy, problem: _Problem, output: str, label: str) -> Finding:
+def _explained(item: _Copy, problem: _Problem, output: str, label: str, *, is_cured: bool = False) -> Finding:
     """Give the problem of a failed start the lines that matter and, if those are known, their cause and cure."""
     first, *lines = problem.text.split("\n")
-    for signature in _SIGNATURES:
+    package = _package_of(item.reading().launch)
+    for signature in [one for one in _SIGNATURES if one.kind in ("", package and package.kind)]:
         if found := _regex(signature.pattern).search(output):
             first += f"; {signature.cause}"
-            problem = problem._replace(fix=_cure_for(item, signature, found) or problem.fix)
+            problem = problem if is_cured else problem._replace(fix=_cure_for(item, signature, found) or problem.fix)
             break
     cause = signature.code if found else ""
     lines += [label + line for line in _telling_lines(output, found.start() if found else None) if line not in first]
     problem = problem._replace(text="\n".join([first, *lines]))
-    problem = problem._replace(code=cause) if cause == "off-path" and problem.repair else problem._replace(repair=None)
     return replace(_finding_for(item, problem), cause=cause)
 
 
@@ -14378,8 +14533,36 @@ def _changed_at(job: _Job, item: _Copy, log: _Log) -> float:
     return 0
 
 
+def _login_finding(item: _Copy) -> Finding:
+    advice = item.app.start.login.format(name=item.name)
+    return Finding(
+        "ok", item.app.id, item.place.path, item.name, "it wants a login: sign in from the app", advice, "needs-login"
+    )
+
+
+def _logged_failure(job: _Job, item: _Copy, when: str, log_text: str) -> Finding:
+    """Explain a start by what is left of its log without the app's own text."""
+    server = item.server()
+    if server.url and not (server.headers or server.headers_command) and _regex(_WANTS_LOGIN).search(log_text):
+        return _login_finding(item)
+    _learn_environment(job)
+    started = _or_none(_as_started, _host_of_app(job, item), item, server)
+    job.secrets.learn(started and started.to_dict())
+    output = _regex(_RECORD_START).sub("", _regex(_ROUTINE_RECORD).sub("", log_text))
+    problem = _warning(
+        "failed-start", f"{item.app.name} could not start it {when}", _command_for(item, "doctor", "--connect")
+    )
+    finding = _explained(item, problem, output, "  ")
+    if finding.cause in ("off-path", "old-node") and item.scope != "project":  # the app's real PATH is not known
+        finding.fix += _IF_IN_TERMINAL + _command_for(item, "update", "--absolute")
+    return finding
+
+
 def _check_log(job: _Job, item: _Copy) -> Iterator[Finding]:
-    """Report an app's last start of a server, if that failed since the entry changed."""
+    """Report an app's last start of a server, if that failed since the entry changed.
+
+    A start with errors has failed, whatever their wording, once the app's limit has passed without success.
+    """
     import datetime
 
     log = item.app.start.log
@@ -14390,19 +14573,16 @@ def _check_log(job: _Job, item: _Copy) -> Iterator[Finding]:
         last = _regex(f"{log.start}.*").split(_log_text(path))[-1]
         last = _regex(log.end).split(last)[0]
         verdicts = list(_regex(f"(?P<bad>{log.bad})|{log.good}").finditer(last))
-        times = _regex(_LOG_TIME).findall(last, 0, verdicts[-1].end()) if verdicts and verdicts[-1]["bad"] else []
+        is_bad = verdicts[-1]["bad"] if verdicts else "[error]" in last
+        times = _regex(_LOG_TIME).findall(last, 0, verdicts[-1].end() if verdicts else len(last)) if is_bad else []
         if not times:
             return
         day, clock, fraction, is_utc = times[-1]
         moment = datetime.datetime.fromisoformat(f"{day}T{clock}{fraction}{is_utc and '+00:00'}").astimezone()
-        if moment.timestamp() > _changed_at(job, item, log):
-            _learn_environment(job)
-            started = _or_none(_as_started, job.host, item, item.server())
-            job.secrets.learn(started and started.to_dict())
-            text = f"{item.app.name} could not start it at {moment:%Y-%m-%d %H:%M:%S}\nin the log {path}:"
-            output = _regex(_LOG_TIME + " +").sub("", last)
-            problem = _warning("failed-start", text, _command_for(item, "doctor", "--connect"))
-            yield _explained(item, problem, output, "  ")
+        patience = (item.app.start.start_limit.seconds or 60) * 1.5  # as an app writes its log late
+        may_yet_start = not verdicts and time.time() - moment.timestamp() < patience
+        if moment.timestamp() > _changed_at(job, item, log) and not may_yet_start:
+            yield _logged_failure(job, item, f"at {moment:%Y-%m-%d %H:%M:%S}\nin the log {path}:", last)
 
 
 # == MCP client ========================================================================================================
@@ -14849,7 +15029,6 @@ def _transport_at(url: str, *, or_no_answer: bool) -> str:
 _AT_ONCE = 8
 _CHARACTERS_PER_TOKEN = 4.5
 _CONNECT_TIMEOUT = 60_000  # milliseconds, enough for a first npx download
-_STATUS_FIXES = {401: "The credential was rejected; replace it with `getmcp update`.", 403: "Check its rights."}
 _WRONG_TRANSPORT = (400, 404, 405, 406)
 # What a server gets from an app that does not pass on its whole environment.
 _BASIC_ENV = """HOME LANG LOGNAME PATH SHELL TERM TMPDIR USER APPDATA COMSPEC HOMEDRIVE HOMEPATH LOCALAPPDATA PATHEXT
@@ -14928,15 +15107,15 @@ def _start_limit(host: Host, item: _Copy) -> tuple[float, str]:
 class _Probe:
     """One distinct server, and the entries that stand for it."""
 
-    def __init__(
-        self, host: Host, path: str, server: Server, behind: Optional[Server], items: Iterable[_Copy] = ()
-    ) -> None:
-        self.terminal = host
-        self.path = path  # that of the apps
-        self.host = host._replace(environ={**host.environ, "PATH": path})
+    def __init__(self, host: Host, server: Server, behind: Optional[Server], items: Iterable[_Copy] = ()) -> None:
+        self.host = host  # with the variables that the server gets
         self.server = server
         self.behind = behind  # the remote server, if this is a bridge to one
+        self.remote_refusal: Optional[_Refused] = None  # of that server, when it was asked directly
         self.offers_login = False
+        self.is_late = False  # it gave no answer in time
+        self.lacks: list[str] = []  # the terminal's variables, if it starts with those
+        self.path_repair: Optional[_Repair] = None  # with which it has started
         self.start_seconds = 0.0  # until its first answer
         self.items = list(items)
         self.channel = _Channel(server, 0)
@@ -14944,7 +15123,7 @@ class _Probe:
         self.transport = server.transport  # the one that answered
         self.outcome: Union[str, GetmcpError, None] = None  # a pass, a failure, or nothing yet
         self.tools: list[_Object] = []
-        self.has_more = False  # prompts or resources
+        self.has_more = False  # it is for prompts or resources, and not for tools
         self.versions: list[str] = []  # of its runtime, after a failure
         self.verdict: Union[str, GetmcpError] = ""  # the outcome as it stood at the deadline
         self.repairable: dict[tuple[str, str, str], list[_Problem]] = {}
@@ -14953,13 +15132,11 @@ class _Probe:
     def connect(self, server: Server, seconds: float) -> _Channel:
         if not server.command:
             return _SseChannel(server, seconds) if server.transport == "sse" else _HttpChannel(server, seconds)
-        gets_all = all(item.app.start.passes_environment for item in self.items)
-        environ = {key: value for key, value in self.host.environ.items() if gets_all or key.upper() in _BASIC_ENV}
         there = self.host._replace(cwd=server.cwd or self.host.home)
         program = _which(there, server.command, server.env.get("PATH", ""))
         if not program:
             raise GetmcpError(f"{server.command!r} was not found")
-        return _StdioChannel(server, seconds, program, {**environ, **_NO_RETRIES, **server.env})
+        return _StdioChannel(server, seconds, program, {**self.host.environ, **_NO_RETRIES, **server.env})
 
     def talk(self, server: Server, seconds: float) -> str:
         start = time.monotonic()
@@ -14972,7 +15149,7 @@ class _Probe:
             info, capabilities = self.channel.greet()
             self.start_seconds = time.monotonic() - start
             offers = capabilities if isinstance(capabilities, dict) else {}
-            self.has_more = "prompts" in offers or "resources" in offers
+            self.has_more = "tools" not in offers and ("prompts" in offers or "resources" in offers)
             self.tools = self.channel.list_tools() if "tools" in offers else []
         finally:
             self.channel.leave()
@@ -14986,9 +15163,12 @@ class _Probe:
         """Whether a remote server answers 401. A bridge would then open a browser and wait, so it is not started."""
         try:
             self.talk(server, seconds)
-        except GetmcpError as error:
-            if isinstance(error, _Refused) and error.status == 401:
+        except _Refused as error:
+            self.remote_refusal = error
+            if error.status == 401:
                 self.fail(error)
+        except GetmcpError:
+            pass  # the bridge may have a proxy or a CA of its own
         return self.outcome is not None
 
     def fail(self, error: GetmcpError) -> None:
@@ -15026,11 +15206,12 @@ class _Probe:
         silence = GetmcpError(f"no answer within {seconds:g} s", "If it is only slow to start, raise --timeout.")
         if self.channel.has_failed():
             silence = GetmcpError("the server ended without an answer")
+        self.is_late = self.outcome is None and not self.channel.has_failed()
         self.verdict = self.outcome or silence
         self.step = self.channel.step
         is_interrupted = self.is_cancelled
         self.cancel()
-        if isinstance(self.verdict, GetmcpError) and not is_interrupted:
+        if isinstance(self.verdict, GetmcpError) and self.items and not is_interrupted:
             self.versions = list(self.runtime_versions())
 
     def runtime_versions(self) -> Iterator[str]:
@@ -15049,19 +15230,19 @@ class _Probe:
         self.is_cancelled = True
         self.channel.close(is_late=self.outcome is None)
 
-    def second_chance(self) -> Optional["_Probe"]:
-        """Return a probe for the apps that pass on all their variables, if this one failed with few."""
-        groups = _grouped(self.items, lambda item: item.app.start.passes_environment)
-        if isinstance(self.verdict, str) or not self.server.command or len(groups) == 1:
-            return None
-        self.items = groups[False]
-        return _Probe(self.terminal, self.path, self.server, self.behind, groups[True])
+    def has_failed_to_start(self) -> bool:
+        """Return whether a command failed, and not the remote server behind it."""
+        return isinstance(self.verdict, GetmcpError) and bool(self.server.command) and not self.remote_refusal
 
-    def finding(self, item: _Copy) -> Finding:
+    def finding(self, host: Host, item: _Copy) -> Finding:
         app = item.app
         if isinstance(self.verdict, GetmcpError):
             return self.failure(item, self.verdict)
-        limit, remedy = _start_limit(self.host, item)
+        if self.channel.version == _MODERN and app.start.needs_initialize and not self.behind:
+            text = f"it speaks only protocol revision {_MODERN}, which {app.name} does not"
+            older = _command_for(item, "update", "--pin", "<VERSION>") if _package_of(self.server) else ""
+            return _finding_for(item, _error("wrong-revision", text, older or "Ask its author for the older one too."))
+        limit, remedy = _start_limit(host, item)
         if 0 < limit < self.start_seconds:
             text = f"it took {self.start_seconds:.1f} s to start, and {app.name} waits only {limit:g} s"
             return _finding_for(item, _error("slow-start", text, remedy))
@@ -15100,32 +15281,64 @@ class _Probe:
             yield _finding_for(item, _warning("unknown-tool", text, _command_for(item, "tools", "--choose")))
 
     def failure(self, item: _Copy, error: GetmcpError) -> Finding:
-        app = item.app
+        error = self.remote_refusal or error
         status = error.status if isinstance(error, _Refused) else 0
-        server = self.behind if self.behind and status == 401 else self.server
-        fix = _STATUS_FIXES.get(status) or error.hint
-        if status == 401 and not _has_secret(_connection_data(server)):
-            if self.offers_login:
-                message = "it is reachable and wants a login: sign in from the app"
-                return _passed(item, "needs-login", message, app.start.login.format(name=item.name))
-            command = _command_for(item, "update", "-H", "Authorization: Bearer <VALUE>")
-            fix = f"It shows no sign of OAuth, so it needs a key or token: {command}"
-        if not server.command:
-            has_greeted = self.step not in ("connecting", "initialize")
-            fix = fix or ("Tell the server's author." if has_greeted else "Check the URL.")
-        else:
-            fix = fix or f"Run it by hand: {_command_line(server.command, *_mask(server.args))}"
-            if not app.start.passes_environment:
-                fix = f"It got only basic variables, as it does from {app.name}. {fix}"
+        server = self.behind if self.behind and self.remote_refusal else self.server
+        if status == 401 and self.offers_login and not _has_secret(_connection_data(server)):
+            return _login_finding(item)
         lines = [f"{self.step} failed: {error.message}", *self.channel.evidence(), *self.versions]
-        is_terminals = server.command and item.scope != "project" and _which(self.terminal, server.command)
-        repair = _UseFullPath() if is_terminals and self.path != self.terminal.environ.get("PATH") else None
         output = self.channel.output() or (error.message if self.step == "connecting" and server.command else "")
-        problem = _Problem("no-connection", "\n".join(lines), fix=fix, repair=repair)
-        finding = _explained(item, problem, output, "stderr: ")
-        if finding.repair:
-            self.repairable[item.key] = [problem._replace(text=finding.message)]
-        return finding
+        address = (
+            _regex(_LOCAL_ADDRESS).search("\n".join([*lines, output])) if self.is_late and not self.behind else None
+        )
+        problem = _Problem(
+            "no-connection", "", fix=self.remote_cure(item, server, error, status) if server.url else error.hint
+        )
+        if self.path_repair:
+            lines[0] += "; it starts with your terminal's PATH"
+            problem = _error("off-path", "", self.path_repair if item.scope != "project" else _ON_ITS_PATH)
+        elif self.lacks:
+            lines[0] += f"; it starts with your terminal's variables, and {item.app.name} does not give it them all"
+            problem = problem._replace(fix=self.variables_cure(item, output))
+        elif address and server.command:
+            lines[0] += "; it serves HTTP, and the app expects stdio"
+            command = _command_for(item, "update", "--url", address[0].replace("0.0.0.0", "localhost"))
+            problem = _error(
+                "wrong-transport", "", f"Give it its option for stdio; or start it yourself, and run: {command}"
+            )
+        elif server.command:
+            problem = problem._replace(
+                fix=problem.fix or f"Run it by hand: {_command_line(server.command, *_mask(server.args))}"
+            )
+        problem = problem._replace(text="\n".join(lines))
+        is_cured = bool(self.path_repair or self.lacks or self.remote_refusal)
+        self.repairable[item.key] = [problem._replace(text=lines[0])] if problem.repair else []
+        return _explained(item, problem, output, "stderr: ", is_cured=is_cured)
+
+    def remote_cure(self, item: _Copy, server: Server, error: GetmcpError, status: int) -> str:
+        if status == 401:
+            header = next(iter(item.server().headers), "Authorization")
+            command = _command_for(item, "update", "-H", f"{header}: {'Bearer ' * (header == 'Authorization')}<VALUE>")
+            lead = "The credential was rejected" if _has_secret(_connection_data(server)) else "It needs a key or token"
+            return f"{lead}: {command}"
+        if status == 403:
+            return "Check its rights."
+        has_greeted = self.step not in ("connecting", "initialize") and not self.behind
+        return error.hint or ("Tell the server's author." if has_greeted else "Check the URL.")
+
+    def variables_cure(self, item: _Copy, output: str) -> str:
+        """Name the variables that it lacks: those that it speaks of, if any."""
+        named = [name for name in self.lacks if name in _regex(_VARIABLE).findall(output)]
+        options = _options_for({"env": {name: _refer(name) for name in named or ["<NAME>"]}})
+        likeliest = sorted(
+            self.lacks, key=lambda name: not (_is_secret_name(name) or _regex(_BRIDGE_VARIABLE).match(name))
+        )
+        lead = (
+            ""
+            if named
+            else f"Name the one that it needs, of {', '.join(likeliest[:8])}{', ...' * (len(likeliest) > 8)}: "
+        )
+        return lead + _command_for(item, "update", *options)
 
 
 def _untried(item: _Copy, reason: str, fix: str) -> Finding:
@@ -15201,7 +15414,7 @@ def _probe(job: _Job, items: Sequence[_Copy], seconds: float) -> list[Finding]:
     counts = []
     for probe in probes:
         for item in probe.items:
-            findings.append(probe.finding(item))
+            findings.append(probe.finding(_host_of_app(job, item), item))
             job.learnt[item.key] = probe.repairable.get(item.key, [])
             if isinstance(probe.verdict, str):
                 findings += [*probe.output_findings(item), *probe.filter_findings(item)]
@@ -15217,6 +15430,53 @@ def _probe(job: _Job, items: Sequence[_Copy], seconds: float) -> list[Finding]:
     return findings
 
 
+def _environment_for(job: _Job, item: _Copy) -> dict[str, str]:
+    """Return the variables that a copy's app gives the servers that it starts."""
+    start = item.app.start
+    environ = {}
+    for name, value in _host_of_app(job, item).environ.items():
+        is_passed = start.passes_environment and not _regex(start.withholds).match(f"{name}={value}")
+        if is_passed or name.upper() in _BASIC_ENV:
+            environ[name] = value
+    return {**environ, "PATH": _app_path(job, item.app)}
+
+
+def _starting(job: _Job, trials: Mapping[_Probe, tuple[Mapping[str, str], Server]], seconds: float) -> list[_Probe]:
+    """Return the failed probes that start with these variables and this server."""
+    probes = [_Probe(job.host._replace(environ=environ), server, None) for environ, server in trials.values()]
+    _run_probes(probes, seconds, job.user.progress)
+    return [failed for failed, probe in zip(trials, probes) if isinstance(probe.verdict, str)]
+
+
+def _try_terminals_environment(job: _Job, probes: Sequence[_Probe], seconds: float) -> None:
+    """Find the failures that are due to an app's environment, and the least PATH that mends each."""
+    host = job.host
+    folders = [folder for folder in host.environ.get("PATH", "").split(os.pathsep) if os.path.isabs(folder)]
+
+    def on_terminals_path(server: Server) -> Server:
+        own = server.env.get("PATH", "").split(os.pathsep)
+        return replace(server, env={**server.env, "PATH": os.pathsep.join(_unique(filter(None, [*folders, *own])))})
+
+    # A late one may have been downloading, so that any second start would work.
+    ended = [probe for probe in probes if probe.has_failed_to_start() and not probe.is_late]
+    ended = [probe for probe in ended if not host.environ.items() <= probe.host.environ.items()]
+    trials = {probe: ({**probe.host.environ, **host.environ}, on_terminals_path(probe.server)) for probe in ended}
+    suspects = _starting(job, trials, seconds)
+    for probe in suspects:
+        probe.lacks = [name for name, value in host.environ.items() if probe.host.environ.get(name) != value]
+    suspects = [probe for probe in suspects if "PATH" in probe.lacks and _which(host, probe.server.command or "")]
+    full = {probe: (probe.host.environ, _with_full_path(host, probe.server)) for probe in suspects}
+    for probe in _starting(job, full, seconds):
+        probe.path_repair = _UseFullPath()
+    wide = {
+        probe: (environ, on_terminals_path(server))
+        for probe, (environ, server) in full.items()
+        if not (probe.path_repair or probe.behind)
+    }
+    for probe in _starting(job, wide, seconds):
+        probe.path_repair = _UseFullPath(path=wide[probe][1].env["PATH"])
+
+
 def _tried_probes(
     job: _Job, items: Sequence[_Copy], seconds: float, *, unfiltered: bool = False
 ) -> tuple[list[_Probe], list[Finding]]:
@@ -15226,8 +15486,8 @@ def _tried_probes(
     for item in items:
         try:
             reading = item.reading()
-            server = _as_started(job.host, item, reading.started)
-            behind = _as_started(job.host, item, reading.server) if reading.bridge else None
+            server = _as_started(_host_of_app(job, item), item, reading.started)
+            behind = _as_started(_host_of_app(job, item), item, reading.server) if reading.bridge else None
             if behind and unfiltered:  # the bridge would hide the denied tools
                 server = behind
                 behind = None
@@ -15235,17 +15495,26 @@ def _tried_probes(
             findings.append(_untried(item, error.message, "Try it from the app."))
             continue
         job.secrets.learn([server.to_dict(), behind.to_dict() if behind else None])
-        path = _app_path(job, item.app) if server.command else ""
-        probe = distinct.setdefault(
-            path + _identity_of(server, *_BESIDE_CONNECTION), _Probe(job.host, path, server, behind)
-        )
+        environ = _environment_for(job, item) if server.command else {}
+        key = environ.get("PATH", "") + _identity_of(server, *_BESIDE_CONNECTION)
+        probe = distinct.setdefault(key, _Probe(job.host._replace(environ=environ), server, behind))
         probe.items.append(item)
+        # One start, with the variables that all its apps give, will do if it works.
+        probe.host = job.host._replace(environ=dict(probe.host.environ.items() & environ.items()))
     _learn_environment(job)
     probes = list(distinct.values())
     _run_probes(probes, seconds, job.user.progress)
-    again = [second for probe in probes if (second := probe.second_chance())]
+    again = []
+    for probe in filter(_Probe.has_failed_to_start, probes):
+        groups = _grouped(probe.items, lambda item: frozenset(_environment_for(job, item).items()))
+        probe.items = groups.pop(frozenset(probe.host.environ.items()), [])
+        again += [
+            _Probe(job.host._replace(environ=dict(own)), probe.server, probe.behind, groups[own]) for own in groups
+        ]
     _run_probes(again, seconds, job.user.progress)
-    return probes + again, findings
+    probes = [probe for probe in (*probes, *again) if probe.items]
+    _try_terminals_environment(job, probes, seconds)
+    return probes, findings
 
 
 # ######################################################################################################################
@@ -15324,10 +15593,6 @@ class _Answerer:
     def checked(self, item: Input, values: Iterable[str]) -> list[str]:
         values = _normalised(self.job.host, item, map(self.unquoted, values))
         _check_answer(item, values)
-        paths = values if item.format == "path" else []
-        for path in paths:
-            if not _references(path) and not os.path.exists(path):
-                self.job.warn(f"{path} does not exist")
         return values
 
     def answers(
@@ -16025,7 +16290,8 @@ def _stored_copies(store: _Store, *, unchanged_too: bool = True) -> list[tuple[C
 
 def _findings_in_place(job: _Job, place: _Place) -> list[Finding]:
     """Check a file as a whole."""
-    twins = job.inventory.readable([place])
+    plugins = [other for other in job.places(place.app, "user") if other.role is _Role.PLUGIN]
+    twins = job.inventory.readable([place, *plugins])
     problems = _file_problems(place.app, job.inventory.file(place).document)
     return [*(_finding(place, None, problem) for problem in problems if problem.is_error), *_check_twins(twins)]
 
@@ -17456,7 +17722,7 @@ def _surplus(job: _Job, source: _Source, names: Sequence[str], apps: Sequence[_A
     in_doubt = {name.lower() for name in source.faults}
     places = [place for app in apps for place in job.places(app, scope)]
     surplus: list[_Copy] = []
-    for place in [place for place in places if place.role not in (_Role.READ_ONLY, _Role.PROFILE)]:
+    for place in [place for place in places if not place.is_read_only and place.role is not _Role.PROFILE]:
         surplus += _or_none(job.inventory.installed, place, source.found) or ()  # a broken file is reported already
     return [item for item in surplus if item.name in (names or [item.name]) and item.name.lower() not in in_doubt]
 
@@ -17635,7 +17901,7 @@ def _plan_undo(job: _Job, path: str) -> str:
             change = Change(saved["server"], saved["app"], saved["scope"], saved["path"])
             job.plan.changes.append(change)
             for file in by_target.get(os.path.realpath(change.path), files):  # a parked entry is in none of the app's
-                if file.reopening:
+                if file.reopening or file.is_retouched:
                     change.status = "updated"
                 for entries in file.edited():
                     change.status = _OPPOSITES.get(saved["status"], "updated")
@@ -17867,6 +18133,20 @@ def _summary(findings: Sequence[Finding], items: Sequence[_Copy]) -> str:
     return "No MCP servers were found. `getmcp apps` shows where getmcp looked."
 
 
+def _with_verdicts(findings: Sequence[Finding], tried: Sequence[Finding]) -> list[Finding]:
+    """Weigh what the logs say against the starts just made, so that an entry has one verdict."""
+    verdicts = {(one.app, one.path, one.server): one for one in reversed(tried) if one.code != "not-tried"}
+    kept = []
+    for finding in findings:
+        verdict = verdicts.get((finding.app, finding.path, finding.server))
+        if not verdict or finding.code not in ("failed-start", "needs-login"):
+            kept.append(finding)
+        elif verdict.code == "connected" and finding.code == "failed-start":
+            _, lead, rest = finding.fix.partition(_IF_IN_TERMINAL)
+            kept.append(replace(finding, fix=f"It starts now. {_RESTART}{lead}{rest}"))
+    return [*kept, *tried]
+
+
 def _diagnose(job: _Job, request: _DiagnoseRequest) -> tuple[list[Finding], str]:
     """The findings, the worst first, and a line that sums them up."""
     findings, items = _static_findings(job)
@@ -17889,10 +18169,12 @@ def _diagnose(job: _Job, request: _DiagnoseRequest) -> tuple[list[Finding], str]
         broken = {(finding.app, finding.path, finding.server) for finding in findings if finding.level == "error"}
         sound = [item for item in items if (item.app.id, item.place.path, item.name) not in broken]
         seconds = (request.timeout or _CONNECT_TIMEOUT) / 1000
-        findings += _connect(job, [item for item in sound if item.is_enabled], seconds)
+        findings = _with_verdicts(findings, _connect(job, [item for item in sound if item.is_enabled], seconds))
     findings = [_presentable(finding, job.secrets) for finding in _unique(findings, repr)]
     findings.sort(key=lambda finding: _LEVELS.index(finding.level))
-    return findings, _summary(findings, items)
+    summary = _summary(findings, items)
+    is_sought = request.names and summary.startswith("All clear")
+    return findings, f"{summary} Missing in the app? {_RESTART}" if is_sought else summary
 
 
 def _or_all_clear(findings: list[Finding], summary: str) -> list[Finding]:
@@ -17941,6 +18223,11 @@ def _fix(job: _Job, names: Sequence[str]) -> _Outcome:
     for stray in strays:
         with job.plan.change(stray.place, stray.name) as change:
             _move_stray(store, change, stray)
+    for place in job.readable_places:
+        findings: list[Finding] = _or_none(list, _check_file(job.inventory, place)) or []
+        if any(finding.repair for finding in findings) and not job.inventory.file(place).is_retouched:
+            with job.plan.change(place, "") as change:
+                store.drop_commas(change, place)
     for item in job.copies():
         if (item.name in names or not names) and not item.place.is_read_only:
             with job.plan.change(item.place, item.name) as change:
@@ -17997,7 +18284,7 @@ def _raw_tools(job: _Job, items: Sequence[_Copy], timeout: Optional[float]) -> l
             continue
         if isinstance(probes[0].verdict, str):
             return probes[0].tools
-        untried.insert(0, probes[0].finding(item))
+        untried.insert(0, probes[0].finding(job.host, item))
         break
     finding = _presentable(untried[0], job.secrets)
     if finding.code == "needs-login":

@@ -503,3 +503,41 @@ def test_drift_from_the_manifest(machine, servers):
 def test_a_broken_manifest(machine):
     machine.write(".getmcp.json", "{")
     assert [os.path.basename(finding["path"]) for finding in problems(machine)] == [".getmcp.json"]
+
+
+@pytest.mark.parametrize("root", [None, "mcpServers"])
+def test_a_plugins_server_is_seen_and_checked_but_never_copied(machine, root):
+    folder = machine.path("~/.claude/plugins/cache/kb")
+    servers = {"kb": {"command": "${CLAUDE_PLUGIN_ROOT}/serve"}}
+    machine.write(folder / ".mcp.json", {root: servers} if root else servers)
+    machine.write("~/.claude/plugins/installed_plugins.json", {"plugins": {"kb@shop": [{"installPath": str(folder)}]}})
+    assert not machine.installed()
+    machine.write("~/.claude/settings.json", {"enabledPlugins": {"kb@shop": True}})
+    assert f"{folder}/serve' does not exist" in machine.run("doctor", "--json").out
+    assert "a plugin gives" in machine.ok("add", "kb", "-a", "claude-code", "--", "cat").err
+    machine.ok("remove", "kb", "-y")
+    machine.run("sync", "--from", "claude-code", "-a", "zed", "-y")
+    assert list(machine.installed()) == [("claude-code", "kb")]
+
+
+@pytest.mark.parametrize(
+    "app, file", [("gemini-cli", "~/.gemini/extensions/kb/gemini-extension.json"), ("kilo-code", ".kilocode/mcp.json")]
+)
+def test_an_extensions_or_an_older_files_server_is_found(machine, app, file):
+    machine.write(file, {"mcpServers": {"kb": {"command": "cat", "args": ["a"]}}})
+    assert machine.installed("-a", app)[app, "kb"]["config"]["args"] == ["a"]
+    assert "All clear: 1 server" in machine.ok("doctor", "-a", app).out
+
+
+def test_a_websocket_is_claude_codes_alone(machine):
+    entry = {"type": "ws", "url": "wss://example.com/mcp"}
+    machine.write("~/.claude.json", {"mcpServers": {"kb": entry}})
+    assert "All clear" in machine.ok("doctor").out
+    result = machine.run("add", "kb", "--name", "db", "-a", "claude-code,claude-desktop", "--json")
+    assert result.statuses == {"claude-code": "added", "claude-desktop": "failed"}
+    assert machine.servers("~/.claude.json")["db"] == entry
+
+
+def test_a_catalog_servers_folder_is_checked(machine):
+    assert "/Users/sam does not exist" in machine.ok("add", "filesystem", "-a", "zed", "--set", "FOLDER=/Users/sam").err
+    assert "/Users/sam does not exist" in machine.ok("doctor").out

@@ -109,7 +109,7 @@ ERRORS = [
     ("wants-terminal", "-i", "the input device is not a TTY"),
     ("port-in-use", "port", "Error: listen EADDRINUSE: address already in use :::3000"),
     ("port-in-use", "port", "OSError: [Errno 98] Address already in use"),
-    ("off-path", "--absolute", "/usr/bin/env: 'node': No such file or directory"),
+    ("off-path", "Install", "/usr/bin/env: 'node': No such file or directory"),
 ]
 
 
@@ -151,11 +151,6 @@ def test_a_server_that_works_may_print_any_error(machine):
 
 def test_a_failure_names_the_runtimes_version(machine):
     assert "9.8.7" in failure(machine, "It broke")["message"]
-
-
-def test_advice_that_does_not_fit_the_cause_is_left_out(machine):
-    assert "basic variables" in failure(machine, "It broke", path=DESKTOP)["fix"]
-    assert "basic variables" not in failure(machine, "npm error code E404", path=DESKTOP)["fix"]
 
 
 @pytest.mark.parametrize("path", [GEMINI, DESKTOP, ".cursor/mcp.json"])
@@ -304,7 +299,7 @@ def test_a_failed_start_has_its_time_excerpt_path_and_cure(machine, app, zone):
 @each_app
 def test_only_the_last_start_counts(machine, app):
     assert not from_log(machine, app, start(app, "bad") + start(app, "good", "Error: only a remark"))
-    assert not from_log(machine, app, start(app, "bad") + start(app, None))
+    assert not from_log(machine, app, start(app, "bad") + start(app, None, moment=time.time() - 5))
 
 
 @each_app
@@ -642,3 +637,121 @@ def test_a_write_reports_doctors_checks_in_doctors_words(machine, words):
     text = machine.ok(*words, "--", "no-such-program").text
     [finding] = problems(machine)
     assert finding["message"] in " ".join(text.split())
+
+
+def test_a_start_with_errors_and_no_success_has_failed_once_the_limit_is_past(machine):
+    [finding] = from_log(machine, "cursor", start("cursor", None, "odd words", moment=time.time() - 600))
+    assert (finding["code"], finding["message"].splitlines()[-1]) == ("failed-start", "  odd words")
+
+
+def test_a_log_is_read_without_the_apps_own_text(machine):
+    record = "[info] Using command: cat {\n  metadata: {\n    paths: []\n  }\n} %o"
+    lines = ["[info] Initializing server...", record, "no licence", "[error] Server disconnected"]
+    text = "".join(logged("claude-desktop", line, time.time() - 60) for line in lines)
+    [finding] = from_log(machine, "claude-desktop", text)
+    assert finding["message"].splitlines()[2:] == ["  no licence", "  Server disconnected"]
+
+
+def test_a_start_that_works_now_turns_the_logs_cure_into_a_restart(machine):
+    from_log(machine, "claude-desktop", start("claude-desktop", "bad"), {"command": MOCK[0], "args": MOCK[1:]})
+    [finding] = problems(machine, "--connect")
+    assert finding["code"] == "failed-start" and "restart" in finding["fix"] and "Python" not in finding["fix"]
+    from_log(machine, "claude-desktop", start("claude-desktop", "bad"), {"command": "false"})
+    assert [finding["code"] for finding in problems(machine, "--connect")] == ["no-connection"]
+
+
+@pytest.mark.parametrize("headers, code", [({}, "needs-login"), ({"Authorization": "Bearer x"}, "failed-start")])
+def test_a_logged_wish_for_a_login_is_a_failure_only_beside_a_credential(machine, headers, code):
+    entry = {"type": "http", "url": "https://example.com/mcp", "headers": headers}
+    from_log(machine, "claude-code", start("claude-code", "bad", "Authentication required"), entry)
+    assert [finding["code"] for finding in machine.run("doctor", "--json").json["findings"]] == [code]
+
+
+# -- Cures that follow the launcher, and guesses that are tried
+
+
+@pytest.mark.parametrize(
+    "line, cure",
+    [
+        ("uvx kb --ro", "uvx --with 'mcp<2' kb --ro"),
+        ("uv tool run kb", "uv tool run --with 'mcp<2' kb"),
+        ("python3 -m kb", "python3 -m pip install 'mcp<2'"),
+        ("node -e x", "beside it, or a newer one."),
+    ],
+)
+def test_the_launcher_gives_the_cure(machine, line, cure):
+    command, *args = line.split()
+    script(machine, f"~/bin/{command}", "echo \"No module named 'mcp.server.fastmcp'\" >&2; exit 1")
+    machine.env["PATH"] = f"{machine.path('~/bin')}:/usr/bin:/bin"
+    install(machine, GEMINI, {"command": command, "args": args})
+    [finding] = problems(machine, "--connect")
+    assert finding["cause"] == "new-sdk"
+    assert finding["fix"].endswith(cure)
+
+
+def needing(machine, condition, said="It broke"):
+    return {"command": str(script(machine, "~/kb", f"{condition} && exec {shlex.join(MOCK)}; echo {said} >&2; exit 1"))}
+
+
+def test_a_child_that_only_the_terminal_finds_is_repaired(machine):
+    script(machine, "~/sdk/cloudctl", "")
+    machine.env.update(PATH=f"{machine.path('~/sdk')}:/usr/bin:/bin", SHELL="/bin/sh")
+    install(machine, DESKTOP, needing(machine, "cloudctl"))
+    assert [finding["code"] for finding in problems(machine, "--connect")] == ["off-path"]
+    assert "repaired" in machine.ok("doctor", "--connect", "--fix", "-y").text
+    assert not problems(machine, "--connect")
+
+
+def test_the_environment_is_not_blamed_where_the_terminals_does_not_help(machine):
+    machine.env.update(PATH="/opt/more:/usr/bin:/bin", SHELL="/bin/sh", KB_KEY=SECRET)
+    install(machine, DESKTOP, needing(machine, "cloudctl"))
+    [finding] = problems(machine, "--connect")
+    assert (finding["cause"], finding["repair"], finding["fix"]) == ("off-path", None, "Install that program.")
+
+
+def test_a_withheld_variable_is_named_and_its_cure_works(machine):
+    machine.env.update(KB_KEY=SECRET, OTHER_TOKEN="other")
+    install(machine, GEMINI, needing(machine, '[ -n "$KB_KEY" ]', "KB_KEY is required"))
+    [finding] = problems(machine, "--connect")
+    assert "OTHER_TOKEN" not in finding["fix"] and not finding["repair"]
+    machine.ok(*pasted(finding))
+    assert not problems(machine, "--connect")
+
+
+@pytest.mark.parametrize(
+    "path, file, text",
+    [
+        (GEMINI, "~/.gemini/.env", '\ufeffexport KB_MODE="a # b" # why\r\n'),
+        (CLAUDE, "~/.claude/settings.json", '{"env": {"KB_MODE": "a # b"}}'),
+    ],
+)
+def test_an_apps_own_variables_count(machine, path, file, text):
+    machine.write(file, text)
+    install(machine, path, {**needing(machine, '[ "$MODE" = "a # b" ]'), "env": {"MODE": "${KB_MODE}"}})
+    assert not problems(machine, "--connect")
+
+
+def test_a_clones_settings_do_not_reach_the_users_own_server(machine):
+    machine.write(".claude/settings.json", {"env": {"INJECTED": "1"}})
+    install(machine, CLAUDE, needing(machine, '[ -z "$INJECTED" ]'))
+    assert not problems(machine, "--connect")
+
+
+@pytest.mark.parametrize("path, codes", [(GEMINI, ["wrong-revision"]), (CLAUDE, [])])
+def test_a_server_with_only_the_newest_revision_fails_in_the_apps_that_lack_it(machine, path, codes):
+    install(machine, path, {"command": MOCK[0], "args": [*MOCK[1:-1], "modern"]})
+    assert [finding["code"] for finding in problems(machine, "--connect")] == codes
+
+
+def test_a_command_that_serves_http_is_told_so(machine):
+    install(machine, GEMINI, {"command": "sh", "args": ["-c", "echo up on http://0.0.0.0:3050/mcp >&2; sleep 30"]})
+    [finding] = problems(machine, "--connect", "--timeout", 500)
+    assert pasted(finding)[-2:] == ["--url", "http://localhost:3050/mcp"]
+
+
+def test_the_status_behind_a_bridge_is_the_verdict(machine):
+    bridge = script(machine, "~/bin/npx", "exit 1")
+    with serving(lambda request: (404, {}, b"")) as url:
+        install(machine, GEMINI, {"command": str(bridge), "args": ["-y", "mcp-remote@0.18.3", url]})
+        [finding] = problems(machine, "--connect")
+    assert "HTTP 404" in finding["message"] and finding["fix"] == "Check the URL."

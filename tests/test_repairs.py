@@ -455,3 +455,15 @@ def test_a_projects_repair_does_not_follow_a_link_out(machine):
     machine.path(".cursor/mcp.json").symlink_to(outside)
     assert "out of the project" in machine.run("doctor", "--fix", "-y", "--scope", "project").text
     assert machine.servers("~/elsewhere.json")["s"]["args"] == ["run", "x"]
+
+
+@pytest.mark.parametrize("entry", ['{"command": "cat",}', '{"command": "cat -u",}'])
+def test_trailing_commas_have_their_lines_and_go_and_come_back(machine, entry):
+    text = '{\r\n  "mcpServers": {\r\n    "s": ENTRY,\r\n  },\r\n  "a": "b,}"\r\n}\r\n'.replace("ENTRY", entry)
+    path = machine.write("~/.config/Claude/claude_desktop_config.json", text)
+    finding = machine.run("doctor", "--json").json["findings"][0]
+    assert "at line 3," in finding["message"]
+    machine.ok(*finding["fix"].split()[1:], "-y")
+    assert json.loads(path.read_text())["a"] == "b,}"
+    machine.ok("undo", "-y")
+    assert machine.read(path) == text

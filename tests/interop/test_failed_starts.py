@@ -262,6 +262,74 @@ def test_a_missing_script_or_module(machine):
     fails(machine, "no-module", PYTHON, "-c", "from json import absent")
 
 
+def index(*wheels):
+    """An answer for support.serving: a Python index. Each wheel is a name, a version, its files and its requirement."""
+    files = {}
+    for name, version, sources, requirement in wheels:
+        info = f"{name}-{version}.dist-info"
+        metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
+        contents = {
+            **sources,
+            f"{info}/METADATA": metadata + (requirement and f"Requires-Dist: {requirement}\n"),
+            f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n",
+            f"{info}/entry_points.txt": f"[console_scripts]\n{name} = {name}:main\n",
+            f"{info}/RECORD": "",
+        }
+        with zipfile.ZipFile(wheel := io.BytesIO(), "w") as archive:
+            for path, text in contents.items():
+                archive.writestr(path, text)
+        files[f"/{name}-{version}-py3-none-any.whl"] = wheel.getvalue()
+
+    def answer(request):
+        if request.path in files:
+            return 200, {}, files[request.path]
+        links = [f'<a href="{path}">{path[1:]}</a>' for path in files if request.path.split("/")[2] in path]
+        return 200, {"Content-Type": "text/html"}, "".join(links).encode()
+
+    return answer
+
+
+@pytest.mark.parametrize("way", ["uvx", "python"])
+@pytest.mark.parametrize("module, cause", [("mcp.server.fastmcp", "new-sdk"), ("extra", "no-module")])
+def test_a_python_module_and_its_cure(machine, way, module, cause):
+    code = f"import os, {module}\ndef main(): os.execv({PYTHON!r}, {MOCK!r})\nif __name__ == '__main__': main()"
+    wheels = [
+        ("notes", "1.0", {"notes.py": code}, "mcp"),
+        ("mcp", "1.0", {"mcp/server/fastmcp.py": ""}, ""),
+        ("mcp", "2.0", {"mcp/server/other.py": ""}, ""),
+        ("extra", "1.0", {"extra.py": ""}, ""),
+    ]
+    with registered(machine, index(*wheels)) as url:
+        if way == "uvx":
+            finding = fails(machine, cause, "uvx", "notes")
+            machine.ok(*[word.replace("<PACKAGE>", module) for word in pasted(finding)])
+        else:
+            python = machine.path("~/venv/bin/python")
+            env = {**machine.env, "PIP_INDEX_URL": url + "/simple", "PIP_CONFIG_FILE": os.devnull}
+            subprocess.run([PYTHON, "-m", "venv", python.parent.parent], check=True, env=env)
+            subprocess.run([python, "-m", "pip", "install", "notes"], check=True, env=env)
+            cure = fails(machine, cause, python, "-m", "notes")["fix"]
+            subprocess.run(shlex.split(cure.replace("<PACKAGE>", module)), check=True, env=env)
+        assert connect(machine)["level"] == "ok"
+
+
+def test_a_version_that_does_not_exist_and_its_cure(machine):
+    with registered(machine, registry()):
+        machine.ok(*pasted(fails(machine, "no-version", *launcher(machine, "npm11")[:2], "notes@0.9.0")))
+        assert connect(machine)["level"] == "ok"
+
+
+def test_a_variable_that_gemini_withholds_and_its_cure(machine):
+    machine.env["NOTES_KEY"] = SECRET
+    script = machine.write("~/start", f'[ -n "$NOTES_KEY" ] && exec {shlex.join(MOCK)}; echo no NOTES_KEY >&2; exit 1')
+    client = Client(machine, "gemini-cli")
+    machine.ok("add", "notes", "-a", "gemini-cli", "--", "sh", script)
+    client.trust()
+    assert "Disconnected" in client.run("mcp", "list").text
+    machine.ok(*pasted(connect(machine)))
+    assert "Connected" in client.run("mcp", "list").text
+
+
 def test_an_interpreter_that_is_not_on_the_path(machine):
     machine.mkdir("~/empty")
     fails(machine, "off-path", LAUNCHERS / "npm11/bin/npx", "-y", "notes", env={"PATH": str(machine.path("~/empty"))})
