@@ -4841,7 +4841,7 @@ class _Start(NamedTuple):
     starts_in: _StartFolder = _StartFolder.UNKNOWN
     start_limit: _StartLimit = _StartLimit()
     needs_restart: bool = True  # to see a change
-    caution: str = ""  # said before writing
+    caution: str = ""  # said with the advice to restart
     login: str = ""  # how to sign in to an OAuth server
     trust: str = ""  # what lets a project's servers start
 
@@ -4863,7 +4863,9 @@ class _App(NamedTuple):
     policy: Optional[_Policy] = None
     forms: dict[str, dict[str, _Object]] = {}  # a scope, a system or a file's ending -> the columns that differ there
     nested_form: dict[str, _Object] = {}  # the columns that differ when the file has this form's deeper root
+    add_lines: tuple[str, ...] = ()  # its own commands, for a local and for a remote server; see _own_add_line
     link: str = ""  # its one-click install URL, with fields that _install_link fills
+    web_link: str = ""  # an https address that leads there, with that {link} or its {query}
     link_is_query: bool = False  # it has a parameter for each field, and asks for the variables' values
 
     def varied(self, **groups: _Object) -> "_App":
@@ -4977,6 +4979,7 @@ _CLAUDE_OFF_LISTS = (
     _OffList(".claude/settings.json", ("disabledMcpjsonServers",), is_projects=True, only_scope="project"),
     _OffList(".claude/settings.local.json", ("disabledMcpjsonServers",), is_projects=True, only_scope="project"),
 )
+_REMOTE_ADD_LINE = " mcp add {name} {url} --scope user --transport {transport} {headers}"
 _DOTENV = {".env": "user"}
 _GEMINI_WITHHOLDS = r"(?i)\w*(?:KEY|TOKEN|SECRET|PASSW(?:OR)?D|AUTH|CREDENTIAL|CREDS|PRIVATE|CERT)|\w+=\w+://[^/]*:.*@"
 _EXCLUDED = ("mcp", "excluded")
@@ -5002,7 +5005,9 @@ def _managed(on_macos: str, on_linux: str, on_windows: str, file: str = "setting
             f"windows: {on_windows}/{file}")
 
 
-def _vscode(id: str, name: str, evidence: _Evidence, *, product: str, flatpak: str, server: str) -> _App:
+def _vscode(
+    id: str, name: str, evidence: _Evidence, *, product: str, flatpak: str, server: str, redirector: str = ""
+) -> _App:
     """The row of one build of VS Code."""
     return _App(
         id, name, evidence, evidence_limit="code-server, not the desktop build" if evidence is _Evidence.CLIENT else "",
@@ -5034,7 +5039,7 @@ def _vscode(id: str, name: str, evidence: _Evidence, *, product: str, flatpak: s
                **dict.fromkeys((".mcp.json", "mcp-config.json"), _IN_OTHERS_FILES),
                "user": {"variables": {"failing_folders": _PROJECT_FOLDERS},
                         "start": {"starts_in": _StartFolder.HOME}}},
-        link=id + ":mcp/install?{named}",
+        link=id + ":mcp/install?{named}", web_link=redirector and f"https://{redirector}/redirect?url={{link}}",
     )
 
 
@@ -5076,7 +5081,7 @@ _APPS: tuple[_App, ...] = (
         entry=_Shape(tags={"stdio": ""}, keys={"url": "", "headers": ""}),
         start=_Start(starts_in=_StartFolder.NOWHERE, start_limit=_StartLimit(60),
                      is_desktop=True, passes_environment=False,
-                     caution="Claude Desktop can overwrite an edit made while it runs. Quit it fully first.",
+                     caution="Claude Desktop can overwrite an edit made while it runs, so quit it fully.",
                      needs_cmd_for_spaces=True, more_path=_CLAUDE_PATH, loses_server="bad-name",
                      log=_Log(("~/Library/Logs/Claude", "{app}/Claude/logs", "{local}/Claude/Logs",
                                "{local}/Packages/Claude_*/LocalCache/Local/Claude/logs"), ("mcp-server-{name}.log",),
@@ -5127,11 +5132,13 @@ _APPS: tuple[_App, ...] = (
                                                       file="managed-settings.json"),
                        user=("settings.json",), project=(".claude/settings.json", ".claude/settings.local.json"),
                        exclusive="managed-mcp.json", more="managed-settings.d/*.json"),
+        add_lines=("claude mcp add {name} --scope user {env} -- {command} {args}", "claude" + _REMOTE_ADD_LINE),
     ),
     _vscode("vscode", "VS Code", _Evidence.CLIENT, product="Code", flatpak="com.visualstudio.code",
-            server=".vscode-server"),
+            server=".vscode-server", redirector="vscode.dev"),
     _vscode("vscode-insiders", "VS Code Insiders", _Evidence.SOURCE, product="Code - Insiders",
-            flatpak="com.visualstudio.code.insiders", server=".vscode-server-insiders"),
+            flatpak="com.visualstudio.code.insiders", server=".vscode-server-insiders",
+            redirector="insiders.vscode.dev"),
     _vscode("vscodium", "VSCodium", _Evidence.SOURCE, product="VSCodium", flatpak="com.vscodium.codium",
             server=".vscodium-server"),
     _App(
@@ -5159,6 +5166,7 @@ _APPS: tuple[_App, ...] = (
                      menu="Cursor Settings > Tools & MCP > New MCP Server", proof="Cursor Settings > Tools & MCP",
                      trust="approve the server in its MCP settings"),
         link="cursor://anysphere.cursor-deeplink/mcp/install?name={name}&config={base64}",
+        web_link="https://cursor.com/en/install-mcp?{query}",
     ),
     _App(
         "cline", "Cline", _Evidence.CLIENT, evidence_limit="its CLI",
@@ -5191,7 +5199,7 @@ _APPS: tuple[_App, ...] = (
                      folds_names=True, ignored_env=_GOOSE_IGNORES),
         variables=_Variables("${%s}", work_in=("url", "headers", "cwd"), expands_bare=True, upper_case_only=True,
                              forward_key="env_keys", must_be_listed=True),
-        link="goose://extension?{query}", link_is_query=True,
+        link="goose://extension?{query}", link_is_query=True, web_link="https://block.github.io/goose/extension?{query}",
     ),
     _App(
         "windsurf", "Windsurf", _Evidence.REPORTS,
@@ -5267,6 +5275,7 @@ _APPS: tuple[_App, ...] = (
         policy=_Policy(_PolicyKind.IDENTITIES, ("windows: $ProgramData/OpenAI/Codex/requirements.toml",
                                                 "macos: /etc/codex/requirements.toml",
                                                 "linux: /etc/codex/requirements.toml")),
+        add_lines=("codex mcp add {name} {env} -- {command} {args}", "codex mcp add {name} --url {url}"),
     ),
     _App(
         "continue", "Continue", _Evidence.CLIENT, evidence_limit="its CLI",
@@ -5316,6 +5325,7 @@ _APPS: tuple[_App, ...] = (
         policy=_Policy(_PolicyKind.NAMES, ("$GEMINI_CLI_SYSTEM_SETTINGS_PATH",
                                            *_managed("GeminiCli", "gemini-cli", "$ProgramData/gemini-cli")),
                        user=("settings.json",), project=(".gemini/settings.json",), needs_root=True),
+        add_lines=("gemini mcp add --scope user {env} {name} {command} -- {args}", "gemini" + _REMOTE_ADD_LINE),
     ),
     _App(
         "kiro", "Kiro", _Evidence.DOCS,
@@ -5337,7 +5347,7 @@ _APPS: tuple[_App, ...] = (
         oauth=_OAuth("auth.CLIENT_ID"),
         start=_Start(starts_in=_StartFolder.NOWHERE, is_desktop=True, asks_shell=False,
                      menu="Program > Install > Edit mcp.json", proof="the Program tab"),
-        link="lmstudio://add_mcp?name={name}&config={base64}",
+        link="lmstudio://add_mcp?name={name}&config={base64}", web_link="https://lmstudio.ai/install-mcp?{query}",
     ),
     _App(
         "amazon-q", "Amazon Q", _Evidence.SOURCE,
@@ -5374,6 +5384,8 @@ _APPS: tuple[_App, ...] = (
         oauth=_OAuth("oauthClientId", callback_port="auth.redirectPort"),
         start=_Start(starts_in=_StartFolder.PROJECT, withholds="GITHUB_TOKEN=", trust="trust the folder when it asks"),
         forms={".mcp.json": _SHARED_FILE},
+        add_lines=("copilot mcp add {env} {name} -- {command} {args}",
+                   "copilot mcp add --transport {transport} {headers} {name} {url}"),
     ),
     _App(
         "qwen-code", "Qwen Code", _Evidence.CLIENT, aliases=("qwen",),
@@ -5387,6 +5399,7 @@ _APPS: tuple[_App, ...] = (
         variables=_Variables("${%s}", work_in=_REFERRING_FIELDS, expands_bare=True),
         oauth=_GEMINI_OAUTH,
         start=_Start(starts_in=_StartFolder.PROJECT, trust="run: qwen mcp approve {name}"),
+        add_lines=("qwen mcp add --scope user {env} {name} {command} -- {args}", "qwen" + _REMOTE_ADD_LINE),
         policy=_Policy(_PolicyKind.NAMES, ("$QWEN_CODE_SYSTEM_SETTINGS_PATH",
                                            *_managed("QwenCode", "qwen-code", "$ProgramData/qwen-code")),
                        user=("settings.json",), project=(".qwen/settings.json",)),
@@ -5488,7 +5501,7 @@ _APPS: tuple[_App, ...] = (
             _Rule(("name",), "", "keeps its servers in ~/.mcp.json, which Claude Code finds too and calls an error",
                   "With both apps, use --scope project.", _Force.NOTE),
         )}}},
-        link="vsweb+mcp:/install?{named}",
+        link="vsweb+mcp:/install?{named}", web_link="https://vs-open.link/mcp-install?{query}",
     ),
     _App(
         "mistral-vibe", "Mistral Vibe", _Evidence.CLIENT,
@@ -7441,7 +7454,7 @@ def _is_bearer_token(header: str, format: str) -> bool:
 
 def _unbracketed(value: Any) -> Any:
     """Return a value with a plain word for each of a preview's placeholders."""
-    return _regex(r"<(\w+)>").sub(r"\1", value) if isinstance(value, str) else value
+    return _regex(r"<(\w+)#?>").sub(r"\1", value) if isinstance(value, str) else value
 
 
 class _Writer:
@@ -7630,8 +7643,8 @@ class _Writer:
         return start.needs_cmd or (start.needs_cmd_for_spaces and any(" " in word for word in server.args))
 
     def wrapped(self, server: Server) -> Server:
-        new_args = set(server.args).difference(self.before.server.args if self.before else ())
-        if _regex(_CMD_SYNTAX).search(" ".join(new_args)):
+        new_args = " ".join(set(server.args).difference(self.before.server.args if self.before else ()))
+        if _regex(_CMD_SYNTAX).search(_unbracketed(new_args) if self.writing.is_preview else new_args):
             hint = "Try --absolute, or run the server's script with node."
             raise _Unsupported('an argument holds one of & | < > ^ % ", which cmd /c would act on', hint)
         return replace(server, command="cmd", args=["/c", server.command or "", *server.args])
@@ -8355,6 +8368,7 @@ class _Transaction:
 
     def __init__(self, host: Host) -> None:
         self.host = host
+        self.has_begun = False  # to write
         self.by_path: dict[str, _File] = {}
         self.by_target: dict[str, _File] = {}  # links to one file are one file
 
@@ -8395,6 +8409,7 @@ class _Transaction:
 
     def write(self, after_failure: Callable[[], None]) -> None:
         """Write the files stage by stage. `after_failure` may take edits back, also from files that are written."""
+        self.has_begun = True
         is_one_file = sum(not file.kind.is_optional for file in self.pending()) < 2
         stages = [_LAST] if is_one_file else _STAGES
         for stage in (*stages, _LAST):  # once more, for what a failure at the last stage took back
@@ -11710,6 +11725,7 @@ class Change:
     code: str = ""  # why it failed or was skipped, as in GetmcpError
     warnings: list[_Object] = field(default_factory=list)  # doctor's: a "code", "message" and "fix" each
     inputs: list[_Object] = field(default_factory=list)  # those that it needs, as in GetmcpError
+    summary: str = ""  # what an update did, as in "pinned to 1.2.3"
 
 
 @dataclass
@@ -11739,9 +11755,8 @@ def _change_at(place: _Place, name: str) -> Change:
 
 def _change_record(change: Change) -> _Object:
     """A change as JSON, without the fields that it has no use for."""
-    return {
-        key: value for key, value in vars(change).items() if value or key not in ("code", "diff", "warnings", "inputs")
-    }
+    optional = ("code", "diff", "warnings", "inputs")
+    return {key: value for key, value in vars(change).items() if value or key not in optional}
 
 
 class _Step(NamedTuple):
@@ -11814,6 +11829,13 @@ class _Plan:
 
     def written(self) -> list[Change]:
         return [change for change in self.changes if change.status in _WRITTEN]
+
+    def written_files(self) -> list[str]:
+        """Return the files that are no longer as they were read, once writing has begun."""
+        files = [file for file in self.transaction.pending() if not file.kind.is_optional]
+        return [
+            file.path for file in files if self.transaction.has_begun and not _is_unchanged(file.target, file.stamp)
+        ]
 
     def refusal_by_apps(self, name: str) -> Optional[Change]:
         """Return a project app's change of a server, if none of them took it. The manifest does not follow then."""
@@ -12037,6 +12059,7 @@ class _Job:
         self.config = _absolute(self.host, request.config) if request.config else None
         self.warnings: set[str] = set()  # given so far
         self.risks: set[str] = set()  # put to the user so far
+        self.was_declined = False  # some change, by the user
         self.refusal: Optional[GetmcpError] = None  # why nothing may be written
         self.learnt: dict[tuple[str, str, str], list[_Problem]] = {}  # by copy: those that trying it has shown
         self.answers: dict[tuple[Any, ...], Any] = {}  # see `once`
@@ -12187,11 +12210,6 @@ class _Job:
         self.secrets.add(value, variable, before=variable)
         return value or None
 
-    def caution(self, apps: Iterable[_App]) -> None:
-        for app in apps:
-            if app.start.caution:
-                self.warn(app.start.caution, app=app.id)
-
     def get_consent(self, consent: _Consent) -> None:
         """Go on only if the user agrees. With nobody to ask, naming the apps is consent, except to a risk."""
         if self.request.yes or self.request.dry_run:
@@ -12218,6 +12236,7 @@ class _Job:
         if answer is None:
             raise GetmcpError(conflict, f"Pass --force to {'replace' if edit.after else 'remove'} it.", "conflict")
         if not answer:
+            self.was_declined = True
             raise _Declined("the one that is there was kept")
 
     def check_link(self, change: Change, path: str) -> None:
@@ -12258,8 +12277,6 @@ class _Job:
             return
         if not plan.transaction.has_work():
             return
-        touched = {change.app for change in plan.written()}
-        self.caution(app for app in self.apps if app.id in touched)
         approve()
         if self.refusal:
             for change in plan.written():
@@ -12375,6 +12392,7 @@ class _ManifestFile:
             if new_name and entry:
                 _edit(job, change, self.path, self.entries, name, None)
                 self.entries.renames[name] = new_name
+                change.summary = f"renamed to {new_name}"
             _edit(job, change, self.path, self.entries, new_name or name, entry)
             if bool(old) != bool(entry):
                 change.status = "removed" if old else "added"
@@ -12693,7 +12711,6 @@ class _Store:
         with _about(entries.file.path, "uneditable"):
             others = _with_entries(document.get(entries.root), entries.name_key, {old.name: None})
             _, hunks = document.edited({entries.root: others})
-        change.notes.append("for lack of an off switch, the entry waits in getmcp's config folder")
         record = {"file": entries.file.target, "entry": new.entry, "source": entries.text_of(old.name)}
         record["hunks"] = json.loads(json.dumps(hunks))
         return record if _same(old.entry, new.entry) else {**record, "was": old.entry}
@@ -14412,7 +14429,8 @@ _SIGNATURES = (
     _Signature("port-in-use", "EADDRINUSE|[Aa]ddress already in use", "its port is taken",
                "Another app may run a copy of it. Stop that, or give this one another port."),
     _Signature("off-path", r"spawn \S+ ENOENT|Executable not found in|env: \S+ No such file|^'.*' was not found"
-               r"|Failed to spawn process|is not recognized as an internal|(?:[0-9]|sh|exec): \S+: (?:command )?not found",
+               r"|Failed to spawn process|is not recognized as an internal"
+               r"|(?:[0-9]|sh|exec): \S+: (?:command )?not found",
                "a program that it needs is not found", "Install that program."),
     _Signature("old-node", "EBADENGINE", "its Node.js may be too old", _NEWER_NODE),
 )
@@ -16014,7 +16032,9 @@ def _selected(job: _Job, source: _Source, names: Sequence[str], new_name: str) -
     for name, candidate in source.found.items():
         if candidate.held_back:
             holder = candidate.copies[0].app.name if candidate.copies else source.label
-            job.user.warn(f"{name} {candidate.held_back} in {holder}, so it is left out unless you name it", "note")
+            job.leave_out(
+                name, _Declined(f"it {candidate.held_back} in {holder}, so it is left out unless you name it")
+            )
             del offers[name]
     return offers
 
@@ -16222,7 +16242,7 @@ def _settled_dispute(job: _Job, camps: list[list[_Candidate]]) -> list[_Candidat
         job.user.inform("Those that look alike differ in a secret.")
     number = job.user.pick(f"Take {name}", [[f"as in {label}"] for label in labels] + [["leave it out"]])[0]
     if number == len(camps):
-        raise _Declined("it was left out")
+        raise conflict
     return [candidate._replace(is_chosen=True) for candidate in camps[number]]
 
 
@@ -16323,8 +16343,14 @@ def _export_advice(names: Iterable[str]) -> str:
 
 def _restart_advice(job: _Job) -> list[str]:
     touched = {change.app for change in job.plan.written()}
-    names = [app.name for app in job.apps if app.id in touched and app.start.needs_restart]
-    return [f"Restart {', '.join(names)} to load the change."] if names and not job.request.dry_run else []
+    apps = [app for app in job.apps if app.id in touched and app.start.needs_restart]
+    if not apps or job.request.dry_run:
+        return []
+    for app in apps:
+        if app.start.caution:
+            job.plan.remark(app.start.caution, "", app.id)
+    cautions = [f" {app.start.caution}" for app in apps if app.start.caution]
+    return [f"Restart {', '.join(app.name for app in apps)} to load the change.{''.join(cautions)}"]
 
 
 def _first_steps(item: _Copy, *, needs_login: bool) -> Iterator[str]:
@@ -16371,6 +16397,20 @@ def _hidden_file(job: _Job, item: _Copy) -> Optional[GetmcpError]:
     return None
 
 
+def _summary_of(old: _Copy, new: _Copy) -> str:
+    """Say what became of a copy."""
+    if old.name != new.name:
+        return f"renamed to {new.name}"
+    if old.is_enabled != new.is_enabled:
+        return "enabled" if new.is_enabled else "disabled"
+    before, after = (_or_none(item.reading) for item in (old, new))
+    was, now = (reading and _package_of(reading.launch) for reading in (before, after))
+    if was and now and was.name == now.name and was.version != now.version and not now.floats:
+        return f"pinned to {now.version}"
+    parts = [key.removeprefix("own.") for key in _differing_keys(old.parts(), new.parts())]
+    return f"updated ({', '.join(parts)})" if parts else ""
+
+
 def _conclude(
     store: _Store,
     command: str,
@@ -16388,6 +16428,9 @@ def _conclude(
             job.plan.vetoes[id(change)] = error
     job.plan.prepare()
     store.drop_unfollowed_claims()
+    for steps in _grouped(store.stored, lambda one: id(one.change)).values():
+        if steps[0].change.status == "updated" and steps[0].old and steps[-1].new:
+            steps[0].change.summary = job.secrets.hide(_summary_of(steps[0].old, steps[-1].new))
     by_name = {candidate.name: candidate for candidate in candidates}
     exports: list[str] = []
     findings: list[Finding] = []
@@ -16407,13 +16450,13 @@ def _conclude(
     job.user.show_findings(findings)
     risk = "" if job.request.is_check else _new_risk(job, _plan_risks(store, by_name))
     job.finish(command, functools.partial(approve, risk), loses_nothing=loses_nothing)
-    steps = _restart_advice(job)
+    advice = _restart_advice(job)
     if job.request.dry_run:
         return _Outcome(job.plan)
     for change, item in _stored_copies(store, unchanged_too=False):
         if change.status == "added":
-            steps += _first_steps(item, needs_login=item.name in by_name and by_name[item.name].needs_login)
-    return _Outcome(job.plan, _unique(steps) + ([_export_advice(_unique(exports))] if exports else []))
+            advice += _first_steps(item, needs_login=item.name in by_name and by_name[item.name].needs_login)
+    return _Outcome(job.plan, _unique(advice) + ([_export_advice(_unique(exports))] if exports else []))
 
 
 def _attached(job: _Job, change: Change, finding: Finding) -> Finding:
@@ -16734,7 +16777,6 @@ def _ticked_apps(job: _Job, detected: list[_App], scope: str) -> list[_App]:
     detected = [app for app in detected if job.places(app, scope)]
     offered = detected or [app for app in job.apps if job.places(app, scope)]
     rows = [(app.name, job.places(app, scope)[0].path) for app in offered]
-    job.caution(detected)
     title = "Install into" if detected else "No app was detected. Install into"
     chosen = [offered[number] for number in job.user.tick(title, rows, [bool(detected)] * len(rows))]
     if not chosen:
@@ -16872,8 +16914,9 @@ def _remove(job: _Job, names: Sequence[str]) -> _Outcome:
     if manifest and not job.has_named and job.scope("project") == "project":
         offered = [name for name in names if _or_none(manifest.server, name)]  # a broken one fails its own change
     items, missing = job.installed(names)
-    for error in _without(missing, offered).values():
-        job.user.warn(f"{error.message}. {error.hint}")
+    for name, error in _without(missing, offered).items():
+        if not job.user.is_program:  # to which no change says as much
+            job.leave_out(name, error)
     doubled = _names_of_two_servers(job, items, manifest if offered else None)
     items = [item for item in items if item.scope != "project" or item.name not in doubled]
     shared = [name for name in offered if name not in doubled]
@@ -16943,6 +16986,7 @@ def _disable_copies(store: _Store, items: Sequence[_Copy]) -> None:
                 now = inventory.find(item.place, name) or item  # an app that shares the file may have come first
                 if parks and now.is_parked:
                     store.share(change, item)
+                    change.summary = "disabled"
                 elif parks or (item.is_enabled and _has_switch(item.place)):
                     old = now._replace(is_enabled=item.is_enabled)
                     store.put(change, old, old._replace(is_enabled=False, is_parked=parks))
@@ -17345,7 +17389,7 @@ def _rename_everywhere(store: _Store, items: Sequence[_Copy], new_name: str) -> 
                 store.put(change, old, old._replace(name=new_name, claims=claims))
             else:  # an app that shares the file came first
                 store.share(change, item)
-        change.notes.append(f"it is now called {new_name}")
+        change.summary = f"renamed to {new_name}"
 
 
 def _update_one(store: _Store, reviser: _Reviser, items: Sequence[_Copy], request: _UpdateRequest) -> None:
@@ -17761,8 +17805,6 @@ def _surplus_advice(job: _Job, source: _Source, surplus: Sequence[_Copy]) -> Ite
         options = "--withdraw" if all(item.is_all_given() for item in items) else "with your edits, --withdraw --force"
         if is_dropped:
             yield f"{name} is in {apps}, but {source.label} has dropped it; {options} removes it."
-        elif job.request.is_check:
-            yield f"{name} is in {apps}, but not in {source.label}; --prune fails on that."
 
 
 def _stale_advice(job: _Job, manifest: _Source) -> Iterator[str]:
@@ -17937,7 +17979,6 @@ def _undo(job: _Job) -> _Outcome:
         job.user.show_diff(plan.diff())
     if job.request.dry_run or plan.transaction.has_failed():
         return _Outcome(plan)
-    job.caution(app for app in job.apps if app.id in {change.app for change in plan.changes})
     job.get_consent(_Consent(f"Undo `{command}`?", takes_apps=False))
     with _history_lock(job.host):
         plan.transaction.write(plan.prepare)
@@ -17984,6 +18025,7 @@ class InstalledServer:
     path: str
     enabled: bool
     config: _Object
+    folder: str = ""  # whose local scope it is in, if that is not the current one
 
 
 class _Listed(NamedTuple):
@@ -17999,7 +18041,7 @@ def _as_meant_here(host: Host, place: _Place, text: str) -> str:
 
 
 def _list_installed(job: _Job, search: str = "") -> tuple[list[_Listed], list[_Unreadable]]:
-    items, unreadable = job.inventory.survey(job.readable_places)
+    items, unreadable = job.inventory.survey(job.inventory.with_other_projects(job.readable_places))
     listed = []
     for item in items:
         place = item.place
@@ -18015,6 +18057,7 @@ def _list_installed(job: _Job, search: str = "") -> tuple[list[_Listed], list[_U
         item.declare_secrets(job.secrets)
         config = job.secrets.masked(server.to_dict())
         record = InstalledServer(item.name, place.app.id, place.scope, place.path, item.is_enabled, config)
+        record.folder = _folder_of(job.host, place)
         server = _without_full_path(job.host, server)
         server = _or_none(_map_texts, server, functools.partial(_as_meant_here, job.host, place)) or server
         candidate = _Candidate(item.name, server, untold=_untold_by(item.app, item.entry, server), copies=[item])
@@ -18116,7 +18159,17 @@ def _static_findings(job: _Job) -> tuple[list[Finding], list[_Copy]]:
     return findings, items
 
 
+def _cause_of(finding: Finding) -> tuple[Any, ...]:
+    """Return what is the same for findings that are shown, and counted, as one."""
+    if finding.level == "ok":
+        return finding.server, finding.message
+    if finding.code in ("rejected-syntax", "unreadable"):  # the file's, whoever reads it
+        return finding.level, finding.code, finding.path, finding.fix
+    return finding.level, finding.code if finding.code == "readable-secret" else finding.message
+
+
 def _summary(findings: Sequence[Finding], items: Sequence[_Copy]) -> str:
+    findings = _unique(findings, _cause_of)
     levels = [finding.level for finding in findings]
     servers = _count(len({item.name for item in items}), "server")
     apps = _count(len({item.app.id for item in items}), "app")
@@ -18355,16 +18408,25 @@ class _Preview(NamedTuple):
     notes: list[str]
 
 
-def _with_placeholders(alternative: _Alternative, also: Container[str] = ()) -> Server:
-    """Fill a template with its defaults, and with placeholders for the required inputs and for those in `also`."""
+def _starts_url(config: Server, item: Input) -> bool:
+    return (config.url or "").startswith(_refer(item.name))
+
+
+def _with_placeholders(
+    alternative: _Alternative, also: Container[str] = (), scheme: str = "https", copies: int = 1
+) -> Server:
+    """Fill a template with its defaults, and with placeholders for the required inputs and for those in `also`.
+
+    A repeated input gets up to two `copies`, the second with a # after its name.
+    """
     template = alternative.template()
     answers = _Answers()
     for item in template.inputs:
-        starts_url = (template.config.url or "").startswith(_refer(item.name))
+        lead = f"{scheme}://" if _starts_url(template.config, item) else ""
         if item.default and item.name not in also:
             answers[item.name] = [item.default]
         elif item.required or item.name in also:
-            answers[item.name] = [f"https://<{item.name}>" if starts_url else f"<{item.name}>"]
+            answers[item.name] = [f"{lead}<{item.name}>", f"<{item.name}#>"][: copies if item.repeated else 1]
     return template.fill(answers)
 
 
@@ -18422,28 +18484,6 @@ def _as_prompt(item: Input, value: Any) -> Any:
     return value.replace(f"<{item.name}>", _refer(f"input:{item.name}")) if isinstance(value, str) else value
 
 
-def _where_it_goes(config: Server, item: Input) -> str:
-    """Say where an optional input goes, which a snippet leaves out."""
-
-    def shown(text: str) -> str:
-        return _with_values(text, {item.name: f"<{item.name}>"})
-
-    def has_it(text: str) -> bool:
-        return item.name in _names_in([text])
-
-    places = [f"the variable {key}={shown(text)}" for key, text in config.env.items() if has_it(text)]
-    places += [f"the header {key}: {shown(text)}" for key, text in config.headers.items() if has_it(text)]
-    places += [
-        f"{shown(text)} to the URL's query" for text in _regex("[?&]").split(config.url or "")[1:] if has_it(text)
-    ]
-    for word in filter(has_it, config.args):
-        words = [item.flag] if _is_switch(item, word) else [item.flag, shown(word)]
-        places.append("the argument " + " ".join(filter(None, words)))
-    if item.name in config.args:  # Docker passes on only what is named
-        places.append(f"the arguments -e {item.name} before the image")
-    return "add " + ", and ".join(places) if places else ""
-
-
 def _input_summary(item: Input) -> str:
     traits = ["required" if item.required else "optional"]
     if item.secret:
@@ -18476,6 +18516,34 @@ def _support_lines(support: Mapping[str, str]) -> Iterator[str]:
         yield f"through the helper mcp-remote, which needs Node.js: {', '.join(bridged)}"
 
 
+def _web_link(app: _App, link: str) -> str:
+    """Return an install link as an https address, since GitHub drops any other; or "" if there is none."""
+    from urllib.parse import quote
+
+    if link.startswith("https:") or not link:
+        return link
+    return app.web_link.format(link=quote(link, safe=""), query=link.partition("?")[2])
+
+
+def _own_add_line(app: _App, name: str, server: Server) -> str:
+    """Spell an app's own add command, if it has one that gives the whole server."""
+    if not app.add_lines:
+        return ""
+    line = app.add_lines[bool(server.url)].format(
+        name=_command_line(name),
+        command=_command_line(server.command or ""),
+        args=_command_line(*server.args),
+        env=_command_line(*_options_for({"env": server.env})).replace("-e ", "--env "),
+        url=_command_line(server.url or ""),
+        transport=server.transport,
+        headers=_command_line(*_options_for({"headers": server.headers})).replace("-H ", "--header "),
+    )
+    line = line.replace("  ", " ").rstrip().removesuffix(" --")
+    read_back = _or_none(_pasted_source, "", line.encode(), ())
+    is_whole = read_back and not _differing(_first_server(read_back), server, "description")
+    return line if is_whole and not _names_in(_texts(server)) else ""
+
+
 def _install_markdown(apps: Sequence[_App], alternative: _Alternative, previews: Mapping[str, _Preview]) -> str:
     """Write the "Install" section of a server's README. Its first snippets are those that say the most."""
     server = _with_placeholders(alternative)
@@ -18490,8 +18558,10 @@ def _install_markdown(apps: Sequence[_App], alternative: _Alternative, previews:
     for app in sorted(apps, key=lambda app: len(previews[app.id].notes)):
         preview = previews[app.id]
         parts.append(f"### {app.name}")
-        if link := _one_click_link(app, alternative, server, preview.entry):
+        if link := _web_link(app, _one_click_link(app, alternative, server, preview.entry)):
             parts.append(f"[Add to {app.name}]({link})")
+        if preview.support == "native" and (line := _own_add_line(app, alternative.entry.id, server)):
+            parts.append(f"```sh\n{line}\n```")
         if preview.snippet:
             paths = ", ".join(f"`{path}` ({label})" for label, path in _usual_paths(app).items())
             parts += [f"Put this into {paths}:", f"```{app.file.format}\n{preview.snippet}```"]
@@ -18913,14 +18983,25 @@ data-stars="{stars}"><a href="servers/{page}.html">{badge}
 _SERVER = """<h1>{name}</h1><p class="lead">{description}</p><p>{tags}</p>{notices}
 <div class="split"><div>{install}{alternatives}</div><aside>{facts}{support}</aside></div>"""
 _INSTALL = """<section class="way"><h2>What it needs</h2>{needs}<h2>Install in all your apps</h2>{command}
-<h2>Or set up one app by hand</h2>
-<label id="picker" hidden>App <select autocomplete="off">{options}</select></label>{panels}</section>"""
+<h2>Or set up one app by hand</h2><div id="picker" hidden>
+<label>App <select autocomplete="off">{options}</select></label>
+<fieldset><legend>Your computer</legend>
+<label><input type="radio" name="system" value="macos" checked> Mac</label>
+<label><input type="radio" name="system" value="windows"> Windows</label>
+<label><input type="radio" name="system" value="linux"> Linux</label></fieldset>
+<fieldset><legend>The app's file</legend>
+<label><input type="radio" name="file" value="new" checked> is new or empty</label>
+<label><input type="radio" name="file" value="servers"> has a server already</label>
+<label><input type="radio" name="file" value="none"> has an empty list of servers</label>
+<label><input type="radio" name="file" value="settings"> has only other settings</label></fieldset>
+</div>{panels}</section>"""
 _FIELD = """<div class="field"><label><code>{name}</code> <span class="note">{summary}</span>
-<input data-input="{name}" data-secret="{secret}" data-default="{default}" placeholder="{default}" autocomplete="off"
-spellcheck="false" autocapitalize="off" hidden></label></div>"""
+<{tag} type="{type}" data-input="{name}" data-rules="{rules}" autocomplete="off" spellcheck="false" autocapitalize="off"
+hidden>{end}</label><p class="notice" role="alert" hidden></p></div>"""
+_PATH_HELP = """ To copy a path: on a Mac, select it in Finder and press Option-Command-C; on Windows, right-click it
+with Shift held, and choose Copy as path."""
 _FIELDS_NOTE = """<p class="note typed" hidden>What you type fills in the command and the snippet below. It stays on
-this page, and is not stored. A secret goes only into the snippet: the command asks for it. If a value has a $, use the
-command, as some apps expand it.</p>"""
+this page, and is not stored. A secret goes only into the snippet: the command asks for it.</p>"""
 _PIPES = """<p class="note">Paste this into a terminal on macOS or Linux. getmcp itself needs only Python 3.9 or
 newer.</p>{pipe}{where}<details class="other"><summary>On Windows, or to keep getmcp as a command</summary>
 <p class="note">On Windows, paste this into PowerShell:</p><div class="powershell">{powershell}</div>
@@ -18933,12 +19014,13 @@ _NO_ADDRESS = """<noscript><p class="note">Replace SITE_URL with this site's add
 _NO_SCRIPT = """{plain}<p class="note">This site was made by a getmcp that ran from a pipe, and so has no copy of it to
 hand out.</p>"""
 _CODE = """<div class="code"><pre><code>{code}</code></pre><button class="copy" hidden>Copy</button></div>"""
-_VARIANT = """<div data-with="{inputs}" {hidden}>{code}</div>"""
-_PANEL = """<details {marker}="{id}"><summary>{name}</summary>{steps}{link}</details>"""
-_STEPS = """<ol>{install}<li>Open {name}'s file, or create it.{menu}<dl class="paths">{paths}</dl>
-{caution}</li><li>If the file is empty or has only <code>{{}}</code>, replace it with all of this. If it has
-<code>{root}</code> already, paste only the entry <code>{entry}</code> into that, beside the others{comma}. If it has
-only other settings, add <code>{root}</code> beside them.{code}</li><li>Save the file. {restart}</li>
+_SNIPPET = """<div data-snippet="{facts}"><p class="where">If the file is new, this is all of it. If it has
+<code>{root}</code>, put the entry <code>{entry}</code> into that.</p>{code}
+<p class="notice" hidden></p>{blanks}</div>"""
+_BLANKS = '<p class="note blanks">Replace {}: with the field above, or in the file, where \\ is written \\\\.</p>'
+_PANEL = """<details {marker}="{id}"><summary>{name}</summary>{link}{steps}</details>"""
+_STEPS = """<ol>{install}<li>Open {name}'s file, or create it.{menu}<dl class="paths">{paths}</dl>{caution}</li>
+<li>{code}</li><li>Save the file. {restart}</li>
 <li>{proof}Then ask {name} which tools it has from <code>{entry}</code>.</li></ol>"""
 _MISSING = """<h1>There is no such page</h1><p class="lead">The address may be mistyped, or the server is no longer
 listed. <a href="{up}index.html">See all servers</a>.</p>"""
@@ -18961,69 +19043,200 @@ _RECORDS_FILE = "servers.json"
 _MISSING_FILE = "404.html"
 
 _STYLE = """
-:root { color-scheme: light dark; --back: #fafaf7; --card: #fff; --ink: #1b1d22; --dim: #5b616e; --line: #e1e1da;
-  --accent: #0b6b58; --tint: #e6f2ee; --warn: #8a4b00; --warn-tint: #fdf1dc; }
-@media (prefers-color-scheme: dark) { :root { --back: #111317; --card: #1a1d23; --ink: #e9eaed; --dim: #9ea5b3;
-  --line: #2c3039; --accent: #5fd4b8; --tint: #17302b; --warn: #f2be6b; --warn-tint: #33280f; } }
-* { box-sizing: border-box; } [hidden] { display: none !important; }
-body { max-width: 72rem; margin: auto; padding: 0 1.25rem; background: var(--back); color: var(--ink);
-  font: 1rem/1.55 system-ui, sans-serif; overflow-wrap: anywhere; }
-a { color: var(--accent); } :focus-visible { outline: 2px solid var(--accent); outline-offset: 2px; }
-.skip { position: absolute; top: -9rem; } .skip:focus { top: 0; }
-header { display: flex; justify-content: space-between; align-items: center; padding: 1rem 0;
-  border-bottom: 1px solid var(--line); }
-header a { color: var(--ink); text-decoration: none; } nav a { margin-left: 1.5rem; }
-.logo { font-size: 1.3rem; font-weight: 700; } .logo b { color: var(--accent); }
+:root {
+  color-scheme: light dark;
+  --back: #fafaf7;
+  --card: #fff;
+  --ink: #1b1d22;
+  --dim: #5b616e;
+  --line: #e1e1da;
+  --accent: #0b6b58;
+  --tint: #e6f2ee;
+  --warn: #8a4b00;
+  --warn-tint: #fdf1dc;
+}
+@media (prefers-color-scheme: dark) {
+  :root {
+    --back: #111317;
+    --card: #1a1d23;
+    --ink: #e9eaed;
+    --dim: #9ea5b3;
+    --line: #2c3039;
+    --accent: #5fd4b8;
+    --tint: #17302b;
+    --warn: #f2be6b;
+    --warn-tint: #33280f;
+  }
+}
+* { box-sizing: border-box; }
+[hidden] { display: none !important; }
+body {
+  max-width: 72rem;
+  margin: auto;
+  padding: 0 1.25rem;
+  background: var(--back);
+  color: var(--ink);
+  font: 1rem/1.55 system-ui, sans-serif;
+  overflow-wrap: anywhere;
+}
+a { color: var(--accent); }
+:focus-visible { outline: 2px solid var(--accent); outline-offset: 2px; }
+.skip { position: absolute; top: -9rem; }
+.skip:focus { top: 0; }
+header {
+  display: flex;
+  justify-content: space-between;
+  align-items: center;
+  padding: 1rem 0;
+  border-bottom: 1px solid var(--line);
+}
+header a { color: var(--ink); text-decoration: none; }
+nav a { margin-left: 1.5rem; }
+.logo { font-size: 1.3rem; font-weight: 700; }
+.logo b { color: var(--accent); }
 h1 { margin: 2.5rem 0 .5rem; font-size: clamp(1.8rem, 5vw, 2.7rem); line-height: 1.12; letter-spacing: -.02em; }
-h2 { margin: 2rem 0 .7rem; font-size: 1.1rem; } h3 { margin: 1.2rem 0 .3rem; font-size: 1rem; }
-.lead { max-width: 46rem; margin-top: 0; font-size: 1.15rem; } .lead, footer, dt, #count, .note { color: var(--dim); }
-footer { margin-top: 4rem; padding: 1.5rem 0; border-top: 1px solid var(--line); } footer, .note { font-size: .9rem; }
+h2 { margin: 2rem 0 .7rem; font-size: 1.1rem; }
+h3 { margin: 1.2rem 0 .3rem; font-size: 1rem; }
+.lead { max-width: 46rem; margin-top: 0; font-size: 1.15rem; }
+.lead, footer, dt, #count, .note { color: var(--dim); }
+footer { margin-top: 4rem; padding: 1.5rem 0; border-top: 1px solid var(--line); }
+footer, .note { font-size: .9rem; }
 code { font: .86em/1.5 ui-monospace, Menlo, Consolas, monospace; }
-input, select, button, .button { padding: .6rem .8rem; border: 1px solid var(--line); border-radius: .5rem;
-  background: var(--card); color: inherit; font: inherit; } button { cursor: pointer; }
-.button { display: inline-block; margin-top: .8rem; background: var(--accent); color: var(--back);
-  text-decoration: none; }
-form { display: flex; flex-wrap: wrap; gap: .6rem; margin-top: 1.8rem; } form input { flex: 9 1 18rem; }
-form select { flex: 1 1 9rem; min-width: 0; } .other { margin: .5rem 0; } .other .code { margin: .5rem 0; }
-.other > summary { color: var(--accent); font-size: .9rem; } #more { display: block; margin: 1.5rem auto; }
-.cards { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(19rem, 100%), 1fr)); gap: .9rem;
-  padding: 0; list-style: none; }
-.cards a { display: block; height: 100%; padding: 1.1rem; border: 1px solid var(--line); border-radius: .8rem;
-  background: var(--card); color: inherit; text-decoration: none; } .cards a:hover { border-color: var(--accent); }
-.cards h2 { margin: 0; } .cards code { color: var(--accent); } .cards p { margin: .4rem 0 .6rem; color: var(--dim); }
-.tag { display: inline-block; margin: .2rem .3rem 0 0; padding: .05rem .55rem; border-radius: 1rem;
-  background: var(--tint); color: var(--accent); font-size: .78rem; }
+input, textarea, select, button, .button {
+  padding: .6rem .8rem;
+  border: 1px solid var(--line);
+  border-radius: .5rem;
+  background: var(--card);
+  color: inherit;
+  font: inherit;
+}
+button { cursor: pointer; }
+.button {
+  display: inline-block;
+  margin-top: .8rem;
+  background: var(--accent);
+  color: var(--back);
+  text-decoration: none;
+}
+form { display: flex; flex-wrap: wrap; gap: .6rem; margin-top: 1.8rem; }
+form input { flex: 9 1 18rem; }
+form select { flex: 1 1 9rem; min-width: 0; }
+.other { margin: .5rem 0; }
+.other .code { margin: .5rem 0; }
+.other > summary { color: var(--accent); font-size: .9rem; }
+#more { display: block; margin: 1.5rem auto; }
+.cards {
+  display: grid;
+  grid-template-columns: repeat(auto-fill, minmax(min(19rem, 100%), 1fr));
+  gap: .9rem;
+  padding: 0;
+  list-style: none;
+}
+.cards a {
+  display: block;
+  height: 100%;
+  padding: 1.1rem;
+  border: 1px solid var(--line);
+  border-radius: .8rem;
+  background: var(--card);
+  color: inherit;
+  text-decoration: none;
+}
+.cards a:hover { border-color: var(--accent); }
+.cards h2 { margin: 0; }
+.cards code { color: var(--accent); }
+.cards p { margin: .4rem 0 .6rem; color: var(--dim); }
+.tag {
+  display: inline-block;
+  margin: .2rem .3rem 0 0;
+  padding: .05rem .55rem;
+  border-radius: 1rem;
+  background: var(--tint);
+  color: var(--accent);
+  font-size: .78rem;
+}
 .notice { padding: .7rem 1rem; border-radius: .5rem; }
 .notice, .tag.warn { background: var(--warn-tint); color: var(--warn); }
 .split { display: grid; grid-template-columns: minmax(0, 1fr) 18rem; gap: 0 3rem; }
-@media (max-width: 50rem) { .split { grid-template-columns: minmax(0, 1fr); } }
-dd { margin: 0 0 .6rem; } aside { font-size: .92rem; } summary { padding: .3rem 0; cursor: pointer; }
+@media (max-width: 50rem) {
+  .split { grid-template-columns: minmax(0, 1fr); }
+}
+dd { margin: 0 0 .6rem; }
+aside { font-size: .92rem; }
+summary { padding: .3rem 0; cursor: pointer; }
 .paths { display: grid; grid-template-columns: max-content 1fr; gap: .1rem .8rem; margin: .8rem 0; font-size: .9rem; }
-.paths { align-items: baseline; } .paths dd, td .paths { margin: 0; }
-.code { display: flex; align-items: start; border: 1px solid var(--line); border-radius: .6rem;
-  background: var(--card); }
+.paths { align-items: baseline; }
+.paths dd, td .paths { margin: 0; }
+.code {
+  display: flex;
+  align-items: start;
+  border: 1px solid var(--line);
+  border-radius: .6rem;
+  background: var(--card);
+}
 pre { flex: 1; min-width: 0; margin: 0; padding: .9rem 1rem; white-space: pre-wrap; }
 .copy { margin: .55rem .55rem .55rem 0; padding: .3rem .7rem; font-size: .85rem; overflow-wrap: normal; }
-ol { padding-left: 1.4rem; } ol > li { margin: .7rem 0; } ol .code { margin-top: .5rem; }
-.field { margin: .7rem 0; } .field input { display: block; width: 100%; margin-top: .25rem; }
-.badge { display: inline-grid; place-items: center; width: 2.4rem; height: 2.4rem; border-radius: .6rem; flex: none;
-  background: hsl(var(--hue) 55% 32%); color: #fff; font-weight: 700; } .cards .badge { float: right; }
-.hue0 { --hue: 5; } .hue1 { --hue: 30; } .hue2 { --hue: 95; } .hue3 { --hue: 160; } .hue4 { --hue: 195; }
-.hue5 { --hue: 225; } .hue6 { --hue: 270; } .hue7 { --hue: 320; }
-.picks { display: flex; flex-wrap: wrap; gap: .6rem; } #picks h2 { margin-bottom: 0; } #picks .note { margin: 0; }
-.picks a { display: flex; align-items: center; gap: .6rem; padding: .4rem .9rem .4rem .4rem; border-radius: .8rem;
-  border: 1px solid var(--line); background: var(--card); color: inherit; text-decoration: none; }
-#apps { padding: 0; list-style: none; } tr:target { background: var(--tint); }
+ol { padding-left: 1.4rem; }
+ol > li { margin: .7rem 0; }
+ol .code { margin-top: .5rem; }
+fieldset { margin: .7rem 0; padding: 0; border: 0; min-width: 0; }
+legend { color: var(--dim); }
+fieldset label { display: inline-block; margin-right: 1rem; }
+.where { margin: 0; }
+.field { margin: .7rem 0; }
+.field [data-input] { display: block; width: 100%; margin-top: .25rem; }
+.badge {
+  display: inline-grid;
+  place-items: center;
+  width: 2.4rem;
+  height: 2.4rem;
+  border-radius: .6rem;
+  flex: none;
+  background: hsl(var(--hue) 55% 32%);
+  color: #fff;
+  font-weight: 700;
+}
+.cards .badge { float: right; }
+.hue0 { --hue: 5; }
+.hue1 { --hue: 30; }
+.hue2 { --hue: 95; }
+.hue3 { --hue: 160; }
+.hue4 { --hue: 195; }
+.hue5 { --hue: 225; }
+.hue6 { --hue: 270; }
+.hue7 { --hue: 320; }
+.picks { display: flex; flex-wrap: wrap; gap: .6rem; }
+#picks h2 { margin-bottom: 0; }
+#picks .note { margin: 0; }
+.picks a {
+  display: flex;
+  align-items: center;
+  gap: .6rem;
+  padding: .4rem .9rem .4rem .4rem;
+  border-radius: .8rem;
+  border: 1px solid var(--line);
+  background: var(--card);
+  color: inherit;
+  text-decoration: none;
+}
+#apps { padding: 0; list-style: none; }
+tr:target { background: var(--tint); }
 select { max-width: 100%; }
-.scroll { overflow-x: auto; } table { width: 100%; min-width: 46rem; border-collapse: collapse; overflow-wrap: normal; }
+.scroll { overflow-x: auto; }
+table { width: 100%; min-width: 46rem; border-collapse: collapse; overflow-wrap: normal; }
 th, td { padding: .7rem .9rem .7rem 0; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top; }
 th code { color: var(--dim); font-weight: 400; }
 @media (max-width: 40rem) {
-  h1 { margin-top: 1.2rem; } .lead { font-size: 1rem; } form { margin-top: 1rem; }
-  .code { display: block; } .copy { margin: 0 .6rem .6rem; }
+  h1 { margin-top: 1.2rem; }
+  .lead { font-size: 1rem; }
+  form { margin-top: 1rem; }
+  .code { display: block; }
+  .copy { margin: 0 .6rem .6rem; }
   .paths { grid-template-columns: minmax(0, 1fr); }
-  table, tbody, tr, th, td { display: block; min-width: 0; overflow-wrap: anywhere; } tr:first-child { display: none; }
-  tr { padding: .7rem 0; border-bottom: 1px solid var(--line); } th, td { padding: .1rem 0; border: 0; }
+  table, tbody, tr, th, td { display: block; min-width: 0; overflow-wrap: anywhere; }
+  tr:first-child { display: none; }
+  tr { padding: .7rem 0; border-bottom: 1px solid var(--line); }
+  th, td { padding: .1rem 0; border: 0; }
   td[data-label]::before { content: attr(data-label) ": "; color: var(--dim); }
 }
 """
@@ -19037,43 +19250,120 @@ const percent = char => "%" + char.charCodeAt(0).toString(16);
 const site = new URL(".", document.currentScript.src).href.slice(0, -1).replace(/[!$&'()*;|~]/g, percent);
 for (const code of all(".command code")) code.textContent = code.textContent.replaceAll("SITE_URL", site);
 
+const chosen = name => one(`[name=${name}]:checked`)?.value;
+const PATH_EXAMPLES = {
+  macos: "/Users/ann/Documents",
+  windows: "C:\\Users\\Ann\\Documents",
+  linux: "/home/ann/Documents",
+};
+
+// Reads a field: its values as getmcp would take them, and why one cannot work.
+function readField(field) {
+  const rules = JSON.parse(field.dataset.rules);
+  const unquoted = line => line.trim().replace(/^(["'])(.*)\1$/, "$2");  // Windows copies a path in quotes
+  const withScheme = value => rules.startsUrl && !value.includes("://") ? `https://${value}` : value;
+  const values = field.value.split("\n").map(unquoted).filter(Boolean).map(withScheme);
+  const example = rules.format === "path" ? PATH_EXAMPLES[chosen("system") || "macos"] : rules.example;
+  const breaks = pattern => values.some(value => !pattern.test(value));
+  let fault = "";
+  if (rules.format === "path" && breaks(/^(?:\/|[A-Za-z]:[\\/]|\\\\)/)) fault = `Give the full path, like ${example}`;
+  if (rules.format === "number" && breaks(/^-?[0-9]+(?:\.[0-9]+)?$/)) fault = "Give a number.";
+  if (rules.startsUrl && breaks(/^https?:\/\/[^\s/]\S*$/)) fault = `Give an address, like ${example}`;
+  if (rules.choices && values.some(value => !rules.choices.includes(value))) fault = `Give one of: ${rules.choices}`;
+  field.placeholder = example || "";
+  const notice = field.closest(".field").querySelector(".notice");
+  notice.textContent = fault;
+  notice.hidden = !fault;
+  return {...rules, name: field.dataset.input, values: fault ? [] : values, fault};
+}
+
+// Picks what getmcp wrote for such values on this system; see _Site.variants.
+function variantFor(facts, answers) {
+  const filled = answers.filter(answer => answer.values.length);
+  const hasAll = variant => filled.every(answer => variant.inputs.includes(answer.name));
+  const inputs = `${(facts.variants.find(hasAll) || facts.variants.at(-1)).inputs}`;
+  const hasTrait = ([pattern, names]) => filled.some(answer =>
+    names.includes(answer.name) && answer.values.some(value => new RegExp(pattern).test(value)));
+  const applies = variant => [undefined, chosen("system")].includes(variant.system) && variant.traits.every(hasTrait);
+  const fitting = facts.variants.filter(variant => `${variant.inputs}` === inputs && applies(variant));
+  return fitting.find(variant => variant.refusal) || fitting.at(-1);
+}
+
+// In JSON, TOML and YAML alike, a placeholder stands between double quotes.
+function filledIn(variant, answers) {
+  return variant.text.replace(/(https?:\/\/)?<(\w+)>/g, (mark, scheme = "", name) => {
+    const answer = answers.find(answer => answer.name === name);
+    const values = answer?.values.length ? answer.values : [answer?.default].filter(Boolean);
+    const escaped = value => JSON.stringify(value.includes("://") ? value : scheme + value).slice(1, -1);
+    return values.map(escaped).join(variant.joints[name]) || mark;
+  });
+}
+
+// Returns the part of a whole file's text that goes into the reader's file, and where.
+function partToPaste(text, {format, root, header, isList}) {
+  const state = chosen("file");
+  const lines = text.trimEnd().split("\n").slice(header);
+  const key = root.at(-1);
+  const inner = depth => lines.slice(depth, format === "json" ? -depth : undefined).join("\n");
+  if (state === "new") return [text, "Replace all that is in the file with this:"];
+  if (format === "toml") {
+    const first = state === "none" ? `Delete the line that starts with ${key}. Then paste` : "Paste";
+    return [`\n\n${lines.join("\n")}\n`, `${first} this at the very end of the file:`];
+  }
+  if (format === "yaml") {
+    if (state === "settings") return [`\n${inner(0)}\n`, "Paste this at the very end of the file:"];
+    if (state === "none") return [inner(0), `Replace the line that starts with ${key}: with this:`];
+    const entries = isList ? "its - as far in as the next one" : "its name as far in as the next server's";
+    return [`\n${inner(root.length)}`, `Click at the end of the line ${key}: and paste this, with ${entries}:`];
+  }
+  if (state === "settings") return [`\n${inner(1)},`, "Click right after the file's first { and paste this:"];
+  const comma = state === "servers" ? "," : "\n";
+  return [`\n${inner(root.length + 1)}${comma}`, `Click right after "${key}": { and paste this:`];
+}
+
+function showSnippet(box, answers) {
+  const facts = JSON.parse(box.dataset.snippet);
+  const variant = variantFor(facts, answers);
+  const fault = answers.find(answer => answer.fault);
+  const isExpanded = facts.expands && answers.some(answer => /\$[{A-Za-z_]|\{(?:env|file):/.test(answer.values));
+  const refusal = variant.refusal || (fault && `Correct ${fault.name} above first.`)
+    || (isExpanded && "This app would take part of that value for a variable. Use the command above.");
+  const [text, where] = partToPaste(filledIn(variant, answers), facts);
+  box.querySelector("pre code").textContent = text;
+  box.querySelector(".where").textContent = where;
+  box.querySelector(".notice").textContent = refusal || "";
+  box.querySelector(".notice").hidden = !refusal;
+  for (const part of box.querySelectorAll(".code, .where")) part.hidden = Boolean(refusal);
+  for (const note of box.querySelectorAll(".blanks")) note.hidden = refusal || !/<\w+>/.test(text);
+}
+
 // Each way to run a server has fields for its inputs. Their text goes only into this page's own commands and snippets.
 function startFields(way) {
   const within = selector => [...way.querySelectorAll(selector)];
   const fields = within("[data-input]");
   const commands = within(".command code").filter(code => !code.closest(".fixed"));
-  const snippets = within("[data-with] code");
-  const blank = new Map([...commands, ...snippets].map(code => [code, code.textContent]));
+  const blank = new Map(commands.map(code => [code, code.textContent]));
   const quoted = (word, code) => code.closest(".powershell")
     ? `'${word.replace(/['\u2018-\u201b]/g, "$&$&")}'` : `'${word.replaceAll("'", "'\\''")}'`;
-  const valueOf = field => field.value.trim().replace(/^"(.*)"$/, "$1");  // Windows copies a path in quotes
-  way.oninput = () => {
-    const filled = fields.filter(valueOf);
-    const values = new Map(fields.map(field => [field.dataset.input, valueOf(field) || field.dataset.default]));
+  const show = () => {
+    const answers = fields.map(readField);
+    const plain = answers.filter(answer => !answer.secret);
+    const pairs = plain.flatMap(answer => answer.values.map(value => `${answer.name}=${value}`));
     for (const code of commands) {
-      const plain = filled.filter(field => !field.dataset.secret);
-      const options = plain.map(field => " --set " + quoted(`${field.dataset.input}=${valueOf(field)}`, code));
-      code.textContent = blank.get(code) + options.join("");
+      code.textContent = blank.get(code) + pairs.map(pair => " --set " + quoted(pair, code)).join("");
     }
-    // In JSON, TOML and YAML alike, a placeholder stands between double quotes.
-    const escaped = (mark, scheme = "", name) => {
-      const value = values.get(name);
-      return value ? JSON.stringify(value.includes("://") ? value : scheme + value).slice(1, -1) : mark;
-    };
-    for (const code of snippets) code.textContent = blank.get(code).replace(/(https:\/\/)?<(\w+)>/g, escaped);
-    for (const step of new Set(within("[data-with]").map(variant => variant.parentNode))) {
-      const variants = [...step.querySelectorAll("[data-with]")];
-      const has = variant => filled.every(field => variant.dataset.with.split(" ").includes(field.dataset.input));
-      const shown = variants.find(has) || variants.at(-1);
-      for (const variant of variants) variant.hidden = variant !== shown;
-    }
-    for (const link of within("a.button")) link.hidden = filled.length > 0;  // which would not have the values
+    for (const box of within("[data-snippet]")) showSnippet(box, answers);
+    const isFilled = fields.some(field => field.value);
+    for (const link of within("a.button")) link.hidden = isFilled;  // which would not have the values
   };
   for (const element of [...fields, ...within(".typed")]) element.hidden = false;
+  addEventListener("input", show);
+  addEventListener("pageshow", show);
   addEventListener("pagehide", () => {
     for (const field of fields) field.value = "";
-    way.oninput();
+    show();
   });
+  show();
 }
 
 async function copy(code) {
@@ -19112,7 +19402,7 @@ function startPicker(picker) {
     quietly(() => localStorage.setItem("getmcp-app", picker.value));
     show();
   };
-  picker.parentNode.hidden = false;
+  one("#picker").hidden = false;
   recall();
   addEventListener("pageshow", recall);  // after Back, when the browser has put back its own idea of the picker
 }
@@ -19207,8 +19497,12 @@ function startSearch(form) {
   show();
 }
 
+if (one("#picker")) {
+  const system = /Win/.test(navigator.platform) ? "windows" : /Linux/.test(navigator.platform) ? "linux" : "macos";
+  one(`[name=system][value=${system}]`).checked = true;
+  startPicker(one("#picker select"));
+}
 all(".way").forEach(startFields);
-if (one("#picker select")) startPicker(one("#picker select"));
 if (one("#filters")) startSearch(one("#filters"));
 """
 
@@ -19237,11 +19531,11 @@ def _badge(entry: RegistryEntry) -> _Html:
 
 
 def _need_of(server: Server) -> str:
-    """Say what must be installed for a command to start; "" for an address."""
-    kinds = [launcher.kind for launcher in _launchers_called(server.command or "")]
-    if kinds and kinds[0]:
-        return _PACKAGE_KINDS[kinds[0]].needs
-    return f"the program {server.command}" if server.command else ""
+    """Say what must be installed for a command to start, with a link; "" for an address."""
+    kinds = [launcher.kind for launcher in _launchers_called(server.command or "") if launcher.kind]
+    if not kinds:
+        return f"the program {server.command}" if server.command else ""
+    return _Html(_regex(r"https://([\w./]+)").sub(r'<a href="\g<0>">\1</a>', _PACKAGE_KINDS[kinds[0]].needs))
 
 
 @functools.cache
@@ -19272,6 +19566,72 @@ def _tags(entry: RegistryEntry) -> list[_Html]:
             )
         )
     return tags + _html_each('<span class="tag warn">{}</span>', _alerts(entry))
+
+
+def _field_for(config: Server, item: Input) -> _Html:
+    """Make an input's field, with the rules by which the script checks it."""
+    choices = item.choices or (["true", "false"] if item.format == "boolean" else [])
+    example = item.default or item.placeholder or "".join(choices[:1])
+    is_url = _starts_url(config, item)
+    rules = _compact(secret=item.secret, default=item.default, format=item.format, choices=choices, startsUrl=is_url)
+    rules["example"] = example or ("https://example.com" if is_url else "")
+    is_list = item.repeated and not item.secret
+    summary = _input_summary(item).replace("repeatable", "one on each line") + (
+        _PATH_HELP if item.format == "path" else ""
+    )
+    return _html(
+        _FIELD,
+        name=item.name,
+        summary=summary,
+        rules=json.dumps(rules),
+        tag="textarea" if is_list else "input",
+        end=_Html("</textarea>" if is_list else ""),
+        type="password" if item.secret else "text",
+    )
+
+
+# What in a value can change how it is written: a pattern for the script, a sample, and the field where it matters.
+_VALUE_TRAITS = ((" ", " a", "args"), ('[&|<>^%"]', "&", "args"), (r'[\\"]', "\\", "env"))
+_PLAIN_HTTP_VALUE = r"^http://(?!(?:localhost|127\.0\.0\.1)(?:[:/]|$))"
+
+
+@functools.lru_cache(maxsize=8)
+def _on_system(way: _Alternative, system: str) -> _Alternative:
+    return _chosen_alternative(way.entry, way.via, system) if system in way.fields else way
+
+
+class _Sample(NamedTuple):
+    server: Server
+    traits: list[Any] = []  # each is a pattern, and the inputs in which the script looks for it
+    text: str = ""  # that stands after its placeholders, to have that trait
+
+
+def _with_sample(sample: str, text: str) -> str:
+    return text.replace(">", ">" + sample)
+
+
+@functools.lru_cache(maxsize=64)  # as every app asks for the same
+def _samples(way: _Alternative, optional: tuple[str, ...], *, is_picky: bool) -> list[_Sample]:
+    """Return servers with placeholders: the usual one, and one for each trait."""
+    config = way.template().config
+    usual = _with_placeholders(way, optional, copies=2)
+    samples = [_Sample(usual)]
+    if names := [item.name for item in way.inputs if _starts_url(config, item)]:
+        samples.append(
+            _Sample(_with_placeholders(way, optional, scheme="http", copies=2), [[_PLAIN_HTTP_VALUE, names]])
+        )
+    for pattern, text, key in _VALUE_TRAITS if is_picky else ():
+        if names := _names_in(value for value, _ in _values_in(_field_of(config, key))):
+            data = usual.to_dict()
+            data[key] = _map_strings(data.get(key), functools.partial(_with_sample, text))
+            samples.append(_Sample(Server.from_dict(data), [[pattern, names]], text))
+    return samples
+
+
+def _collapsed(text: str) -> tuple[str, dict[str, str]]:
+    """Return a snippet with one placeholder for each pair of a repeated input, and what stood between the two."""
+    pair = _regex(r"(?s)<(\w+)>(.*?)<\1#>")
+    return pair.sub(r"<\1>", text), dict(pair.findall(text))
 
 
 class _Site:
@@ -19488,20 +19848,7 @@ class _Site:
 
     def panel_notes(self, app: _App, alternative: _Alternative, preview: _Preview) -> Iterator[str]:
         yield from preview.notes
-        if not preview.snippet:
-            return
-        if app.file.needs_header:
-            yield f"If the file exists, leave out these first keys: {', '.join(app.file.header)}."
-        for item in alternative.inputs:
-            if f"<{item.name}>" in preview.snippet:
-                yield f"Replace <{item.name}> with your value, if it is still there. Write each \\ in it as \\\\."
-        if (
-            app.start.needs_cmd_for_spaces
-            and preview.entry.get("command") == "npx"
-            and "<" in str(preview.entry["args"])
-        ):
-            yield 'On Windows, if a value has a space, write "command": "cmd", and put "/c", "npx" first in args.'
-        if alternative.auth == "oauth":
+        if preview.snippet and alternative.auth == "oauth":
             how = app.start.login.format(name=alternative.entry.id) or "follow its prompt when it first connects"
             yield f"It needs no key. To sign in from {app.name}, {how}"
 
@@ -19519,42 +19866,72 @@ class _Site:
             caution=start.caution,
             menu=start.menu and f" In the app, use {start.menu}. The file is here:",
             paths=self.paths[app.id],
-            root=".".join(app.file.root),
             entry=alternative.entry.id,
-            comma=", with a comma between two entries" if app.file.format == "json" else "",
             code=code,
             restart=restart if start.needs_restart else "The app sees the change by itself.",
             proof=start.proof and f"Look for the server under {start.proof}. ",
         )
 
-    def panels(self, alternative: _Alternative, marker: str) -> tuple[list[_Html], dict[str, str]]:
-        """Return each app's steps, snippet and install link; and by the apps' names, how they can run it.
-
-        The script cannot put an optional input into a snippet, so there are snippets for it to choose from.
-        """
+    def variants(self, app: _App, alternative: _Alternative, optional: tuple[str, ...]) -> Iterator[_Object]:
+        """Yield what getmcp writes with these optional inputs: as a rule, and where a system or a value changes it."""
         asked = [item.name for item in alternative.inputs if item.required and not item.default]
-        optional = [item.name for item in alternative.inputs if item.name not in asked]
-        singles = [] if alternative.entry.registry else [[name] for name in optional]
-        choices = _unique([[], *singles, optional], tuple)
-        servers = [_with_placeholders(alternative, choice) for choice in choices]
+        minds_windows = app.start.needs_cmd or app.start.needs_cmd_for_spaces or "windows" in app.forms
+        systems = [
+            system for system in _SYSTEMS if system in alternative.fields or (system == "windows" and minds_windows)
+        ]
+        usual = None
+        for system in ("", *systems):
+            way = _on_system(alternative, system)
+            host = self.host._replace(platform=system or self.host.platform)
+            there = app.varied(**app.forms.get(system, {}))
+            for sample in _samples(way, optional, is_picky=bool(there.entry.rules or system)):
+                preview = _preview(host, there, way, sample.server)
+                text = preview.snippet.replace(_with_sample(json.dumps(sample.text)[1:-1], ">"), ">")
+                text, joints = _collapsed(text)
+                if text != usual:
+                    facts = _compact(system=system, refusal=not text and preview.notes[0])
+                    yield dict(facts, inputs=[*asked, *optional], traits=sample.traits, text=text, joints=joints)
+                if usual is None:
+                    usual = text
+
+    def snippet(self, app: _App, alternative: _Alternative, text: str) -> _Html:
+        """Give a snippet, with all that the script needs to make it fit the reader's values, system and file."""
+        optional = tuple(item.name for item in alternative.inputs if item.default or not item.required)
+        singles = [] if alternative.entry.registry else [(name,) for name in optional]
+        choices = _unique([(), *singles, optional])
+        facts = {
+            "variants": [variant for choice in choices for variant in self.variants(app, alternative, choice)],
+            "format": app.file.format,
+            "root": app.file.root,
+            "isList": bool(app.file.name_key),
+            "header": len(app.file.header) if app.file.needs_header else 0,
+            "expands": bool(app.variables.spelling or app.variables.unsafe),
+        }
+        blanks = ", ".join(f"<{item.name}>" for item in alternative.inputs if f"<{item.name}>" in text)
+        return _html(
+            _SNIPPET,
+            facts=json.dumps(facts),
+            root=".".join(app.file.root),
+            entry=alternative.entry.id,
+            code=_html(_CODE, code=text),
+            blanks=_html_each(_BLANKS, [blanks]),
+        )
+
+    def panels(self, alternative: _Alternative, marker: str) -> tuple[list[_Html], dict[str, str]]:
+        """Return each app's install link and steps; and by the apps' names, how they can run it."""
+        server = _with_placeholders(alternative)
         panels = []
         support = {}
         for app in self.apps:
-            preview, *others = (_preview(self.host, app, alternative, server) for server in servers)
+            preview = _preview(self.host, app, alternative, server)
             support[app.name] = preview.support
-            code = [
-                _html(
-                    _VARIANT,
-                    inputs=" ".join(asked + choice),
-                    hidden=choice and "hidden",
-                    code=_html(_CODE, code=one.snippet),
-                )
-                for choice, one in zip(choices, (preview, *others))
-            ]
-            url = _one_click_link(app, alternative, servers[0], preview.entry)
+            url = _one_click_link(app, alternative, server, preview.entry)
             link = url and _html('<a class="button" href="{url}">Add to {name}</a>', url=url, name=app.name)
-            notes = _html_each(_NOTE, self.panel_notes(app, alternative, preview))
-            steps = self.steps(app, alternative, servers[0], code + notes) if preview.snippet else notes
+            steps = _html_each(_NOTE, self.panel_notes(app, alternative, preview))
+            if preview.snippet:
+                steps = [
+                    self.steps(app, alternative, server, [self.snippet(app, alternative, preview.snippet), *steps])
+                ]
             panels.append(_html(_PANEL, marker=marker, id=app.id, name=app.name, steps=steps, link=link))
         return panels, support
 
@@ -19563,14 +19940,9 @@ class _Site:
         config = alternative.template().config
         need = _need_of(config)
         remote = "It is reached at an address. Most apps need nothing installed for that; a few need Node.js."
-        parts: list[str] = [*_html_each("<p>{}</p>", [f"It needs {need}." if need else remote, alternative.setup])]
-        for item in alternative.inputs:
-            summary = _input_summary(item)
-            if not item.required and not item.default and (where := _where_it_goes(config, item)):
-                summary += f". To use it by hand, {where}."
-            if item.format == "path":
-                summary += " Give the full path."
-            parts.append(_html(_FIELD, name=item.name, summary=summary, secret=item.secret, default=item.default))
+        lead = _html("It needs {need}.", need=need) if need else remote
+        parts: list[str] = [*_html_each("<p>{}</p>", [lead, alternative.setup])]
+        parts += [_field_for(config, item) for item in alternative.inputs]
         return [*parts, _Html(_FIELDS_NOTE)] if alternative.inputs else parts
 
     def install_section(self, entry: RegistryEntry) -> tuple[_Html, list[_Html]]:
@@ -20322,6 +20694,7 @@ class _Terminal:
         self.as_json = as_json
         self.may_ask = True
         self.has_asked = False
+        self.previewed: list[str] = []  # the statuses of the changes that were shown before a question
         self.has_progress = False  # a line of progress is on the screen
         self.lost_output: Optional[OSError] = None
 
@@ -20530,6 +20903,8 @@ class _Terminal:
                 drawn = self.menu(f"{title} (Space toggles, a all, Enter confirms)", lines, at, drawn)
                 key = next(keys)
                 if key == "enter":
+                    chosen = [row.split("  ")[0] for is_ticked, row in zip(ticks, rows) if is_ticked]
+                    self.draw(_erasing(drawn) + _printable(f"{title}: {', '.join(_unique(chosen)) or 'none'}") + "\n")
                     return [number for number, is_ticked in enumerate(ticks) if is_ticked]
                 if key == " ":
                     ticks[at] = not ticks[at]
@@ -20612,45 +20987,75 @@ _VARYING_WORDS = {  # a command with a word of which it takes several -> what jo
 _FEW_SERVERS = 3  # up to so many are named on one line
 
 
-def _print_changes(
-    terminal: _Terminal,
-    apps: Sequence[_App],
-    plan: _Plan,
-    write: Callable[[str, str, int], None],
-    verbs: Mapping[str, str],
-) -> None:
-    """One line for each app, file and outcome; under it, its notes."""
-    changes = map(plan.reported, plan.changes)
-    groups = _grouped(changes, lambda change: (change.status, change.app, change.scope, change.path))
-    names = {app.id: app.name for app in apps}
+_DRY_VERBS = {"added": "add", "updated": "update", "removed": "remove", "renamed": "rename", "pinned": "pin",
+              "enabled": "enable", "disabled": "disable"}  # fmt: skip
+
+
+def _verb_and_rest(change: Change, *, is_preview: bool) -> tuple[str, str]:
+    """Return what a result's line says before the server's name, and after it."""
+    verb, space, rest = ((change.status == "updated" and change.summary) or change.status).partition(" ")
+    return f"would {_DRY_VERBS[verb]}" if is_preview and verb in _DRY_VERBS else verb, space + rest
+
+
+def _labels_of(apps: Sequence[_App], changes: Iterable[Change]) -> list[str]:
+    names = {_MANIFEST_ID: _MANIFEST, **{app.id: app.name for app in apps}}
+    labels = []
+    for change in [change for change in changes if change.app]:
+        is_plain = change.scope == "user" or change.app == _MANIFEST_ID
+        labels.append(names.get(change.app, change.app) + ("" if is_plain else f" ({change.scope})"))
+    return _unique(labels)
+
+
+def _print_files(terminal: _Terminal, job: _Job, *, is_preview: bool) -> None:
+    """Print a line for each app, file and outcome; under it, its notes."""
+    changes = map(job.plan.reported, job.plan.changes)
+    groups = list(_grouped(changes, lambda change: (change.status, change.app, change.scope, change.path)).values())
     rows = []
-    for (status, app, scope, path), group in groups.items():
-        servers = ", ".join(change.server for change in group)
-        if len(group) > _FEW_SERVERS:
-            servers = _count(len(group), "server")
-        label = names.get(app, app) + (" (local)" if scope == "local" else "")
-        rows.append((verbs.get(status, status), servers, label, terminal.short(path)))
+    for group in groups:
+        servers = _count(len(group), "server") if len(group) > _FEW_SERVERS else ", ".join(one.server for one in group)
+        verb, _ = _verb_and_rest(group[0], is_preview=is_preview)
+        rows.append((verb, servers, "".join(_labels_of(job.apps, group)), terminal.short(group[0].path)))
     said: set[str] = set()
-    for row, line, group in zip(rows, _fitted_table(rows, terminal.width), groups.values()):
-        write(line, group[0].status, len(row[0]))
-        _print_notes(terminal, group, () if group[0].status in _REFUSED else said)
-        said.update(note for change in group for note in change.notes if not note.startswith("repaired"))
+    for row, line, group in zip(rows, _fitted_table(rows, terminal.width), groups):
+        terminal.print_result(line, "" if is_preview else group[0].status, len(row[0]))
+        _print_notes(terminal, group, said)
 
 
-def _print_notes(terminal: _Terminal, changes: Sequence[Change], said: Container[str]) -> None:
-    servers_by_note: dict[str, list[str]] = {}
-    for change in changes:
-        for note in change.notes:
-            servers_by_note.setdefault(terminal.advice(note), []).append(change.server)
-    for note, servers in _without(servers_by_note, said).items():
-        if len(servers) < len(changes):
-            note = f"{', '.join(servers)}: {note}"
-        for line in note.splitlines():
+def _print_changes(terminal: _Terminal, apps: Sequence[_App], plan: _Plan, stream: Any, *, is_preview: bool) -> None:
+    """Say once for each server what changed, and in which apps. Those of which the same is said share a line."""
+    changes = list(map(plan.reported, plan.changes))
+    shown = [change for change in changes if change.status != "unchanged"] or changes
+    words = functools.partial(_verb_and_rest, is_preview=is_preview)
+    results = _grouped(shown, lambda change: (change.server, words(change))).values()
+    said: set[str] = set()
+    for ((verb, rest), labels), alike in _grouped(
+        results, lambda one: (words(one[0]), ", ".join(_labels_of(apps, one)))
+    ).items():
+        servers = ", ".join(filter(None, (one[0].server for one in alike)))
+        where = labels and (" from " if alike[0][0].status == "removed" else " in ") + labels
+        terminal.write_wrapped(
+            stream, f"{verb} {servers}{rest}{where}", "" if is_preview else alike[0][0].status, len(verb)
+        )
+        _print_notes(terminal, [change for one in alike for change in one], said)
+    if in_step := {change.server for change in changes} - {change.server for change in shown}:
+        terminal.write(stream, f"{_count(len(in_step), 'other server')} unchanged", "dim")
+
+
+def _print_notes(terminal: _Terminal, changes: Sequence[Change], said: set[str]) -> None:
+    """Print the notes of changes that share a line. One that has been `said` is repeated only for a refusal."""
+    pairs = [(note, change.server) for change in changes for note in change.notes]
+    for note, own in _grouped(pairs, lambda pair: pair[0]).items():
+        if note in said and changes[0].status not in _REFUSED and not note.startswith("repaired"):
+            continue
+        said.add(note)
+        servers = _unique(server for _, server in own)
+        lead = "" if len(servers) == len({change.server for change in changes}) else f"{', '.join(servers)}: "
+        for line in (lead + terminal.advice(note)).splitlines():
             terminal.print_note("    " + line, "error" if changes[0].status == "failed" else "warning")
 
 
-def _report(terminal: _Terminal, job: _Job, outcome: _Outcome, verbs: Optional[Mapping[str, str]] = None) -> int:
-    """Say what an operation did, and return the exit status. `verbs` are words for statuses."""
+def _report(terminal: _Terminal, job: _Job, outcome: _Outcome, *, shows_files: bool = False) -> int:
+    """Say what an operation did, and return the exit status."""
     is_dry_run = job.request.dry_run
     plan = outcome.plan
     if terminal.as_json:
@@ -20660,19 +21065,23 @@ def _report(terminal: _Terminal, job: _Job, outcome: _Outcome, verbs: Optional[M
             change.warnings = _map_leaves(change.warnings, terminal.advice)
         optional = _compact(dryRun=is_dry_run, findings=list(map(vars, outcome.findings)))
         terminal.emit({"changes": list(map(_change_record, changes)), **optional, **outcome.more})
+    elif shows_files:
+        _print_files(terminal, job, is_preview=is_dry_run)
+    elif plan.written() and terminal.previewed == [change.status for change in plan.changes]:
+        terminal.print_result(f"Done: {_count(len({change.server for change in plan.written()}), 'server')} changed.")
     else:
-        _print_changes(terminal, job.apps, plan, terminal.print_result, verbs or {})
-        _print_findings(terminal, outcome.findings)
+        _print_changes(terminal, job.apps, plan, sys.stdout, is_preview=is_dry_run)
+    _print_findings(terminal, outcome.findings)
     for line in outcome.steps:
         terminal.print_step(terminal.advice(line))
     if is_dry_run and not job.request.is_check:
         terminal.print_beside_json("This was a dry run: nothing was written.")
-    has_failed = outcome.has_failed or any(change.status == "failed" for change in plan.changes)
+    has_failed = outcome.has_failed or any(change.status == "failed" for change in plan.changes) or job.was_declined
     return int(has_failed or any(finding.level == "error" for finding in outcome.findings))
 
 
 def _column_of(record: InstalledServer) -> str:
-    return record.app if record.scope == "user" else f"{record.app}:{record.scope}"
+    return record.app if record.scope == "user" else f"{record.app}:{record.folder or record.scope}"
 
 
 def _marks(copies: Sequence[_Listed]) -> dict[str, str]:
@@ -20684,32 +21093,6 @@ def _marks(copies: Sequence[_Listed]) -> dict[str, str]:
         words = _compact(disabled=not record.enabled, differs=id(candidate) not in usual)
         marks.setdefault(_column_of(record), ", ".join(words))
     return marks
-
-
-def _matrix(listed: Sequence[_Listed], width: int) -> list[str]:
-    """Servers by apps; or, where that would be too wide, each server's apps on a line."""
-    marks = {name: _marks(copies) for name, copies in _grouped(listed, lambda copy: copy.record.name).items()}
-    columns = _unique(column for row in marks.values() for column in row)
-    rows = [["", *columns]]
-    for name in sorted(marks):
-        rows.append([name, *(marks[name].get(column, "-") or "yes" for column in columns)])
-    lines = _table(rows)
-    if max(map(len, lines)) < (width or 160):
-        return lines
-    rows = []
-    for name in sorted(marks):
-        apps = [f"{column} ({mark})" if mark else column for column, mark in marks[name].items()]
-        rows.append([name, ", ".join(apps)])
-    return _table(rows)
-
-
-def _cause_of(finding: Finding) -> tuple[Any, ...]:
-    """Return what is the same for findings that are shown together."""
-    if finding.level == "ok":
-        return finding.server, finding.message
-    if finding.code in ("rejected-syntax", "unreadable"):  # the file's, whoever reads it
-        return finding.level, finding.code, finding.path, finding.fix
-    return finding.level, finding.code if finding.code == "readable-secret" else finding.message
 
 
 def _joined_fixes(findings: Sequence[Finding]) -> list[str]:
@@ -20802,8 +21185,8 @@ class _TerminalUser(_User):
 
     def show_changes(self, apps: Sequence[_App], plan: _Plan) -> None:
         if self.can_ask:
-            self.terminal.print_message("These would be:", "bold")
-            _print_changes(self.terminal, apps, plan, self.terminal.print_message, {})
+            self.terminal.previewed = [change.status for change in plan.changes]
+            _print_changes(self.terminal, apps, plan, sys.stderr, is_preview=True)
 
     def may_replace(self, owner: str, name: str, path: str, diff: Sequence[str]) -> Optional[bool]:
         terminal = self.terminal
@@ -20989,7 +21372,7 @@ def _add_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
             terminal.warn(f"{word} stands after --, so it goes to the server and not to getmcp")
     settings = _settings_from(job.user, args)
     outcome = _add(job, _AddRequest(args.names, settings, args.source, args.name, args.via, connect=args.connect))
-    status = _report(terminal, job, outcome)
+    status = _report(terminal, job, outcome, shows_files=True)
     if outcome.plan.written() and not args.dry_run:
         terminal.print_beside_json(f"To undo this: {_own_command(terminal.prog)} undo")
     if outcome.try_out and not args.json and terminal.confirm("Start it now, to see that it works?", default=True):
@@ -21009,23 +21392,20 @@ def _update_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
 
 
 def _enable_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
-    return _report(terminal, job, _switch(job, args.names, on=True), verbs={"updated": "enabled"})
+    return _report(terminal, job, _switch(job, args.names, on=True))
 
 
 def _disable_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
-    return _report(terminal, job, _switch(job, args.names, on=False), verbs={"updated": "disabled"})
+    return _report(terminal, job, _switch(job, args.names, on=False))
 
 
 def _init_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
     return _report(terminal, job, _init(job, args.names, _settings_from(job.user, args), args.source, args.via))
 
 
-_WOULD = {"added": "would add", "updated": "would update", "removed": "would remove"}
-
-
 def _sync_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
     request = _SyncRequest(args.names, _settings_from(job.user, args), args.source, args.prune, args.withdraw)
-    return _report(terminal, job, _sync(job, request), _WOULD if args.check else None)
+    return _report(terminal, job, _sync(job, request))
 
 
 def _list_history(terminal: _Terminal) -> int:
@@ -21035,7 +21415,8 @@ def _list_history(terminal: _Terminal) -> int:
     for record in history:
         moment = record["time"].replace("T", " ")[: len("2000-01-01 00:00:00")]
         apps = _unique(_text_in(change, "app") for change in record["changes"])
-        rows.append((moment, _fit(record["command"], 50), ", ".join(apps)))
+        summaries = _unique(filter(None, (_text_in(change, "summary") for change in record["changes"])))
+        rows.append((moment, _fit(": ".join([record["command"], *summaries[:1]]), 60), ", ".join(apps)))
     for line in _table(rows) or ["There is nothing to undo."]:
         terminal.print_result(_fit(line, terminal.width))
     return 0
@@ -21083,6 +21464,20 @@ def _list_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
     return 0
 
 
+def _print_installed(terminal: _Terminal, listed: Sequence[_Listed]) -> None:
+    """Print what each server runs, under the apps that have it."""
+    rows: dict[str, list[tuple[str, str]]] = {}  # by those apps
+    for name, copies in sorted(_grouped(listed, lambda copy: copy.record.name).items()):
+        marks = _marks(copies)
+        apps = ", ".join(f"{column} ({mark})" if mark else column for column, mark in marks.items())
+        usual = min(copies, key=lambda copy: "differs" in marks[_column_of(copy.record)])
+        rows.setdefault(apps, []).append((f"  {name}", _server_lines(usual.record.config)[0]))
+    for apps, servers in rows.items():
+        terminal.print_wrapped(f"In {apps}:", "dim", margin=4)
+        for (name, _), line in zip(servers, _table(servers)):
+            terminal.print_result(_fit(line, terminal.width), "bold", len(name))
+
+
 def _list_installed_command(terminal: _Terminal, job: _Job, search: str) -> int:
     listed, unreadable = _list_installed(job, search)
     errors = [
@@ -21090,12 +21485,9 @@ def _list_installed_command(terminal: _Terminal, job: _Job, search: str) -> int:
         for place, error in unreadable
     ]
     terminal.emit({"servers": [vars(item.record) for item in listed], "errors": errors})
-    if listed:
-        margin = max(len(copy.record.name) for copy in listed) + 2
-        for line in _matrix(listed, terminal.width):
-            terminal.print_wrapped(line, margin=min(margin, 40))
-    elif not errors:
-        terminal.print_result("No server is installed.")
+    _print_installed(terminal, listed)
+    if not listed and not errors:
+        terminal.print_result(f"No installed server matches {search}." if search else "No server is installed.")
     for message in _unique(error["message"] for error in errors):
         terminal.warn(message, "error")
     return int(bool(errors))
@@ -21231,7 +21623,7 @@ def _tools_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
 
 _VERSION_STATUSES = {
     "current": "up to date",
-    "floating": "floats",
+    "floating": "unpinned",
     "unchecked": "not checked",
     "failed": "look-up failed",
 }
@@ -21380,9 +21772,10 @@ class _Command(NamedTuple):
 
 _COMMANDS = {
     "add": _Command(
-        _add_command, "install a server into your apps", noun="ID", takes_command=True,
+        _add_command, "install a server into your apps", noun="SERVER", takes_command=True,
         options=f"{_WHERE} source name via {_SERVER_OPTIONS} unset connect registry {_WRITES}",
-        examples=("github", "filesystem --set FOLDER=~/notes --app cursor,zed",
+        examples=("github", "@acme/notes-mcp", "https://github.com/acme/notes-mcp",
+                  "filesystem --set FOLDER=~/notes --app cursor,zed",
                   "demo -e PORT=8080 -- npx -y demo-server",
                   "docs --url https://example.com/mcp -H 'X-Api-Key: ${KEY}'", "--from claude-desktop"),
         helps={"yes": "ask nothing; without --app, take every detected app",
@@ -21477,6 +21870,13 @@ _COMMANDS = {
 }
 # fmt: on
 _ALIASES = {"install": "add", "uninstall": "remove"}
+_NEAR_COMMANDS = {
+    "ls": "list",
+    "search": "list --search",
+    "rm": "remove",
+    "status": "doctor",
+    "rename": "update --name",
+}
 
 
 # == Completion ========================================================================================================
@@ -21670,18 +22070,19 @@ def _parser(terminal: _Terminal, name: str) -> Any:
     parser = Parser(
         prog=terminal.prog,
         usage="%(prog)s " + _usage(name, command),
-        description=command.summary[0].upper() + command.summary[1:] + ".",
-        epilog="\n".join(["examples:", *examples]),
+        description="\n".join([command.summary[0].upper() + command.summary[1:] + ".", "", "examples:", *examples]),
         formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, max_help_position=28, width=width),
         allow_abbrev=False,
     )
     parser.set_defaults(**{key: option.how["default"] for key, option in _OPTIONS.items()})
     if command.noun:
         parser.add_argument("names", nargs=command.nargs, metavar=command.noun, help=argparse.SUPPRESS)
+    fields = parser.add_argument_group("the server's fields") if command.takes_command else parser
     for key in command.option_keys:
         option = _OPTIONS[key]
         help = command.helps.get(key, option.help).replace("`getmcp", "`%(prog)s")
-        parser.add_argument(*option.flags.split(), dest=key, help=help, **option.how)
+        group = fields if key in (*_FIELD_OPTIONS, *_OAUTH_OPTIONS, "extra", "unset") else parser
+        group.add_argument(*option.flags.split(), dest=key, help=help, **option.how)
     return parser
 
 
@@ -21714,8 +22115,26 @@ def _command_in(words: Sequence[str]) -> str:
     if name.startswith("-"):
         name = next((word for word in words if word in _COMMANDS or word in _ALIASES), name)
     if _ALIASES.get(name, name) not in _COMMANDS:
-        raise _UsageError(f"{_mask(name)!r} is not a command", _suggestion(name, _COMMANDS, "See `getmcp --help`."))
+        import difflib
+
+        meanings = {**dict(zip(_COMMANDS, _COMMANDS)), **_ALIASES, **_NEAR_COMMANDS}
+        guesses = [f"Did you mean {meanings[word]}? " for word in difflib.get_close_matches(name.lower(), meanings, 1)]
+        raise _UsageError(f"{_mask(name)!r} is not a command", "".join(guesses) + "See `getmcp --help`.")
     return name
+
+
+def _emit_error(terminal: _Terminal, error: GetmcpError, **more: Any) -> None:
+    fields = {"message": error.message, "hint": terminal.advice(error.hint), "code": error.code}
+    terminal.emit({"error": {**fields, **_compact(inputs=error.inputs, **more)}})
+
+
+def _report_interruption(terminal: _Terminal, written: Sequence[str] = ()) -> int:
+    paths = ", ".join(map(terminal.short, written))
+    hint = f"These were written: {paths}. `getmcp undo` takes that back." if written else ""
+    terminal.print_message()
+    terminal.print_note(f"Interrupted. {terminal.advice(hint)}".strip())
+    _emit_error(terminal, GetmcpError("interrupted", hint, "interrupted"), written=written)
+    return 130
 
 
 def _dispatch(terminal: _Terminal, words: list[str]) -> int:
@@ -21738,12 +22157,11 @@ def _dispatch(terminal: _Terminal, words: list[str]) -> int:
     except SystemExit:  # argparse has printed the help
         return 0
     terminal.may_ask = not args.yes
-    return _COMMANDS[name].run(terminal, _job_for(terminal, args), args)
-
-
-def _emit_error(terminal: _Terminal, error: GetmcpError) -> None:
-    fields = {"message": error.message, "hint": terminal.advice(error.hint), "code": error.code}
-    terminal.emit({"error": {**fields, **_compact(inputs=error.inputs)}})
+    job = _job_for(terminal, args)
+    try:
+        return _COMMANDS[name].run(terminal, job, args)
+    except KeyboardInterrupt:
+        return _report_interruption(terminal, job.plan.written_files())
 
 
 def _report_error(terminal: _Terminal, error: GetmcpError) -> int:
@@ -21765,10 +22183,7 @@ def _run(terminal: _Terminal, words: list[str]) -> int:
     except MemoryError:
         return _report_error(terminal, GetmcpError("out of memory", "Close other programs, and try again.", "io"))
     except KeyboardInterrupt:
-        terminal.print_message()
-        terminal.print_message("Interrupted.")
-        _emit_error(terminal, GetmcpError("interrupted", code="interrupted"))
-        return 130
+        return _report_interruption(terminal)
 
 
 def main(argv: Optional[Sequence[str]] = None, prog: str = "getmcp") -> int:

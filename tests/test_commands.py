@@ -1,9 +1,11 @@
 """add, remove, list and show from the command line, with and without a terminal."""
 
 import json
+import os
 import re
 import shlex
 import sys
+from unittest import mock
 
 import pytest
 from support import CODEX, CURSOR, SCRIPT, Terminal, serving
@@ -29,7 +31,6 @@ def test_piped_under_a_terminal(machine, pipe):
     machine.mkdir("~/.cursor", desktop, "~/.codex")
     terminal = Terminal(machine, "add", "github", program=pipe)
     terminal.answer("hidden:", TOKEN + "\r")
-    terminal.answer("Claude Desktop can overwrite", "")
     terminal.answer("[x] Codex           ~/.codex/config.toml", "\x1b[A \r")
     assert terminal.finish() == 0
     assert TOKEN not in terminal.text
@@ -69,7 +70,7 @@ def test_a_different_server_needs_a_yes_or_force(machine):
     assert refused.code == 1
     assert '-      "command": "old"\n+      "command": "new"' in refused.err
     assert "--force" in refused.err
-    for key, code, command in (("\r", 0, "old"), ("y\r", 0, "new")):
+    for key, code, command in (("\r", 1, "old"), ("y\r", 0, "new")):
         terminal = Terminal(machine, "add", "s", "-a", "cursor", "--", "new")
         terminal.answer("Replace it?", key)
         assert (terminal.finish(), machine.servers()["s"]["command"]) == (code, command)
@@ -235,8 +236,9 @@ def test_an_install_section_has_each_apps_file_snippet_and_link(machine):
     parts = {part.partition("\n")[0]: part for part in section.split("\n### ")[1:]}
     assert parts.keys() == {"Cursor", "Codex", "VS Code"}
     assert "~/.cursor/mcp.json" in parts["Cursor"]
-    assert "(cursor://" in parts["Cursor"]
-    assert "(vscode:mcp/install?" in parts["VS Code"]
+    assert "(https://cursor.com/en/install-mcp?name=fetch&config=" in parts["Cursor"]
+    assert "(https://vscode.dev/redirect?url=vscode%3Amcp%2Finstall%3F" in parts["VS Code"]
+    assert "codex mcp add fetch -- uvx mcp-server-fetch" in parts["Codex"]
     assert '[mcp_servers.fetch]\ncommand = "uvx"' in parts["Codex"]
     assert str(machine.home) not in section
 
@@ -386,3 +388,46 @@ def test_what_is_passed_over_is_said(machine, files, line, said):
     for name, content in files.items():
         machine.write(name, content)
     assert said in machine.ok(*shlex.split(line)).text
+
+
+def test_a_result_says_once_what_changed_and_where(machine):
+    def said(*words):
+        return machine.ok(*words, "-y").out.splitlines()
+
+    machine.ok("add", "kb", "-a", "zed,cline", "--", "npx", "kb")
+    assert said("update", "kb", "--pin", "1.2.3") == ["pinned kb to 1.2.3 in Cline, Zed"]
+    assert "would rename kb to db in Cline, Zed" in said("update", "kb", "--name", "db", "--dry-run")
+    assert said("update", "kb", "-e", "A=1", "-a", "zed") == ["updated kb (env.A) in Zed"]
+    assert said("disable", "kb") == ["disabled kb in Cline, Zed"]
+    assert said("remove", "kb") == ["removed kb from Cline, Zed"]
+    assert "update kb: pinned to 1.2.3" in machine.ok("undo", "--list").out
+    assert machine.ok("remove", "kb", "--json").json["changes"][0]["code"] == "not-installed"
+
+
+def test_an_interruption_says_what_was_written(machine):
+    machine.ok("add", "kb", "-a", "cursor,codex", "--", "cat")
+    before, replace = machine.read(CURSOR), os.replace
+
+    def then_interrupt(source, target):
+        replace(source, target)
+        if target.endswith("mcp.json"):
+            raise KeyboardInterrupt
+
+    with mock.patch.object(os, "replace", then_interrupt):
+        result = machine.run("update", "kb", "--name", "db", "-y", "--json")
+    assert (result.code, result.json["error"]["written"]) == (130, [str(machine.path(CURSOR))])
+    assert "getmcp undo" in result.err
+    machine.ok("undo", "-y")
+    assert machine.read(CURSOR) == before
+
+
+def test_the_audit_has_claude_codes_other_folders(machine):
+    machine.write("~/.claude.json", {"projects": {"/srv/shop": {"mcpServers": {"db": {"command": "cat"}}}}})
+    assert machine.installed()["claude-code", "db"]["folder"] == "/srv/shop"
+    assert machine.ok("list", "--installed").out == "In claude-code:/srv/shop:\n  db  cat\n"
+    assert machine.ok("list", "--installed", "acme").out == "No installed server matches acme.\n"
+
+
+@pytest.mark.parametrize("word, meant", [("instal", "add"), ("ls", "list"), ("status", "doctor")])
+def test_a_wrong_command_gets_one_suggestion(machine, word, meant):
+    assert f"Did you mean {meant}?" in machine.run(word).err

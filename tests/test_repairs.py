@@ -285,7 +285,7 @@ def test_the_screen_groups_by_cause_and_ends_with_the_errors(machine):
     assert len(lines) < 20
     assert [line.split(":")[0] for line in lines if line.startswith(("error", "warning"))] == ["warning", "error"]
     assert all(len(line) < 80 for line in lines if "fix: getmcp" not in line)
-    assert "6 errors" in "".join(lines[-2:])
+    assert "1 error and 1 warning" in "".join(lines[-2:])
 
 
 @pytest.mark.parametrize(

@@ -83,14 +83,14 @@ def test_tool_lists_and_timeouts_travel_but_approval_and_disabled_servers_do_not
     assert machine.servers(GEMINI) == {"s": {"command": "x", "excludeTools": ["rm"], "timeout": 30000}}
     assert machine.servers(CLINE)["s"]["autoApprove"] == []
     assert "alwaysAllow" in said
-    assert "off is disabled" in said
+    assert "it is disabled in Roo Code" in said
     assert "Cline has no deny list" in said
 
 
 def test_a_projects_server_is_not_synced_to_user_files_unless_named(machine):
     machine.write(CURSOR, {"mcpServers": {"mine": {"command": "x"}, "both": {"command": "mine"}}})
     machine.write(".cursor/mcp.json", {"mcpServers": {"team": {"command": "y"}, "both": {"command": "theirs"}}})
-    assert "team is only this project's" in machine.ok("sync", "--from", "cursor", "-a", "kiro").err
+    assert "is only this project's" in machine.ok("sync", "--from", "cursor", "-a", "kiro").err
     assert machine.servers("~/.kiro/settings/mcp.json") == machine.servers()
     machine.ok("add", "team", "--from", "cursor", "-a", "kiro", "-y")
     assert ("kiro", "team") in machine.installed()

@@ -149,8 +149,8 @@ def test_list_installed_marks_disabled_and_differing_entries(machine):
     machine.ok("add", "t", "-a", "zed", "--", "y")
     machine.ok("update", "s", "-a", "cursor", "--", "z")
     machine.ok("disable", "s", "-a", "codex")
-    rows = [line.split() for line in machine.ok("list", "--installed").out.splitlines()]
-    assert rows == [["cursor", "zed", "codex"], ["s", "differs", "yes", "disabled"], ["t", "-", "yes", "-"]]
+    lines = ["In cursor (differs), zed, codex (disabled):", "  s  x", "In zed:", "  t  y"]
+    assert machine.ok("list", "--installed").out.splitlines() == lines
     machine.write(CURSOR, "{")
     listed = machine.run("list", "--installed", "--json")
     assert listed.code == 1
@@ -213,12 +213,6 @@ def test_init_joins_what_each_app_knows_of_one_server(machine):
     assert machine.servers(".getmcp.json") == {"s": joined}
 
 
-def test_too_many_apps_for_columns_are_listed_by_server(machine):
-    machine.ok("add", "s", "-a", ",".join(ON_WINDOWS), "--", "x", platform="windows")
-    (line,) = machine.ok("list", "--installed", platform="windows").out.splitlines()
-    assert line.startswith("s  claude-desktop, claude-code, ")
-
-
 def test_a_secret_in_an_extra_keeps_that_server_out_of_the_manifest(machine):
     shared = {"a": {"command": "x"}, "b": {"command": "x", "extras": {"cursor": {"token": "hunter22"}}}}
     result = machine.run("init", "--from", json.dumps({"version": 1, "mcpServers": shared}))
@@ -277,7 +271,7 @@ def test_check_tells_the_whole_story(machine):
     manifest(machine, ["cursor"], s={"command": "cat"})
     machine.ok("sync", "-y")
     machine.write(".cursor/mcp.json", {"mcpServers": {"s": {"command": "cat"}, "more": {"command": "true"}}})
-    assert "more is in Cursor, but not in" in machine.ok("sync", "--check").out
+    assert "more" not in machine.ok("sync", "--check").out
     assert "would remove" in machine.run("sync", "--check", "--prune").out
     manifest(machine, ["cursor"], s={"command": "tac"})
     result = machine.run("sync", "--check")
@@ -597,14 +591,14 @@ def test_from_all_is_one_tick_list(machine, keys, given):
     terminal.answer("[x] other", keys)
     assert terminal.finish() == 0
     assert re.search(r"\[ \] dead .*/gone/dead.* does not exist", terminal.text)
-    assert len(re.findall(r"(?m)^added .* Codex ", terminal.text)) == 1
+    assert len(re.findall(r"(?m)^added .*other.* Codex", terminal.text)) == 1
     assert [name for app, name in machine.installed() if app == "codex"] == given
 
 
 @pytest.mark.parametrize("source", ["claude-code", "all"])
 def test_a_folders_own_server_goes_to_user_files_only_by_name(machine, source):
     machine.ok("add", "db", "-a", "claude-code", "--scope", "local", "--", "cat", "prod")
-    assert "db is only this project's" in machine.ok("sync", "--from", source, "-a", "cursor", "-y").err
+    assert "is only this project's" in machine.ok("sync", "--from", source, "-a", "cursor", "-y").err
     assert not machine.path(CURSOR).exists()
     machine.ok("sync", "db", "--from", source, "-a", "cursor", "-y")
     assert machine.json(CURSOR) == listing(db="prod")

@@ -88,7 +88,7 @@ def test_colour_only_on_a_terminal_and_without_no_color(machine):
         assert terminal.finish() == 0
         assert (b"\x1b[" in terminal.raw) == coloured
     machine.write(CURSOR, {"mcpServers": {"\x1b[2Jevil\x07": {"command": "x"}}})
-    assert machine.ok("list", "--installed").out.split() == ["cursor", "evil", "yes"]
+    assert machine.ok("list", "--installed").out.split() == ["In", "cursor:", "evil", "x"]
 
 
 @pytest.mark.parametrize(

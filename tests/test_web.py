@@ -511,9 +511,8 @@ def text_of(path):
 @pytest.mark.parametrize(
     "id, said",
     [
-        ("supabase", "to the URL's query"),
-        ("sonarqube", "add the variable SONARQUBE_"),
-        ("github", "Replace <GITHUB_PERSONAL_ACCESS_TOKEN> with your value"),
+        ("filesystem", "Copy as path"),
+        ("github", "Replace <GITHUB_PERSONAL_ACCESS_TOKEN>"),
         ("github", "A personal access token, from GitHub's"),
         ("github", "Paste this into a terminal"),
         ("github", "paste this into PowerShell"),
@@ -531,12 +530,6 @@ def between(site, id, start, end):
     return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", markup)).split())
 
 
-def test_claude_desktops_steps_cover_an_empty_object_and_a_space_on_windows(site):
-    steps = between(site, "filesystem", 'data-app="claude-desktop"', "</details>")
-    assert "has only {}" in steps
-    assert '"command": "cmd"' in steps
-
-
 def test_a_page_says_what_its_server_needs(site):
     needs = {"npx": "Node.js", "uvx": "uv", "uv": "uv", "docker": "Docker"}
     for entry in CATALOG:
@@ -546,7 +539,7 @@ def test_a_page_says_what_its_server_needs(site):
 
 def test_the_steps_for_claude_desktop_are_in_order(site):
     steps = between(site, "filesystem", 'data-app="claude-desktop"', "</details>")
-    parts = ["Install Node.js", "Edit Config", "claude_desktop_config.json", "Quit it fully first", "beside the others"]
+    parts = ["Install Node.js", "Edit Config", "claude_desktop_config.json", "quit it fully", "put the entry"]
     parts += ["Replace <FOLDER>", "Save the file", "start it again", "Connectors"]
     assert [part for part in parts if part not in steps] == []
     assert sorted(parts, key=steps.index) == parts

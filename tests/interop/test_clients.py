@@ -1,6 +1,7 @@
 """The real clients, run on what getmcp wrote. What a server received is taken from its own record."""
 
 import re
+import shlex
 
 import pytest
 from clients import ORIGIN, Client, echo_command
@@ -257,3 +258,19 @@ def test_fastmcp_loads_the_manifest(machine):
     assert ENV.items() <= run.started("tool")["env"].items()
     for name in ("web", "stream"):
         assert {key: run.request(name)["headers"].get(key.lower()) for key in HEADERS} == HEADERS
+
+
+@pytest.mark.parametrize("app", ["claude-code", "codex", "gemini-cli", "qwen-code", "copilot-cli"])
+def test_the_add_line_of_an_install_section_works_in_its_app(machine, app):
+    configs = {
+        "tool": {"command": "npx", "args": ["-y", "kb"], "env": {"MODE": "a b"}},
+        "web": {"url": f"{ORIGIN}/mcp"},
+    }
+    entries = [{"id": id, "name": id, "description": "d", "config": config} for id, config in configs.items()]
+    registry = machine.write("~/registry.json", {"version": 1, "servers": entries})
+    client = Client(machine, app)
+    for id, config in configs.items():
+        section = machine.ok("show", id, "--markdown", "-a", app, "--registry", registry).out
+        run = client.run(*shlex.split(section.rpartition("```sh\n")[2].splitlines()[0])[1:])
+        assert run.code == 0, run.text
+        assert config.items() <= machine.installed("--app", app)[app, id]["config"].items()

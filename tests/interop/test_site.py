@@ -360,12 +360,83 @@ def test_a_field_is_escaped_for_every_snippet_and_the_command(visit, hosted, typ
     blank = command_of(page), snippet_of(page)
     page.get_by_label("FOLDER").fill(typed)
     assert shlex.split(command_of(page))[-3:] == ["filesystem", "--set", f"FOLDER={meant}"]
-    snippets = page.locator("[data-app] pre").all_text_contents()
+    snippets = page.locator("[data-app] .code:not([hidden]) pre").all_text_contents()
     assert len(snippets) > 40
     for snippet in snippets:
         assert meant in texts_in(parsed(snippet)), snippet
     page.get_by_label("FOLDER").fill("")
     assert (command_of(page), snippet_of(page)) == blank
+
+
+OLD = {
+    "claude-desktop": '{\n  "theme": "dark",\n  "mcpServers": {\n    "old": {"command": "cat"}\n  }\n}\n',
+    "codex": 'model = "any"\n\n[mcp_servers.old]\ncommand = "cat"',
+    "hermes": "mcp_servers:\n  old:\n    command: cat\nmodel: any\n",
+    "continue": "name: Mine\nversion: 1.0.0\nschema: v1\nmcpServers:\n  - name: old\n    command: cat\n",
+}
+EMPTY = {"claude-desktop": '{"mcpServers": {}}', "hermes": "mcp_servers: {}\nmodel: any\n"}
+OTHER = {"claude-desktop": '{"theme": "dark"}', "codex": 'model = "any"', "hermes": "model: any"}
+
+
+def pasted_into(page, text):
+    """Follow the page's words with what Copy gives."""
+    panel = page.locator("[data-app]:visible")
+    panel.get_by_role("button").click()
+    expect(panel.get_by_role("button")).to_have_text("Copied")
+    copied, where = page.evaluate("navigator.clipboard.readText()"), panel.locator(".where").text_content()
+    if "very end" in where:
+        return text + copied
+    if line := re.match(r"Replace the line that starts with (\S+)", where):
+        return re.sub(f"(?m)^{line[1]}.*", lambda found: copied, text)
+    anchor = re.match(r"Click (?:right after (?:the file's first )?|at the end of the line )(.*?) and paste", where)[1]
+    assert anchor in text
+    return text.replace(anchor, anchor + copied, 1)
+
+
+@pytest.mark.parametrize(
+    "state, app, text",
+    [
+        (state, app, text)
+        for state, texts in {"has a server": OLD, "empty list": EMPTY, "other settings": OTHER}.items()
+        for app, text in texts.items()
+    ],
+)
+@pytest.mark.parametrize("system, folders", [("Windows", [r"C:\Ann Lee\Docs", r"D:\b"]), ("Mac", ["/Users/ann/a b"])])
+def test_copy_gives_the_text_for_the_readers_file(machine, visit, hosted, state, app, text, system, folders):
+    page = visit(hosted, "servers/filesystem.html")
+    page.get_by_label("FOLDER").fill("\n".join(folders))
+    page.get_by_role("combobox").select_option(app)
+    page.get_by_role("radio", name=system).check()
+    page.get_by_role("radio", name=state).check()
+    load = {"claude-desktop": json.loads, "codex": tomllib.loads}.get(app, yaml.safe_load)
+    old, new = load(text), load(pasted_into(page, text))
+    root = "mcp_servers" if app in ("codex", "hermes") else "mcpServers"
+    entry = new[root].pop(0 if app == "continue" else "filesystem")
+    assert new == {root: {}, **old}
+    wrapper = ["cmd", "/c"] if (system, app) == ("Windows", "claude-desktop") else []
+    line = [*wrapper, "npx", "-y", "@modelcontextprotocol/server-filesystem", *folders]
+    assert [entry["command"], *entry["args"]] == line
+
+
+@pytest.mark.parametrize("typed", ["http://n8n.lan:5678", "http://localhost:5678", "n8n.example.com"])
+def test_the_snippet_is_what_the_pages_command_writes(machine, visit, hosted, typed):
+    page = visit(hosted, "servers/n8n.html")
+    address, token = page.locator(".way").first.locator("[data-input]").all()
+    address.fill(typed)
+    token.fill("hush-0123456789")
+    assert token.get_attribute("type") == "password"
+    words = shlex.split(command_of(page).partition(" - ")[2])
+    machine.ok(*words, "-a", "claude-desktop", "--set", token.get_attribute("data-input") + "=hush-0123456789")
+    assert json.loads(snippet_of(page)) == machine.json(DESKTOP)
+
+
+@pytest.mark.parametrize("typed, said", [("Documents", "full path"), (r"C:\R&D", "cmd")])
+def test_what_cannot_work_has_a_reason_in_place_of_a_snippet(visit, hosted, typed, said):
+    page = visit(hosted, "servers/filesystem.html")
+    page.get_by_role("radio", name="Windows").check()
+    page.get_by_label("FOLDER").fill(typed)
+    assert said in " ".join(page.locator(".notice:visible").all_text_contents())
+    expect(page.locator("[data-app]:visible pre:visible")).to_have_count(0)
 
 
 @pytest.mark.parametrize("typed", [{}, {"SONARQUBE_ORG": "acme"}, {"SONARQUBE_URL": "https://sonar.example.com"}])
