@@ -5389,7 +5389,8 @@ _APPS: tuple[_App, ...] = (
     ),
     _App(
         "qwen-code", "Qwen Code", _Evidence.CLIENT, aliases=("qwen",),
-        paths=_Paths(folder=("$QWEN_HOME", "~/.qwen"), user=("settings.json",), project=(".qwen/settings.json",),
+        paths=_Paths(folder=("$QWEN_HOME", "~/.qwen"), user=("settings.json",),
+                     project=(".qwen/settings.json", "read: .mcp.json"),
                      mistaken=(_Mistaken("user", "mcp.json"), _Mistaken("project", ".qwen/mcp.json"))),
         file=_Layout(tolerates=("comments", "bom", "numbers"), rejects=("commas",)),
         entry=_Shape(keys={**_GEMINI_KEYS, "url": "httpUrl", "sse": "url"}, timeout=_Timeout("timeout"),
@@ -5400,6 +5401,7 @@ _APPS: tuple[_App, ...] = (
         oauth=_GEMINI_OAUTH,
         start=_Start(starts_in=_StartFolder.PROJECT, trust="run: qwen mcp approve {name}"),
         add_lines=("qwen mcp add --scope user {env} {name} {command} -- {args}", "qwen" + _REMOTE_ADD_LINE),
+        forms={".mcp.json": {"entry": {"tags": _TAGGED, "keys": {}}, "variables": {"spelling": "", "work_in": ()}}},
         policy=_Policy(_PolicyKind.NAMES, ("$QWEN_CODE_SYSTEM_SETTINGS_PATH",
                                            *_managed("QwenCode", "qwen-code", "$ProgramData/qwen-code")),
                        user=("settings.json",), project=(".qwen/settings.json",)),
@@ -11725,7 +11727,10 @@ class Change:
     code: str = ""  # why it failed or was skipped, as in GetmcpError
     warnings: list[_Object] = field(default_factory=list)  # doctor's: a "code", "message" and "fix" each
     inputs: list[_Object] = field(default_factory=list)  # those that it needs, as in GetmcpError
-    summary: str = ""  # what an update did, as in "pinned to 1.2.3"
+
+    @property
+    def _key(self) -> tuple[str, ...]:
+        return self.server, self.app, self.scope, self.path
 
 
 @dataclass
@@ -11780,6 +11785,7 @@ class _Plan:
         self.steps: list[_Step] = []
         self.remarks: dict[tuple[str, str], list[str]] = {}  # what was said already, by server and app; "" is any
         self.doubts: dict[str, list[_Object]] = {}  # by server: warnings that doctor cannot repeat
+        self.summaries: dict[tuple[str, ...], str] = {}  # by change: what an update did, as in "pinned to 1.2.3"
         self.forced: list[Change] = []  # those that only --force allows
         self.optional: set[int] = set()  # the ids of those that are only skipped if their app cannot have the server
         self.vetoes: dict[int, GetmcpError] = {}  # by a change's id: what the whole plan showed against it
@@ -11906,7 +11912,8 @@ class _Plan:
         """Write the prepared files, and their record. Returns why there is no record, if so."""
 
         def records() -> list[_Object]:
-            return [_change_record(self.reported(change)) for change in self.written()]
+            changes = map(self.reported, self.written())
+            return [dict(_change_record(change), summary=self.summaries.get(change._key, "")) for change in changes]
 
         with _history_lock(self.host):
             journal = _Journal(self.transaction, command, self.secrets)
@@ -12392,7 +12399,7 @@ class _ManifestFile:
             if new_name and entry:
                 _edit(job, change, self.path, self.entries, name, None)
                 self.entries.renames[name] = new_name
-                change.summary = f"renamed to {new_name}"
+                job.plan.summaries[change._key] = f"renamed to {new_name}"
             _edit(job, change, self.path, self.entries, new_name or name, entry)
             if bool(old) != bool(entry):
                 change.status = "removed" if old else "added"
@@ -16430,7 +16437,7 @@ def _conclude(
     store.drop_unfollowed_claims()
     for steps in _grouped(store.stored, lambda one: id(one.change)).values():
         if steps[0].change.status == "updated" and steps[0].old and steps[-1].new:
-            steps[0].change.summary = job.secrets.hide(_summary_of(steps[0].old, steps[-1].new))
+            job.plan.summaries[steps[0].change._key] = job.secrets.hide(_summary_of(steps[0].old, steps[-1].new))
     by_name = {candidate.name: candidate for candidate in candidates}
     exports: list[str] = []
     findings: list[Finding] = []
@@ -16986,7 +16993,7 @@ def _disable_copies(store: _Store, items: Sequence[_Copy]) -> None:
                 now = inventory.find(item.place, name) or item  # an app that shares the file may have come first
                 if parks and now.is_parked:
                     store.share(change, item)
-                    change.summary = "disabled"
+                    job.plan.summaries[change._key] = "disabled"
                 elif parks or (item.is_enabled and _has_switch(item.place)):
                     old = now._replace(is_enabled=item.is_enabled)
                     store.put(change, old, old._replace(is_enabled=False, is_parked=parks))
@@ -17389,7 +17396,7 @@ def _rename_everywhere(store: _Store, items: Sequence[_Copy], new_name: str) -> 
                 store.put(change, old, old._replace(name=new_name, claims=claims))
             else:  # an app that shares the file came first
                 store.share(change, item)
-        change.summary = f"renamed to {new_name}"
+        job.plan.summaries[change._key] = f"renamed to {new_name}"
 
 
 def _update_one(store: _Store, reviser: _Reviser, items: Sequence[_Copy], request: _UpdateRequest) -> None:
@@ -20991,10 +20998,13 @@ _DRY_VERBS = {"added": "add", "updated": "update", "removed": "remove", "renamed
               "enabled": "enable", "disabled": "disable"}  # fmt: skip
 
 
-def _verb_and_rest(change: Change, *, is_preview: bool) -> tuple[str, str]:
+def _verb_and_rest(plan: _Plan, change: Change, *, is_preview: bool) -> tuple[str, str]:
     """Return what a result's line says before the server's name, and after it."""
-    verb, space, rest = ((change.status == "updated" and change.summary) or change.status).partition(" ")
-    return f"would {_DRY_VERBS[verb]}" if is_preview and verb in _DRY_VERBS else verb, space + rest
+    summary = plan.summaries.get(change._key) if change.status == "updated" else ""
+    verb, space, rest = (summary or change.status).partition(" ")
+    if is_preview and verb in _DRY_VERBS:
+        verb = f"would {_DRY_VERBS[verb]}"
+    return verb, space + rest
 
 
 def _labels_of(apps: Sequence[_App], changes: Iterable[Change]) -> list[str]:
@@ -21013,7 +21023,7 @@ def _print_files(terminal: _Terminal, job: _Job, *, is_preview: bool) -> None:
     rows = []
     for group in groups:
         servers = _count(len(group), "server") if len(group) > _FEW_SERVERS else ", ".join(one.server for one in group)
-        verb, _ = _verb_and_rest(group[0], is_preview=is_preview)
+        verb, _ = _verb_and_rest(job.plan, group[0], is_preview=is_preview)
         rows.append((verb, servers, "".join(_labels_of(job.apps, group)), terminal.short(group[0].path)))
     said: set[str] = set()
     for row, line, group in zip(rows, _fitted_table(rows, terminal.width), groups):
@@ -21025,7 +21035,7 @@ def _print_changes(terminal: _Terminal, apps: Sequence[_App], plan: _Plan, strea
     """Say once for each server what changed, and in which apps. Those of which the same is said share a line."""
     changes = list(map(plan.reported, plan.changes))
     shown = [change for change in changes if change.status != "unchanged"] or changes
-    words = functools.partial(_verb_and_rest, is_preview=is_preview)
+    words = functools.partial(_verb_and_rest, plan, is_preview=is_preview)
     results = _grouped(shown, lambda change: (change.server, words(change))).values()
     said: set[str] = set()
     for ((verb, rest), labels), alike in _grouped(

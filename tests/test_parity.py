@@ -76,7 +76,7 @@ OPERATIONS = [
     ("disable old -y", lambda **more: getmcp.disable("old", **more), ["updated", "updated"]),
     ("enable off -y", lambda **more: getmcp.enable("off", **more), ["updated", "updated"]),
     ("sync -y", lambda **more: getmcp.sync(**more), ["added", "added"]),
-    ("sync --from cursor -a zed", lambda **more: getmcp.sync(["zed"], source="cursor", **more), ["added"]),
+    ("sync --from cursor -a zed", lambda **more: getmcp.sync(["zed"], source="cursor", **more), ["added", "skipped"]),
     ("sync team -a codex", lambda **more: getmcp.sync(["codex"], names=["team"], **more), ["added"]),
     (
         "update old off -a codex -e MODE=fast",
