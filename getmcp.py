@@ -72,7 +72,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Callable, ClassVar, NamedTuple, Optional, TypeVar, Union
 
-__version__ = "1.2.0"
+__version__ = "2.0.0"
 
 # fmt: off
 __all__ = [
@@ -106,11 +106,11 @@ _regex: Callable[[str], "re.Pattern[str]"] = functools.cache(re.compile)  # comp
 
 
 def _unique(items: Iterable[_Item], key: Callable[[_Item], Any] = lambda item: item) -> list[_Item]:
-    """The first of each kind, in order."""
-    return [group[0] for group in _grouped(items, key).values()]
+    """Return the first of each kind, in order."""
+    return [group[0] for group in _group_by(items, key).values()]
 
 
-def _grouped(items: Iterable[_Item], key: Callable[[_Item], Any]) -> dict[Any, list[_Item]]:
+def _group_by(items: Iterable[_Item], key: Callable[[_Item], Any]) -> dict[Any, list[_Item]]:
     groups: dict[Any, list[_Item]] = {}
     for item in items:
         groups.setdefault(key(item), []).append(item)
@@ -118,7 +118,7 @@ def _grouped(items: Iterable[_Item], key: Callable[[_Item], Any]) -> dict[Any, l
 
 
 def _compact(**fields: Any) -> _Object:
-    """The fields that are not empty."""
+    """Return the fields that are not empty."""
     return {key: value for key, value in fields.items() if value}
 
 
@@ -132,7 +132,7 @@ def _overlaid(data: Mapping[str, Any], changes: Mapping[str, Any]) -> _Object:
 
 
 def _map_leaves(value: Any, change: Callable[[Any], Any]) -> Any:
-    """A copy of nested data, with `change` applied to whatever is not a map or a list."""
+    """Return a copy of nested data, with `change` applied to whatever is not a map or a list."""
     if isinstance(value, dict):
         return {key: _map_leaves(item, change) for key, item in value.items()}
     if isinstance(value, list):
@@ -177,16 +177,16 @@ def _dig(data: Any, path: _KeyPath) -> Any:
 
 
 def _assign(data: Any, path: _KeyPath, value: Any) -> Any:
-    """A copy of `data` with `value` at `path`. What does not change is shared."""
+    """Return a copy of `data` with `value` at `path`. What does not change is shared."""
     if not path:
         return value
     data = data or {}
     return {**data, path[0]: _assign(data.get(path[0]), path[1:], value)}
 
 
-def _pruned(data: _Object, path: _KeyPath) -> _Object:
-    """A copy of `data` without what is at `path`, and without the maps that this leaves empty."""
-    inner = _pruned(data[path[0]], path[1:]) if len(path) > 1 else None
+def _prune(data: _Object, path: _KeyPath) -> _Object:
+    """Return a copy of `data` without what is at `path`, and without the maps that this leaves empty."""
+    inner = _prune(data[path[0]], path[1:]) if len(path) > 1 else None
     return {**data, path[0]: inner} if inner else _without(data, path[:1])
 
 
@@ -195,7 +195,7 @@ def _with_defaults(entry: _Object, defaults: _Object) -> _Object:
 
 
 def _same(one: Any, other: Any) -> bool:
-    """Equality that tells true from 1, and finds NaN equal to itself."""
+    """Return equality that tells true from 1, and finds NaN equal to itself."""
     if one is other:
         return True
     if isinstance(one, dict) and isinstance(other, dict):
@@ -209,14 +209,14 @@ def _same(one: Any, other: Any) -> bool:
 
 
 def _is_text(value: Any) -> bool:
-    """Whether a file and a process can both take this value: no NUL, no lone surrogate."""
+    """Return whether a file and a process can both take this value: no NUL, no lone surrogate."""
     if not isinstance(value, str) or "\0" in value:
         return False
     return value.isascii() or not any("\ud800" <= char <= "\udfff" for char in value)
 
 
 def _text_in(data: Any, key: str) -> str:
-    """A field as text, or "". Other people's documents are often not what their schema says."""
+    """Return a field as text, or "". Other people's documents are often not what their schema says."""
     value = _dig(data, (key,))
     if isinstance(value, (int, float)):
         return json.dumps(value)
@@ -249,10 +249,10 @@ def _count(number: int, noun: str, plural: str = "") -> str:
     return f"{number} {noun if number == 1 else plural or noun + 's'}"
 
 
-def _rewritten(
+def _rewrite_matches(
     text: str, matches: Iterable[_Match], between: Callable[[str], str], matched: Callable[[_Match], str]
 ) -> str:
-    """Text in which one function has rewritten the matches, and another what lies between them."""
+    """Return text in which one function has rewritten the matches, and another what lies between them."""
     pieces = []
     at = 0
     for found in matches:
@@ -292,7 +292,7 @@ def _command_line(*words: str) -> str:
 
 
 def _printable(text: str) -> str:
-    """One line that a terminal will only display: no escape sequences, line breaks or direction overrides."""
+    """Return one line that a terminal will only display: no escape sequences, line breaks or direction overrides."""
     if text.isprintable():
         return text
     kept = []
@@ -341,7 +341,7 @@ class _Lacking(_Unsupported):
     key = ""
 
 
-def _lacking(key: str, message: str) -> GetmcpError:
+def _lack_error(key: str, message: str) -> GetmcpError:
     error = _Lacking(message, "Its entry stays as it is. To change only the others, name them with --app.")
     error.key = key
     return error
@@ -369,7 +369,7 @@ def _about(subject: str, code: str = "") -> Iterator[None]:
 
 
 def _or_none(action: Callable[..., _Item], *arguments: Any) -> Optional[_Item]:
-    """What a call gives, or None if it is refused."""
+    """Return what a call gives, or None if it is refused."""
     try:
         return action(*arguments)
     except GetmcpError:
@@ -533,7 +533,9 @@ _OAUTH_OPTIONS = {"clientId": "--client-id", "scopes": "--oauth-scope", "callbac
 
 
 def _is_oauth(value: Any) -> bool:
-    return _is_object(value) and all(key in _OAUTH_FIELDS and _OAUTH_FIELDS[key](item) for key, item in value.items())
+    if not _is_object(value):
+        return False
+    return all(key in _OAUTH_FIELDS and _OAUTH_FIELDS[key](item) for key, item in value.items())
 
 
 def _is_stars(value: Any) -> bool:
@@ -620,7 +622,7 @@ class _Schema:
         return {key: getattr(self, _snake_case(key)) for key in self._FIELDS if key not in but}
 
     def to_dict(self) -> _Object:
-        """The JSON form, without empty fields."""
+        """Return the JSON form, without empty fields."""
         return {**_plain(_compact(**self._values())), **self.unknown}
 
 
@@ -697,6 +699,22 @@ def _field_of(server: Server, key: str) -> Any:
     return getattr(server, _snake_case(key))
 
 
+def _words_of(server: Server) -> list[str]:
+    return [server.command or "", *server.args]
+
+
+def _pairs_of(server: Server) -> dict[str, str]:
+    """Return a server's variables, or its headers."""
+    return server.env or server.headers
+
+
+def _split_at(args: Sequence[str], at: int) -> list[str]:
+    """Return arguments with one of them split at its spaces."""
+    split = list(args)
+    split[at : at + 1] = args[at].split()
+    return split
+
+
 def _connection_data(server: Server) -> _Object:
     """Return the fields that may hold references and secrets, by their names in Python."""
     return {_snake_case(key): value for key in _REFERRING_FIELDS if (value := _field_of(server, key))}
@@ -719,11 +737,16 @@ def _identity_of(server: Server, *overlooked: str) -> str:
     return text.replace("${workspaceFolder}", ".").replace("${userHome}", "${HOME}")
 
 
+def _connection_of(server: Server) -> str:
+    """Return text that is the same for two servers, if they run or contact the same."""
+    return _identity_of(server, *_BESIDE_CONNECTION)
+
+
 def _differing_keys(one: Mapping[str, Any], other: Mapping[str, Any]) -> list[str]:
     return [key for key in {**one, **other} if one.get(key) != other.get(key)]
 
 
-def _differing(one: Server, other: Server, *overlooked: str) -> set[str]:
+def _differing_fields(one: Server, other: Server, *overlooked: str) -> set[str]:
     """Return the fields in which two servers differ."""
     return set(_differing_keys(_fields_of(one, *overlooked), _fields_of(other, *overlooked)))
 
@@ -759,7 +782,7 @@ def _is_looser(server: Server, other: Server) -> bool:
     """Return whether a server offers a tool that the other's filter takes away."""
     if other.allow_tools is not None and server.allow_tools is None:
         return True
-    tools = [*other.deny_tools, *(server.allow_tools or ())]
+    tools = other.deny_tools + (server.allow_tools or [])
     return any(_is_filtered(other, tool) and not _is_filtered(server, tool) for tool in tools)
 
 
@@ -805,7 +828,7 @@ def _header_named(headers: Mapping[str, str], name: str) -> str:
     return next((header for header in headers if str(header).lower() == name.lower()), name)
 
 
-def _patched(server: Server, patch: _Object) -> Server:
+def _apply_patch(server: Server, patch: _Object) -> Server:
     """Return a server with these canonical fields. A new command or URL takes the place of all that the other had."""
     data = server.to_dict()
     own, other = ("url", "command") if server.url else ("command", "url")
@@ -838,7 +861,9 @@ def _options_for(patch: _Object) -> list[str]:
                 words += [spec.option.split()[0], spec.shown.format(key=name, value=item)]
         elif spec.option:
             words += [spec.option.split()[0], ",".join(value) if isinstance(value, list) else str(value)]
-    return [*words, "--", patch["command"], *patch.get("args", ())] if "command" in patch else words
+    if "command" in patch:
+        words += ["--", patch["command"], *patch.get("args", ())]
+    return words
 
 
 def _rebased_args(current: list[str], old: list[str], new: list[str]) -> list[str]:
@@ -882,7 +907,7 @@ def _options_between(old: Server, new: Server) -> list[str]:
     )
 
 
-def _rebased(current: Server, old: Server, new: Server) -> Server:
+def _rebase(current: Server, old: Server, new: Server) -> Server:
     """Apply the difference between two servers to a third. What is its own stays."""
     data = _rebased_pairs(current.to_dict(), old.to_dict(), new.to_dict())
     data["env"] = _rebased_pairs(current.env, old.env, new.env)
@@ -899,7 +924,7 @@ def _check_name(name: str) -> str:
 
 
 def _safe_name(name: str) -> str:
-    """Another name, which every app takes."""
+    """Return another name, which every app takes."""
     return _slug(name) if _slug(name) != name else name + "-server"
 
 
@@ -989,7 +1014,7 @@ def _references(text: str) -> list[_Match]:
 
 
 def _escape(text: str) -> str:
-    """The canonical spelling of text that is meant literally."""
+    """Return the canonical spelling of text that is meant literally."""
     return _regex(_REFERENCE).sub(lambda found: "$" + found[0], text) if "${" in text else text
 
 
@@ -1006,7 +1031,7 @@ def _substitute(text: str, value_of: Callable[[_Match], Optional[str]]) -> str:
         value = value_of(found)
         return found[0] if value is None else value
 
-    return _rewritten(text, _references(text), str, swap) if "${" in text else text
+    return _rewrite_matches(text, _references(text), str, swap) if "${" in text else text
 
 
 def _with_values(text: str, values: Mapping[str, str]) -> str:
@@ -1025,7 +1050,7 @@ def _with_all_values(server: Server, values: Mapping[str, str]) -> Server:
 
 
 def _canonical_references(text: str) -> str:
-    """Text with every app's references in the canonical spelling. An editor's own variables stay text."""
+    """Return text with every app's references in the canonical spelling. An editor's own variables stay text."""
     if "{" not in text:
         return text
     text = _regex(_EDITOR_VARIABLE).sub(lambda found: _escape(found[0]), text)
@@ -1049,12 +1074,12 @@ def _names_in(texts: Iterable[str]) -> list[str]:
 
 
 def _is_variable(name: str) -> bool:
-    """Whether a reference is to the environment, and not to a folder or a prompt."""
+    """Return whether a reference is to the environment, and not to a folder or a prompt."""
     return name.isidentifier() and name not in _FOLDER_VARIABLES
 
 
 def _variables(server: Server) -> list[str]:
-    """The names of the environment variables that a server reads."""
+    """Return the names of the environment variables that a server reads."""
     return list(filter(_is_variable, _names_in(_texts(server))))
 
 
@@ -1221,13 +1246,13 @@ _SHELL_SYNTAX = r"[|;`]|&&| &|\$(?!\{)| [0-9]?>| < "  # in a line, as against in
 
 
 def _program_name(command: str) -> str:
-    """A command without its folder, and without the ending that it has on Windows."""
+    """Return a command without its folder, and without the ending that it has on Windows."""
     name = command.replace("\\", "/").rpartition("/")[2]
     return name.removesuffix(".exe").removesuffix(".cmd")
 
 
 def _package_name(word: str) -> str:
-    """A package or image as written on a command line, without its version, extras or Docker Hub's host."""
+    """Return a package or image as written on a command line, without its version, extras or Docker Hub's host."""
     return _regex(r"(?<=.)(?:@|==|\[).*|:[^/]*$").sub("", word).removeprefix("docker.io/")
 
 
@@ -1267,7 +1292,8 @@ def _options_at(table: Mapping[str, bool], args: Sequence[str], at: int) -> list
     name, equals, value = word.partition("=")
     if equals and (name.startswith("--") or name in table):
         return [_Word(name, at, name + equals, value)]
-    names = [word] if word in table or word.startswith("--") else ["-" + letter for letter in word[1:]]
+    is_one_option = word in table or word.startswith("--")
+    names = [word] if is_one_option else ["-" + letter for letter in word[1:]]
     options: list[_Word] = []
     for count, name in enumerate(names, 2):
         rest = word[count:] if name != word else ""
@@ -1314,7 +1340,7 @@ def _words_for_cmd(server: Server) -> list[str]:
 
 def _launch_of(server: Server) -> Optional[_Launch]:
     """Parse a server's command, also behind cmd /c. Returns None if it is no launcher's."""
-    command, *args = _words_for_cmd(server) or [server.command or "", *server.args]
+    command, *args = _words_for_cmd(server) or _words_of(server)
     for launcher in _launchers_called(command):
         if launch := _launch_by(launcher, server.args, len(server.args) - len(args)):
             return launch
@@ -1328,7 +1354,7 @@ def _launchers_called(command: str) -> list[_Launcher]:
 
 
 def _is_container(server: Server) -> bool:
-    command, *_ = _words_for_cmd(server) or [server.command or ""]
+    command = (_words_for_cmd(server) or _words_of(server))[0]
     return any(launcher.kind == "oci" for launcher in _launchers_called(command))
 
 
@@ -1360,7 +1386,7 @@ def _code_start(server: Server) -> Optional[int]:
 
 
 def _split_assignments(words: Sequence[str]) -> tuple[dict[str, str], list[str]]:
-    """The NAME=value words with which a command line starts, and the rest."""
+    """Return the NAME=value words with which a command line starts, and the rest."""
     env = {}
     rest = list(words[1:] if words and words[0] == "env" else words)
     while rest and _regex(_VARIABLE + "=").match(rest[0]):
@@ -1372,14 +1398,9 @@ def _split_assignments(words: Sequence[str]) -> tuple[dict[str, str], list[str]]
 def _split_command(server: Server) -> Optional[Server]:
     """Split a command that holds its arguments, as Cursor allows, or sets a variable; or a package with its options."""
     launch = _launch_of(server) if any(" -" in word for word in server.args) else None
-    if (
-        launch
-        and launch.launcher.kind
-        and launch.target
-        and _regex(r"[\w@/.=-]+ -[^\"']*").fullmatch(launch.target.value)
-    ):
-        at = launch.target.at
-        return replace(server, args=[*server.args[:at], *launch.target.value.split(), *server.args[at + 1 :]])
+    target = launch.target if launch and launch.launcher.kind else None
+    if target and _regex(r"[\w@/.=-]+ -[^\"']*").fullmatch(target.value):
+        return replace(server, args=_split_at(server.args, target.at))
     if not server.command or not (" " in server.command or "=" in server.command):
         return None
     if _regex(_SHELL_SYNTAX).search(server.command):
@@ -1513,7 +1534,7 @@ def _package_of(server: Server) -> Optional[_Package]:
     return _Package(kind, found["name"], found["version"] or "", word, stem, _index_of(launch, server.env), python)
 
 
-def _pinned(server: Server, version: str) -> Server:
+def _pin_package(server: Server, version: str) -> Server:
     package = _package_of(server)
     if not package:
         launch = _launch_of(server)
@@ -1572,8 +1593,8 @@ class _Span(NamedTuple):
     name: str
 
 
-def _merged(spans: Iterable[_Span]) -> list[_Span]:
-    """Spans in order, with those that overlap made one."""
+def _merge_spans(spans: Iterable[_Span]) -> list[_Span]:
+    """Return spans in order, with those that overlap made one."""
     merged: list[_Span] = []
     for span in sorted(spans, key=lambda span: (span.start, -span.end)):
         if merged and span.start < merged[-1].end:
@@ -1602,12 +1623,14 @@ def _placeholder_spans(text: str, name: str = "") -> list[_Span]:
             spans += [_Span(*found.span(), "") for found in _regex(pattern).finditer(lowered)]
     references = [found.span() for found in _references(text)]
     return [
-        span for span in _merged(spans) if not any(start < span.end and span.start < end for start, end in references)
+        span
+        for span in _merge_spans(spans)
+        if not any(start < span.end and span.start < end for start, end in references)
     ]
 
 
 def _is_placeholder(text: str) -> bool:
-    """Whether text is nothing but one."""
+    """Return whether text is nothing but one."""
     return _placeholder_spans(text) == [_Span(0, len(text), "")]
 
 
@@ -1666,7 +1689,7 @@ _TOKEN_PREFIXES = ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat
 
 
 def _name_words(name: str) -> list[str]:
-    """The words of a name in any letter case, in the singular."""
+    """Return the words of a name in any letter case, in the singular."""
     words = [word.lower() for word in _regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+").findall(name)]
     return [word if word.endswith("ss") else word.removesuffix("s") for word in words if word not in _FILLER_WORDS]
 
@@ -1679,7 +1702,7 @@ def _is_secret_word(word: str) -> bool:
 
 @functools.cache
 def _is_secret_name(name: str) -> bool:
-    """Whether anything under this name is a secret, as with API_KEY."""
+    """Return whether anything under this name is a secret, as with API_KEY."""
     words = _name_words(name)
     if words[-2:] == ["secret", "id"]:  # Vault's word for a password
         return True
@@ -1691,7 +1714,7 @@ def _is_secret_name(name: str) -> bool:
 
 @functools.cache
 def _hints_at_secret(name: str) -> bool:
-    """Whether the value decides, as with TOKEN_EXPIRY or --auth."""
+    """Return whether the value decides, as with TOKEN_EXPIRY or --auth."""
     words = _name_words(name)
     if not words or words[-1] in _POINTER_WORDS or name == "PWD":
         return False
@@ -1699,14 +1722,14 @@ def _hints_at_secret(name: str) -> bool:
 
 
 def _is_literal(value: str) -> bool:
-    """Whether a value under a secret's name is the secret itself, not a switch, a file, a blank or a reference."""
+    """Return whether a value under a secret's name is the secret, and no switch, file, blank or reference."""
     if value.strip().lower() in _SWITCHES or _is_placeholder(value):
         return False
     return not _regex(f"{_POINTER_VALUE}|{_ANY_BRACES}").fullmatch(value)
 
 
 def _looks_random(text: str) -> bool:
-    """Whether a word is long, mixes letters and digits, and is not words joined by hyphens."""
+    """Return whether a word is long, mixes letters and digits, and is not words joined by hyphens."""
     if len(text) < 20 or not _regex(r"[\w=+-]+").fullmatch(text):
         return False
     pieces = _regex(r"[-_]").split(text)
@@ -1720,7 +1743,7 @@ def _is_token(word: str) -> bool:
 
 
 def _literal_spans(text: str, name: str) -> Iterator[_Span]:
-    """The secrets in a value under a secret's name: all of it, but for its scheme and its references."""
+    """Yield the secrets in a value under a secret's name: all of it, but for its scheme and its references."""
     scheme = _regex(_AUTH_SCHEME).match(text)
     is_all_scheme = scheme and scheme.end() == len(text) and text != "Bearer" and not text.endswith(" ")
     start = scheme.end() if scheme and not is_all_scheme else 0
@@ -1743,7 +1766,7 @@ def _literal_spans(text: str, name: str) -> Iterator[_Span]:
             yield _Span(at, at + len(piece), name)
 
 
-def _shifted(spans: Iterable[_Span], offset: int) -> list[_Span]:
+def _shift_spans(spans: Iterable[_Span], offset: int) -> list[_Span]:
     return [_Span(span.start + offset, span.end + offset, span.name) for span in spans]
 
 
@@ -1764,32 +1787,32 @@ def _is_shell_line(text: str, option: str) -> bool:
 
 
 def _assigned_spans(text: str) -> Iterator[_Span]:
-    """The secret in NAME=VALUE, --env=NAME=VALUE, NAME: VALUE and the like."""
+    """Yield the secret in NAME=VALUE, --env=NAME=VALUE, NAME: VALUE and the like."""
     at = 0
     for pattern in (_ASSIGNMENTS[0], *_ASSIGNMENTS):
         if found := _regex(pattern).match(text, at):
             at = found.end()
-            yield from _shifted(_spans_by_name(text[at:], found["name"]), at)
+            yield from _shift_spans(_spans_by_name(text[at:], found["name"]), at)
 
 
 def _embedded_spans(text: str) -> Iterator[_Span]:
-    """The secrets inside a URL, a connection string, a command line or JSON."""
+    """Yield the secrets inside a URL, a connection string, a command line or JSON."""
     for mark, pattern in _NAMED_VALUES:
         if mark in text:
             for found in _regex(pattern).finditer(text):
                 value = found.lastgroup or "value"
                 name = found["name"].replace("PWD", "Pwd") if mark == ";" else found["name"]  # there, it is no folder
-                yield from _shifted(_spans_by_name(found[value], name), found.start(value))
+                yield from _shift_spans(_spans_by_name(found[value], name), found.start(value))
     for mark, pattern, name in _SECRET_SHAPES:
         if mark in text:
             for found in _regex(pattern).finditer(text):
-                yield from _shifted(_literal_spans(found["value"], name), found.start("value"))
+                yield from _shift_spans(_literal_spans(found["value"], name), found.start("value"))
     for found in _references(text):
-        yield from _shifted(_spans_by_name(found["default"] or "", found["name"]), found.start("default"))
+        yield from _shift_spans(_spans_by_name(found["default"] or "", found["name"]), found.start("default"))
 
 
 def _token_spans(text: str) -> Iterator[_Span]:
-    """Tokens with a well-known prefix, and long random segments in the path or the query of a URL."""
+    """Find tokens with a well-known prefix, and long random segments in the path or the query of a URL."""
     if any(prefix in text for prefix in _TOKEN_PREFIXES):
         for found in _regex(rf"(?<![\w-])(?:{'|'.join(_TOKEN_PREFIXES)})[\w-]{{16,}}").finditer(text):
             if not _is_placeholder(found[0]):
@@ -1800,11 +1823,11 @@ def _token_spans(text: str) -> Iterator[_Span]:
         for segment in _regex(r"(?<=[/=])(?:[^/?&=]+=*)(?=[/?&]|$)").finditer(url[1]):
             is_commit = _regex(r"[0-9a-f]{40}").fullmatch(segment[0])
             if _looks_random(_regex(r"%(?:2[BFbf]|3[Dd])").sub("", segment[0])) and not is_commit:
-                yield from _shifted([_Span(*segment.span(), "token")], url.start(1))
+                yield from _shift_spans([_Span(*segment.span(), "token")], url.start(1))
 
 
 def _spans_in(text: str, name: str = "") -> list[_Span]:
-    """The secrets in a value that stands under `name`: a key, or the option before it."""
+    """Return the secrets in a value that stands under `name`: a key, or the option before it."""
     spans = _spans_by_name(text, name) if name else []
     if any(sign in text for sign in "=: "):
         spans += [] if _is_shell_line(text, name) else _assigned_spans(text)
@@ -1813,11 +1836,11 @@ def _spans_in(text: str, name: str = "") -> list[_Span]:
         spans += _token_spans(text)
         if "eyJ" in text:
             spans += _embedded_spans(text)
-    return _merged(spans)
+    return _merge_spans(spans)
 
 
 def _argument_names(words: Sequence[Any]) -> list[str]:
-    """For each argument, the option or the header that it is the value of, or ""."""
+    """Return for each argument the option or the header that it is the value of, or ""."""
     words = [str(word) for word in words]
     names = []
     for before_last, last, word in zip(["", "", *words], ["", *words], words):
@@ -1831,7 +1854,7 @@ def _argument_names(words: Sequence[Any]) -> list[str]:
 
 
 def _map_values(data: Any, change: Callable[[str, str], str], name: str = "") -> Any:
-    """A copy of data of any shape, in which each value is `change(its text, its name)`."""
+    """Return a copy of data of any shape, in which each value is `change(its text, its name)`."""
     if isinstance(data, dict):
         return {key: _map_values(item, change, str(key)) for key, item in data.items()}
     if isinstance(data, list):
@@ -1843,7 +1866,7 @@ def _map_values(data: Any, change: Callable[[str, str], str], name: str = "") ->
 
 
 def _values_in(data: Any) -> list[tuple[str, str]]:
-    """The (text, name) of each value in data of any shape."""
+    """Return the (text, name) of each value in data of any shape."""
     values = []
 
     def collect(text: str, name: str) -> str:
@@ -1878,7 +1901,7 @@ def _masked_but_for_code(text: str, name: str = "") -> str:
 
 
 def _lead_of(text: str) -> str:
-    """The end of what comes before a secret, without the punctuation that differs between formats."""
+    """Return the end of what comes before a secret, without the punctuation that differs between formats."""
     return "".join(filter(str.isalnum, text[-10 * _LEAD :])).lower()[-_LEAD:]
 
 
@@ -1897,7 +1920,7 @@ class _Needles:
             self.lengths.setdefault(needle[-1], set()).add(len(needle))
 
     def spans(self, text: str, name: str = "", *, anywhere: bool = False) -> Iterator[_Span]:
-        """A long text counts wherever it is. A short one counts as a whole word, in its place or `anywhere`."""
+        """Yield a long text counts wherever it is. A short one counts as a whole word, in its place or `anywhere`."""
         if not self.names:
             return
         for end, char in enumerate(text, 1):
@@ -1970,10 +1993,10 @@ class _Secrets:
                 for span in known
                 if span.end > url.end() or span[:2] == url.span(1) or text[span.start : span.end] != url[1]
             ]
-        return _merged([*known, *_spans_in(text, name)])
+        return _merge_spans([*known, *_spans_in(text, name)])
 
     def masked(self, data: Any) -> Any:
-        """A copy of data with its secrets hidden."""
+        """Return a copy of data with its secrets hidden."""
         self.learn(data)
         return _map_values(data, lambda text, name: _masked_text(text, self.spans(text, name)))
 
@@ -1990,21 +2013,21 @@ class _Secrets:
         return {**masked, **_compact(command=server.command)}
 
     def hide(self, message: str) -> str:
-        """One of getmcp's own messages, with the known secrets hidden and nothing else."""
-        return _masked_text(message, _merged(self.known.spans(message)))
+        """Return one of getmcp's own messages, with the known secrets hidden and nothing else."""
+        return _masked_text(message, _merge_spans(self.known.spans(message)))
 
     def secrets_in(self, data: Any) -> set[str]:
         return {text[span.start : span.end] for text, name in _values_in(data) for span in self.spans(text, name)}
 
     def hide_in_text(self, text: str, *, is_output: bool = False) -> str:
-        """A file's text, comments included, or a program's output, where a secret may be anywhere. Lines stay lines."""
+        """Mask a file's text or a program's output, where a secret may be anywhere. Lines stay lines."""
         known = [*self.spelled.spans(text, anywhere=is_output)]
-        text = _replace_spans(text, _merged(known), lambda span: _masked_lines(text[span.start : span.end]))
+        text = _replace_spans(text, _merge_spans(known), lambda span: _masked_lines(text[span.start : span.end]))
         lines = []
         for line in text.split("\n"):
             body = line.lstrip(" \t#/").removeprefix("- ")
             spans = _spans_in(body.rstrip())
-            lines.append(_masked_text(line, _shifted(spans, len(line) - len(body))))
+            lines.append(_masked_text(line, _shift_spans(spans, len(line) - len(body))))
         return "\n".join(lines)
 
 
@@ -2013,7 +2036,7 @@ def _masked_lines(secret: str) -> str:
 
 
 def _mask(data: Any) -> Any:
-    """A copy of some text or data with its own secrets hidden."""
+    """Return a copy of some text or data with its own secrets hidden."""
     return _Secrets().masked(data)
 
 
@@ -2026,8 +2049,8 @@ _VARIABLE_WORDS = {
 }  # a secret's name -> a better one for its variable
 
 
-def _qualified(server: str, name: str) -> str:
-    """A variable's name that says which server it is for, once: FIGMA_API_KEY, not FIGMA_FIGMA_API_KEY."""
+def _qualify_variable(server: str, name: str) -> str:
+    """Return a variable's name that says which server it is for, once: FIGMA_API_KEY, not FIGMA_FIGMA_API_KEY."""
     name = _variable_name(name).upper()
     words = _variable_name(server).upper().split("_")
     own = set(words) - {"MCP", "SERVER", ""}
@@ -2053,8 +2076,8 @@ class _Exports:
                 self.users.setdefault(variable, set()).add(name)
 
     def store(self, server: str, preferred: str, secret: str) -> str:
-        """A reference to the secret: by a name that this server already uses, or else by the first that is free."""
-        longer = _qualified(server, preferred)
+        """Return a reference to a secret, by a name that this server uses already or else the first free one."""
+        longer = _qualify_variable(server, preferred)
         own = [name for name in (preferred, longer) if server in self.users.get(name, ())]
         numbered = (f"{longer}_{number}" for number in itertools.count(2))
         for name in itertools.chain(own, (preferred, longer), numbered):
@@ -2065,7 +2088,7 @@ class _Exports:
         return _refer(name)
 
     def shareable(self, name: str, server: Server, keep: Container[str] = ()) -> Server:
-        """The server with references in place of its secrets, but for the values in `keep`."""
+        """Return the server with references in place of its secrets, but for the values in `keep`."""
         data = _connection_data(server)
         self.secrets.learn(data)
         if self.takes_doubtful:
@@ -2090,7 +2113,7 @@ class _Exports:
                 if secret not in references:
                     called = _VARIABLE_WORDS.get(span.name.lower(), span.name)
                     is_variable = _regex(r"[A-Z0-9]+_[A-Z0-9_]+").fullmatch(called)
-                    preferred = called if is_variable else _qualified(name, called)
+                    preferred = called if is_variable else _qualify_variable(name, called)
                     references[secret] = self.store(name, preferred, _unescape(secret))
                 return references[secret]
 
@@ -2159,7 +2182,7 @@ class Input(_Schema):
         _validate(self._values(), self._FIELDS, self._REQUIRED)
 
 
-def _needing(error: GetmcpError, inputs: Iterable[Input]) -> GetmcpError:
+def _attach_inputs(error: GetmcpError, inputs: Iterable[Input]) -> GetmcpError:
     """Make an error say what to ask the user for."""
     error.code = "needs-input"
     error.inputs = [{"name": item.name, "description": item.description, "secret": item.secret} for item in inputs]
@@ -2168,7 +2191,9 @@ def _needing(error: GetmcpError, inputs: Iterable[Input]) -> GetmcpError:
 
 def _missing_inputs(label: str, inputs: Sequence[Input]) -> GetmcpError:
     flags = " ".join(f"--set {item.name}=VALUE" for item in inputs)
-    return _needing(GetmcpError(f"{label} needs {', '.join(item.name for item in inputs)}", f"Pass {flags}"), inputs)
+    return _attach_inputs(
+        GetmcpError(f"{label} needs {', '.join(item.name for item in inputs)}", f"Pass {flags}"), inputs
+    )
 
 
 def _inputs_in(inputs: Sequence[Input], text: str) -> list[Input]:
@@ -2177,12 +2202,12 @@ def _inputs_in(inputs: Sequence[Input], text: str) -> list[Input]:
 
 
 def _is_switch(item: Input, word: str) -> bool:
-    """Whether an argument is a flag that is there or not, rather than a flag with a value."""
+    """Return whether an argument is a flag that is there or not, rather than a flag with a value."""
     return bool(item.flag) and item.format == "boolean" and word == _refer(item.name)
 
 
 def _as_texts(value: Any) -> list[str]:
-    """What a program gives for an input: text, a path, a number, a boolean, or a list of those."""
+    """Return what a program gives for an input: text, a path, a number, a boolean, or a list of those."""
     if value is None:
         return []
     if isinstance(value, (str, os.PathLike)):
@@ -2197,7 +2222,7 @@ def _absolute_unless_referring(host: Host, text: str) -> str:
     return text if _references(text) else _absolute(host, text)
 
 
-def _normalised(host: Host, item: Input, values: Iterable[str]) -> list[str]:
+def _normalise_answers(host: Host, item: Input, values: Iterable[str]) -> list[str]:
     values = [value for value in values if value]
     if item.format == "path":
         return [_absolute_unless_referring(host, value) for value in values]
@@ -2225,14 +2250,15 @@ class _Template(NamedTuple):
     inputs: list[Input]
 
     def fillings(self, answers: _Answers, text: str) -> list[str]:
-        """Text with its inputs answered: as a rule once, never if one is blank, often if one is repeated."""
+        """Return text with its inputs answered: as a rule once, never if one is blank, often if one is repeated."""
         names = [item.name for item in _inputs_in(self.inputs, text)]
         combinations = itertools.product(*(answers.get(name, []) for name in names))
         return [_with_values(text, dict(zip(names, values))) for values in combinations]
 
     def fill(self, answers: _Answers) -> Server:
-        """The server for these answers. Whatever depends on an optional input left blank is left out."""
-        if missing := [item for item in self.inputs if item.required and not answers.get(item.name)]:
+        """Return the server for these answers. Whatever depends on an optional input left blank is left out."""
+        missing = [item for item in self.inputs if item.required and not answers.get(item.name)]
+        if missing:
             raise _missing_inputs(self.label, missing)
         data = self.config.to_dict()
         data["env"] = self.filled_pairs(answers, self.config.env)
@@ -2273,7 +2299,7 @@ class _Template(NamedTuple):
         return args
 
     def recover(self, server: Server) -> _Answers:
-        """The answers that `server` was installed with. getmcp stores none, so that it stores no secrets."""
+        """Return the answers that `server` was installed with. getmcp stores none, so that it stores no secrets."""
         answers = _Answers()
         for patterns, values in ((self.config.env, server.env), (self.config.headers, server.headers)):
             for key in patterns.keys() & values.keys():
@@ -2328,7 +2354,7 @@ class _Template(NamedTuple):
         return word not in self.config.args and word.startswith("-") == pattern.startswith("-")
 
     def secrets_in(self, answers: _Answers) -> dict[str, str]:
-        """Secret -> input name, for the answers to inputs that are marked secret."""
+        """Return the answers to the inputs that are marked secret, each with its input's name."""
         secret_inputs = [item.name for item in self.inputs if item.secret]
         return {value: name for name in secret_inputs for value in answers.get(name, ()) if _is_literal(value)}
 
@@ -2355,7 +2381,7 @@ def _with_all_prompts(server: Server) -> Server:
 
 
 def _prompts_as_inputs(name: str, server: Server) -> _Template:
-    """A server that has VS Code prompts, as a template whose inputs they are."""
+    """Return a server that has VS Code prompts, as a template whose inputs they are."""
     prompts = {_text_in(prompt, "id"): prompt for prompt in server.inputs}
     inputs = []
     references = {}
@@ -2403,7 +2429,7 @@ def _likely_placeholder_spans(blanks: Iterable[str], text: str, name: str = "") 
         value = text[span.start : span.end]
         if _regex(r"[A-Z_ -]*|.*[^\0-\x7f].*|[a-z_-]*(?:pass(?:word)?|secret|token|key)").fullmatch(value):
             spans.append(span)
-    return _merged([*spans, *_placeholder_spans(text)])
+    return _merge_spans([*spans, *_placeholder_spans(text)])
 
 
 _FILLER_IN_PLACEHOLDERS = ("YOUR", "HERE", "INSERT", "REPLACE", "WITH", "ME", "GOES", "EXAMPLE", "COM")
@@ -2472,7 +2498,7 @@ class _Placeholders:
         return _refer(name)
 
     def in_variable(self, key: str, text: str) -> str:
-        """A variable is given whole, as -e gives it."""
+        """Return a variable is given whole, as -e gives it."""
         return self.refer(_variable_name(key), text, "env", key) if self.spans(text, key) else text
 
     def in_argument(self, word: str, option: str) -> str:
@@ -2588,7 +2614,7 @@ class RegistryEntry(_Schema):
         for name, value in (values or {}).items():
             if name not in inputs:
                 raise GetmcpError(f"{self.id} has no input named {name!r}")
-            answers[name] = _normalised(host, inputs[name], _as_texts(value))
+            answers[name] = _normalise_answers(host, inputs[name], _as_texts(value))
         return alternative.template().fill(answers)
 
 
@@ -2635,7 +2661,7 @@ class _Alternative:
         return _Template(self.entry.id, self.config, self.inputs)
 
     def template_of(self, server: Server) -> _Template:
-        """The template with the version that an installed server has, which the user may have changed."""
+        """Return the template with the version that an installed server has, which the user may have changed."""
         template = self.template()
         ours = _package_of(template.config)
         theirs = _package_of(server)
@@ -2651,19 +2677,19 @@ class _Alternative:
             template.declare_secrets(template.recover(server), secrets)
 
     def to_origin(self) -> _Object:
-        """What is stored about an installed server: its entry, with this alternative alone."""
+        """Return what is stored about an installed server: its entry, with this alternative alone."""
         shared = _without(self.entry.to_dict(), (*_ALTERNATIVE_FIELDS, "alternatives"))
         own = {**self.fields, "config": self.config, "inputs": self.inputs}
         return {**shared, "via": self.via, **_plain(_compact(**own))}
 
 
 def _full_name(entry: RegistryEntry) -> str:
-    """The word that `add` takes for an entry."""
+    """Return the word that `add` takes for an entry."""
     return entry.registry_name or entry.id
 
 
 def _alternatives(entry: RegistryEntry) -> list[_Alternative]:
-    """An entry's alternatives, the default first."""
+    """Return an entry's alternatives, the default first."""
     own = {key: getattr(entry, _snake_case(key)) for key in _ALTERNATIVE_FIELDS}
     alternatives = [_Alternative(entry, entry.via or "default", own)]
     for via, data in entry.alternatives.items():
@@ -2771,7 +2797,7 @@ _as_json = json.JSONEncoder(ensure_ascii=False).encode  # json.dumps would make 
 
 
 def _quote(text: str) -> str:
-    """A string as JSON, TOML and YAML all read it."""
+    """Return a string as JSON, TOML and YAML all read it."""
     quoted = _as_json(text)
     if quoted.isprintable():
         return quoted
@@ -2782,14 +2808,14 @@ def _members_of(value: Any) -> _Members:
     return list(value.items()) if isinstance(value, dict) else [(None, item) for item in value]
 
 
-def _collected(members: _Members) -> Any:
-    """The list or the map that has these members."""
+def _collect_members(members: _Members) -> Any:
+    """Return the list or the map that has these members."""
     first_key, _ = members[0]
     return [item for _, item in members] if first_key is None else dict(members)
 
 
 def _align(old: list[Any], new: list[Any]) -> dict[int, int]:
-    """Which old item becomes which new one. Other old items go, and other new ones are appended."""
+    """Return which old item becomes which new one. Other old items go, and other new ones are appended."""
 
     def label(item: Any) -> tuple[bool, str]:
         is_named = isinstance(item, dict) and "name" in item
@@ -2816,7 +2842,7 @@ def _align(old: list[Any], new: list[Any]) -> dict[int, int]:
 
 
 def _usual_cure(problem: str, after: str) -> str:
-    """What to do about a syntax error, given the text after it."""
+    """Return what to do about a syntax error, given the text after it."""
     if "escape" in problem:
         return "In a Windows path, write each \\ as \\\\, or write / instead."
     if "after the end of the document" in problem and after.lstrip(", \r\n").startswith(("{", '"')):
@@ -2892,7 +2918,7 @@ class _Editor:
             raise GetmcpError(_TOO_DEEP)
 
     def unescape(self, escape: str, simple: Mapping[str, str]) -> str:
-        """The character for what follows a backslash."""
+        """Return the character for what follows a backslash."""
         if escape in simple:
             return simple[escape]
         if digits := escape[1:]:
@@ -2906,14 +2932,14 @@ class _Editor:
         return self.text.rfind("\n", 0, position) + 1
 
     def line_end(self, position: int) -> int:
-        """Where the line's own text ends, before its line break."""
+        """Return where the line's own text ends, before its line break."""
         end = self.text.find("\n", position)
         if end < 0:
             return len(self.text)
         return end - 1 if self.text.endswith("\r", position, end) else end
 
     def break_before(self, position: int) -> int:
-        """Where the line before this one ends."""
+        """Return where the line before this one ends."""
         start = self.line_start(position)
         width = 2 if self.text.endswith("\r\n", 0, start) else 1
         return max(start - width, 0)
@@ -2929,11 +2955,11 @@ class _Editor:
         return self.line_start(position) + len(self.margin(position)) == position
 
     def own_margin(self, member: _Node) -> Optional[str]:
-        """A member's margin, or None if something else starts its line."""
+        """Return a member's margin, or None if something else starts its line."""
         return self.margin(member.lead) if self.starts_line(member.lead) else None
 
     def trim(self, position: int, blanks: str = " \t\r\n") -> int:
-        """Where the blanks before `position` start."""
+        """Return where the blanks before `position` start."""
         while position and self.text[position - 1] in blanks:
             position -= 1
         return position
@@ -2942,7 +2968,7 @@ class _Editor:
         return node.children
 
     def data(self, paths: Sequence[_KeyPath]) -> Any:
-        """The document's value. Parts that lie on none of `paths` may be left opaque."""
+        """Return the document's value. Parts that lie on none of `paths` may be left opaque."""
         return self.root.value
 
     def data_along(self, path: _KeyPath) -> Any:
@@ -2955,14 +2981,14 @@ class _Editor:
 
     def child(self, node: _Node, key: Any) -> Optional[_Node]:
         if node not in self.members_by_key:
-            self.members_by_key[node] = _grouped(self.members(node), lambda child: child.key)
+            self.members_by_key[node] = _group_by(self.members(node), lambda child: child.key)
         found = self.members_by_key[node].get(key, [])
         if len(found) > 1:
             raise self.error(f"the key {key!r} appears twice, and the app would read only one", found[1].lead)
         return found[0] if found else None
 
     def text_of(self, node: _Node) -> str:
-        """The text that a _Verbatim needs to write this entry again."""
+        """Return the text that a _Verbatim needs to write this entry again."""
         return ""
 
     # -- Writing
@@ -2974,7 +3000,7 @@ class _Editor:
         return _quote(value) if isinstance(value, str) else json.dumps(value, allow_nan=False)
 
     def spell(self, value: Any, margin: Optional[str] = None) -> str:
-        """A value between brackets: spread over lines from `margin`, or on one line without it."""
+        """Return a value between brackets: spread over lines from `margin`, or on one line without it."""
         if not isinstance(value, (dict, list)):
             return self.spell_scalar(value)
         is_map = isinstance(value, dict)
@@ -2990,7 +3016,7 @@ class _Editor:
         return opening + pad + ", ".join(items) + pad + closing
 
     def spell_lines(self, members: _Members, margin: str) -> str:
-        """Members with commas between them, each on a new line."""
+        """Spell members with commas between them, each on a new line."""
         return ",".join(self.newline + margin + self.spell_member(key, value, margin) for key, value in members)
 
     def spell_member(self, key: Any, value: Any, margin: Optional[str]) -> str:
@@ -3031,7 +3057,7 @@ class _Editor:
             yield from self.regroup(node, [self.editable(node, key) for key in dropped], added)
 
     def as_written(self, node: _Node, value: _Object) -> dict[Any, Any]:
-        """A map's value, keyed as its members are."""
+        """Return a map's value, keyed as its members are."""
         return value
 
     def editable(self, node: _Node, key: Any) -> _Node:
@@ -3081,14 +3107,14 @@ class _Editor:
         yield _Splice(start, end)
 
     def follows_comment(self, position: int) -> bool:
-        """Whether the last text before `position` is a comment to the end of its line."""
+        """Return whether the last text before `position` is a comment to the end of its line."""
         end = self.trim(position)
         line = self.text[self.line_start(end) : end]
         outside_strings = _regex(r'"(?:[^"\\]|\\.)*"').sub("", line)
         return self.comment in outside_strings
 
     def only_layout_remains(self, node: _Node, cuts: list[_Splice]) -> bool:
-        """Whether the cuts leave nothing between the brackets but blanks, or the closing one's line break."""
+        """Return whether the cuts leave nothing between the brackets but blanks, or the closing one's line break."""
         rest = ""
         at = node.start + 1
         for cut in sorted(cuts):
@@ -3117,7 +3143,7 @@ class _Editor:
         margin = self.margin(node.start)
         closing = node.end - 1
         if not self.text[node.start + 1 : closing].strip(" \t"):
-            yield _Splice(node.start, node.end, self.spell(_collected(added), margin))
+            yield _Splice(node.start, node.end, self.spell(_collect_members(added), margin))
             return
         at = min(self.line_end(self.trim(closing)), closing)
         yield _Splice(at, at, self.spell_lines(added, margin + self.unit))
@@ -3260,7 +3286,7 @@ class _JsonEditor(_Editor):
         if () in paths or not self.strict.startswith("{", node.start):
             return self.value(node)
         data = {}
-        by_key = _grouped(paths, lambda path: path[0])
+        by_key = _group_by(paths, lambda path: path[0])
         for child in self.members(node):
             below = [path[1:] for path in by_key.get(child.key, ())]
             data[child.key] = self.data(below, child) if below else _Opaque(str(child.end - child.start))
@@ -3360,7 +3386,7 @@ class _TomlEditor(_Editor):
         return "\n" in self.expect(_TOML_BLANKS, "")[0]
 
     def read_key(self) -> list[str]:
-        """The parts of a dotted key."""
+        """Return the parts of a dotted key."""
         keys = []
         while True:
             self.take(r"[ \t]*")
@@ -3438,7 +3464,7 @@ class _TomlEditor(_Editor):
         return _TomlNode("scalar", start, self.position, value)
 
     def read_flow(self) -> _TomlNode:
-        """An array or an inline table."""
+        """Return an array or an inline table."""
         self.descend()
         start = self.position
         is_table = self.expect(r"[\[{]", "a value")[0] == "{"
@@ -3526,7 +3552,7 @@ class _TomlEditor(_Editor):
         return bool(value) and (isinstance(value, dict) or _list_of(_is_object)(value))
 
     def spell_tables(self, path: _KeyPath, value: Any, margins: tuple[str, str], *, is_item: bool = False) -> list[str]:
-        """The lines of a table and those below it. Each header has a blank line above."""
+        """Return the lines of a table and those below it. Each header has a blank line above."""
         lines = []
         if isinstance(value, list):
             for item in value:
@@ -3548,7 +3574,7 @@ class _TomlEditor(_Editor):
         return lines
 
     def text_of(self, node: _Node) -> str:
-        """The lines below a table's header, if they have comments. The tables inside it are written afresh."""
+        """Return the lines below a table's header, if they have comments. The tables inside it are written afresh."""
         lines = self.text[self.line_end(node.start) : node.end] if node.style == "header" else ""
         return lines.replace("\r\n", "\n").strip("\n") if "#" in lines else ""
 
@@ -3589,11 +3615,11 @@ class _TomlEditor(_Editor):
             yield from self.add_statements(node, added)
 
     def add_statements(self, node: _TomlNode, added: _Members) -> Iterator[_Splice]:
-        """Pairs go after a table's last pair, and headers after its last section."""
+        """Add pairs after a table's last pair, and headers after its last section."""
         after = self.after_section(node.section)
         margins = (self.margin(node.section.start), self.margin(node.section.statement))
         if node.style in ("tables", "implicit"):  # it has no pairs to add to
-            yield self.lines_at(after, self.spell_tables(node.path, _collected(added), margins))
+            yield self.lines_at(after, self.spell_tables(node.path, _collect_members(added), margins))
             return
         margin = self.margin(node.statement)
         tables = {}
@@ -3614,7 +3640,7 @@ class _TomlEditor(_Editor):
         return _Splice(position, position, "".join(self.newline + line for line in lines))
 
     def after_section(self, section: _Node) -> int:
-        """The end of a table's last line, or of the comments attached below it."""
+        """Return the end of a table's last line, or of the comments attached below it."""
         return section.end + len(self.span(_TOML_COMMENTS_BELOW, section.end))
 
     def cut_statements(self, node: _Node) -> Iterator[_Splice]:
@@ -3672,7 +3698,7 @@ _MAX_YAML_ALIASED = 1_000_000  # values
 
 
 def _yaml_plain_patterns(stop: str) -> tuple[str, str]:
-    """The first line of a plain scalar and a later one. The characters in `stop` end it."""
+    """Return the first line of a plain scalar and a later one. The characters in `stop` end it."""
     rest = rf"(?:[^\s:{stop}]+|:(?=[^\s{stop}])|[ \t]+(?=[^\s#:{stop}]|:[^\s{stop}]))*"
     first = rf"(?a)(?:[^\s\-?:,\[\]{{}}#&*!|>'\"%@`]|[-?:](?=[^\s{stop}])){rest}"
     later = rf"(?a)(?=[^\s#]){rest}"
@@ -3754,7 +3780,7 @@ class _YamlEditor(_Editor):
         return self.position - start
 
     def read_node(self, outer: int, *, may_nest: bool, under_key: bool = False) -> _YamlNode:
-        """A value in block context. `may_nest` says whether a collection may start on the current line."""
+        """Return a value in block context. `may_nest` says whether a collection may start on the current line."""
         gap = end = self.position
         properties: list[str] = []
         while True:
@@ -3805,7 +3831,7 @@ class _YamlEditor(_Editor):
         return found is not None
 
     def read_key(self) -> Optional[_YamlNode]:
-        """A one-line key and its colon."""
+        """Return a one-line key and its colon."""
         properties = []
         while found := self.take(rf"({_YAML_PROPERTY})[ \t]+"):
             properties.append(found[1])
@@ -3850,7 +3876,7 @@ class _YamlEditor(_Editor):
         return self.gather(node, children, is_list=is_list)
 
     def read_pair(self, column: int) -> _YamlNode:
-        """A member of a block map: "key: value", or "? key" with ": value" below it."""
+        """Return a member of a block map: "key: value", or "? key" with ": value" below it."""
         lead = self.position
         if self.take(r"(?a)\?(?!\S)"):
             asked = self.read_node(column, may_nest=True, under_key=True)
@@ -3889,7 +3915,7 @@ class _YamlEditor(_Editor):
         return node
 
     def merged(self, own: dict[Any, Any]) -> dict[Any, Any]:
-        """A map with the keys that its "<<" brings in. Its own keys win, and then the earlier maps'."""
+        """Return a map with the keys that its "<<" brings in. Its own keys win, and then the earlier maps'."""
         if "<<" not in own:
             return own
         bases = own["<<"] if isinstance(own["<<"], list) else [own["<<"]]
@@ -3942,7 +3968,7 @@ class _YamlEditor(_Editor):
         return self.resolve("".join(pieces))
 
     def resolve(self, word: str) -> Any:
-        """What an unquoted scalar means in YAML 1.2, which Goose and Continue read."""
+        """Return what an unquoted scalar means in YAML 1.2, which Goose and Continue read."""
         if word.lower() in _YAML_WORDS and word in (word.lower(), word.upper(), word.title(), ".NaN"):
             return _YAML_WORDS[word.lower()]
         if word[0] not in "+-.0123456789" or len(word) > _MAX_YAML_NUMBER:
@@ -3967,7 +3993,7 @@ class _YamlEditor(_Editor):
         return _regex(escape + r"|[ \t\n]+").sub(self.unfold, body)
 
     def unfold(self, found: _Match) -> str:
-        """What an escape, or a run of blanks, means between quotes."""
+        """Return what an escape, or a run of blanks, means between quotes."""
         text = found[0]
         is_escape = text[0] == "\\"
         breaks = text.count("\n")
@@ -3980,7 +4006,7 @@ class _YamlEditor(_Editor):
         return text.replace("''", "'")
 
     def read_literal(self, outer: int) -> _YamlNode:
-        """A block scalar: | keeps its line breaks, > folds them. Of the last ones, + keeps all and - none."""
+        """Return a block scalar: | keeps its line breaks, > folds them. Of the last ones, + keeps all and - none."""
         header = self.expect(_YAML_BLOCK_HEADER, "a new line after | or >")
         keeps = "+" in header[1]
         strips = "-" in header[1]
@@ -4001,7 +4027,7 @@ class _YamlEditor(_Editor):
         return _YamlNode("scalar", header.start(), self.position, value)
 
     def literal_indent(self, outer: int) -> int:
-        """The indentation of a block scalar whose header gives none: that of its first text."""
+        """Return the indentation of a block scalar whose header gives none: that of its first text."""
         leading = self.span(r"(?:\r?\n *)*", self.position).replace("\r", "").split("\n")
         first = len(leading[-1])
         deepest = max(map(len, leading))
@@ -4010,7 +4036,7 @@ class _YamlEditor(_Editor):
         return max(deepest, outer + 1)
 
     def read_literal_lines(self, indent: int, *, with_last_blanks: bool) -> list[str]:
-        """A block scalar's lines. Blank ones at its end are passed only `with_last_blanks`."""
+        """Return a block scalar's lines. Blank ones at its end are passed only `with_last_blanks`."""
         lines = []
         end = self.position
         while found := self.peek(r"\r?\n(?!\Z)( *)([^\r\n]*)"):
@@ -4068,7 +4094,7 @@ class _YamlEditor(_Editor):
         return self.gather(node, children, is_list=is_list)
 
     def one_pair_map(self, start: int, key: _YamlNode, value: _YamlNode) -> _YamlNode:
-        """The item of [key: value]. It has no brackets of its own, so it is not edited."""
+        """Return the item of [key: value]. It has no brackets of its own, so it is not edited."""
         node = _YamlNode("pair", start, value.end, {self.name_of(key): value.value})
         node.is_shared = True
         node.weight = value.weight
@@ -4091,7 +4117,7 @@ class _YamlEditor(_Editor):
         return self.spell_scalar(key)
 
     def spell_scalar(self, value: Any) -> str:
-        """Text goes unquoted only if every version of YAML reads it as text."""
+        """Return text goes unquoted only if every version of YAML reads it as text."""
         if isinstance(value, str) and _regex(_YAML_SAFE_TEXT).fullmatch(value) and value.lower() not in _YAML_RESERVED:
             return str(value)
         text = super().spell_scalar(value)
@@ -4119,7 +4145,7 @@ class _YamlEditor(_Editor):
         return bool(value) and isinstance(value, (dict, list))
 
     def spell_below(self, value: Any, outer: int) -> list[str]:
-        """A collection under a key, indented as the file indents others."""
+        """Return a collection under a key, indented as the file indents others."""
         step = self.steps.get(dict, 2)
         if isinstance(value, list):
             step = self.steps.get(list, step)
@@ -4136,7 +4162,7 @@ class _YamlEditor(_Editor):
         return "\n".join(line.removeprefix(" " * node.outer) for line in lines)
 
     def entry_end(self, node: _YamlNode) -> int:
-        """The end of a member's last line, or of the comments indented below it."""
+        """Return the end of a member's last line, or of the comments indented below it."""
         end = self.line_end(node.end)
         return end + len(self.span(rf"(?:\r?\n {{{node.outer + 1},}}#[^\r\n]*)*", end))
 
@@ -4167,7 +4193,7 @@ class _YamlEditor(_Editor):
             is_empty = not self.text[node.start + 1 : node.end - 1].strip(" ")
             may_become_block = node.gap or node is self.root
             if is_empty and may_become_block:
-                yield from self.rewrite(node, _collected(added))
+                yield from self.rewrite(node, _collect_members(added))
             else:
                 yield from super().regroup(node, dropped, added)
             return
@@ -4257,7 +4283,7 @@ def _shape_of(value: Any) -> str:
 def _with_paths(data: Any, values: Mapping[_KeyPath, Any]) -> Any:
     """Return a copy of data with these values at these paths. A map goes with the last key that _ABSENT takes out."""
     data = values.get((), data)
-    by_key = _grouped(filter(None, values), lambda path: path[0])
+    by_key = _group_by(filter(None, values), lambda path: path[0])
     if by_key:
         data = dict(data or {})
     for key, paths in by_key.items():
@@ -4268,7 +4294,7 @@ def _with_paths(data: Any, values: Mapping[_KeyPath, Any]) -> Any:
     return data
 
 
-def _decoded(raw: bytes, encoding: str = "") -> str:
+def _decode_text(raw: bytes, encoding: str = "") -> str:
     try:
         return raw.decode(encoding or json.detect_encoding(raw))
     except UnicodeDecodeError as error:
@@ -4281,7 +4307,7 @@ def _document_from(raw: bytes, format: str) -> "_Document":
     encoding = json.detect_encoding(raw).removesuffix("-sig")
     if encoding in ("utf-16", "utf-32"):
         encoding += "-le" if raw.startswith(b"\xff") else "-be"
-    text = _decoded(raw, encoding)
+    text = _decode_text(raw, encoding)
     mark = _BOM if text.startswith(_BOM) else ""
     return _Document(text.removeprefix(mark), format, encoding, mark)
 
@@ -4315,7 +4341,7 @@ class _Document:
         return node
 
     def members(self, path: _KeyPath, listed: str) -> list[tuple[str, _Node]]:
-        """The nodes under a path, by key; or in a list, by the value of each one's key `listed`."""
+        """Return the nodes under a path, by key; or in a list, by the value of each one's key `listed`."""
         parent = self.node(path)
         if not parent:
             return []
@@ -4325,7 +4351,7 @@ class _Document:
         return [(child.key, child) for child in children]
 
     def get(self, path: _KeyPath = (), shape: type = object) -> Any:
-        """The value at `path`, or None. It and everything on the way there must have the right shape."""
+        """Return the value at `path`, or None. It and everything on the way there must have the right shape."""
         self.node(path)  # refuses a key that appears twice
         value = self.editor.data_along(path)
         for depth in range(len(path) + 1):
@@ -4338,7 +4364,7 @@ class _Document:
         return value
 
     def edited(self, values: Mapping[_KeyPath, Any]) -> tuple["_Document", _WayBack]:
-        """The document with these values at these paths, and the way back."""
+        """Return the document with these values at these paths, and the way back."""
         paths = list(values)
         old = self.editor.data(paths)
         new = _with_paths(old, values)
@@ -4351,12 +4377,13 @@ class _Document:
         raise GetmcpError("this layout cannot be edited without changing something else", "Make the change by hand.")
 
     def renamed(self, root: _KeyPath, old: str, new: str) -> Optional[list[_Splice]]:
-        """The splices that give a key another name where it stands, if there are any that change nothing else."""
+        """Return the splices that rename a key where it stands, if any do so and change nothing else."""
         node = self.node((*root, old))
         key = "|".join(re.escape(text) for text in (_quote(old), json.dumps(old), f"'{old}'", old))
         in_headers = re.finditer(rf"\b{re.escape(root[-1])}[\"']? *\. *({key})(?= *[.\]=])", self.text)  # as in TOML
         at_lead = re.compile(f"({key})").match(self.text, node.lead) if node else None
-        wanted = {new if name == old else name: value for name, value in (self.get(root) or {}).items()}
+        entries = self.get(root) or {}
+        wanted = {new if name == old else name: value for name, value in entries.items()}
         for matches in (list(in_headers), [at_lead] if at_lead else []):
             splices = self.joined([_Splice(*found.span(1), self.editor.spell_key(new)) for found in matches])
             with contextlib.suppress(GetmcpError):
@@ -4419,7 +4446,7 @@ class _Document:
         return document, way_forth
 
 
-def _serialized(data: _Object, format: str) -> str:
+def _serialize_data(data: _Object, format: str) -> str:
     return _EDITORS[format]("").spell_document(data) + "\n"
 
 
@@ -4431,7 +4458,7 @@ def _name_of(item: Any, name_key: str) -> Any:
 
 
 def _with_entries(root: Any, name_key: str, changes: _Object) -> Any:
-    """A map of entries, or a list named by `name_key`, with these put in. None takes one out."""
+    """Return a map of entries, or a list named by `name_key`, with these put in. None takes one out."""
     if not name_key:
         return _overlaid(root or {}, changes)
     gone = {name for name, entry in changes.items() if entry is None}
@@ -4482,7 +4509,7 @@ def _patiently(action: Callable[[], _Item]) -> _Item:
 
 
 def _read_file(path: str) -> tuple[bytes, Optional[_Stamp]]:
-    """A file's bytes. A missing file is empty and has no stamp; one that cannot be read is an error."""
+    """Return a file's bytes. A missing file is empty and has no stamp; one that cannot be read is an error."""
     try:
         status = _patiently(lambda: os.stat(path))
     except (FileNotFoundError, NotADirectoryError):
@@ -4525,7 +4552,7 @@ def _has_other_names(path: str) -> bool:
 
 
 def _files_in(folder: str) -> list[str]:
-    """The paths in a folder, in order. One that cannot be listed is empty."""
+    """Return the paths in a folder, in order. One that cannot be listed is empty."""
     with contextlib.suppress(OSError):
         return [os.path.join(folder, name) for name in sorted(os.listdir(folder))]
     return []
@@ -4869,7 +4896,7 @@ class _App(NamedTuple):
     link_is_query: bool = False  # it has a parameter for each field, and asks for the variables' values
 
     def varied(self, **groups: _Object) -> "_App":
-        """This app with some columns changed, as in varied(file={"root": ...})."""
+        """Return this app with some columns changed, as in varied(file={"root": ...})."""
         changed: _Object = {group: getattr(self, group)._replace(**columns) for group, columns in groups.items()}
         return self._replace(**changed)
 
@@ -4918,10 +4945,10 @@ _SNAKE_TOOLS = {"allowTools": "enabled_tools", "denyTools": "disabled_tools"}
 _CAMEL_TOOLS = {"allowTools": "enabledTools", "denyTools": "disabledTools"}
 _DENY_TOOLS = {"denyTools": "disabledTools"}
 _GEMINI_KEYS = {**_CWD, "description": "description", "allowTools": "includeTools", "denyTools": "excludeTools"}
-_GEMINI_OAUTH = _OAuth("oauth.clientId", "oauth.scopes", "oauth.redirectUri",
+_GEMINI_OAUTH = _OAuth(client_id="oauth.clientId", scopes="oauth.scopes", callback_port="oauth.redirectUri",
                        redirect="http://localhost:{}/oauth/callback")
-_TRANSPORT_BOX = _Box("transport", {key: key for key in ("type", *_CONNECTION_FIELDS)})
-_FLOAT_SECONDS = _Timeout("tool_timeout_sec", 1000, takes_fractions=True)
+_TRANSPORT_BOX = _Box("transport", members={key: key for key in ("type", *_CONNECTION_FIELDS)})
+_FLOAT_SECONDS = _Timeout("tool_timeout_sec", unit=1000, takes_fractions=True)
 _CLAUDE_FILE = "claude_desktop_config.json"
 _CLAUDE_MSIX = "windows: {local}/Packages/*Claude_*/LocalCache/Roaming/Claude"
 _CLAUDE_3P = (f"{{app}}/Claude-3p/{_CLAUDE_FILE}", f"{{local}}/Claude-3p/{_CLAUDE_FILE}")  # only reported by others
@@ -4937,12 +4964,16 @@ _OPENCODE_ENTRY = _Shape(tags={"stdio": "local", "http": "remote", "sse": "remot
                          keys={**_CWD, "args": "", "env": "environment"}, command_form=_CommandForm.LIST_WITH_ARGS,
                          initial={"enabled": True}, timeout=_Timeout("timeout"), off_switch={**_ENABLED, **_DISABLED},
                          sends_latin_1=True,
-                         deny_list=_DenyList((("tools",), ("permission",), ("agent", "*", "tools"),
-                                              ("agent", "*", "permission")),
-                                             "", "_", is_map=True, stronger=("permission",)))
+                         deny_list=_DenyList(
+                             roots=(("tools",), ("permission",), ("agent", "*", "tools"), ("agent", "*", "permission")),
+                             lead="",
+                             separator="_",
+                             is_map=True,
+                             stronger=("permission",)))
 _OPENCODE_VARIABLES = _Variables("{env:%s}", work_in=_REFERRING_FIELDS, unsafe=r"\{file:", expands_raw_text=True,
                                  reads_files=True, own_store="put it in a file, and write {file:PATH} by hand")
-_OPENCODE_OAUTH = _OAuth("oauth.clientId", "oauth.scope", "oauth.callbackPort", joins_scopes=True)
+_OPENCODE_OAUTH = _OAuth(client_id="oauth.clientId", scopes="oauth.scope", callback_port="oauth.callbackPort",
+                         joins_scopes=True)
 _GOOSE_IGNORES = tuple("""PATH PATHEXT SYSTEMROOT WINDIR LD_LIBRARY_PATH LD_PRELOAD LD_AUDIT LD_DEBUG LD_BIND_NOW
     LD_ASSUME_KERNEL DYLD_LIBRARY_PATH DYLD_INSERT_LIBRARIES DYLD_FRAMEWORK_PATH PYTHONPATH PYTHONHOME NODE_OPTIONS
     RUBYOPT GEM_PATH GEM_HOME CLASSPATH GO111MODULE GOROOT APPINIT_DLLS SESSIONNAME COMSPEC TEMP TMP LOCALAPPDATA
@@ -4973,11 +5004,12 @@ _GLUED = "glued glued-first"
 _CLAUDE_BLANKS = """ANTHROPIC_API_KEY NPM_TOKEN NODE_AUTH_TOKEN AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN
     AZURE_CLIENT_SECRET""".split()  # those seen; the full list is not published
 _CLAUDE_OFF_LISTS = (
-    _OffList("{user}", ("projects", "{folder}", "disabledMcpServers"), is_written=True),
-    _OffList("{user}", ("projects", "{folder}", "disabledMcpjsonServers"), only_scope="project"),
-    _OffList("settings.json", ("disabledMcpjsonServers",), only_scope="project"),
-    _OffList(".claude/settings.json", ("disabledMcpjsonServers",), is_projects=True, only_scope="project"),
-    _OffList(".claude/settings.local.json", ("disabledMcpjsonServers",), is_projects=True, only_scope="project"),
+    _OffList(file="{user}", root=("projects", "{folder}", "disabledMcpServers"), is_written=True),
+    _OffList(file="{user}", root=("projects", "{folder}", "disabledMcpjsonServers"), only_scope="project"),
+    _OffList(file="settings.json", root=("disabledMcpjsonServers",), only_scope="project"),
+    _OffList(file=".claude/settings.json", root=("disabledMcpjsonServers",), is_projects=True, only_scope="project"),
+    _OffList(file=".claude/settings.local.json", root=("disabledMcpjsonServers",), is_projects=True,
+             only_scope="project"),
 )
 _REMOTE_ADD_LINE = " mcp add {name} {url} --scope user --transport {transport} {headers}"
 _DOTENV = {".env": "user"}
@@ -4985,7 +5017,7 @@ _GEMINI_WITHHOLDS = r"(?i)\w*(?:KEY|TOKEN|SECRET|PASSW(?:OR)?D|AUTH|CREDENTIAL|C
 _EXCLUDED = ("mcp", "excluded")
 _VIBE_TOKEN = ("api_key_env", "api_key_header", "api_key_format")
 _USES_OAUTH = {"auth": "oauth"}
-_OPENCODE_START = _StartLimit(30, {"timeout": 0.001})
+_OPENCODE_START = _StartLimit(seconds=30, keys={"timeout": 0.001})
 _CLAUDE_MISTAKEN = (
     *(_Mistaken("user", name) for name in ("settings.json", "settings.local.json", "mcp.json", ".mcp.json")),
     *(_Mistaken("project", f".claude/{name}") for name in ("settings.json", "mcp.json", ".mcp.json")),
@@ -4999,8 +5031,8 @@ _VSCODE_MISTAKEN = (
 )
 
 
-def _managed(on_macos: str, on_linux: str, on_windows: str, file: str = "settings.json") -> tuple[str, ...]:
-    """An administrator's file on each system, given its folders."""
+def _managed_files(on_macos: str, on_linux: str, on_windows: str, file: str = "settings.json") -> tuple[str, ...]:
+    """Return an administrator's file on each system, given its folders."""
     return (f"macos: /Library/Application Support/{on_macos}/{file}", f"linux: /etc/{on_linux}/{file}",
             f"windows: {on_windows}/{file}")
 
@@ -5008,7 +5040,7 @@ def _managed(on_macos: str, on_linux: str, on_windows: str, file: str = "setting
 def _vscode(
     id: str, name: str, evidence: _Evidence, *, product: str, flatpak: str, server: str, redirector: str = ""
 ) -> _App:
-    """The row of one build of VS Code."""
+    """Return the row of one build of VS Code."""
     return _App(
         id, name, evidence, evidence_limit="code-server, not the desktop build" if evidence is _Evidence.CLIENT else "",
         paths=_Paths(folder=("$VSCODE_PORTABLE/user-data/User", f"$VSCODE_APPDATA/{product}/User",
@@ -5026,13 +5058,17 @@ def _vscode(
                              folders=_FOLDER_VARIABLES, has_prompts=True, never_at_start=("url",),
                              expands_tilde=("command", "args", "cwd"),
                              own_store="write ${input:ID}, for which it asks once and which it stores"),
-        oauth=_OAuth("oauth.clientId"),
+        oauth=_OAuth(client_id="oauth.clientId"),
         start=_Start(is_desktop=True, needs_restart=False, starts_in=_StartFolder.PROJECT,
                      loses_server=_GLUED, drops_tool="null-schema", max_tools=128,
-                     log=_Log((f"{{app}}/{product}/logs",), ("*/window*/mcpServer.{scope}.{name}.log",),
-                              "Starting server (?!from )", "Discovered [0-9]+ tools", "Connection state: Error",
-                              ("mcp.config.usrlocal|mcp.config.usrremote",
-                               "mcp.config.ws[0-9]|mcp.config.ws[0-9][0-9]|workspace-dot-mcp.[0-9]")),
+                     log=_Log(
+                         folders=(f"{{app}}/{product}/logs",),
+                         files=("*/window*/mcpServer.{scope}.{name}.log",),
+                         start="Starting server (?!from )",
+                         good="Discovered [0-9]+ tools",
+                         bad="Connection state: Error",
+                         scopes=("mcp.config.usrlocal|mcp.config.usrremote",
+                                 "mcp.config.ws[0-9]|mcp.config.ws[0-9][0-9]|workspace-dot-mcp.[0-9]")),
                      menu='the command "MCP: Open User Configuration"', proof='the command "MCP: List Servers"',
                      trust="accept the trust prompt when the server first starts"),
         forms={"settings.json": {"file": {"root": ("mcp", "servers")}},
@@ -5044,11 +5080,11 @@ def _vscode(
 
 
 def _roo(id: str, name: str, *, extension: str) -> _App:
-    """The row of Roo Code or a fork of it."""
+    """Return the row of Roo Code or a fork of it."""
     storage = f"User/globalStorage/{extension}"
     file = "settings/mcp_settings.json"
     setting = extension.partition(".")[2] + ".customStoragePath"
-    moved = _Pointer("{app}/Code/User/settings.json", (setting,), "{}/" + file)
+    moved = _Pointer("{app}/Code/User/settings.json", keys=(setting,), gives="{}/" + file)
     return _App(
         id, name, _Evidence.SOURCE,
         paths=_Paths(user=(moved, f"{{app}}/Code/{storage}?/{file}", f"{{app}}/*/{storage}?/{file}",
@@ -5059,7 +5095,7 @@ def _roo(id: str, name: str, *, extension: str) -> _App:
         entry=_Shape(tags=_STREAMABLE, tag_synonyms=_STDIO,
                      tag_check=_TagCheck.NEEDED_FOR_URLS, keys={**_CWD, **_DENY_TOOLS},
                      initial={"disabled": False, "alwaysAllow": []},
-                     timeout=_Timeout("timeout", 1000, most=3600, is_strict=True), off_switch=_DISABLED,
+                     timeout=_Timeout("timeout", unit=1000, most=3600, is_strict=True), off_switch=_DISABLED,
                      own_keys={"watchPaths": "words"},
                      exclusive_keys={"stdio": ("command", "args", "env"), "remote": ("url", "headers")},
                      rules=(_Rule(("url",), r"^\$", "needs the URL to start with its scheme"),)),
@@ -5079,15 +5115,20 @@ _APPS: tuple[_App, ...] = (
                      mistaken=(_Mistaken("user", "{app}/Claude/config.json"),)),
         file=_Layout(rejects=_STRICT),
         entry=_Shape(tags={"stdio": ""}, keys={"url": "", "headers": ""}),
-        start=_Start(starts_in=_StartFolder.NOWHERE, start_limit=_StartLimit(60),
+        start=_Start(starts_in=_StartFolder.NOWHERE, start_limit=_StartLimit(seconds=60),
                      is_desktop=True, passes_environment=False,
                      caution="Claude Desktop can overwrite an edit made while it runs, so quit it fully.",
                      needs_cmd_for_spaces=True, more_path=_CLAUDE_PATH, loses_server="bad-name",
-                     log=_Log(("~/Library/Logs/Claude", "{app}/Claude/logs", "{local}/Claude/Logs",
-                               "{local}/Packages/Claude_*/LocalCache/Local/Claude/logs"), ("mcp-server-{name}.log",),
-                              "Initializing server", "Message from server:.*result",
-                              r"spawn \S+ ENOENT|Server transport closed unexpectedly|Server disconnected",
-                              end="Shutting down server"),
+                     log=_Log(
+                         folders=("~/Library/Logs/Claude",
+                                  "{app}/Claude/logs",
+                                  "{local}/Claude/Logs",
+                                  "{local}/Packages/Claude_*/LocalCache/Local/Claude/logs"),
+                         files=("mcp-server-{name}.log",),
+                         start="Initializing server",
+                         good="Message from server:.*result",
+                         bad=r"spawn \S+ ENOENT|Server transport closed unexpectedly|Server disconnected",
+                         end="Shutting down server"),
                      menu="Settings > Developer > Edit Config", proof="+ in the chat box > Connectors"),
         forms={"windows": {"entry": {"rules": (
             _Rule(("line",), _BATCH_LINE + _CUT_BY_CMD, _THROUGH_CMD, "Run the server's script with node instead."),
@@ -5108,27 +5149,39 @@ _APPS: tuple[_App, ...] = (
                      tag_check=_TagCheck.NEEDED_FOR_URLS, sockets={"ws": "ws", "wss": "ws"},
                      keys={"headersCommand": "headersHelper"}, timeout=_Timeout("timeout"),
                      off_lists=_CLAUDE_OFF_LISTS, sends_latin_1=True,
-                     deny_list=_DenyList((("permissions", "deny"), ("permissions", "ask"), ("permissions", "allow")),
-                                         "mcp__", "__",
-                                         files={"user": "settings.json", "project": ".claude/settings.json",
-                                                "local": ".claude/settings.local.json"}),
+                     deny_list=_DenyList(
+                         roots=(("permissions", "deny"), ("permissions", "ask"), ("permissions", "allow")),
+                         lead="mcp__",
+                         separator="__",
+                         files={"user": "settings.json",
+                                "project": ".claude/settings.json",
+                                "local": ".claude/settings.local.json"}),
                      rules=(_Rule(("name",), "^(?:workspace|computer-use|claude-in-chrome|remote-devices"
                                              "|Claude Preview|Claude Browser)$", "reserves this name"),
                             _Rule(("url", "headers"), rf"\$\{{(?:{'|'.join(_CLAUDE_BLANKS)})\b",
                                   "blanks this variable in a URL or a header", "Export it under another name."))),
         variables=_Variables("${%s}", work_in=_CONNECTION_FIELDS, has_defaults=True),
-        oauth=_OAuth("oauth.clientId", "oauth.scopes", "oauth.callbackPort", joins_scopes=True),
-        start=_Start(starts_in=_StartFolder.PROJECT, start_limit=_StartLimit(30, variable="MCP_TIMEOUT"),
+        oauth=_OAuth(client_id="oauth.clientId", scopes="oauth.scopes", callback_port="oauth.callbackPort",
+                     joins_scopes=True),
+        start=_Start(starts_in=_StartFolder.PROJECT, start_limit=_StartLimit(seconds=30, variable="MCP_TIMEOUT"),
                      loses_server="glued", drops_tool=_BAD_SCHEMAS, proof="/mcp",
                      variable_files={"settings.json": "user", ".claude/settings.json": "project",
                                      ".claude/settings.local.json": "project"},
-                     log=_Log(("$XDG_CACHE_HOME/claude-cli-nodejs", "~/.cache/claude-cli-nodejs",
-                               "~/Library/Caches/claude-cli-nodejs", "{local}/claude-cli-nodejs/Cache"),
-                              ("{scope}/mcp-logs-{name}/*.jsonl",), "Starting connection with timeout",
-                              "Successfully connected", "Connection failed|Server rejected|Failed to fetch tools",
-                              ("*", "{project}"), ("[^A-Za-z0-9]", "-"), own_key="firstStartTime"),
+                     log=_Log(
+                         folders=("$XDG_CACHE_HOME/claude-cli-nodejs",
+                                  "~/.cache/claude-cli-nodejs",
+                                  "~/Library/Caches/claude-cli-nodejs",
+                                  "{local}/claude-cli-nodejs/Cache"),
+                         files=("{scope}/mcp-logs-{name}/*.jsonl",),
+                         start="Starting connection with timeout",
+                         good="Successfully connected",
+                         bad="Connection failed|Server rejected|Failed to fetch tools",
+                         scopes=("*", "{project}"),
+                         respells=("[^A-Za-z0-9]", "-"),
+                         own_key="firstStartTime"),
                      login="run /mcp", trust="trust the folder and approve the server when it asks"),
-        policy=_Policy(_PolicyKind.MATCHERS, _managed("ClaudeCode", "claude-code", "$ProgramFiles/ClaudeCode",
+        policy=_Policy(_PolicyKind.MATCHERS,
+                       managed=_managed_files("ClaudeCode", "claude-code", "$ProgramFiles/ClaudeCode",
                                                       file="managed-settings.json"),
                        user=("settings.json",), project=(".claude/settings.json", ".claude/settings.local.json"),
                        exclusive="managed-mcp.json", more="managed-settings.d/*.json"),
@@ -5155,14 +5208,19 @@ _APPS: tuple[_App, ...] = (
                                   force=_Force.WARNING))),
         variables=_Variables("${env:%s}", work_in=_CONNECTION_FIELDS, folders=_FOLDER_VARIABLES, has_relative_cwd=True,
                              unsafe=r"\$\{(?!\w*PLUGIN_|[a-z]+(?:[A-Z][a-z]+)*\})\w+(?::-[^}]*)?\}"),
-        oauth=_OAuth("auth.CLIENT_ID", "auth.scopes", needs_client_id=True),
-        start=_Start(is_desktop=True, start_limit=_StartLimit(60, {"startupTimeoutSec": 1}), splits_command=True,
+        oauth=_OAuth(client_id="auth.CLIENT_ID", scopes="auth.scopes", needs_client_id=True),
+        start=_Start(is_desktop=True, start_limit=_StartLimit(seconds=60, keys={"startupTimeoutSec": 1}),
+                     splits_command=True,
                      loses_server=_GLUED, drops_tool="no-schema null-schema wrong-schema",
-                     log=_Log(("{app}/Cursor/logs",),
-                              ("*/mcp-server-{scope}-{name}.log", "*/window*/mcp-server-{scope}-{name}.workbench.log",
-                               "*/window*/exthost/anysphere.cursor-mcp/MCP {scope}-{name}.*log"),
-                              "Handling CreateClient action", "Successfully connected to|connect_success",
-                              "Connection failed:|connect_failure", ("user", "project-*-{folder}")),
+                     log=_Log(
+                         folders=("{app}/Cursor/logs",),
+                         files=("*/mcp-server-{scope}-{name}.log",
+                                "*/window*/mcp-server-{scope}-{name}.workbench.log",
+                                "*/window*/exthost/anysphere.cursor-mcp/MCP {scope}-{name}.*log"),
+                         start="Handling CreateClient action",
+                         good="Successfully connected to|connect_success",
+                         bad="Connection failed:|connect_failure",
+                         scopes=("user", "project-*-{folder}")),
                      menu="Cursor Settings > Tools & MCP > New MCP Server", proof="Cursor Settings > Tools & MCP",
                      trust="approve the server in its MCP settings"),
         link="cursor://anysphere.cursor-deeplink/mcp/install?name={name}&config={base64}",
@@ -5180,7 +5238,7 @@ _APPS: tuple[_App, ...] = (
         entry=_Shape(tags={"stdio": "", "http": "streamableHttp", "sse": "sse"}, tag_synonyms=_STDIO,
                      tag_check=_TagCheck.SPELLING, untagged_url="sse", keys={**_CWD, "type": "transportType"},
                      box=_TRANSPORT_BOX, initial={"disabled": False, "autoApprove": []}, sends_latin_1=True,
-                     timeout=_Timeout("timeout", 1000, most=3600), off_switch=_DISABLED),
+                     timeout=_Timeout("timeout", unit=1000, most=3600), off_switch=_DISABLED),
         variables=_Variables("${env:%s}"),
         start=_Start(needs_restart=False, menu="the MCP Servers icon > Configure > Configure MCP Servers"),
         forms={f"{_CLINE_STORAGE}/{_CLINE_FILE}": {"start": {"is_desktop": True}}},
@@ -5195,11 +5253,12 @@ _APPS: tuple[_App, ...] = (
                      keys={**_CWD, "name": "name", "command": "cmd", "env": "envs|env", "url": "uri",
                            "description": "description", "allowTools": "available_tools"},
                      required={"enabled": True}, needs_args=True, initial={"description": ""},
-                     timeout=_Timeout("timeout", 1000, is_strict=True), off_switch=_ENABLED, allow_all=[],
+                     timeout=_Timeout("timeout", unit=1000, is_strict=True), off_switch=_ENABLED, allow_all=[],
                      folds_names=True, ignored_env=_GOOSE_IGNORES),
         variables=_Variables("${%s}", work_in=("url", "headers", "cwd"), expands_bare=True, upper_case_only=True,
                              forward_key="env_keys", must_be_listed=True),
-        link="goose://extension?{query}", link_is_query=True, web_link="https://block.github.io/goose/extension?{query}",
+        link="goose://extension?{query}", link_is_query=True,
+        web_link="https://block.github.io/goose/extension?{query}",
     ),
     _App(
         "windsurf", "Windsurf", _Evidence.REPORTS,
@@ -5233,10 +5292,10 @@ _APPS: tuple[_App, ...] = (
                              "{xdg}/zed?", "~/.var/app/dev.zed.Zed?/config/zed", "{xdg}/zed"),
                      user=("settings.json",), project=(".zed/settings.json",)),
         file=_Layout(root=("context_servers",), holds_other_entries=True, tolerates=_LENIENT, rejects=("numbers",)),
-        entry=_Shape(tags=_NO_SSE, box=_Box("command", {"command": "path", "args": "args", "env": "env"}),
-                     needs_args=True, timeout=_Timeout("timeout", 1000), off_switch=_ENABLED),
-        oauth=_OAuth("oauth.client_id"),
-        start=_Start(starts_in=_StartFolder.PROJECT, start_limit=_StartLimit(60),
+        entry=_Shape(tags=_NO_SSE, box=_Box("command", members={"command": "path", "args": "args", "env": "env"}),
+                     needs_args=True, timeout=_Timeout("timeout", unit=1000), off_switch=_ENABLED),
+        oauth=_OAuth(client_id="oauth.client_id"),
+        start=_Start(starts_in=_StartFolder.PROJECT, start_limit=_StartLimit(seconds=60),
                      is_desktop=True, needs_restart=False, trust="trust the folder",
                      loses_server=f"{_GLUED} not-text no-schema", proof="Settings > AI > MCP Servers"),
     ),
@@ -5266,13 +5325,13 @@ _APPS: tuple[_App, ...] = (
                      local_keys={"tools": "object"}, ignored_keys={"type": ""}),
         variables=_Variables(forward_key="env_vars", bearer_keys=("bearer_token_env_var",),
                              header_key="env_http_headers"),
-        oauth=_OAuth("oauth.client_id", "scopes", "oauth.callback_port"),
+        oauth=_OAuth(client_id="oauth.client_id", scopes="scopes", callback_port="oauth.callback_port"),
         start=_Start(starts_in=_StartFolder.PROJECT,
-                     start_limit=_StartLimit(30, {"startup_timeout_sec": 1, "startup_timeout_ms": 0.001}),
+                     start_limit=_StartLimit(seconds=30, keys={"startup_timeout_sec": 1, "startup_timeout_ms": 0.001}),
                      passes_environment=False, login="run: codex mcp login {name}", proof="/mcp",
                      loses_server="glued no-schema null-schema", variable_files=_DOTENV,
                      trust="trust the folder when it asks"),
-        policy=_Policy(_PolicyKind.IDENTITIES, ("windows: $ProgramData/OpenAI/Codex/requirements.toml",
+        policy=_Policy(_PolicyKind.IDENTITIES, managed=("windows: $ProgramData/OpenAI/Codex/requirements.toml",
                                                 "macos: /etc/codex/requirements.toml",
                                                 "linux: /etc/codex/requirements.toml")),
         add_lines=("codex mcp add {name} {env} -- {command} {args}", "codex mcp add {name} --url {url}"),
@@ -5290,7 +5349,7 @@ _APPS: tuple[_App, ...] = (
                      needs_header=True, tolerates=_LENIENT, rejects=("numbers",), fails_as_a_whole=True),
         entry=_Shape(tags=_STREAMABLE, tag_synonyms=_STDIO,
                      tag_check=_TagCheck.SPELLING, keys={**_CWD, "name": "name", "token": "apiKey"},
-                     box=_Box("requestOptions", {"headers": "headers"}, is_always_used=True),
+                     box=_Box("requestOptions", members={"headers": "headers"}, is_always_used=True),
                      timeout=_Timeout("connectionTimeout"), sends_latin_1=True),
         variables=_Variables("${{ secrets.%s }}", work_in=_CONNECTION_FIELDS,
                              own_store="set the variable in ~/.continue/.env"),
@@ -5311,19 +5370,20 @@ _APPS: tuple[_App, ...] = (
         entry=_Shape(tags=_URLS_TAGGED, untagged_url="http", falls_back=True, sends_latin_1=True,
                      rules=(_Rule(("url",), _LOGIN_IN_URL, "takes no login in a URL", _AS_A_HEADER),),
                      keys={**_GEMINI_KEYS, "url": "url|httpUrl"}, timeout=_Timeout("timeout"),
-                     off_lists=(_OffList("mcp-server-enablement.json", (), _ENABLED, is_written=True, folds_case=True),
-                                _OffList("", _EXCLUDED, folds_case=True),
-                                _OffList("{user}", _EXCLUDED, folds_case=True))),
+                     off_lists=(_OffList(file="mcp-server-enablement.json", root=(), marker=_ENABLED, is_written=True,
+                                         folds_case=True),
+                                _OffList(file="", root=_EXCLUDED, folds_case=True),
+                                _OffList(file="{user}", root=_EXCLUDED, folds_case=True))),
         variables=_Variables("${%s}", work_in=_REFERRING_FIELDS, has_defaults=True, expands_bare=True,
                              escapes_in=("env", "headers"), dollar="\\$", expands_first=True,
                              own_store="set the variable in ~/.gemini/.env"),
         oauth=_GEMINI_OAUTH,
-        start=_Start(starts_in=_StartFolder.PROJECT, start_limit=_StartLimit(600, {"timeout": 0.001}),
+        start=_Start(starts_in=_StartFolder.PROJECT, start_limit=_StartLimit(seconds=600, keys={"timeout": 0.001}),
                      loses_server=f"{_GLUED} {_BAD_SCHEMAS} stray-line no-tools", proof="/mcp",
                      variable_files=_DOTENV, needs_initialize=True, withholds=_GEMINI_WITHHOLDS,
                      login="run /mcp auth {name}", trust="trust the folder when it asks"),
-        policy=_Policy(_PolicyKind.NAMES, ("$GEMINI_CLI_SYSTEM_SETTINGS_PATH",
-                                           *_managed("GeminiCli", "gemini-cli", "$ProgramData/gemini-cli")),
+        policy=_Policy(_PolicyKind.NAMES, managed=("$GEMINI_CLI_SYSTEM_SETTINGS_PATH",
+                                           *_managed_files("GeminiCli", "gemini-cli", "$ProgramData/gemini-cli")),
                        user=("settings.json",), project=(".gemini/settings.json",), needs_root=True),
         add_lines=("gemini mcp add --scope user {env} {name} {command} -- {args}", "gemini" + _REMOTE_ADD_LINE),
     ),
@@ -5343,8 +5403,8 @@ _APPS: tuple[_App, ...] = (
     _App(
         "lmstudio", "LM Studio", _Evidence.DOCS,
         paths=_Paths(folder=("~/.cache/lm-studio?", "~/.lmstudio"),
-                     user=(_Pointer("~/.lmstudio-home-pointer", (), "{}/mcp.json"), "mcp.json")),
-        oauth=_OAuth("auth.CLIENT_ID"),
+                     user=(_Pointer("~/.lmstudio-home-pointer", keys=(), gives="{}/mcp.json"), "mcp.json")),
+        oauth=_OAuth(client_id="auth.CLIENT_ID"),
         start=_Start(starts_in=_StartFolder.NOWHERE, is_desktop=True, asks_shell=False,
                      menu="Program > Install > Edit mcp.json", proof="the Program tab"),
         link="lmstudio://add_mcp?name={name}&config={base64}", web_link="https://lmstudio.ai/install-mcp?{query}",
@@ -5378,10 +5438,10 @@ _APPS: tuple[_App, ...] = (
                      tag_check=_TagCheck.SPELLING, untagged_url="http",
                      keys={**_CWD, "allowTools": "tools", "denyTools": "excludeTools"}, initial={"tools": ["*"]},
                      timeout=_Timeout("timeout"), off_switch=_DISABLED, allow_all=["*"],
-                     off_lists=(_OffList("settings.json", ("disabledMcpServers",), is_written=True),)),
+                     off_lists=(_OffList(file="settings.json", root=("disabledMcpServers",), is_written=True),)),
         variables=_Variables("${%s}", work_in=_CONNECTION_FIELDS, has_defaults=True, expands_bare=True,
                              expands_tilde=("cwd",)),
-        oauth=_OAuth("oauthClientId", callback_port="auth.redirectPort"),
+        oauth=_OAuth(client_id="oauthClientId", callback_port="auth.redirectPort"),
         start=_Start(starts_in=_StartFolder.PROJECT, withholds="GITHUB_TOKEN=", trust="trust the folder when it asks"),
         forms={".mcp.json": _SHARED_FILE},
         add_lines=("copilot mcp add {env} {name} -- {command} {args}",
@@ -5395,15 +5455,15 @@ _APPS: tuple[_App, ...] = (
         file=_Layout(tolerates=("comments", "bom", "numbers"), rejects=("commas",)),
         entry=_Shape(keys={**_GEMINI_KEYS, "url": "httpUrl", "sse": "url"}, timeout=_Timeout("timeout"),
                      sends_latin_1=True,
-                     off_lists=(_OffList("", _EXCLUDED, is_written=True, has_wildcards=True),
-                                _OffList("{user}", _EXCLUDED, has_wildcards=True))),
+                     off_lists=(_OffList(file="", root=_EXCLUDED, is_written=True, has_wildcards=True),
+                                _OffList(file="{user}", root=_EXCLUDED, has_wildcards=True))),
         variables=_Variables("${%s}", work_in=_REFERRING_FIELDS, expands_bare=True),
         oauth=_GEMINI_OAUTH,
         start=_Start(starts_in=_StartFolder.PROJECT, trust="run: qwen mcp approve {name}"),
         add_lines=("qwen mcp add --scope user {env} {name} {command} -- {args}", "qwen" + _REMOTE_ADD_LINE),
         forms={".mcp.json": {"entry": {"tags": _TAGGED, "keys": {}}, "variables": {"spelling": "", "work_in": ()}}},
-        policy=_Policy(_PolicyKind.NAMES, ("$QWEN_CODE_SYSTEM_SETTINGS_PATH",
-                                           *_managed("QwenCode", "qwen-code", "$ProgramData/qwen-code")),
+        policy=_Policy(_PolicyKind.NAMES, managed=("$QWEN_CODE_SYSTEM_SETTINGS_PATH",
+                                           *_managed_files("QwenCode", "qwen-code", "$ProgramData/qwen-code")),
                        user=("settings.json",), project=(".qwen/settings.json",)),
     ),
     _App(
@@ -5412,7 +5472,7 @@ _APPS: tuple[_App, ...] = (
                      project=(".devin/mcp_config.json", "merged: .devin/mcp_config.local.json")),
         entry=_Shape(tags=_URLS_TAGGED, tag_key="transport", keys=_DENY_TOOLS, off_switch=_DISABLED),
         variables=_WINDSURF_VARIABLES,
-        oauth=_OAuth("oauthClientId"),
+        oauth=_OAuth(client_id="oauthClientId"),
         start=_Start(is_desktop=True, login="run: devin mcp login {name}"),
     ),
     _App(
@@ -5420,7 +5480,7 @@ _APPS: tuple[_App, ...] = (
         paths=_Paths(user=("~/.gemini/config/mcp_config.json", "mirror: ~/.gemini/antigravity/mcp_config.json"),
                      project=(".agents/mcp_config.json",), detect=("~/.gemini/antigravity*",)),
         entry=_Shape(keys={**_CWD, **_DENY_TOOLS, "url": "serverUrl|url"}, off_switch=_DISABLED),
-        oauth=_OAuth("oauth.clientId"),
+        oauth=_OAuth(client_id="oauth.clientId"),
         start=_Start(is_desktop=True),
     ),
     _App(
@@ -5465,7 +5525,8 @@ _APPS: tuple[_App, ...] = (
         paths=_Paths(folder=("$CRUSH_GLOBAL_CONFIG", "{xdg}/crush"), user=("crush.json",),
                      project=(".crush.json?", "crush.json?", ".crush.json")),
         file=_Layout(root=("mcp",), rejects=_STRICT),
-        entry=_Shape(tags=_TAGGED, tag_check=_TagCheck.NEEDED, keys=_SNAKE_TOOLS, timeout=_Timeout("timeout", 1000),
+        entry=_Shape(tags=_TAGGED, tag_check=_TagCheck.NEEDED, keys=_SNAKE_TOOLS,
+                     timeout=_Timeout("timeout", unit=1000),
                      off_switch=_DISABLED, own_keys={"oauth": "flag"}),
         # Newer releases expand arguments too, so literal text there is guarded all the same.
         variables=_Variables("${%s}", work_in=("env", "headers"), expands_bare=True, unsafe=r"[$`]|\\\\"),
@@ -5512,7 +5573,7 @@ _APPS: tuple[_App, ...] = (
         entry=_Shape(tags={"stdio": "stdio", "http": "streamable-http"}, tag_key="transport",
                      tag_synonyms={"http": "http"}, tag_check=_TagCheck.NEEDED,
                      keys={**_CWD, "name": "name", "denyTools": "disabled_tools"},
-                     box=_Box("auth", {key: key for key in ("headers", *_VIBE_TOKEN)}, is_exclusive=True,
+                     box=_Box("auth", members={key: key for key in ("headers", *_VIBE_TOKEN)}, is_exclusive=True,
                               holds_them_if={"type": "static"}),
                      command_form=_CommandForm.LIST_OF_ONE, timeout=_FLOAT_SECONDS, off_switch=_DISABLED,
                      own_keys={"startup_timeout_sec": "number"}),
@@ -5534,8 +5595,8 @@ _APPS: tuple[_App, ...] = (
         "grok", "Grok Build", _Evidence.CLIENT,
         paths=_Paths(folder=("$GROK_HOME", "~/.grok"), user=("config.toml",), project=(".grok/config.toml",)),
         file=_Layout("toml", root=("mcp_servers",), rejects=("numbers",)),
-        entry=_Shape(tags=_NO_SSE, timeout=_Timeout("tool_timeout_sec", 1000), off_switch=_ENABLED,
-                     off_lists=(_OffList("{user}", ("disabled_mcp_servers",), is_written=True),),
+        entry=_Shape(tags=_NO_SSE, timeout=_Timeout("tool_timeout_sec", unit=1000), off_switch=_ENABLED,
+                     off_lists=(_OffList(file="{user}", root=("disabled_mcp_servers",), is_written=True),),
                      own_keys={"startup_timeout_sec": "number"}, ignored_keys=_CWD,
                      rules=(_Rule(_VALUES, r"(?<!\$)(?:\${4})*\$\$(?!\$\$)", "makes one dollar of $$",
                                   force=_Force.UNFIT),)),
@@ -5543,7 +5604,7 @@ _APPS: tuple[_App, ...] = (
         variables=_Variables("${%s}", work_in=_VALUES, has_defaults=True, expands_bare=True,
                              escapes_in=("args", "env", "headers"), dollar="$$$$",
                              bearer_keys=("bearer_token_env_var",)),
-        oauth=_OAuth("oauth_client_id", "oauth_scopes"),
+        oauth=_OAuth(client_id="oauth_client_id", scopes="oauth_scopes"),
         start=_Start(starts_in=_StartFolder.PROJECT, trust="trust the folder"),
         forms={"user": {"entry": {"switches_both": True}}},
     ),
@@ -5560,33 +5621,36 @@ _APPS: tuple[_App, ...] = (
                      rules=(_Rule(("env",), r"^$", "does not pass on a variable with an empty value",
                                   force=_Force.UNFIT),)),
         variables=_Variables("${%s}", work_in=("args", "env", "url", "headers"), only_at_start=("env",)),
-        oauth=_OAuth("oauthClientId"),
+        oauth=_OAuth(client_id="oauthClientId"),
         start=_Start(starts_in=_StartFolder.BESIDE_FILE, needs_restart=False),
     ),
     _App(
         "hermes", "Hermes Agent", _Evidence.CLIENT,
         paths=_Paths(folder=("$HERMES_HOME", "windows: {local}/hermes", "~/.hermes"),
-                     user=(_Pointer("active_profile", (), "profiles/{}/config.yaml"), "config.yaml"), detect=(".",)),
+                     user=(_Pointer("active_profile", keys=(), gives="profiles/{}/config.yaml"), "config.yaml"),
+                     detect=(".",)),
         file=_Layout("yaml", root=("mcp_servers",)),
         entry=_Shape(tags=_SSE_TAGGED, tag_key="transport", untagged_url="http",
                      keys={"allowTools": "tools.include", "denyTools": "tools.exclude"}, takes_one_filter=True,
-                     box=_Box("tools", {"tools.include": "include", "tools.exclude": "exclude"}, is_always_used=True),
-                     allow_all=[], timeout=_Timeout("timeout", 1000), off_switch=_ENABLED,
+                     box=_Box("tools", members={"tools.include": "include", "tools.exclude": "exclude"},
+                              is_always_used=True),
+                     allow_all=[], timeout=_Timeout("timeout", unit=1000), off_switch=_ENABLED,
                      own_keys={"connect_timeout": "number"}),
         variables=_Variables("${%s}", work_in=_VALUES, unsafe=r"\$\{env:"),
-        oauth=_OAuth("oauth.client_id", "oauth.scope", "oauth.redirect_port", joins_scopes=True, switch=_USES_OAUTH),
-        start=_Start(start_limit=_StartLimit(60, {"connect_timeout": 1}), passes_environment=False),
+        oauth=_OAuth(client_id="oauth.client_id", scopes="oauth.scope", callback_port="oauth.redirect_port",
+                     joins_scopes=True, switch=_USES_OAUTH),
+        start=_Start(start_limit=_StartLimit(seconds=60, keys={"connect_timeout": 1}), passes_environment=False),
     ),
     _App(
         "openclaw", "OpenClaw", _Evidence.CLIENT,
         paths=_Paths(user=("$OPENCLAW_CONFIG_PATH", "$OPENCLAW_STATE_DIR/openclaw.json",
-                           _Pointer("$OPENCLAW_PROFILE", (), "~/.openclaw-{}/openclaw.json"),
+                           _Pointer("$OPENCLAW_PROFILE", keys=(), gives="~/.openclaw-{}/openclaw.json"),
                            "$OPENCLAW_HOME/.openclaw/openclaw.json", "~/.openclaw/openclaw.json")),
         file=_Layout(root=("mcp", "servers"), tolerates=_STRICT, fails_as_a_whole=True, takes_json5=True),
         entry=_Shape(tags=_STREAMABLE, tag_key="transport",
                      tag_synonyms=_STDIO, tag_check=_TagCheck.SPELLING, untagged_url="sse",
                      keys={**_CWD, "allowTools": "toolFilter.include", "denyTools": "toolFilter.exclude"},
-                     box=_Box("toolFilter", {"toolFilter.include": "include", "toolFilter.exclude": "exclude"},
+                     box=_Box("toolFilter", members={"toolFilter.include": "include", "toolFilter.exclude": "exclude"},
                               is_always_used=True),
                      allow_all=[], timeout=_Timeout("requestTimeoutMs"), off_switch=_ENABLED,
                      own_keys={"connectionTimeoutMs": "number"}, approval_keys=("defaultToolsApprovalMode",),
@@ -5594,14 +5658,15 @@ _APPS: tuple[_App, ...] = (
                                           "workingDirectory")},
                      ignored_env=("NODE_OPTIONS", "LD_PRELOAD", "LD_LIBRARY_PATH", "AWS_CONFIG_FILE")),
         variables=_Variables("${%s}", work_in=_CONNECTION_FIELDS, upper_case_only=True),
-        oauth=_OAuth("", "oauth.scope", "oauth.redirectUrl", joins_scopes=True, redirect=_GEMINI_OAUTH.redirect,
+        oauth=_OAuth(client_id="", scopes="oauth.scope", callback_port="oauth.redirectUrl", joins_scopes=True,
+                     redirect=_GEMINI_OAUTH.redirect,
                      switch=_USES_OAUTH),
     ),
     _App(
         "pi", "Pi", _Evidence.CLIENT,
         paths=_Paths(folder=("$PI_CODING_AGENT_DIR", "~/.pi/agent"), user=("mcp.json",), project=(".pi/mcp.json",)),
         file=_Layout(rejects=_JSONC),
-        entry=_Shape(tags=_NO_SSE, keys={**_CWD, "description": "description"}, timeout=_Timeout("timeout", 1000),
+        entry=_Shape(tags=_NO_SSE, keys={**_CWD, "description": "description"}, timeout=_Timeout("timeout", unit=1000),
                      off_switch=_ENABLED, own_keys={"exposure": "text", "toolExposure": "object"},
                      rules=(_Rule(("name",), r"[^A-Za-z0-9_-]", "takes only letters, digits, _ and - in a name"),)),
         variables=_Variables("${%s}", work_in=("env", "headers"), expands_bare=True, escapes_in=("env", "headers"),
@@ -5617,7 +5682,7 @@ _APPS: tuple[_App, ...] = (
         entry=_Shape(tags=_URLS_TAGGED, untagged_url="http", timeout=_Timeout("timeout"), off_switch=_DISABLED,
                      keys={**_without(_GEMINI_KEYS, ["description"]), "headersCommand": "headersHelper"}),
         variables=_Variables("${%s}", work_in=_CONNECTION_FIELDS, has_defaults=True, expands_bare=True),
-        oauth=_OAuth("oauth.clientId", callback_port="oauth.callbackPort"),
+        oauth=_OAuth(client_id="oauth.clientId", callback_port="oauth.callbackPort"),
         start=_Start(starts_in=_StartFolder.PROJECT),
         forms={".mcp.json": {"entry": {"tags": _TAGGED},
                              "variables": {"work_in": ("env", "headers", "url"), "expands_bare": False}}},
@@ -5659,7 +5724,7 @@ _APPS: tuple[_App, ...] = (
     _App(
         "jan", "Jan", _Evidence.SOURCE,
         paths=_Paths(folder=("macos: {app}/Jan", "windows: {app}/Jan", "$XDG_DATA_HOME/Jan", "~/.local/share/Jan"),
-                     user=(*(_Pointer(f"{folder}/settings.json", ("data_folder",), "{}/mcp_config.json")
+                     user=(*(_Pointer(f"{folder}/settings.json", keys=("data_folder",), gives="{}/mcp_config.json")
                              for folder in ("{app}/Jan", ".", "../jan.ai.app")),
                            "data/mcp_config.json")),
         file=_Layout(rejects=_STRICT),
@@ -5671,7 +5736,8 @@ _APPS: tuple[_App, ...] = (
     _App(
         "rovo-dev", "Rovo Dev CLI", _Evidence.DOCS,
         paths=_Paths(folder=("~/.rovodev",), detect=(".",),
-                     user=(_Pointer("config.yml", ("mcp", "mcpConfigPath"), "{}"), "mcp.json?", "mcp_config.json?",
+                     user=(_Pointer("config.yml", keys=("mcp", "mcpConfigPath"), gives="{}"), "mcp.json?",
+                           "mcp_config.json?",
                            "mcp.json")),
         entry=_Shape(tags=_TAGGED, tag_key="transport", own_keys={"enable_instructions": "flag"}),
     ),
@@ -5686,7 +5752,7 @@ _APPS: tuple[_App, ...] = (
                                   "hands its command line to a shell, unquoted", "Start the server from a script."),)),
         variables=_Variables("${%s}", work_in=("command", "args", "env", "url", "cwd"), has_defaults=True,
                              expands_tilde=("command", "args", "cwd")),
-        oauth=_OAuth("clientId"),
+        oauth=_OAuth(client_id="clientId"),
         start=_Start(passes_environment=False, starts_in=_StartFolder.PROJECT),
     ),
 )
@@ -5730,7 +5796,7 @@ def _moved_folder(host: Host, variable: str, usual: str) -> str:
 
 
 def _standard_folder(host: Host, name: str) -> str:
-    """One of the folders that path templates name in braces: xdg, app or local."""
+    """Return one of the folders that path templates name in braces: xdg, app or local."""
     if name == "local":
         return _moved_folder(host, "LOCALAPPDATA", "AppData/Local")
     if name == "app" and host.platform == "windows":
@@ -5741,19 +5807,19 @@ def _standard_folder(host: Host, name: str) -> str:
 
 
 def _config_path(host: Host, *parts: str) -> str:
-    """A path in the folder where getmcp keeps the user's data."""
+    """Return a path in the folder where getmcp keeps the user's data."""
     usual = _standard_folder(host, "app") if host.platform == "windows" else ".config"
     return os.path.normpath(os.path.join(_moved_folder(host, "XDG_CONFIG_HOME", usual), "getmcp", *parts))
 
 
 def _state_path(host: Host, *parts: str) -> str:
-    """A path in the folder where getmcp keeps what is safe to delete."""
+    """Return a path in the folder where getmcp keeps what is safe to delete."""
     usual = {"windows": _standard_folder(host, "local"), "macos": _MACOS_APP_DATA}.get(host.platform, ".local/state")
     return os.path.normpath(os.path.join(_moved_folder(host, "XDG_STATE_HOME", usual), "getmcp", *parts))
 
 
 def _nearest(host: Host, name: str) -> Optional[str]:
-    """The closest folder upward that holds `name`. The search ends at a repository's root and below home."""
+    """Return the closest folder upward that holds `name`. The search ends at a repository's root and below home."""
     folder = host.cwd
     while not os.path.exists(os.path.join(folder, name)):
         parent = os.path.dirname(folder)
@@ -5778,7 +5844,7 @@ _resolved: Callable[[str], str] = functools.cache(os.path.realpath)
 
 
 def _reading_host(host: Host) -> Host:
-    """The host as seen from the repository's root, if it is below that and no manifest says where the project is."""
+    """Return the host as seen from the repository's root, unless a manifest says where the project is."""
     root = None if _nearest(host, _MANIFEST) else _nearest(host, ".git")
     return host._replace(cwd=root) if root else host
 
@@ -5794,8 +5860,8 @@ def _folder_value(host: Host, variable: str) -> str:
     return values[variable]
 
 
-def _expanded(host: Host, text: str) -> str:
-    """Canonical text with the values that this machine has."""
+def _expand_text(host: Host, text: str) -> str:
+    """Return canonical text with the values that this machine has."""
 
     def value_of(found: _Match) -> Optional[str]:
         name = found["name"]
@@ -5809,15 +5875,15 @@ def _expanded(host: Host, text: str) -> str:
 
 def _with_expanded(host: Host, server: Server) -> Server:
     """Return a server with the values that this machine has, unless that makes it invalid."""
-    return _or_none(_map_texts, server, functools.partial(_expanded, host)) or server
+    return _or_none(_map_texts, server, functools.partial(_expand_text, host)) or server
 
 
-def _unresolved(host: Host, server: Server) -> list[str]:
-    return _names_in(_expanded(host, text) for text in _texts(server))
+def _unset_references(host: Host, server: Server) -> list[str]:
+    return _names_in(_expand_text(host, text) for text in _texts(server))
 
 
 def _which(host: Host, command: str, own_path: str = "") -> Optional[str]:
-    """Like shutil.which, for `host`: first on a server's own PATH, and never in the current folder."""
+    """Find a program for `host`: first on a server's own PATH, and never in the current folder."""
     if "/" in command or os.sep in command:
         folders = [host.cwd]
     else:
@@ -5848,8 +5914,9 @@ def _map_host_texts(server: Server, change: Callable[[str], str]) -> Server:
     if not _regex(_RUNS_ELSEWHERE).search(" ".join([_program_name(server.command or ""), *code])):
         return server if server.url else _map_texts(server, change)
     launch = _launch_of(server) if _is_container(server) else None
+    options = launch.given(" ".join(_HOST_PARTS)) if launch else []
     args = server.args
-    for option in launch.given(" ".join(_HOST_PARTS)) if launch else ():
+    for option in options:
         args = option.replaced(args, _regex(_HOST_PARTS[option.name]).sub(lambda found: change(found[0]), option.value))
     return replace(_map_texts(replace(server, args=[], env={}), change), args=args, env=server.env)
 
@@ -5935,7 +6002,7 @@ class _Place(NamedTuple):
 
 
 def _template_paths(host: Host, template: str, base: str) -> list[tuple[_Role, str]]:
-    """The paths that a template gives on this host.
+    """Return the paths that a template gives on this host.
 
     $VAR/...      applies only if the variable is set     ~, {app}, {xdg}, {local}    standard folders
     part?/...     applies only if that much exists        *                           any name that exists
@@ -5945,7 +6012,7 @@ def _template_paths(host: Host, template: str, base: str) -> list[tuple[_Role, s
     prefix, _, path = template.rpartition(": ")
     if prefix in _SYSTEMS:
         return _template_paths(host, path, base) if prefix == host.platform else []
-    base, path = _anchored(host, path, base)
+    base, path = _anchor_template(host, path, base)
     if not base:
         return []
     start, question_mark, rest = path.partition("?")
@@ -5960,8 +6027,8 @@ def _template_paths(host: Host, template: str, base: str) -> list[tuple[_Role, s
     return [(_Role(prefix), os.path.normpath(found + rest)) for found in starts]
 
 
-def _anchored(host: Host, template: str, base: str) -> tuple[str, str]:
-    """The folder that a template starts in, and the rest of it. An unset variable gives no folder."""
+def _anchor_template(host: Host, template: str, base: str) -> tuple[str, str]:
+    """Return the folder that a template starts in, and the rest of it. An unset variable gives no folder."""
     first, _, rest = template.partition("/")
     if first.startswith("$"):
         variable, _, usual = first[1:].partition("|")
@@ -5986,11 +6053,11 @@ def _pointed_value(host: Host, pointer: _Pointer, base: str) -> str:
     for _, path in _template_paths(host, pointer.source + "?", base):
         if not pointer.keys:
             return _first_line(path)
-        return _text_in(_setting_in(path, pointer.keys[:-1]), pointer.keys[-1])
+        return _text_in(_read_setting(path, pointer.keys[:-1]), pointer.keys[-1])
     return ""
 
 
-def _setting_in(path: str, keys: _KeyPath) -> Any:
+def _read_setting(path: str, keys: _KeyPath) -> Any:
     """Read one value from a file. Returns None if the file does not have it, or cannot be read."""
     with contextlib.suppress(GetmcpError):
         document, _ = _read_document(path)
@@ -6019,7 +6086,7 @@ def _app_folder(host: Host, app: _App) -> str:
 
 
 def _local_key(host: Host) -> str:
-    """The name under which the local scope keeps this folder's servers."""
+    """Return the name under which the local scope keeps this folder's servers."""
     return os.path.realpath(_nearest(host, ".git") or host.cwd).replace(os.sep, "/")
 
 
@@ -6035,12 +6102,12 @@ def _place(host: Host, app: _App, scope: str, path: str, role: _Role = _Role.MAI
 
 
 def _host_at(host: Host, place: _Place) -> Host:
-    """The host as seen from a file's own project."""
+    """Return the host as seen from a file's own project."""
     return host._replace(cwd=place.project) if place.project else host
 
 
 def _in_nested_form(app: _App, entries: _Object) -> _App:
-    """The app's deeper form, if what is under its root has that layout."""
+    """Return the app's deeper form, if what is under its root has that layout."""
     if not app.nested_form:
         return app
     nested = app.varied(**app.nested_form)._replace(nested_form={})
@@ -6056,11 +6123,11 @@ def _templates(app: _App, scope: str) -> Sequence[Union[str, _Pointer]]:
 
 
 def _profiles(host: Host, app: _App) -> dict[str, str]:
-    """Path -> name, for the further profiles that have servers of their own."""
+    """Return by path the names of the further profiles that have servers of their own."""
     folder = _app_folder(host, app)
     paths = [os.path.join(path, "mcp.json") for path in _files_in(os.path.join(folder, "profiles"))]
     profiles = {path: os.path.basename(os.path.dirname(path)) for path in paths if os.path.exists(path)}
-    listed = _setting_in(os.path.join(folder, app.paths.profile_list), ()) if paths else None
+    listed = _read_setting(os.path.join(folder, app.paths.profile_list), ()) if paths else None
     for profile in _objects_in(listed, "userDataProfiles"):
         location = _text_in(profile, "location")
         path = os.path.join(folder, "profiles", location, "mcp.json")
@@ -6074,20 +6141,24 @@ def _profiles(host: Host, app: _App) -> dict[str, str]:
 def _plugin_places(host: Host, app: _App) -> Iterator[_Place]:
     """Yield the files of the plugins that the user has enabled. Such a file may lack the root."""
     folder = _app_folder(host, app)
-    plugins = _setting_in(os.path.join(folder, app.paths.plugin_list), ("plugins",))
-    settings = _setting_in(os.path.join(folder, "settings.json"), ()) if plugins else None
+    plugins = _read_setting(os.path.join(folder, app.paths.plugin_list), ("plugins",))
+    settings = _read_setting(os.path.join(folder, "settings.json"), ()) if plugins else None
     bare = app.varied(file={"root": (), "holds_other_entries": True})._replace(
         nested_form={"file": {"root": app.file.root}}
     )
     for name, is_enabled in _entries_under(settings, ("enabledPlugins",)).items():
-        for install in _objects_in(plugins, name)[:1] if is_enabled is True else ():
+        installs = _objects_in(plugins, name)
+        if installs and is_enabled is True:
             yield _Place(
-                bare, "user", os.path.join(_absolute(host, _text_in(install, "installPath")), ".mcp.json"), _Role.PLUGIN
+                bare,
+                "user",
+                os.path.join(_absolute(host, _text_in(installs[0], "installPath")), ".mcp.json"),
+                _Role.PLUGIN,
             )
 
 
 def _places(host: Host, app: _App, scope: str) -> list[_Place]:
-    """An app's files for one scope, the one to write first. Empty if it has no such scope here."""
+    """Return an app's files for one scope, the one to write first. Empty if it has no such scope here."""
     base = _project_folder(host) if scope == "project" else _app_folder(host, app)
     found = list(_paths_from(host, _templates(app, scope), base))
     main = [(role, path) for role, path in found if role is _Role.MAIN]
@@ -6145,7 +6216,7 @@ def _no_such_scope(app: _App, scope: str) -> GetmcpError:
 
 
 def _is_detected(host: Host, app: _App) -> bool:
-    """Whether the app has left its traces in this home. Programs on PATH prove little: names clash, and stubs exist."""
+    """Return whether an app has left traces in this home. A program on PATH proves little, as names clash."""
     traces = [place.path for place in _places(host, app, "user") if not place.is_read_only]
     if app.paths.detect:
         traces += [path for _, path in _paths_from(host, app.paths.detect, _app_folder(host, app))]
@@ -6159,7 +6230,7 @@ def _detected_apps(host: Host, apps: Sequence[_App]) -> list[_App]:
 
 
 def _present_apps(host: Host, apps: Sequence[_App], scopes: Sequence[str]) -> list[_App]:
-    """Detected apps, and for each project file that none of them reads, the first app that does."""
+    """Return detected apps, and for each project file that none of them reads, the first app that does."""
     detected = _detected_apps(host, apps)
     if "project" not in scopes:
         return detected
@@ -6174,7 +6245,7 @@ def _present_apps(host: Host, apps: Sequence[_App], scopes: Sequence[str]) -> li
 
 
 def _scope_of(host: Host, app: _App, path: str) -> str:
-    """The scope of a file that the user names."""
+    """Return the scope of a file that the user names."""
     if any(place.path == path for place in _places(host, app, "user")):
         return "user"
     for template in app.paths.project:
@@ -6187,7 +6258,7 @@ def _scope_of(host: Host, app: _App, path: str) -> str:
 
 
 def _usual_paths(app: _App) -> dict[str, str]:
-    """An app's files as its manual would give them: label -> path."""
+    """Return an app's files as its manual would give them, by system or scope."""
     paths = {}
     for system, label in _SYSTEMS.items():
         nowhere = Host(system, os.sep + "<home>", os.sep + "<project>", {})
@@ -6228,7 +6299,7 @@ def _validate_strictly(data: Mapping[str, Any], kinds: Mapping[str, str], requir
 
 
 def _checked_descriptor(data: _Object) -> _Object:
-    """A descriptor with its shorthands spelled out, and without empty fields."""
+    """Return a descriptor with its shorthands spelled out, and without empty fields."""
     _check_version(data)
     data = dict(data)
     for key in ("root", "detect"):
@@ -6294,7 +6365,7 @@ def _read_descriptor(path: str, others: Sequence[_App]) -> _App:
 
 
 def _all_apps(host: Host) -> tuple[list[_App], list[GetmcpError]]:
-    """The built-in apps and those that the user described, and what is wrong with any descriptor."""
+    """Return the built-in apps and those that the user described, and what is wrong with any descriptor."""
     apps = list(_APPS)
     errors = []
     for path in _files_in(_config_path(host, "apps")):
@@ -6318,7 +6389,7 @@ def _oauth_path(app: _App, canonical: str) -> _KeyPath:
 
 
 def _oauth_value(canonical: str, raw: Any) -> Any:
-    """A value in canonical form, or None if it has none."""
+    """Return a value in canonical form, or None if it has none."""
     if canonical == "scopes" and isinstance(raw, str):
         raw = raw.replace(",", " ").split()
     if canonical == "callbackPort" and isinstance(raw, str):
@@ -6341,7 +6412,7 @@ def _spelled_oauth(app: _App, canonical: str, value: Any) -> Any:
 
 
 def _with_oauth(app: _App, entry: _Object, oauth: _Object) -> _Object:
-    """The entry with as much of this client as the app has keys for, and no other."""
+    """Return the entry with as much of this client as the app has keys for, and no other."""
     old = _oauth_in(app, entry)
     for canonical in _OAUTH_FIELDS:
         path = _oauth_path(app, canonical)
@@ -6349,7 +6420,7 @@ def _with_oauth(app: _App, entry: _Object, oauth: _Object) -> _Object:
         if not path or value == old.get(canonical):
             continue
         if not value:
-            entry = _pruned(entry, path)
+            entry = _prune(entry, path)
             continue
         if not isinstance(entry.get(path[0]) or {}, dict) and len(path) > 1:
             raise _Unsupported(f"its {path[0]!r} holds something else than a client's settings", "Remove that by hand.")
@@ -6395,7 +6466,7 @@ def _expands_arguments(server: Server) -> bool:
 
 
 def _bridge_fields(words: Iterator[str], options: list[str]) -> Optional[_Object]:
-    """The canonical fields that the arguments after the URL give, or None if one is unfamiliar."""
+    """Return the canonical fields that the arguments after the URL give, or None if one is unfamiliar."""
     data: _Object = {"headers": {}, "denyTools": [], "oauth": {}}
     for position, word in enumerate(words):
         if word in _BRIDGE_SWITCHES:
@@ -6424,8 +6495,8 @@ def _bridge_fields(words: Iterator[str], options: list[str]) -> Optional[_Object
     return data if _is_oauth(data["oauth"]) else None
 
 
-def _unbridged(server: Server) -> Optional[_Bridge]:
-    """What is behind an mcp-remote command. None for one with anything unfamiliar, which stays a command."""
+def _read_bridge(server: Server) -> Optional[_Bridge]:
+    """Return what is behind an mcp-remote command. None for one with anything unfamiliar, which stays a command."""
     at = _bridge_position(server)
     package = _package_of(server) if at else None
     if not package or package.word.at != at - 1 or package.word.name:
@@ -6472,7 +6543,7 @@ def _has_fixed_login(server: Server) -> bool:
     return _header_named(server.headers, "Authorization") in server.headers and not server.oauth
 
 
-def _bridged(app: _App, server: Server, old: Optional[_Bridge]) -> Server:
+def _wrap_in_bridge(app: _App, server: Server, old: Optional[_Bridge]) -> Server:
     """Return a command that reaches a remote server."""
     assert server.url
     if _regex(_LOGIN_IN_URL).match(server.url) and not (old and old.remote.url == server.url):
@@ -6565,14 +6636,14 @@ class _Reading(NamedTuple):
 
 @functools.cache
 def _known_tags() -> dict[str, str]:
-    """Every app's spelling of a transport. One that covers both remote kinds says nothing."""
+    """Return every app's spelling of a transport. One that covers both remote kinds says nothing."""
     tags = {tag: transport for app in _APPS for transport, tag in app.entry.tags.items() if tag}
     return {**tags, "remote": ""}
 
 
 @functools.cache
 def _known_keys() -> dict[str, str]:
-    """Every app's key -> the canonical field that it stands for."""
+    """Return the canonical field for each key of any app."""
     keys = {}
     for app in _APPS:
         for canonical in _SERVER_FIELDS:
@@ -6598,8 +6669,8 @@ def _flatten(app: _App, entry: _Object) -> _Object:
     return {**_without(entry, (box.key, *box.members)), **members}
 
 
-def _boxed(app: _App, flat: _Object, like: _Object) -> _Object:
-    """A flat entry with its box again, if the app always has one or the entry `like` does."""
+def _put_in_box(app: _App, flat: _Object, like: _Object) -> _Object:
+    """Return a flat entry with its box again, if the app always has one or the entry `like` does."""
     box = app.entry.box
     if not box:
         return flat
@@ -6626,7 +6697,7 @@ def _tag(app: _App, flat: _Object) -> str:
 
 
 def _connects(entry: _Object) -> bool:
-    """Whether an entry has a command or a URL, in any app's spelling."""
+    """Return whether an entry has a command or a URL, in any app's spelling."""
     return any(_known_keys().get(key) in ("command", "url") and value for key, value in entry.items())
 
 
@@ -6641,7 +6712,7 @@ def _is_enabled(app: _App, entry: _Object) -> bool:
 
 
 def _owned_keys(app: _App) -> set[str]:
-    """The keys that a canonical server decides. All others are the user's."""
+    """Return the keys that a canonical server decides. All others are the user's."""
     variables = app.variables
     keys = {app.entry.tag_key, variables.forward_key, variables.header_key, *variables.bearer_keys}
     for canonical in (*_SERVER_FIELDS, "sse", "type", "token"):
@@ -6651,13 +6722,18 @@ def _owned_keys(app: _App) -> set[str]:
     return keys - {""}
 
 
+def _understood_keys(app: _App) -> set[str]:
+    """Return the keys that an app is known to use."""
+    return _owned_keys(app).union(app.entry.own_keys, app.entry.off_switch)
+
+
 def _cannot_say_sse(app: _App) -> bool:
-    """Whether an app works out the transport of a URL by itself, so that its file does not tell."""
+    """Return whether an app works out the transport of a URL by itself, so that its file does not tell."""
     return not app.key("sse") and app.entry.tags.get("http") == app.entry.tags.get("sse")
 
 
 def _tagged_transport(app: _App, tag: str) -> str:
-    """The transport that a tag names, in this app or else in any. "" if it names none, or two."""
+    """Return the transport that a tag names, in this app or else in any. "" if it names none, or two."""
     own = [transport for transport, known in app.entry.tags.items() if tag and known == tag]
     if len(own) == 1:
         return own[0]
@@ -6665,7 +6741,7 @@ def _tagged_transport(app: _App, tag: str) -> str:
 
 
 def _transport_in(app: _App, flat: _Object) -> str:
-    """The transport that the app will use for an entry."""
+    """Return the transport that the app will use for an entry."""
     url = _lookup(app, flat, "url")
     tagged = _tagged_transport(app, _tag(app, flat))
     if _lookup(app, flat, "command") and (tagged == "stdio" or not url):
@@ -6683,8 +6759,9 @@ def _transport_in(app: _App, flat: _Object) -> str:
 
 
 def _reference_pattern(variables: _Variables, *, works_here: bool) -> str:
-    """All that an app expands in one field."""
-    special = [*variables.folders, *(word for word, meant in _FOLDER_SYNONYMS.items() if meant in variables.folders)]
+    """Return all that an app expands in one field."""
+    special = list(variables.folders)
+    special += [word for word, meant in _FOLDER_SYNONYMS.items() if meant in variables.folders]
     if variables.has_prompts:
         special.append("input:[^{}]+")
     opening, _, closing = (re.escape(part).replace(r"\ ", " *") for part in variables.spelling.partition("%s"))
@@ -6699,7 +6776,7 @@ def _reference_pattern(variables: _Variables, *, works_here: bool) -> str:
 
 
 def _app_references(app: _App, canonical: str, raw: str) -> list[_Match]:
-    """The references in a value from an app's file."""
+    """Return the references in a value from an app's file."""
     if "$" not in raw and "{" not in raw:
         return []
     variables = app.variables
@@ -6710,7 +6787,7 @@ def _app_references(app: _App, canonical: str, raw: str) -> list[_Match]:
 
 
 def _canonical_text(app: _App, canonical: str, raw: str, flat: _Object) -> str:
-    """A value from an app's file, with its references in canonical spelling and all else literal."""
+    """Return a value from an app's file, with its references in canonical spelling and all else literal."""
     variables = app.variables
     if canonical in variables.expands_tilde and raw.startswith("~/"):
         return "${userHome}" + _canonical_text(app, canonical, raw[1:], flat)
@@ -6726,23 +6803,23 @@ def _canonical_text(app: _App, canonical: str, raw: str, flat: _Object) -> str:
         parts = found.groupdict()
         if parts.get("special"):
             return _canonical_references(found[0])
-        return _followed(app, parts.get("name") or parts["bare"], parts.get("default") or "", flat)
+        return _resolve_reference(app, parts.get("name") or parts["bare"], parts.get("default") or "", flat)
 
-    return _rewritten(raw, _app_references(app, canonical, raw), literal, reference)
+    return _rewrite_matches(raw, _app_references(app, canonical, raw), literal, reference)
 
 
-def _followed(app: _App, name: str, default: str, flat: _Object) -> str:
-    """What the app makes of a reference, as canonical text."""
+def _resolve_reference(app: _App, name: str, default: str, flat: _Object) -> str:
+    """Return what the app makes of a reference, as canonical text."""
     reference = _refer(name + default)
     if not app.variables.must_be_listed:
         return reference
     if own_value := _text_in(_lookup(app, flat, "env"), name):
         return _escape(own_value)
-    return reference if name in _forwarded(app, flat) else _escape(reference)
+    return reference if name in _forwarded_names(app, flat) else _escape(reference)
 
 
 def _forwarded_name(item: Any) -> str:
-    """The variable that an item of the list passes on: a name, or an object for one from this machine."""
+    """Return the variable that an item of the list passes on: a name, or an object for one from this machine."""
     if isinstance(item, dict) and item.get("source", "local") == "local":
         return _text_in(item, "name")
     return item if isinstance(item, str) else ""
@@ -6753,11 +6830,11 @@ def _forwarded_items(app: _App, flat: _Object) -> list[Any]:
     return items if isinstance(items, list) else []
 
 
-def _forwarded(app: _App, flat: _Object) -> list[str]:
+def _forwarded_names(app: _App, flat: _Object) -> list[str]:
     return list(filter(None, map(_forwarded_name, _forwarded_items(app, flat))))
 
 
-def _unforwarded(app: _App, flat: _Object) -> list[str]:
+def _unforwarded_names(app: _App, flat: _Object) -> list[str]:
     return [_text_in(item, "name") for item in _forwarded_items(app, flat) if not _forwarded_name(item)]
 
 
@@ -6768,13 +6845,13 @@ def _reading_of(canonical: str) -> _Reading:
     is_wrapped = _is_wrapped(server)
     if is_wrapped:
         server = replace(server, command=server.args[1], args=server.args[2:])
-    bridge = _unbridged(server)
+    bridge = _read_bridge(server)
     meant = bridge.remote if bridge else server
     return _Reading(meant, bridge, is_wrapped, {}, server)
 
 
 def _read_entry(app: _App, entry: _Object) -> _Reading:
-    """The server that an app's entry stands for."""
+    """Return the server that an app's entry stands for."""
     flat = _flatten(app, entry)
     transport = _transport_in(app, flat)
     spellings = _Spellings()
@@ -6833,7 +6910,9 @@ def _target_of(server: Server) -> Any:
     code = _code_start(server)
     words = [word.value for word in _running_words(server)] if code is None else server.args[code:]
     is_launcher = _launchers_called(server.command or "") or _words_for_cmd(server)
-    return _program_name(server.command or ""), words or (server.args if is_launcher else [])
+    if is_launcher and not words:  # its target cannot be told, so every argument counts
+        words = server.args
+    return _program_name(server.command or ""), words
 
 
 def _for_app(app: _App, server: Server) -> Server:
@@ -6849,11 +6928,11 @@ def _for_app(app: _App, server: Server) -> Server:
         return server
     server = replace(server, extras={app.id: _without(extras, patch)})
     with _about(f"extras.{app.id}"):
-        return _patched(replace(server, deny_tools=[]) if "denyTools" in patch else server, patch)
+        return _apply_patch(replace(server, deny_tools=[]) if "denyTools" in patch else server, patch)
 
 
 def _connection_fields(app: _App, flat: _Object, transport: str) -> _Object:
-    """An entry's command or URL and what goes with it, under canonical keys but as the file spells the values."""
+    """Return an entry's command or URL and what goes with it, under canonical keys but in the file's spelling."""
     if transport != "stdio":
         return {"url": _lookup(app, flat, "url") or _lookup(app, flat, "sse"), "headers": _lookup(app, flat, "headers")}
     data = {name: _lookup(app, flat, name) for name in ("command", "args", "env", "cwd")}
@@ -6868,9 +6947,9 @@ def _connection_fields(app: _App, flat: _Object, transport: str) -> _Object:
 
 
 def _keyed_env(app: _App, flat: _Object, cwd: Any) -> dict[str, str]:
-    """The variables that an app passes on by name."""
+    """Return the variables that an app passes on by name."""
     listed_for_cwd = _names_in([str(cwd)]) if app.variables.must_be_listed else []
-    return {name: _refer(name) for name in _forwarded(app, flat) if name not in listed_for_cwd}
+    return {name: _refer(name) for name in _forwarded_names(app, flat) if name not in listed_for_cwd}
 
 
 def _named_value(name: str) -> str:
@@ -6879,7 +6958,7 @@ def _named_value(name: str) -> str:
 
 
 def _keyed_headers(app: _App, flat: _Object) -> dict[str, str]:
-    """The headers that an app spells as keys of their own."""
+    """Return the headers that an app spells as keys of their own."""
     headers = {}
     by_header = flat.get(app.variables.header_key)
     if isinstance(by_header, dict):
@@ -6908,19 +6987,20 @@ def _rival_keys(app: _App, flat: _Object) -> list[str]:
             if _is_object(headers)
             for header in headers or ()
         ]
-        rivals += [[key for key, _ in alike] for alike in _grouped(pairs, lambda pair: pair[1]).values()]
+        for alike in _group_by(pairs, lambda pair: pair[1]).values():
+            rivals.append([key for key, _ in alike])
     return [" and ".join(keys) for keys in rivals if len(keys) > 1]
 
 
 def _positive_number(value: Any) -> Optional[float]:
-    """A number, also one that was put in quotes."""
+    """Return a number, also one that was put in quotes."""
     if isinstance(value, str):
         value = _json_or_none(value)
     return value if _is_positive(value) else None
 
 
 def _take_timeout(app: _App, flat: _Object, pairs: Any) -> Optional[float]:
-    """An entry's timeout in milliseconds. One that stands among its variables or headers is taken out of `pairs`."""
+    """Return an entry's timeout in milliseconds. One among its variables or headers is taken out of `pairs`."""
     timeout = app.entry.timeout
     if not timeout:
         return None
@@ -7006,7 +7086,7 @@ def _value_problems(app: _App, flat: _Object) -> Iterator[_Problem]:
         yield _Problem("wrong-value", "the command must be a list, with its arguments")
     if "numbers" not in app.file.tolerates:
         for canonical in ("env", "headers", "args"):
-            for key in _unquoted(_lookup(app, flat, canonical)):
+            for key in _find_non_strings(_lookup(app, flat, canonical)):
                 text = f"{app.key(canonical)} value {key!r} is not a string; quote it"
                 yield _Problem("wrong-value", text, is_error="numbers" in app.file.rejects)
     kinds = {
@@ -7026,8 +7106,8 @@ def _value_problems(app: _App, flat: _Object) -> Iterator[_Problem]:
         yield from _timeout_problems(app, shape.timeout, flat[shape.timeout.key])
 
 
-def _unquoted(values: Any) -> list[Any]:
-    """The keys or positions of the values that are not strings."""
+def _find_non_strings(values: Any) -> list[Any]:
+    """Return the keys or positions of the values that are not strings."""
     if isinstance(values, list):
         values = dict(enumerate(values))
     if not isinstance(values, dict):
@@ -7085,7 +7165,7 @@ def _rejection_of(app: _App, name: str) -> str:
 
 
 def _problems(app: _App, name: str, entry: _Object) -> list[_Problem]:
-    """Everything about one entry that the table can tell. Doctor reports these, and no write may cause an error."""
+    """Return all that the table can tell of one entry. Doctor reports it, and no write may cause an error."""
     try:
         _read_entry(app, entry)
     except GetmcpError as error:
@@ -7103,7 +7183,7 @@ _QUIRKS = {  # what it is called, and its cure
 
 
 def _file_problems(app: _App, document: _Document) -> Iterator[_Problem]:
-    """What a file has that this app rejects, or is not known to accept."""
+    """Yield what a file has that this app rejects, or is not known to accept."""
     for quirk in sorted(document.quirks()):
         if quirk in _QUIRKS and quirk not in app.file.tolerates:
             what, fix = _QUIRKS[quirk]
@@ -7115,7 +7195,7 @@ def _file_problems(app: _App, document: _Document) -> Iterator[_Problem]:
 
 
 def _meaning(app: _App, entry: _Object) -> Optional[tuple[Any, ...]]:
-    """What an entry does, for comparing. None if the app would not load it."""
+    """Return what an entry does, for comparing. None if the app would not load it."""
     reading = _or_none(_read_entry, app, entry)
     if not reading or any(problem.is_error for problem in _shape_problems(app, entry)):
         return None
@@ -7124,7 +7204,7 @@ def _meaning(app: _App, entry: _Object) -> Optional[tuple[Any, ...]]:
 
 
 def _incompatibility(app: _App, alternative: _Alternative) -> Optional[GetmcpError]:
-    """Why an app cannot have a catalog's server, by what the catalog says."""
+    """Return why an app cannot have a catalog's server, by what the catalog says."""
     entry = alternative.entry
     if alternative.apps and app.id not in alternative.apps:
         message = f"this way to run it works only in {', '.join(alternative.apps)}"
@@ -7179,7 +7259,7 @@ class _Speller:
             self.listed += _names_in([value])
         if is_in_file:  # what the file already says is never expanded
             return self.spellings[canonical, value]
-        text = _rewritten(value, _references(value), functools.partial(self.literal, canonical), self.reference)
+        text = _rewrite_matches(value, _references(value), functools.partial(self.literal, canonical), self.reference)
         mark = self.variables.command_mark
         would_be_run = mark and canonical in self.variables.escapes_in and text.startswith(mark)
         return "$" + text if would_be_run else text
@@ -7190,7 +7270,7 @@ class _Speller:
         return self.variables.spelling.replace("%s", found[0].removeprefix("${").removesuffix("}"))
 
     def literal(self, canonical: str, text: str) -> str:
-        """Text that must arrive as it is: escaped where the app has a way, refused where it would be expanded."""
+        """Spell text that must arrive as it is. It is escaped, or refused if the app would expand it."""
         variables = self.variables
         text = _unescape(text)
         names_a_variable = False
@@ -7211,7 +7291,7 @@ class _Speller:
         return text
 
     def without_default(self, found: _Match) -> str:
-        """A variable's name, for a place that takes no default. An empty one is not worth losing the variable for."""
+        """Return a variable's name, for a place that takes no default. An empty default is dropped."""
         if found["default"] is not None:
             self.note(f"{self.app.name} takes no default there, so {found['name']} needs to be set")
         return found["name"]
@@ -7233,7 +7313,7 @@ class _Speller:
         return exported.get(name, self.writing.host.environ.get(name))
 
     def replacement(self, canonical: str, found: _Match) -> Optional[str]:
-        """What to write for a reference that the app cannot follow there. None keeps it."""
+        """Return what to write for a reference that the app cannot follow there. None keeps it."""
         variables = self.variables
         name = found["name"]
         default = found["default"]
@@ -7310,7 +7390,7 @@ class _Speller:
             error = _Unsupported(
                 f"{name} is not set, and {app} cannot refer to it", f"Export it, or --set {name}=VALUE"
             )
-            raise _needing(error, [Input(_variable_name(name), "An environment variable", _is_secret_name(name))])
+            raise _attach_inputs(error, [Input(_variable_name(name), "An environment variable", _is_secret_name(name))])
         if not _is_text(value) or (canonical == "headers" and "\n" in value):
             raise GetmcpError(f"{name} holds characters that cannot be written there")
         self.note(f"{app} cannot refer to {name}, so its current value was written")
@@ -7323,7 +7403,7 @@ class _Speller:
         if writing.inline_secrets or is_there:
             return
         is_moved = writing.exports and name in writing.exports.values  # out of this very file
-        is_secret = _spans_in(value or "", name) or _looks_random(value or "")
+        is_secret = value and (_spans_in(value, name) or _looks_random(value))
         message = f"{self.app.name} cannot refer to {name}"
         if writing.scope == "project" or value is None or is_moved or (is_secret and writing.is_shared()):
             if is_moved or not is_secret or writing.is_tracked() or not writing.agrees(name):
@@ -7337,7 +7417,7 @@ _CMD_SYNTAX = r'[&|<>^%"\r\n]'  # what cmd.exe would act on
 
 
 def _extras_hold_a_secret(extras: _Object) -> bool:
-    """Whether an app's own keys do. Keys that name variables hold none."""
+    """Return whether an app's own keys do. Keys that name variables hold none."""
     for key, value in _without(extras, {app.variables.header_key for app in _APPS}).items():
         if isinstance(value, dict):
             if _extras_hold_a_secret(value):
@@ -7348,7 +7428,7 @@ def _extras_hold_a_secret(extras: _Object) -> bool:
 
 
 def _fixed_secret_in(server: Server, apps: Iterable[str]) -> str:
-    """What holds a secret that no reference can stand in for, if anything does."""
+    """Return what holds a secret that no reference can stand in for, if anything does."""
     if any(_extras_hold_a_secret(server.extras.get(app, {})) for app in apps):
         return "an extra"
     helper = server.headers_command or ""
@@ -7375,18 +7455,18 @@ def _with_extras(app: _App, entry: _Object, extras: _Object) -> _Object:
 
 
 def _keeping_objects(old: list[Any], new: list[Any]) -> list[Any]:
-    """A list of variables to pass on, with those that were objects still so."""
+    """Return a list of variables to pass on, with those that were objects still so."""
     objects = {_forwarded_name(item): item for item in old if _is_object(item)}
     unread = [item for item in old if not _forwarded_name(item) and item not in new]
     return [objects.get(item, item) if isinstance(item, str) else item for item in new] + unread
 
 
 def _keeping_spelling(app: _App, flat: _Object, old: _Object, like: _Object, fixed: Container[str]) -> _Object:
-    """`flat`, but with the old spelling of every key where that has the same effect."""
-    goal = _meaning(app, _boxed(app, flat, like))
+    """Return `flat` with the old spelling of every key where that has the same effect."""
+    goal = _meaning(app, _put_in_box(app, flat, like))
     if not goal:
         return flat
-    rivals = _rival_keys(app, old) if _meaning(app, _boxed(app, old, like)) == goal else []
+    rivals = _rival_keys(app, old) if _meaning(app, _put_in_box(app, old, like)) == goal else []
     absent = object()
     keys = _without({**old, **flat}, fixed)
     differing = [key for key in keys if not _same(old.get(key, absent), flat.get(key, absent))]
@@ -7398,7 +7478,7 @@ def _keeping_spelling(app: _App, flat: _Object, old: _Object, like: _Object, fix
         trial = _without(flat, group)
         trial.update({key: old[key] for key in group if key in old})
         is_sound = set(_rival_keys(app, trial)) <= set(rivals)  # a new value takes the place of the app's other key
-        if is_sound and not _same(trial, flat) and _meaning(app, _boxed(app, trial, like)) == goal:
+        if is_sound and not _same(trial, flat) and _meaning(app, _put_in_box(app, trial, like)) == goal:
             flat = trial
     return flat
 
@@ -7454,7 +7534,7 @@ def _is_bearer_token(header: str, format: str) -> bool:
     return header.lower() == "authorization" and format == "Bearer {token}"
 
 
-def _unbracketed(value: Any) -> Any:
+def _strip_brackets(value: Any) -> Any:
     """Return a value with a plain word for each of a preview's placeholders."""
     return _regex(r"<(\w+)#?>").sub(r"\1", value) if isinstance(value, str) else value
 
@@ -7481,7 +7561,7 @@ class _Writer:
             self.notes.append(text)
 
     def entry(self, name: str, server: Server) -> _Object:
-        """The entry to store: a new one, or the existing one changed as little as will do."""
+        """Return the entry to store: a new one, or the existing one changed as little as will do."""
         app = self.app
         server = _for_app(app, server)
         extras = server.extras.get(app.id, {})
@@ -7493,11 +7573,11 @@ class _Writer:
         if extras:
             fresh = _with_extras(app, fresh, extras)
         if self.existing is None:
-            entry = _boxed(app, _with_defaults(fresh, app.entry.initial), like={})
+            entry = _put_in_box(app, _with_defaults(fresh, app.entry.initial), like={})
         else:
             entry = self.reconciled(self.existing, fresh, extras)
         entry = self.with_oauth(entry, server.oauth, extras)
-        self.check(name, _map_leaves(entry, _unbracketed) if self.writing.is_preview else entry)
+        self.check(name, _map_leaves(entry, _strip_brackets) if self.writing.is_preview else entry)
         return entry
 
     def check(self, name: str, entry: _Object) -> None:
@@ -7534,7 +7614,7 @@ class _Writer:
             return entry
         lost = [canonical for canonical in oauth if not _oauth_path(app, canonical)]
         if "clientId" in lost:
-            raise _lacking("oauth", f"{app.name} has no key for the id of an OAuth client")
+            raise _lack_error("oauth", f"{app.name} has no key for the id of an OAuth client")
         if lost:
             self.note(f"{app.name} has no key for the OAuth {' or '.join(lost)}, so the sign-in uses its own")
         if app.oauth.needs_client_id and "scopes" in oauth and "clientId" not in oauth:
@@ -7544,7 +7624,7 @@ class _Writer:
         return _with_oauth(app, entry, {**oauth, **_oauth_in(app, extras)})
 
     def without_secrets(self, name: str, server: Server) -> Server:
-        """For a shared file, put references in place of the secrets that it does not hold already."""
+        """Put references in place of the secrets that a shared file does not hold already."""
         exports = self.writing.exports
         if not exports or not self.writing.may_be_shared:
             return server
@@ -7563,12 +7643,12 @@ class _Writer:
         return exports.shareable(name, server, keep=set(_texts(self.before.server)) if self.before else ())
 
     def reconciled(self, existing: _Object, fresh: _Object, extras: _Object) -> _Object:
-        """The existing entry with the keys that a server decides taken from `fresh`. The user's keys stay."""
+        """Return the existing entry with the keys that a server decides taken from `fresh`. The user's keys stay."""
         app = self.app
         old = _flatten(app, existing)
         is_stdio = app.key("command") in fresh
         is_same_kind = self.before is not None and bool(self.before.launch.command) == is_stdio
-        owned = {*_owned_keys(app), *app.entry.exclusive_keys.get("", ()), *extras}
+        owned = _owned_keys(app).union(app.entry.exclusive_keys.get("", ()), extras)
         owned.update(key for key, kind in app.entry.local_keys.items() if not _KINDS[kind][0](old.get(key)))
         if not is_same_kind:
             owned.update(key for key in old if _known_keys().get(key) in _CONNECTION_FIELDS)
@@ -7584,10 +7664,10 @@ class _Writer:
             flat = _keeping_spelling(app, flat, old, like, fixed=extras)
         if _same(flat, old) and _meaning(app, existing):
             return existing
-        return _boxed(app, flat, like)
+        return _put_in_box(app, flat, like)
 
     def launchable(self, server: Server) -> Server:
-        """The server as this app can start it: bridged, wrapped, or with the command's full path."""
+        """Return the server as this app can start it: bridged, wrapped, or with the command's full path."""
         app = self.app
         bridge = self.before.bridge if self.before else None
         if _socket_scheme(server.url) not in ("", *app.entry.sockets):
@@ -7601,7 +7681,7 @@ class _Writer:
                 self.note(
                     f"{app.name} has no {server.transport.upper()}, so it goes through mcp-remote (needs Node.js)"
                 )
-            server = _bridged(app, server, bridge)
+            server = _wrap_in_bridge(app, server, bridge)
         elif server.bridge_env:
             self.note(f"{app.name} connects by itself, so set these where it starts: {', '.join(server.bridge_env)}")
         if not app.speaks(server.transport):
@@ -7642,17 +7722,17 @@ class _Writer:
         if not is_windows or self.writing.scope == "project":  # which is shared with other systems
             return False
         # Node's own path has a space as a rule, and with a second pair of quotes cmd.exe strips the wrong ones.
-        return start.needs_cmd or (start.needs_cmd_for_spaces and any(" " in word for word in server.args))
+        return start.needs_cmd or (start.needs_cmd_for_spaces and " " in "".join(server.args))
 
     def wrapped(self, server: Server) -> Server:
         new_args = " ".join(set(server.args).difference(self.before.server.args if self.before else ()))
-        if _regex(_CMD_SYNTAX).search(_unbracketed(new_args) if self.writing.is_preview else new_args):
+        if _regex(_CMD_SYNTAX).search(_strip_brackets(new_args) if self.writing.is_preview else new_args):
             hint = "Try --absolute, or run the server's script with node."
             raise _Unsupported('an argument holds one of & | < > ^ % ", which cmd /c would act on', hint)
         return replace(server, command="cmd", args=["/c", server.command or "", *server.args])
 
     def fields(self, name: str, server: Server) -> _Object:
-        """A flat entry with the keys that the server decides."""
+        """Return a flat entry with the keys that the server decides."""
         app = self.app
         required = _required_keys(app, server.transport)
         tag = app.entry.tags[server.transport]
@@ -7660,7 +7740,7 @@ class _Writer:
             tag = app.entry.sockets.get(_socket_scheme(server.url), tag)
         entry: _Object = {app.key("name"): name, app.entry.tag_key: tag}
         entry.update(self.command_fields(server) if server.command else self.url_fields(server))
-        entry = {key: value for key, value in entry.items() if key and (value or key in required)}
+        entry = {key: value for key, value in _without(entry, [""]).items() if value or key in required}
         entry.update(self.optional_fields(server))
         if self.speller.listed:
             entry[app.variables.forward_key] = _unique(self.speller.listed)
@@ -7684,7 +7764,7 @@ class _Writer:
         for key, value in env.items():
             is_passed_on = value in (_refer(key), _refer(key + ":-")) and speller.takes_name(key)
             if key.upper() in self.app.entry.ignored_env and ("env", value) not in speller.spellings:
-                raise _lacking(key, f"{self.app.name} does not pass the variable {key} on")
+                raise _lack_error(key, f"{self.app.name} does not pass the variable {key} on")
             if is_passed_on and self.app.variables.inherits and not self.writing.inline_secrets:
                 self.note(f"{self.app.name} cannot refer to {key} here, but passes it on if it is set where it starts")
             elif is_passed_on and self.app.variables.forward_key:
@@ -7729,11 +7809,11 @@ class _Writer:
         if allow is not None and app.key("allowTools") and not takes_both:
             allow = [tool for tool in allow if tool not in deny]
             deny = []
-        known = [*(self.before.server.allow_tools or ()), *self.before.server.deny_tools] if self.before else []
+        known = self.before.server.deny_tools + (self.before.server.allow_tools or []) if self.before else []
         for key, tools in (("allowTools", allow or []), ("denyTools", server.deny_tools)):
-            patterns = [tool for tool in tools if ("*" in tool or _references(tool)) and tool not in known]
+            patterns = [tool for tool in tools if _regex(r"\*|\$\{").search(tool) and tool not in known]
             if patterns and (app.key("allowTools") or app.key("denyTools")):
-                raise _lacking(key, f"{app.name} takes only tools' own names, and not {patterns[0]}")
+                raise _lack_error(key, f"{app.name} takes only tools' own names, and not {patterns[0]}")
         if allow == [] and app.entry.allow_all == []:
             raise _Unsupported(f"{app.name} reads an empty allow list as every tool", "Use `getmcp disable` instead.")
         return {"allowTools": allow, "denyTools": deny or None}
@@ -7753,7 +7833,7 @@ class _Writer:
             elif spec.part is _Part.TUNING:
                 self.note(f"{app.name} has no {key}, so it was dropped")
             else:
-                raise _lacking(key, f"{app.name} has no {spec.noun or key}")
+                raise _lack_error(key, f"{app.name} has no {spec.noun or key}")
         return fields
 
     def add_timeout(self, entry: _Object, milliseconds: float, pairs: str) -> None:
@@ -7776,7 +7856,7 @@ class _Writer:
 
 
 def _as_config(app: _App, entries: _Object, inputs: Sequence[_Object] = ()) -> _Object:
-    """Entries as a whole config of that app."""
+    """Return entries as a whole config of that app."""
     data = app.file.header
     if inputs and app.variables.has_prompts:
         data = _assign(data, app.inputs_root, list(inputs))
@@ -7784,10 +7864,10 @@ def _as_config(app: _App, entries: _Object, inputs: Sequence[_Object] = ()) -> _
 
 
 def _snippet(app: _App, name: str, entry: _Object) -> str:
-    """One entry as text: enough for a new file of that app, and no more."""
+    """Return one entry as text: enough for a new file of that app, and no more."""
     if not app.file.needs_header:
         app = app.varied(file={"header": {}})
-    return _serialized(_as_config(app, {name: entry}), app.file.format)
+    return _serialize_data(_as_config(app, {name: entry}), app.file.format)
 
 
 # ######################################################################################################################
@@ -7806,7 +7886,7 @@ _CLINE_LOCK_STALE = 10  # seconds, as in Cline itself
 
 
 def _missing_folders(path: str) -> list[str]:
-    """The folders that a file needs and that are not there, outermost first."""
+    """Return the folders that a file needs and that are not there, outermost first."""
     folder = os.path.dirname(path)
     if folder == path or os.path.lexists(folder):
         return []
@@ -7870,7 +7950,7 @@ def _replace_file(
     def swap() -> bool:
         if not may_replace():
             return False
-        if _has_other_names(path) or not _swapped(temporary, path):
+        if _has_other_names(path) or not _try_swap(temporary, path):
             if not may_overwrite:
                 raise GetmcpError("it can only be written in place, which needs history", code="no-history")
             os.unlink(temporary)  # which has shown that there is room
@@ -7894,7 +7974,7 @@ def _replace_file(
     return True
 
 
-def _swapped(temporary: str, path: str) -> bool:
+def _try_swap(temporary: str, path: str) -> bool:
     """Put one file in place of another, unless that is a mount."""
     import errno
 
@@ -7931,7 +8011,7 @@ def _create_file(path: str, data: bytes, mode: int) -> None:
 
 
 def _extended_attributes(path: str) -> dict[str, bytes]:
-    """Extended attributes, which on Linux include access lists."""
+    """Return extended attributes, which on Linux include access lists."""
     with contextlib.suppress(OSError):
         if sys.platform == "linux":
             return {key: os.getxattr(path, key) for key in os.listxattr(path)}
@@ -8013,7 +8093,7 @@ def _locked(host: Host, path: str) -> Iterator[None]:
 
 @contextlib.contextmanager
 def _shared_lock(path: str) -> Iterator[None]:
-    """Cline's lock: a folder FILE.lock that holds its owner's name, and that is renamed into place."""
+    """Hold Cline's lock: a folder FILE.lock that holds its owner's name, and that is renamed into place."""
     lock = f"{path}.lock"
     staged = f"{lock}.tmp.{os.getpid()}"
     owner = f"owner.{os.getpid()}"
@@ -8064,7 +8144,7 @@ class _Edit(NamedTuple):
 
 
 def _merge(base: Any, ours: Any, theirs: Any) -> Any:
-    """Our change to an entry on top of someone else's."""
+    """Put our change to an entry on top of someone else's."""
     if _same(theirs, base) or _same(theirs, ours):
         return ours
     if _same(ours, base):
@@ -8108,7 +8188,7 @@ class _Entries:
         return self.edits[name].before if name in self.edits else self.get(name)
 
     def text_of(self, name: str) -> str:
-        """The text of an entry as it was read, from which it can come back with its comments."""
+        """Return the text of an entry as it was read, from which it can come back with its comments."""
         node = self.file.nodes(self).get(name)
         return self.file.document.editor.text_of(node) if node else ""
 
@@ -8149,9 +8229,9 @@ class _Entries:
         return [(old, new) for old, new in self.renames.items() if old in changes and new in changes]
 
     def snippet(self, name: str, entry: Any) -> str:
-        """The text of a file that holds only this entry."""
+        """Return the text of a file that holds only this entry."""
         data = _assign({}, self.root, _with_entries(None, self.name_key, {name: entry}))
-        return _serialized(data, self.file.kind.format)
+        return _serialize_data(data, self.file.kind.format)
 
     def edited_root(self, stage: int) -> Any:
         changes = self.changes(stage)
@@ -8193,7 +8273,7 @@ _OWN_FILE = _FileKind(header=_OWN_HEADER, is_versioned=True)
 _SECOND_VERSION = _OWN_FILE._replace(header={"version": 2})
 
 
-def _unordered(value: Any) -> Any:
+def _ignore_order(value: Any) -> Any:
     if value and isinstance(value, list):
         return sorted(value, key=json.JSONEncoder(default=str).encode)
     return value or {}
@@ -8259,7 +8339,7 @@ class _File:
         return self.node_maps[entries.root]
 
     def edited(self) -> list[_Entries]:
-        """The outer roots first, since one may hold another."""
+        """Return the outer roots first, since one may hold another."""
         edited = [entries for entries in self.roots.values() if entries.edits]
         return sorted(edited, key=lambda entries: len(entries.root))
 
@@ -8306,7 +8386,7 @@ class _File:
         return result, last_round + way_back
 
     def has_only(self, candidate: _Document, values: dict[_KeyPath, Any]) -> bool:
-        """Whether recalled text gives these roots, in whatever order, and costs the file no other key."""
+        """Return whether recalled text gives these roots, in whatever order, and costs the file no other key."""
         with contextlib.suppress(GetmcpError, TypeError):
             keys = _top_level_keys(candidate)
             differing = keys ^ _top_level_keys(self.document)
@@ -8314,10 +8394,11 @@ class _File:
                 return False
             for root, value in values.items():
                 found = candidate.get(root)
-                if inner := [other[len(root)] for other in values if other[: len(root)] == root and other != root]:
+                inner = [other[len(root)] for other in values if other[: len(root)] == root and other != root]
+                if inner:
                     found = _without(found or {}, inner)
                     value = _without(value, inner)
-                if not _same(_unordered(found), _unordered(value)):
+                if not _same(_ignore_order(found), _ignore_order(value)):
                     return False
             return True
         return False
@@ -8450,6 +8531,10 @@ def _source_id(address: str) -> str:
     return _digest_of("%20".join(address.split()))[:16]  # version 1 spelled a space so
 
 
+def _given_parts(app: _App, server: Server) -> _Object:
+    return _parts_of(server, server.extras.get(app.id, {}))
+
+
 @dataclass
 class _Claim(_Schema):
     """What one source has to do with one entry."""
@@ -8469,14 +8554,23 @@ class _Claim(_Schema):
             return False
         return (key in self.given or key in self.left) and self.left.get(key) == now.get(key)
 
+    def has_same_target(self, given: _Digests) -> bool:
+        """Return whether the source gives the command or the URL that it gave."""
+        return all(self.given.get(key) == given.get(key) for key in ("command", "url"))
+
     def renewed(self, given: _Digests, before: _Digests, after: _Digests, others: Iterable["_Claim"]) -> "_Claim":
-        """Return the claim after the source has given these parts to an entry."""
-        added = [key for key in after if after[key] != before.get(key) and not key.startswith("own.")]
-        # Another reader of the file may have a part that this one lacks.
-        left = {key: self.left[key] for key in self.left if key in given or (key in after and key not in self.given)}
-        left.update({key: after[key] for key in (*given, *added) if key in after})
+        """Return the claim after the source has given these parts to an entry, which went from `before` to `after`."""
+        left = {}
+        for key in {**self.left, **after}:
+            is_new = after.get(key) != before.get(key) and not key.startswith("own.")  # such as a PATH for a full path
+            if key in after and (key in given or is_new):
+                left[key] = after[key]
+            elif key in given and key in self.left:  # only another reader of the file has it
+                left[key] = self.left[key]
+            elif key in after and key in self.left.keys() - self.given:  # getmcp added it at an earlier sync
+                left[key] = self.left[key]
         claimed = {key for claim in (self, *others) for key in claim.left if key not in claim.found}
-        return replace(self, given=given, left=left, found=[key for key in left if key in before.keys() - claimed])
+        return replace(self, given=given, left=left, found=sorted(left.keys() & before.keys() - claimed))
 
     def respelled(self, before: _Digests, after: _Digests, keys: Iterable[str]) -> "_Claim":
         """Return the claim after getmcp itself has changed these parts, which is no edit."""
@@ -8588,11 +8682,13 @@ class _Copy(NamedTuple):
 
     def is_all_given(self) -> bool:
         """Return whether it has no part of the user's. The keys that an app adds by itself are none."""
+        if not _or_none(self.server):
+            return False
         now = _digests(self.parts())
-        given = {
-            key for claim in self.claims.values() for key in now if claim.holds(key, now) and key not in claim.found
-        }
-        return "transport" in now and all(key in given or key.startswith("own.") for key in now)
+        users = {key for key in now if not key.startswith("own.")}
+        for claim in self.claims.values():
+            users -= {key for key in now if claim.holds(key, now) and key not in claim.found}
+        return not users
 
     def respelling(self, old: "_Copy", edited: Container[str] = ()) -> "_Copy":
         """Return it with claims that take its differences from `old` for getmcp's own, but for those `edited`."""
@@ -8605,7 +8701,7 @@ class _Copy(NamedTuple):
 
     def claimed(self, source: str, server: Server, old: "_Copy", *, listed: str) -> "_Copy":
         """Return it with the claim of a source that has given this server to `old`, whose entry may be empty."""
-        given = _digests(_parts_of(server, server.extras.get(self.app.id, {})))
+        given = _digests(_given_parts(self.app, server))
         claim = self.claims.get(source, _Claim())
         claim = claim.renewed(given, _digests(old.parts()), _digests(self.parts()), self.claims.values())
         claim = replace(claim, created=claim.created or not old.entry, listed=listed)
@@ -8704,7 +8800,7 @@ class _Inventory:
         return self.file(place).entries(place.app.inputs_root, "id")
 
     def settled(self, place: _Place) -> _Place:
-        """The place with its app in the form that the file's content shows."""
+        """Return the place with its app in the form that the file's content shows."""
         self.opened[place.path, place.app.file.root] = place
         if not place.app.nested_form:
             return place
@@ -8722,7 +8818,8 @@ class _Inventory:
         root = place.app.file.root if place.scope == "local" else place.app.file.root[:1]
         target = os.path.realpath(place.path)
         linked = [other.path for other in self.linked_places.get(target, ()) if other.app.file.root[:1] == root]
-        names = [_parking_name(path, root if place.scope == "local" else ()) for path in (place.path, *linked)]
+        old_root = root if place.scope == "local" else ()
+        names = [_parking_name(path, old_root) for path in (place.path, *linked)]
         paths = [os.path.join(self.parking_folder, name) for name in (*names, _parking_name(target, root))]
         return next(filter(os.path.exists, paths), paths[-1])
 
@@ -8731,7 +8828,7 @@ class _Inventory:
         """The apps' places by their real paths, if anything is parked at all."""
         scopes = _SCOPES[:2] if _files_in(self.parking_folder) else ()
         places = [place for scope in scopes for place in _all_places(self.host, _APPS, scope)]
-        return _grouped(places, lambda place: os.path.realpath(place.path))
+        return _group_by(places, lambda place: os.path.realpath(place.path))
 
     def off_mark(self, place: _Place, off_list: _OffList, listed: str) -> _Mention:
         """Return the mark that stands, or would stand, in a list under this key."""
@@ -8876,7 +8973,8 @@ class _Inventory:
     def installed(self, place: _Place, but: Container[str] = ()) -> list[_Copy]:
         place = self.settled(place)
         names = [*self.entries(place).all(), *self.parked(place).all()]
-        return [item for name in _unique(names) if name not in but and (item := self.find(place, name))]
+        found = [self.find(place, name) for name in _unique(names) if name not in but]
+        return list(filter(None, found))
 
     def survey(self, places: Iterable[_Place]) -> tuple[list[_Copy], list[_Unreadable]]:
         """Return what these places have, and which cannot be read.
@@ -8902,7 +9000,7 @@ class _Inventory:
         return items
 
     def holders(self, places: Iterable[_Place], name: str) -> list[_Place]:
-        """The readable places that have a server."""
+        """Return the readable places that have a server."""
         return [place for place in places if _or_none(self.find, place, name)]
 
     def stranded(self, name: str) -> Iterator[tuple[str, str]]:
@@ -8957,7 +9055,7 @@ _UNFINISHED = ".unfinished.json"  # a record's ending until all its files are wr
 
 
 def _history(host: Host) -> list[str]:
-    """The paths of the records, newest first."""
+    """Return the paths of the records, newest first."""
     paths = reversed(_files_in(_state_path(host, "history")))
     return [path for path in paths if _regex(_RECORD_NAME).fullmatch(os.path.basename(path))]
 
@@ -9104,7 +9202,7 @@ def _clean_up_after(host: Host, record_path: str) -> None:
 
 def _tidy_state(host: Host) -> None:
     """Migrate what an earlier release stored, and empty the records whose secrets are due. A fault stops nothing."""
-    shelves = [path for path in _files_in(_config_path(host, "disabled")) if _setting_in(path, ("version",)) == 1]
+    shelves = [path for path in _files_in(_config_path(host, "disabled")) if _read_setting(path, ("version",)) == 1]
     if not shelves and not any(map(_is_due, _history(host))):
         return
     with contextlib.suppress(GetmcpError), _history_lock(host):
@@ -9116,10 +9214,10 @@ def _tidy_state(host: Host) -> None:
                 _save_record(path, record, _Secrets())
         for path in shelves:
             with contextlib.suppress(GetmcpError, LookupError, TypeError, ValueError), _locked(host, path):
-                parked = _entries_under(_setting_in(path, ()), _OWN_ROOT)
+                parked = _entries_under(_read_setting(path, ()), _OWN_ROOT)
                 servers = {name: _migrated_parking(record) for name, record in parked.items()}
                 _write_own_file(
-                    os.path.realpath(path), _serialized({"version": 2, "servers": servers}, "json").encode()
+                    os.path.realpath(path), _serialize_data({"version": 2, "servers": servers}, "json").encode()
                 )
 
 
@@ -9243,7 +9341,7 @@ class _Refused(_NetworkError):
 
 
 def _site_of(url: str) -> tuple[str, str, int]:
-    """(scheme, host, port)."""
+    """Return a URL's scheme, host and port."""
     from urllib.parse import urlsplit
 
     try:
@@ -9283,7 +9381,7 @@ def _network_errors(url: str) -> Iterator[None]:
 
 
 def _split_login(url: str) -> tuple[str, dict[str, str]]:
-    """A URL, quoted and without its user:password@, and the header that carries those instead."""
+    """Return a URL, quoted and without its user:password@, and the header that carries those instead."""
     import base64
     from urllib.parse import quote, unquote_to_bytes, urlsplit
 
@@ -9305,7 +9403,7 @@ def _open_url(
     *,
     is_download: bool = False,
 ) -> Any:
-    """One request, whatever its status. `private` headers never follow a redirect to another site.
+    """Return one request, whatever its status. `private` headers never follow a redirect to another site.
 
     A download, which decides what gets installed, is also HTTPS-only and loses them at any redirect.
     """
@@ -9340,7 +9438,7 @@ def _open_url(
 
 
 def _chunks(response: Any, seconds: float) -> Iterator[bytes]:
-    """A reply's body as it arrives, within the cap and an overall deadline."""
+    """Yield a reply's body as it arrives, within the cap and an overall deadline."""
     size = 0
     deadline = time.monotonic() + seconds
     with response, _network_errors(response.url):
@@ -9356,7 +9454,7 @@ def _chunks(response: Any, seconds: float) -> Iterator[bytes]:
 
 
 def _download(url: str, accept: str = "application/json", token: str = "") -> Optional[bytes]:
-    """A document, or None if there is none at that address. A busy server is asked four times in all."""
+    """Return a document, or None if there is none at that address. A busy server is asked four times in all."""
     private = {"Authorization": f"Bearer {token}"} if token else {}
     pauses = list(_RETRY_PAUSES)
     while True:
@@ -9376,7 +9474,7 @@ def _download(url: str, accept: str = "application/json", token: str = "") -> Op
 
 
 def _download_refusal(url: str, response: Any, body: bytes, token: str) -> _Refused:
-    """The error for a status, in the server's own words if it gives any."""
+    """Return the error for a status, in the server's own words if it gives any."""
     problem = _json_or_none(body)
     reasons = (_dig(problem, (key,)) for key in ("detail", "error", "title"))
     reason = next((text for text in reasons if text and isinstance(text, str)), response.reason)
@@ -9434,9 +9532,10 @@ def _alerts(entry: RegistryEntry) -> list[str]:
 def _search_text(entry: RegistryEntry) -> str:
     """Return all that a listing shows of an entry, with its author, packages and keywords."""
     alternatives = _alternatives(entry)
-    tags = [_runtime_of(alternatives[0]), *entry.categories, *_alerts(entry), *entry.keywords]
-    fields = [entry.id, entry.name, entry.registry_name, entry.description, entry.author, *tags]
-    return _searchable(" ".join(filter(None, [*fields, *(alternative.package for alternative in alternatives)])))
+    fields = [entry.id, entry.name, entry.registry_name, entry.description, entry.author, _runtime_of(alternatives[0])]
+    fields += entry.categories + _alerts(entry) + entry.keywords
+    fields += [alternative.package for alternative in alternatives]
+    return _searchable(" ".join(filter(None, fields)))
 
 
 def _search_titles(entry: RegistryEntry) -> list[str]:
@@ -9447,7 +9546,7 @@ _PLURAL_ENDING = r"(?<=...)(?:ies|(?<=[sxh])es|s)$"
 
 
 def _search(entries: Iterable[RegistryEntry], query: str) -> list[RegistryEntry]:
-    """The entries that have every word of the query: first those with just that id or name, then those that hold it."""
+    """Return the entries that have every word of the query, the closest ids and names first."""
     words = _query_words(query)
     joined = "".join(words)
 
@@ -9464,7 +9563,7 @@ def _search(entries: Iterable[RegistryEntry], query: str) -> list[RegistryEntry]
 
 @functools.cache
 def _alternatives_by_target() -> dict[str, tuple[str, str]]:
-    """The (id, via) of the built-in alternatives, by the URL or the package that each one runs."""
+    """Return the (id, via) of the built-in alternatives, by the URL or the package that each one runs."""
     found = {}
     for id, entry in _built_in().items():
         for via, fields in {**entry.get("alternatives", {}), "": entry}.items():  # the default is last, and wins
@@ -9475,7 +9574,7 @@ def _alternatives_by_target() -> dict[str, tuple[str, str]]:
 
 
 def _catalog_alternative(server: Server) -> Optional[_Alternative]:
-    """The built-in alternative that an installed server looks like."""
+    """Return the built-in alternative that an installed server looks like."""
     known = _alternatives_by_target()
     url = (server.url or "").partition("?")[0]
     for target in (url, *(_package_name(word.value) for word in _running_words(server))):
@@ -9516,7 +9615,7 @@ _PREFERENCE = ("http", "npm", "pypi", "oci", "nuget", "sse")
 
 
 def _default_in(spec: Any) -> Optional[str]:
-    """The default that a record gives, unless it is itself a blank to fill in."""
+    """Return the default that a record gives, unless it is itself a blank to fill in."""
     default = _text_in(spec, "default")
     rest = _regex(_LEADING_HOME).sub("", default)
     if not default or _regex(_RECORD_VARIABLE).search(rest):
@@ -9553,7 +9652,7 @@ class _RecordInputs:
         self.warnings: list[str] = []
 
     def is_taken(self, item: Input, *, is_new: bool) -> bool:
-        """Whether an input's name already means something else."""
+        """Return whether an input's name already means something else."""
         if item.name in _FOLDER_VARIABLES:
             return True
         if item.name not in self.inputs:
@@ -9561,7 +9660,7 @@ class _RecordInputs:
         return is_new or item.default not in (None, self.inputs[item.name].default)
 
     def ask(self, label: str, spec: Any, *, is_new: bool = False, **settled: Any) -> str:
-        """A reference to the input for a spec."""
+        """Return a reference to the input for a spec."""
         item = _input_from(label, spec)
         while self.is_taken(item, is_new=is_new):
             item.name += "_2"
@@ -9571,7 +9670,7 @@ class _RecordInputs:
         return _refer(item.name)
 
     def template(self, text: str, spec: Any, *, asks_for_all: bool = False, **settled: Any) -> str:
-        """Text whose declared {variables} are inputs. Other braces stay, and nothing else in it is a reference.
+        """Return text whose declared {variables} are inputs. Other braces stay, and nothing else in it is a reference.
 
         `asks_for_all` is for text in which braces cannot be meant literally. Nor can ${NAME}, which apps would expand.
         """
@@ -9584,7 +9683,7 @@ class _RecordInputs:
                 return found[0]
             return self.ask(found[1], variable or {"description": _text_in(spec, "description")}, **settled)
 
-        return _rewritten(text, _regex(_RECORD_VARIABLE).finditer(text), _escape, filled)
+        return _rewrite_matches(text, _regex(_RECORD_VARIABLE).finditer(text), _escape, filled)
 
     def value(self, label: str, spec: _Object, *, is_new: bool = False, **settled: Any) -> str:
         text = _text_in(spec, "value")
@@ -9600,7 +9699,7 @@ class _RecordInputs:
         )
 
     def pairs(self, specs: list[_Object], valid_name: str) -> dict[str, str]:
-        """Variables or headers."""
+        """Read a record's variables or headers."""
         pairs = {}
         for spec in specs:
             name = _text_in(spec, "name")
@@ -9648,7 +9747,7 @@ def _remote_alternative(remote: _Object) -> _Object:
 
 
 def _pinned_package(package: _Object, kind: str, base: str) -> tuple[str, str]:
-    """A package's identifier, and its spelling with the published version."""
+    """Return a package's identifier, and its spelling with the published version."""
     identifier = _regex(r":\$?\{\w+\}$").sub("", _text_in(package, "identifier"))  # a tag filled in on release
     version = _text_in(package, "version")
     if version == "latest" or _regex(_RECORD_VARIABLE).search(version):
@@ -9673,7 +9772,7 @@ def _pinned_image(image: str, version: str, base: str) -> tuple[str, str]:
 
 
 def _split_launch(launcher: _PackageKind, groups: list[list[str]], identifier: str) -> tuple[list[str], list[str]]:
-    """Runtime arguments, split into the launcher's own and what belongs after the package.
+    """Split runtime arguments into the launcher's own and what belongs after the package.
 
     A bare word among the former would be taken for the package, and so run a different one.
     A group is one argument of the record: a word, or an option with its value.
@@ -9683,7 +9782,7 @@ def _split_launch(launcher: _PackageKind, groups: list[list[str]], identifier: s
         return _package_name(group[0]) == _package_name(identifier)
 
     def is_value_of(option: str, rest: list[list[str]]) -> bool:
-        """Whether the next group is the value of an option that was given without one."""
+        """Return whether the next group is the value of an option that was given without one."""
         if not rest or "=" in option or rest[0][0].startswith("-"):
             return False
         known = _option_table(_launchers_called(launcher.words[0])[0].options)
@@ -9731,7 +9830,7 @@ def _index_options(kind: str, base: str) -> list[str]:
 
 
 def _package_position(options: list[str]) -> Optional[int]:
-    """Where the value of --from or --package is."""
+    """Return where the value of --from or --package is."""
     for at, word in enumerate(options[:-1]):
         if word in ("--from", "--package"):
             return at + 1
@@ -9739,7 +9838,7 @@ def _package_position(options: list[str]) -> Optional[int]:
 
 
 def _pinned_option(value: str, kind: str, identifier: str, pinned: str) -> str:
-    """The value of --from or --package, with the version if it names the package and has none."""
+    """Return the value of --from or --package, with the version if it names the package and has none."""
     has_extras = value.startswith(identifier + "[") and value.endswith("]")
     if value != identifier and not has_extras:
         return value
@@ -9800,7 +9899,7 @@ def _docker_options(questions: _RecordInputs, options: list[str], env: dict[str,
 
 
 def _local_name(full_name: str) -> str:
-    """A short name that says which server it is: io.github.acme/mcp-server becomes acme."""
+    """Return a short name that says which server it is: io.github.acme/mcp-server becomes acme."""
     namespace, _, short = full_name.lower().rpartition("/")
     owners = namespace.split(".")[1:] or [namespace]  # without the io or com
     for candidate in (short, *reversed(owners)):
@@ -9830,7 +9929,7 @@ def _is_deleted(record: _Object) -> bool:
 
 
 def _alternative_of(part: _Object, *, is_remote: bool, is_official: bool) -> tuple[str, _Object]:
-    """The kind of a remote or a package, and it as an alternative."""
+    """Return the kind of a remote or a package, and it as an alternative."""
     if is_remote:
         kind = "sse" if part.get("type") == "sse" else "http"
     else:
@@ -9846,7 +9945,7 @@ def _alternative_of(part: _Object, *, is_remote: bool, is_official: bool) -> tup
 
 
 def _alternatives_of(document: _Object, *, is_official: bool) -> dict[str, _Object]:
-    """Each package and remote as an alternative, the preferred one first."""
+    """Return each package and remote as an alternative, the preferred one first."""
     remotes = _objects_in(document, "remotes")
     packages = _objects_in(document, "packages")
     parts = [document, *remotes, *packages]
@@ -9872,7 +9971,7 @@ def _alternatives_of(document: _Object, *, is_official: bool) -> dict[str, _Obje
 
 
 def _facts_of(document: _Object) -> _Object:
-    """The fields of an entry that say what the server is."""
+    """Return the fields of an entry that say what the server is."""
     name = _text_in(document, "name")
     author, _, short = name.rpartition("/")
     facts = {
@@ -9887,7 +9986,7 @@ def _facts_of(document: _Object) -> _Object:
 
 
 def _entry_of(record: _Object, registry: str, *, is_registrys: bool = True) -> RegistryEntry:
-    """A registry's record, or a publisher's own server.json or card, as an entry."""
+    """Return a registry's record, or a publisher's own server.json or card, as an entry."""
     document = _document_of(record)
     status = _status_of(record)
     reason = _text_in(status, "statusMessage")
@@ -9912,13 +10011,7 @@ def _entry_of(record: _Object, registry: str, *, is_registrys: bool = True) -> R
 
 
 _CARD_TYPE = "application/mcp-server-card+json"
-_WELL_KNOWN_CARD_PATHS = (
-    "/.well-known/ai-catalog.json",
-    # Those of earlier drafts:
-    "/.well-known/mcp/server-card.json",
-    "/.well-known/mcp/server-card",
-    "/.well-known/mcp-server-card",
-)
+_WELL_KNOWN_CARDS = "/.well-known/ai-catalog.json"
 _MAX_CARDS = 50
 _MAX_REGISTRY_PAGES = 1000
 _FULL_NAME = r"[A-Za-z0-9][A-Za-z0-9.-]*/[A-Za-z0-9._-]+(?:@\S+)?"  # namespace/name[@version]
@@ -9930,7 +10023,7 @@ def _is_record(data: Any) -> bool:
 
 
 def _records_in(data: Any) -> list[_Object]:
-    """The records in a document: one, a list, or a page of the API."""
+    """Return the records in a document: one, a list, or a page of the API."""
     if not isinstance(data, list):
         data = _objects_in(data, "servers") or [data]
     return [item for item in data if _is_record(item)]
@@ -9942,7 +10035,7 @@ def _is_behind(current: str, latest: str) -> bool:
 
 
 def _latest(records: Iterable[_Object]) -> list[_Object]:
-    """One record for each name: the one marked latest, or else the highest version."""
+    """Return one record for each name: the one marked latest, or else the highest version."""
 
     def rank(record: _Object) -> tuple[Any, ...]:
         version = _text_in(_document_of(record), "version")
@@ -9954,7 +10047,7 @@ def _latest(records: Iterable[_Object]) -> list[_Object]:
 
 
 def _own_format(data: Any, registry: str) -> list[RegistryEntry]:
-    """The entries of a file like registry.json."""
+    """Return the entries of a file like registry.json."""
     _check_version(data)
     _validate(data if isinstance(data, dict) else {}, {"servers": "objects"}, required=("servers",))
     entries: dict[str, RegistryEntry] = {}
@@ -10049,7 +10142,7 @@ class _Registry:
         return own + sorted((_entry_of(record, self.address) for record in live), key=_full_name)
 
     def find(self, word: str) -> Optional[RegistryEntry]:
-        """The entry for an id, or for namespace/name[@version]. Never a near match."""
+        """Return the entry for an id, or for namespace/name[@version]. Never a near match."""
         from urllib.parse import quote
 
         name, _, version = word.partition("@")
@@ -10075,7 +10168,7 @@ def _elsewhere(word: str) -> str:
 def _find_entry(
     host: Host, word: str, registries: Sequence[_Registry] = (), also_known: Iterable[str] = ()
 ) -> RegistryEntry:
-    """The entry that a word names. Only a full name is looked up in the official registry."""
+    """Return the entry that a word names. Only a full name is looked up in the official registry."""
     if word in _built_in():
         return RegistryEntry.from_dict(_built_in()[word])
     is_full_name = _regex(_FULL_NAME).fullmatch(word)
@@ -10111,12 +10204,8 @@ def _fetch_card(address: str) -> Any:
 
 
 def _cards_in(address: str) -> list[Any]:
-    """What may be cards at one address: the document itself, or those that it lists."""
+    """Return what may be cards at one address: the document itself, or those that it lists."""
     data = _fetch_card(address)
-    if endpoint := _text_in(_dig(data, ("transport",)), "endpoint"):  # an early draft's shape
-        remote = {"type": _text_in(data["transport"], "type"), "url": _joined_url(address, endpoint)}
-        name = f"{_hostname_of(address)}/{_text_in(data.get('serverInfo'), 'name')}"
-        return [{**data, "name": name, "remotes": [remote]}]
     listed = [item for item in _objects_in(data, "entries") if item.get("type") == _CARD_TYPE]
     if not listed:
         return [data]
@@ -10126,10 +10215,9 @@ def _cards_in(address: str) -> list[Any]:
 
 
 def _cards_at(url: str) -> list[RegistryEntry]:
-    """The server cards that a site or an MCP endpoint publishes."""
+    """Return the server cards that a site or an MCP endpoint publishes."""
     beside = url.partition("?")[0].rstrip("/") + "/server-card"
-    well_known = [_joined_url(url, path) for path in _WELL_KNOWN_CARD_PATHS]
-    for address in (beside, *well_known):
+    for address in (beside, _joined_url(url, _WELL_KNOWN_CARDS)):
         if cards := _records_in(_cards_in(address)):
             return [_entry_of(card, url, is_registrys=False) for card in cards]
     return []
@@ -10149,7 +10237,7 @@ _CANONICAL_VARIABLES = {
 
 
 def _every_spelling(entry: _Object) -> dict[str, str]:
-    """The `keys` column of an app that reads every app's keys."""
+    """Return the `keys` column of an app that reads every app's keys."""
     keys = {"type": "transport|transportType", "token": "apiKey|bearer_token"}
     for canonical in set(_known_keys().values()) - {"timeout", "off"}:
         spellings = [canonical, *(key for key, meant in _known_keys().items() if meant == canonical)]
@@ -10160,7 +10248,8 @@ def _every_spelling(entry: _Object) -> dict[str, str]:
 
 
 def _likely_timeout(app: _App, entry: _Object) -> _Timeout:
-    for timeout in (_Timeout("timeoutMs"), *(other.entry.timeout for other in (app, *_APPS))):
+    timeouts = [other.entry.timeout for other in (app, *_APPS)]
+    for timeout in (_Timeout("timeoutMs"), *timeouts):
         if timeout and timeout.key != "timeout" and timeout.key in entry:
             return timeout
     # Apps disagree on the unit of "timeout", but none means less than a second.
@@ -10169,7 +10258,7 @@ def _likely_timeout(app: _App, entry: _Object) -> _Timeout:
 
 
 def _in_any_dialect(app: _App, entry: _Object) -> tuple[_App, _Object]:
-    """An app and an entry to read it by, widened to every key and reference that a README might use."""
+    """Return an app and an entry to read it by, widened to every key and reference that a README might use."""
     shape = app.entry
     is_text_command = shape.command_form is _CommandForm.TEXT
     speaks_only_http = app.speaks("http") and not app.speaks("sse")
@@ -10209,14 +10298,14 @@ def _looks_like_server(value: Any) -> bool:
 
 
 def _one_app_per_root(apps: Sequence[_App] = _APPS) -> list[_App]:
-    """For every root under which some app keeps servers, the app that stands for it. The deepest comes first."""
+    """Return an app for each root under which some app keeps servers, the deepest root first."""
     forms = [app.varied(**columns) for app in apps for columns in ({}, *app.forms.values())]
     forms = _unique(forms, lambda app: (app.file.root, app.file.name_key))
     return sorted(forms, key=lambda app: len(app.file.root), reverse=True)
 
 
 def _entries_in(data: Any) -> tuple[_App, _Object]:
-    """The entries in any app's config or in a part of one, and the app whose shape they have."""
+    """Return the entries in any app's config or in a part of one, and the app whose shape they have."""
     apps = _one_app_per_root()
     for app in apps:
         entries = _entries_under(data, app.file.root, app.file.name_key)
@@ -10231,7 +10320,7 @@ def _entries_in(data: Any) -> tuple[_App, _Object]:
     pairs = data.items() if isinstance(data, dict) else ()
     entries = {name: entry for name, entry in pairs if _looks_like_server(entry)}
     keys = {key for entry in entries.values() for key in entry}
-    closest = max(apps, key=lambda app: len(keys & {*_owned_keys(app), *app.entry.own_keys}))
+    closest = max(apps, key=lambda app: len(keys & _owned_keys(app).union(app.entry.own_keys)))
     return closest, entries
 
 
@@ -10306,7 +10395,7 @@ def _camps(candidates: Sequence[_Candidate], spelled: Callable[[Server], Server]
     for key in _MAY_BE_UNTOLD:
         if len({getattr(one.server, key) for one in candidates if key not in one.untold}) < 2:
             overlooked.append(key)
-    return list(_grouped(candidates, lambda one: (one.name, _identity_of(spelled(one.server), *overlooked))).values())
+    return list(_group_by(candidates, lambda one: (one.name, _identity_of(spelled(one.server), *overlooked))).values())
 
 
 def _untold_by(app: _App, entry: _Object, server: Server) -> list[str]:
@@ -10315,14 +10404,15 @@ def _untold_by(app: _App, entry: _Object, server: Server) -> list[str]:
         return [] if app.key("cwd") else ["cwd"]
     flat = _flatten(app, entry)
     has_no_tag = app.entry.tags.get("http") and not _tag(app, flat) and app.key("url") in flat
-    return ["transport"] if _cannot_say_sse(app) or (has_no_tag and app.entry.untagged_url == "http") else []
+    is_assumed = has_no_tag and app.entry.untagged_url == "http"
+    return ["transport"] if _cannot_say_sse(app) or is_assumed else []
 
 
 def _entry_notes(app: _App, entry: _Object, server: Server) -> Iterator[str]:
     """Say what does not travel with an entry."""
-    if remote := _unforwarded(app, entry):
+    if remote := _unforwarded_names(app, entry):
         yield f"not carried over from {app.variables.forward_key}: {', '.join(remote)}"
-    carried = {*_owned_keys(app), *app.entry.own_keys, *app.entry.off_switch, "name"}
+    carried = _understood_keys(app) | {"name"}
     left = _without(_flatten(app, _with_oauth(app, entry, {})), carried)
     if app.entry.timeout and entry.get(app.entry.timeout.key) and not server.timeout:
         left[app.entry.timeout.key] = True
@@ -10449,7 +10539,7 @@ def _needs_a_shell(syntax: str) -> GetmcpError:
 
 
 def _unquoted_text(text: str, escapable: str) -> str:
-    """Text outside single quotes. A backslash before anything but `escapable` is part of a Windows path."""
+    """Return text outside single quotes. A backslash before anything but `escapable` is part of a Windows path."""
 
     def meaning(found: _Match) -> str:
         if found["active"]:
@@ -10461,7 +10551,7 @@ def _unquoted_text(text: str, escapable: str) -> str:
 
 
 def _commands_in(line: str) -> list[list[str]]:
-    """The words of each command on one line. ${NAME} is a reference in any quotes, as it is in the apps."""
+    """Return the words of each command on one line. ${NAME} is a reference in any quotes, as it is in the apps."""
     commands: list[list[str]] = [[]]
     is_in_word = False
     for piece in _regex(_SHELL_PIECE).finditer(line):
@@ -10486,7 +10576,7 @@ def _commands_in(line: str) -> list[list[str]]:
 
 
 def _logical_lines(text: str) -> Iterator[str]:
-    """Lines without their prompts, joined where one is continued or a quoted JSON object goes on."""
+    """Yield lines without their prompts, joined where one is continued or a quoted JSON object goes on."""
     pending: list[str] = []
     quotes = 0
     for line in _regex(_CONTINUATION).sub(" ", text).splitlines():
@@ -10629,7 +10719,10 @@ class _AddLine:
         values.append(value)
         if not has_value:
             del rest[:1]
-        while rest and (meaning == "args" or (meaning in ("env", "header") and fits(rest[0]))):
+        if meaning == "args":  # it takes all the rest
+            values += rest
+            rest.clear()
+        while rest and meaning in ("env", "header") and fits(rest[0]):
             values.append(rest.pop(0))
         return True
 
@@ -10656,8 +10749,10 @@ class _AddLine:
 
     def name_and_entry(self) -> tuple[str, _Object]:
         words = list(self.bare)
-        name = self.last("name") or ("" if not words or _is_url(words[0]) else words.pop(0))
-        words = [*self.given.get("command", ()), *self.given.get("url", ()), *words]
+        name = self.last("name")
+        if not name and words and not _is_url(words[0]):
+            name = words.pop(0)
+        words = self.given.get("command", []) + self.given.get("url", []) + words
         words += self.given.get("arg", []) + self.given.get("args", [])
         if not words:
             raise GetmcpError("this command line names no command and no URL")
@@ -10754,7 +10849,7 @@ def _read_command(source: _Source, words: list[str], exported: Mapping[str, str]
 
 
 def _read_line(source: _Source, line: str, exported: Mapping[str, str]) -> None:
-    """`exported` has the variables that the lines above have set."""
+    """Read one command line. `exported` has the variables that the lines above have set."""
     variables = dict(exported)
     for words in _commands_in(line):
         if source.servers:
@@ -10787,7 +10882,7 @@ def _app_of_link(word: str) -> Optional[_App]:
 
 
 def _link_config(text: str) -> Any:
-    """A parameter that holds JSON: as it is, encoded once more, or in base64 of either kind."""
+    """Return a parameter that holds JSON: as it is, encoded once more, or in base64 of either kind."""
     import base64
     from urllib.parse import unquote
 
@@ -10832,8 +10927,8 @@ def _read_link(source: _Source, link: str, app: _App) -> None:
     _take_loose_entry(source, first.get("id") or first.get("name", ""), {**given, **entry}, app)
 
 
-# == Texts and files ===================================================================================================
-# Sources that are text: pasted, in a file, or at a URL.
+# == Passages ==========================================================================================================
+# The parts of a text that may define a server.
 
 _FENCE = r"(?ms)^[ \t]*(```|~~~)[^\n]*\n(.*?)(?:^[ \t]*\1|\Z)|<pre\b[^>]*>(.*?)</pre>"
 _MARKDOWN = r"(?m)^[ \t]*(?:```|~~~)|<pre\b|\]\(\S+\)"
@@ -10861,7 +10956,7 @@ def _read_config(source: _Source, data: Any) -> None:
 
 
 def _first_code(text: str, comment: str) -> str:
-    """Text from its first line that is neither blank nor a comment."""
+    """Return text from its first line that is neither blank nor a comment."""
     found = _regex(rf"(?m)^[ \t]*(?!{comment})(?=\S)").search(text)
     return text[found.end() :] if found else ""
 
@@ -10874,7 +10969,7 @@ def _guess_format(text: str) -> str:
 
 
 def _completed_json(text: str) -> str:
-    """A fragment that was cut out of an object, as a document. Its lines keep their numbers."""
+    """Return a fragment that was cut out of an object, as a document. Its lines keep their numbers."""
     text = text.rstrip()
     if text.endswith("},"):
         text = text.removesuffix(",")
@@ -11003,38 +11098,46 @@ def _is_subject(title: str, server: Server) -> bool:
 def _is_surely_launch(title: str, server: Server) -> bool:
     """Return whether a README's bare command shows that it starts the server, and is no installer or other tool."""
     args = _own_args(server)
-    is_subcommand = args and _regex(r"[a-z][a-z-]*|--(?:help|version)|-[hv]").fullmatch(args[0])
+    first = "".join(args[:1])
+    is_subcommand = _regex(r"[a-z][a-z-]*|--(?:help|version)|-[hv]").fullmatch(first)
     if is_subcommand and not _regex(_STARTS_SERVER).search(" ".join(args[:2])):
         return False
+    if _is_subject(title, server):
+        return True
     package = _package_of(server)
-    is_named_so = package and package.name.endswith(("-mcp", "mcp-server"))
-    return _is_subject(title, server) or bool(is_named_so and all(word.startswith("-") for word in args[:1]))
+    if not package or not package.name.endswith(("-mcp", "mcp-server")):
+        return False
+    return not first or first.startswith("-")  # an installer is given what to install
 
 
-def _real_alternatives(found: Sequence[tuple[_PassageKind, _Source]]) -> list[_Source]:
+def _real_alternatives(found: Sequence[tuple[_PassageKind, _Source]], title: str) -> list[_Source]:
     """Return the passages that are ways to run a README's server.
 
     Beside a sure one, a bare command counts only if it is in a block, and runs the same server by another launcher.
     """
-    sure = [source for kind, source in found if kind < _PassageKind.LAUNCH and "" not in source.found]
-    title = " ".join(
-        [
-            found[0][1].title,
-            *(f"{one.name} {_name_for_server(one.server)}" for way in sure for one in way.found.values()),
-        ]
-    )
-    others = []
-    for kind, source in found:
-        is_bare = kind >= _PassageKind.LAUNCH and source.heading is not None
-        if source not in sure and (not is_bare or _is_surely_launch(title, _first_server(source))):
-            others.append((kind, source))
-    on_stdio = [(kind, source) for kind, source in others if not _serves_http(_first_server(source))]
-    if others and not on_stdio and not sure:
+    sure = [way for kind, way in found if kind < _PassageKind.LAUNCH and "" not in way.found]
+    for way in sure:
+        title += "".join(f" {name} {_name_for_server(server)}" for name, server in way.servers.items())
+    ways = list(sure)
+    serves_http = False
+    for kind, way in found:
+        server = _first_server(way)
+        needs_evidence = kind >= _PassageKind.LAUNCH and way.heading is not None
+        if way in sure or (needs_evidence and not _is_surely_launch(title, server)):
+            continue
+        if _serves_http(server):
+            serves_http = True
+        elif not sure:
+            ways.append(way)
+        elif kind is _PassageKind.LAUNCH and _via_of(way) not in map(_via_of, sure):
+            ways.append(way)
+    if serves_http and not ways:
         raise _Unsupported("this starts a server that serves HTTP, which an app cannot start", _START_IT)
-    vias = set(map(_via_of, sure))
-    return sure + [
-        source for kind, source in on_stdio if not sure or (kind is _PassageKind.LAUNCH and _via_of(source) not in vias)
-    ]
+    return ways
+
+
+# == READMEs ===========================================================================================================
+# Which passages are ways to run a server, and in which order.
 
 
 def _likely_placeholders(name: str, server: Server) -> _Placeholders:
@@ -11058,7 +11161,7 @@ def _only_adds_to(way: _Source, base: _Source) -> bool:
     if _via_of(way) != _via_of(base) or server.url or _target_of(server) != _target_of(plain):
         return False
     added = " ".join(word for word in _own_args(server) if word not in plain.args)
-    is_longer = {*_own_args(plain), *plain.env} < {*_own_args(server), *server.env}
+    is_longer = plain.env.keys() | _own_args(plain) < server.env.keys() | _own_args(server)
     return is_longer and _blanks_of(way) <= _blanks_of(base) and not _regex(_STARTS_SERVER).search(added)
 
 
@@ -11122,11 +11225,11 @@ def _read_text(blank: _Source, text: str, format: str = "") -> _Source:
             return source
         if source.found:
             found.append((passage.kind, source))
-    sources = _real_alternatives(found) if found else []
+    sources = _real_alternatives(found, blank.title)
     if blank.package:
         sources = _package_ways(blank, blank.package, sources)
     if sources := _ordered_ways(sources):
-        for via, alike in _grouped(sources, _via_of).items():
+        for via, alike in _group_by(sources, _via_of).items():
             for number, source in enumerate(alike, 1):
                 sources[0].alternatives[via if number == 1 else f"{via}-{number}"] = source
         for passage in failed:
@@ -11152,7 +11255,11 @@ def _explain_failure(source: _Source, text: str, passage: _Passage) -> None:
         raise GetmcpError(error.message, f"{hint} Nothing was written.".strip(), error.code) from None
 
 
-def _fetched(address: str, title: str = "") -> _Source:
+# == Downloads and files ===============================================================================================
+# Sources at a URL, in a repository, in a file, or in the apps' own files.
+
+
+def _new_fetched_source(address: str, title: str = "") -> _Source:
     source = _Source(_mask(address), _Author.STRANGER)
     source.address = address
     source.title = title
@@ -11170,12 +11277,12 @@ def _read_download(source: _Source, url: str) -> _Source:
 
 def _read_raw(source: _Source, raw: bytes, name: str) -> _Source:
     format = _format_of(name)
-    return _read_text(source, _decoded(raw), "" if format == "json" else format)  # as any other ending gives
+    return _read_text(source, _decode_text(raw), "" if format == "json" else format)  # as any other ending gives
 
 
 def _fetch_source(url: str) -> _Source:
     """Read a config, a README, a server.json or a card at this address; or else the cards that its site publishes."""
-    source = _fetched(url)
+    source = _new_fetched_source(url)
     try:
         return _read_download(source, url)
     except GetmcpError as error:
@@ -11219,11 +11326,12 @@ def _repository_source(word: str, address: str) -> _Source:
     for file in _REPOSITORY_FILES:
         url = f"{folder}/{file}"
         raw = _download(url, "*/*")
-        read = functools.partial(_read_raw, _fetched(url, title=word), raw or b"", file)
+        read = functools.partial(_read_raw, _new_fetched_source(url, title=word), raw or b"", file)
         if raw and file != "server.json":
             with _about(url):
                 return read()
-        if raw and (source := _or_none(read)) and any(entry.config for entry in source.entries):
+        source = _or_none(read)
+        if source and any(entry.config for entry in source.entries):  # or else its README may know a way
             return source
     hint = "If it is private, clone it and give its README's path."
     raise GetmcpError(f"{_mask(word)} has no server.json and no README", hint, "not-found")
@@ -11235,7 +11343,7 @@ _UNNAMED = (_FROM_STDIN, "the pasted text")  # the labels of sources that cannot
 
 def _pasted_source(label: str, raw: bytes, wanted: Sequence[str]) -> _Source:
     with _about(label):
-        return _read_text(_Source(label, _Author.UNKNOWN, wanted), _decoded(raw))
+        return _read_text(_Source(label, _Author.UNKNOWN, wanted), _decode_text(raw))
 
 
 def _came_with_project(host: Host, path: str) -> bool:
@@ -11266,7 +11374,8 @@ def _with_restrictions(inventory: _Inventory, candidate: _Candidate, item: _Copy
     rules = [rule for rule in inventory.rules(place, item.name, inventory.rule_files(place)) if rule.restricts]
     rules = [rule for rule in rules if not inventory.is_anothers(place, item.name, rule)]
     denied = [inventory.tool_of(rule) for rule in rules if rule.denies]
-    left = [rule for rule in rules if not rule.denies or (rule.denies == "*" and not item.allowed)]
+    untold = ("",) if item.allowed else ("", "*")  # a rule that asks first; or one that denies all, with no exceptions
+    left = [rule for rule in rules if rule.denies in untold]
     if not item.is_enabled:
         candidate = candidate._replace(held_back=_IS_OFF)
     elif "*" in denied and not item.allowed:
@@ -11319,7 +11428,7 @@ def _installed_source(inventory: _Inventory, secrets: _Secrets, label: str, plac
 
 
 def _app_source(inventory: _Inventory, secrets: _Secrets, app: _App, scope: str) -> _Source:
-    """An app's servers, for use at `scope`."""
+    """Return an app's servers, for use at `scope`."""
     places = [
         place
         for each in _unique([scope, "local", "user", "project"])
@@ -11346,12 +11455,13 @@ def _project_source(inventory: _Inventory, secrets: _Secrets, apps: Sequence[_Ap
 
 
 def _newest_entry(host: Host, old: RegistryEntry, registries: Sequence[_Registry], *, has_moved: bool) -> RegistryEntry:
-    """The current form of an entry. An origin holds no login, so this run's registries come first."""
+    """Return the current form of an entry. An origin holds no login, so this run's registries come first."""
     name = _full_name(old)
     address = old.registry
     if not address:
         return _find_entry(host, name)
-    if given := [registry for registry in registries if has_moved or _mask(registry.address) == address]:
+    given = [registry for registry in registries if has_moved or _mask(registry.address) == address]
+    if given:
         return _find_entry(host, name, given)
     if "://" not in address and not os.path.isabs(address):
         message = f"it came from {address}, which cannot be read again"
@@ -11466,7 +11576,7 @@ def _npm_readme(host: Host, program: str, plain: Server, spec: str) -> tuple[Ser
                 for member in archive:
                     file = archive.extractfile(member) if member.isfile() else None
                     if file and _regex(r"(?i)[^/]+/readme(?:\.md)?").fullmatch(member.name):
-                        return plain, _decoded(file.read(_MAX_REPLY))
+                        return plain, _decode_text(file.read(_MAX_REPLY))
     return plain, text
 
 
@@ -11481,7 +11591,7 @@ def _python_readme(host: Host, program: str, plain: Server, spec: str) -> tuple[
         words = [program, *own, "--no-deps", "--only-binary", ":all:", "--target", folder, spec.replace("@", "==")]
         _tool_output(host, words, "", _PATIENCE)
         files = glob.glob(os.path.join(glob.escape(folder), "*.dist-info", "METADATA"))
-        text = "".join(_decoded(_read_file(path)[0]) for path in files)
+        text = "".join(_decode_text(_read_file(path)[0]) for path in files)
         scripts = [_program_name(path) for path in _files_in(os.path.join(folder, "bin"))]
     name, sign, version = spec.replace("@", "==").partition("==")
     extra = "[mcp]" if f"{name}[mcp]" in text else ""
@@ -11499,7 +11609,7 @@ def _package_source(host: Host, kind: str, spec: str) -> _Source:
     package = _package_of(plain)
     if not package or not _regex(_VERSION).fullmatch(package.version or "0"):
         raise _UsageError(f"{_mask(spec)!r} is not the name of a package, with at most one version")
-    source = _fetched(f"{kind}:{spec}", title=package.name)
+    source = _new_fetched_source(f"{kind}:{spec}", title=package.name)
     tools = sorted(_PACKAGE_KINDS[kind].tools, key=lambda tool: tool == "uv")
     text = ""
     for program in list(filter(None, (_which(host, tool) for tool in tools)))[:1]:
@@ -11512,10 +11622,10 @@ def _package_source(host: Host, kind: str, spec: str) -> _Source:
     source.package = plain
     found = _read_text(source, text)
     found.unread += source.unread
-    for way in found.alternatives.values() if package.version else ():
+    for way in found.alternatives.values():
         for name, one in way.found.items():
-            if _is_same_server(one.server, plain):
-                way.found[name] = one._replace(server=_pinned(one.server, package.version))
+            if package.version and _is_same_server(one.server, plain):
+                way.found[name] = one._replace(server=_pin_package(one.server, package.version))
     return found
 
 
@@ -11561,7 +11671,7 @@ def _diff(before: str, after: str, secrets: _Secrets, first_line: int = 1) -> It
 
 
 def _with_context(text: str, start: int, end: int) -> tuple[int, int]:
-    """A stretch widened by some whole lines. A file that is all one line is cut between two values."""
+    """Return a stretch widened by some whole lines. A file that is all one line is cut between two values."""
     floor = text.rfind('",', 0, max(start - _MAX_DIFF_REACH, 0)) + 1
     ceiling = text.find('",', end + _MAX_DIFF_REACH) + 1 or len(text)
     for _ in range(_DIFF_CONTEXT + 1):
@@ -11589,7 +11699,7 @@ def _file_diff(file: _File, secrets: _Secrets) -> Iterator[str]:
 
 
 def _entry_diff(entries: _Entries, name: str, edit: _Edit, secrets: _Secrets) -> list[str]:
-    """How one entry changes, apart from the others in its file. Empty if the format cannot spell it."""
+    """Return how one entry changes, apart from the others in its file. Empty if the format cannot spell it."""
     secrets.learn(list(edit))
     with contextlib.suppress(GetmcpError, TypeError, ValueError):
         before = "" if edit.before is None else entries.snippet(name, edit.before)
@@ -11619,7 +11729,7 @@ class _Settings(NamedTuple):
     """What the user gives for a server, on top of what it has."""
 
     values: Sequence[tuple[str, str]] = []  # (input, answer)
-    patch: _Object = {}  # canonical fields, for _patched
+    patch: _Object = {}  # canonical fields, for _apply_patch
     unset: Sequence[str] = []  # variables, headers and fields
     hidden: Sequence[tuple[str, str]] = []  # the (name, value) of those that were typed unseen, and so are secret
 
@@ -11759,7 +11869,7 @@ def _change_at(place: _Place, name: str) -> Change:
 
 
 def _change_record(change: Change) -> _Object:
-    """A change as JSON, without the fields that it has no use for."""
+    """Return a change as JSON, without the fields that it has no use for."""
     optional = ("code", "diff", "warnings", "inputs")
     return {key: value for key, value in vars(change).items() if value or key not in optional}
 
@@ -11847,7 +11957,9 @@ class _Plan:
         """Return a project app's change of a server, if none of them took it. The manifest does not follow then."""
         tried = [change for change in self.changes if change.server == name and change.scope == "project"]
         tried = [change for change in tried if change.app != _MANIFEST_ID]
-        return tried[0] if tried and all(change.status in _REFUSED for change in tried) else None
+        if any(change.status not in _REFUSED for change in tried):
+            return None
+        return next(iter(tried), None)
 
     def prepare(self) -> None:
         """Make and check each file's new text, without the edits of the changes that cannot be made whole."""
@@ -11996,10 +12108,10 @@ class _Plan:
         """Give each change its file's diff; or its entry's, where the file has other servers' changes too."""
         self.learn_neighbours()
         written = [step for step in self.steps if step.change.status in _WRITTEN]
-        for file, steps in _grouped(written, lambda step: step.entries.file).items():
+        for file, steps in _group_by(written, lambda step: step.entries.file).items():
             is_alone = len({step.change.server for step in steps}) == 1
             is_apps = not self.is_parking(file) and not file.kind.is_optional
-            for own in _grouped(steps, lambda step: id(step.change)).values():
+            for own in _group_by(steps, lambda step: id(step.change)).values():
                 lines = _file_diff(file, self.secrets) if is_alone and is_apps else self.steps_diff(own)
                 own[0].change.diff += "".join(line + "\n" for line in lines)
 
@@ -12117,14 +12229,14 @@ class _Job:
 
     def every_copy(self) -> list[_Copy]:
         """Return the servers of all the apps that are here, in all projects, whichever the request names."""
-        apps = _unique([*_present_apps(self.host, self.apps, _SCOPES), *self.named], lambda app: app.id)
+        apps = _unique(_present_apps(self.host, self.apps, _SCOPES) + self.named, lambda app: app.id)
         places = [place for scope in _SCOPES for place in _all_places(self.host, apps, scope)]
         return self.inventory.readable(self.inventory.with_other_projects(places))
 
     @functools.cached_property
     def places_by_file(self) -> dict[str, list[_Place]]:
         places = [place for scope in _SCOPES[:2] for place in _all_places(self.host, self.apps, scope)]
-        return _grouped(places, lambda place: os.path.realpath(place.path))
+        return _group_by(places, lambda place: os.path.realpath(place.path))
 
     def other_readers(self, place: _Place) -> list[_Place]:
         """Return the same file as the other apps see it, whether or not they are in use."""
@@ -12142,10 +12254,10 @@ class _Job:
 
     @functools.cached_property
     def apps_in_use(self) -> set[str]:
-        return {app.id for app in (*self.named, *self.detected)}
+        return {app.id for app in self.named + self.detected}
 
     def installed(self, names: Sequence[str]) -> tuple[list[_Copy], dict[str, GetmcpError]]:
-        """The entries with these names, and an error for each name that has none.
+        """Return the entries with these names, and an error for each name that has none.
 
         A file that cannot be read fails, since it might hold one.
         """
@@ -12428,7 +12540,9 @@ def _check_name_is_free(app: _App, name: str, entries: _Entries, replaces: str =
     if is_apps_own or is_deeper_root:
         message = f"{name!r} is one of {app.name}'s own entries, not an MCP server"
         raise GetmcpError(message, "Use --name NAME.", "conflict")
-    for clash in entries.named_like(name) if app.entry.folds_names else ():
+    if not app.entry.folds_names:
+        return
+    for clash in entries.named_like(name):
         if clash not in (name, replaces):
             raise GetmcpError(f"{app.name} cannot tell {name!r} from {clash!r}", "Use --name NAME.", "conflict")
 
@@ -12470,7 +12584,7 @@ def _has_switch(place: _Place) -> bool:
     return not place.is_read_only and bool(place.app.entry.off_switch or _written_off_list(place))
 
 
-def _switched(item: _Copy) -> _Copy:
+def _apply_switch(item: _Copy) -> _Copy:
     """Give a copy the entry and the parking that go with its switch."""
     shape = item.app.entry
     if item.is_enabled:
@@ -12486,7 +12600,7 @@ def _switched(item: _Copy) -> _Copy:
 def _with_filter_as_rules(item: _Copy, server: Server) -> tuple[_Copy, Server]:
     """Move a server's lists of tools to its copy's rules, as far as the app has rules for them."""
     for tool in filter(_references, server.deny_tools):
-        raise _lacking("denyTools", f"{item.app.name} takes only tools' own names, and not {tool}")
+        raise _lack_error("denyTools", f"{item.app.name} takes only tools' own names, and not {tool}")
     allow = server.allow_tools
     takes_allow_list = item.app.entry.deny_list and item.app.entry.deny_list.is_map
     if allow is None or not takes_allow_list or _regex(r"[*$]").search("".join(allow)):
@@ -12503,7 +12617,9 @@ def _check_data_lasts(item: _Copy, new: Server) -> None:
     old = _or_none(item.server)
     packages = [_package_of(server) for server in (old, new) if server]
     known = _catalog_alternative(new) if len({package.word.value for package in packages if package}) > 1 else None
-    for asked in known.inputs if known else ():
+    if not known:
+        return
+    for asked in known.inputs:
         if asked.lasting and asked.name not in new.env:
             command = _command_line("getmcp", "update", item.name, "--set", f"{asked.name}={asked.lasting}")
             hint = f"Copy its data from that cache to {asked.lasting}, and then run: {command}"
@@ -12568,7 +12684,9 @@ class _Store:
         """The one that is to follow the changes to project files."""
         job = self.job
         is_elsewhere = job.config and not _is_inside(job.config, _project_folder(job.host))
-        return _find_manifest(job) if job.request.manifest and not (is_elsewhere or _is_at_home(job.host)) else None
+        if not job.request.manifest or is_elsewhere or _is_at_home(job.host):
+            return None
+        return _find_manifest(job)
 
     def learn_secrets(self, server: Server) -> Server:
         self.job.secrets.learn(_connection_data(server))
@@ -12614,7 +12732,7 @@ class _Store:
         if old:
             old.declare_secrets(self.job.secrets)
         if old and new and old.is_enabled != new.is_enabled:
-            new = _switched(new)
+            new = _apply_switch(new)
             self.put_off_marks(change, old, new)
         self.put_entry(change, old, new)
         if item.closes_file:
@@ -12668,7 +12786,10 @@ class _Store:
             _check_name_is_free(app, new.name, entries, replaces=old.name if old else "")
             if old and app.key("name"):
                 new = new._replace(entry={**new.entry, app.key("name"): new.name})
-        value = new and (self.parking_record(change, old, new) if old and new.is_parked else self.entry_of(old, new))
+        if old and new and new.is_parked:
+            value: Optional[_Object] = self.parking_record(change, old, new)
+        else:
+            value = new and self.entry_of(old, new)
         if old and (not new or (old.name, old.is_parked) != (new.name, new.is_parked)):
             self.set_entry(change, old, None)
             if new and old.name != new.name:
@@ -12785,7 +12906,7 @@ class _Store:
             self.remember(change, _TOOL_NAMES, start + _as_in_rules(tool), tool != _as_in_rules(tool) and tool)
         written = _verdicts_of(inventory.copy(new.place, new.name, new.entry))
         if new.allowed and not after.items() <= written.items():
-            raise _lacking("allowTools", f"the rules in {path} stand in an order that would defeat an allow list")
+            raise _lack_error("allowTools", f"the rules in {path} stand in an order that would defeat an allow list")
 
     def rules_to_write(self, place: _Place, path: str, keys: Sequence[str]) -> tuple[_Entries, dict[bool, Any]]:
         """Return the list or map in which these rules would hold, and a map's words for allowed and denied."""
@@ -12903,10 +13024,10 @@ class _Store:
         after = _or_none(new.server)
         wanted = _or_none(lambda: manifest.source.found[old.name].server if old.name in manifest.source.found else None)
         source = _source_id(manifest.path)
-        if not revision and before and after and wanted and _differing(before, after):
-            is_in_step = _identity_of(before, *_BESIDE_CONNECTION) == _identity_of(wanted, *_BESIDE_CONNECTION)
+        if not revision and before and after and wanted and _differing_fields(before, after):
+            is_in_step = _connection_of(before) == _connection_of(wanted)
             if is_in_step or (source in old.claims and old.is_all_given()):
-                revision = functools.partial(_rebased, old=before, new=after)
+                revision = functools.partial(_rebase, old=before, new=after)
         if not revision:
             return new
         if self.leaders.setdefault(old.name, old.key[:2]) == old.key[:2]:
@@ -12948,7 +13069,7 @@ class _Store:
         depth = len(target.root)
         if file is target.file and root[:depth] == target.root:  # it is inside another entry
             holder, *inner = root[depth:]
-            _edit(self.job, change, path, target, holder, _pruned(target.get(holder), (*inner, name)) or None)
+            _edit(self.job, change, path, target, holder, _prune(target.get(holder), (*inner, name)) or None)
         else:
             source = file.entries(root)
             source.guards = source.goes_when_empty = True
@@ -12966,14 +13087,16 @@ class _Store:
         """Show the plan in short: one diff for the apps in which a server changes alike."""
         plan = self.job.plan
         plan.learn_neighbours()
-        steps = _grouped(plan.steps, lambda step: id(step.change))
+        steps = _group_by(plan.steps, lambda step: id(step.change))
         deltas: dict[int, list[Any]] = {}
         for change, old, new, _ in self.stored:
             before, after = (item and _or_none(item.server) for item in (old, new))
-            fields = {key: _fields_of(after).get(key) for key in _differing(before, after)} if before and after else {}
+            fields = {}
+            if before and after:
+                fields = {key: _fields_of(after).get(key) for key in _differing_fields(before, after)}
             deltas.setdefault(id(change), []).append((new and new.name, sorted(fields.items()) or change.notes))
         names = {app.id: app.name for app in self.job.apps}
-        by_effect = _grouped(plan.written(), lambda change: repr([change.server, deltas.get(id(change))]))
+        by_effect = _group_by(plan.written(), lambda change: repr([change.server, deltas.get(id(change))]))
         for first, *alike in by_effect.values():
             yield from plan.steps_diff(steps.get(id(first), ()))
             if alike:
@@ -12985,7 +13108,7 @@ class _Store:
 
 
 def _variables_read(server: Server) -> list[str]:
-    """The variables that a server reads: by reference, through an app's own keys, or as the $NAME that some expand."""
+    """Return the variables that a server reads: by reference, through an app's own keys, or as a bare $NAME."""
     names = _variables(server)
     for text in _texts(server):
         if "$" in text:
@@ -13001,12 +13124,13 @@ def _variables_read(server: Server) -> list[str]:
 
 
 def _sets_any(data: Any, keys: Container[str]) -> bool:
-    """Whether data has one of these keys, at any depth, with a value that asks for something."""
+    """Return whether data has one of these keys, at any depth, with a value that asks for something."""
     if isinstance(data, list):
         return any(_sets_any(item, keys) for item in data)
     if not isinstance(data, dict):
         return False
-    return any((key in keys and value and value != "prompt") or _sets_any(value, keys) for key, value in data.items())
+    asks = any(key in keys and value and value != "prompt" for key, value in data.items())
+    return asks or _sets_any(list(data.values()), keys)
 
 
 def _approves_tools(apps: Sequence[_App], server: Server) -> bool:
@@ -13021,14 +13145,15 @@ def _runs_helper(apps: Sequence[_App], server: Server) -> bool:
 
 def _is_projects_file(host: Host, path: str) -> bool:
     """Return whether a path starts at the project and stays in it, through any links."""
-    target = _absolute(host, _expanded(host, path))
+    target = _absolute(host, _expand_text(host, path))
     return path.startswith("${workspaceFolder}") and _stays_in(target, _project_folder(host))
 
 
 def _risks(job: _Job, candidates: Sequence[_Candidate], *, into_own_files: bool) -> list[str]:
     """Say what these servers would do that needs an explicit yes."""
     risks = []
-    if into_own_files and (names := [candidate.name for candidate in candidates if candidate.is_projects]):
+    names = [candidate.name for candidate in candidates if candidate.is_projects]
+    if into_own_files and names:
         risks.append(f"it takes {', '.join(names)} from a project's file into your own")
     if reads := _unique(name for candidate in candidates for name in candidate.reads):
         risks.append(f"it reads your environment variables: {', '.join(reads)}")
@@ -13079,7 +13204,7 @@ def _new_risk(job: _Job, risks: Iterable[str]) -> str:
     return "; ".join(new)
 
 
-def _woken(old: Optional[_Copy], new: _Copy) -> Optional[_Candidate]:
+def _find_new_powers(old: Optional[_Copy], new: _Copy) -> Optional[_Candidate]:
     """Return a project's server as far as a change makes it do what it did not: start at all, or read or run more."""
     server = _or_none(new.server) if _meaning(new.app, new.entry) else None
     if not server:
@@ -13090,8 +13215,8 @@ def _woken(old: Optional[_Copy], new: _Copy) -> Optional[_Candidate]:
         server = replace(server, extras={new.app.id: new.entry})  # with the keys that approve its tools
         return candidate._replace(server=server, reads=[] if new.scope == "project" else _variables_read(server))
     reads = [name for name in _variables(server) if name not in (*_variables(before), "HOME")]
-    unchanged = set(_fields_in(_Part.CREDENTIAL)) - _differing(before, server)
-    return candidate._replace(server=_patched(server, dict.fromkeys(unchanged)), reads=reads)
+    unchanged = set(_fields_in(_Part.CREDENTIAL)) - _differing_fields(before, server)
+    return candidate._replace(server=_apply_patch(server, dict.fromkeys(unchanged)), reads=reads)
 
 
 def _plan_risks(store: _Store, givers: Mapping[str, _Candidate]) -> Iterator[str]:
@@ -13106,7 +13231,7 @@ def _plan_risks(store: _Store, givers: Mapping[str, _Candidate]) -> Iterator[str
         candidate = givers.get(new.name)
         is_projects = new.scope == "project" or id(change) in store.from_project
         if not candidate and is_projects and not is_asked_for:
-            candidate = _woken(old, new)
+            candidate = _find_new_powers(old, new)
         if candidate:
             key = new.name if new.name in givers else repr(candidate.server)
             arrivals[new.scope != "project"].setdefault(key, candidate)
@@ -13211,10 +13336,10 @@ def _presentable(finding: Finding, secrets: _Secrets) -> Finding:
 
 
 def _foreign_keys(app: _App, entry: _Object) -> list[str]:
-    """The keys of an entry that this app rejects or ignores, and whose meaning a rewrite carries over or lacks."""
+    """Return the keys of an entry that this app rejects or ignores, and that a rewrite can replace or drop."""
     box = app.entry.box
     boxed = box.members if box and box.is_always_used else {}
-    own = {*_owned_keys(app), *app.entry.off_switch, *app.entry.own_keys}.difference(boxed)
+    own = _understood_keys(app).difference(boxed)
     keys = [*app.entry.ignored_keys, *app.entry.exclusive_keys.get("", ())]
     for key, value in _without(entry, own).items():
         meant = _known_keys().get(key, "off")
@@ -13275,7 +13400,7 @@ class _SetFields(_Repair):
         return item._replace(entry=_Writer(item.app, writing, item.entry).entry(item.name, server))
 
 
-def _setting(**fields: Any) -> _Repair:
+def _field_repair(**fields: Any) -> _Repair:
     return _SetFields(fields=fields)
 
 
@@ -13291,7 +13416,7 @@ class _UseFullPath(_Repair):
 
     def mended(self, writing: _Writing, item: _Copy) -> _Copy:
         fields = {"env": {**item.server().env, "PATH": self.details["path"]}} if self.details else {}
-        return _setting(**fields).mended(writing._replace(absolute=True), item)
+        return _field_repair(**fields).mended(writing._replace(absolute=True), item)
 
 
 class _PinBridge(_Repair):
@@ -13300,7 +13425,7 @@ class _PinBridge(_Repair):
     action = "pin"
 
     def mended(self, writing: _Writing, item: _Copy) -> _Copy:
-        return _with_bridge(item, _pinned(item.reading().launch, _BRIDGE_VERSION))
+        return _with_bridge(item, _pin_package(item.reading().launch, _BRIDGE_VERSION))
 
 
 class _SetKeys(_Repair):
@@ -13367,13 +13492,13 @@ class _Move(_Repair):
         return super().command(place, name)
 
 
-def _mended(host: Host, item: _Copy, repair: _Repair) -> _Copy:
+def _apply_repair(host: Host, item: _Copy, repair: _Repair) -> _Copy:
     return repair.mended(_Writing(_host_at(host, item.place), item.scope), item)
 
 
 def _rewrite_cure(host: Host, item: _Copy) -> _Cure:
     """Return a rewrite, if the entry can be understood and this changes it."""
-    new = _or_none(_mended, host, item, _Rewrite())
+    new = _or_none(_apply_repair, host, item, _Rewrite())
     return _Rewrite() if new and not _same(new.entry, item.entry) else _BY_HAND
 
 
@@ -13396,16 +13521,18 @@ def _costs_a_reader(app: _App, old: _Copy, new: _Copy) -> bool:
     if not _meaning(app, new.entry) or _is_enabled(app, old.entry) != _is_enabled(app, new.entry):
         return True
     after = _read_entry(app, new.entry).server
-    return bool(_differing(_read_entry(app, old.entry).server, after) & _differing(after, new.reading().server))
+    return bool(
+        _differing_fields(_read_entry(app, old.entry).server, after) & _differing_fields(after, new.reading().server)
+    )
 
 
-def _vetted(job: _Job, item: _Copy, problem: _Problem) -> _Problem:
+def _drop_unsafe_repair(job: _Job, item: _Copy, problem: _Problem) -> _Problem:
     """Leave a problem its repair only if that makes nothing worse."""
     repair = problem.repair
     if not repair:
         return problem
     command = repair.command(item.place, item.name)
-    new = _or_none(_mended, job.host, item, repair)
+    new = _or_none(_apply_repair, job.host, item, repair)
     if not new or any(_costs_a_reader(other.app, item, new) for other in _readers_in_use(job, item.place)):
         return problem._replace(repair=None, fix=_BY_HAND if command.endswith("--fix") else command)
     return problem._replace(repair=None, fix=command) if _is_in_doubt(job, item.place) else problem
@@ -13478,7 +13605,7 @@ def _strays_beside(inventory: _Inventory, app: _App, scopes: Container[str]) -> 
             continue
         base = _app_folder(host, app) if scope == "user" else _project_folder(host)
         for _, path in _template_paths(host, template + "?", base):
-            for name, entry in _entries_under(_setting_in(path, root), ()).items():
+            for name, entry in _entries_under(_read_setting(path, root), ()).items():
                 if _is_surely_server(entry):
                     why = f"{app.name} does not read servers from {'.'.join(root)!r} in this file"
                     yield _Stray(_places(host, app, scope)[0], path, root, name, entry, why)
@@ -13506,7 +13633,7 @@ def _is_taken(inventory: _Inventory, stray: _Stray) -> bool:
 def _may_be_private(job: _Job, stray: _Stray) -> bool:
     """Return whether a stray holds a secret or a path of this machine, or cannot be told not to."""
     secrets = _Secrets()
-    secrets.learn(_setting_in(stray.path, ()))
+    secrets.learn(_read_setting(stray.path, ()))
     reading = _or_none(_read_entry, *_in_any_dialect(stray.place.app, stray.entry))
     if not reading or secrets.masked(stray.entry) != stray.entry:
         return True
@@ -13554,7 +13681,7 @@ def _policy_files(host: Host, app: _App, policy: _Policy) -> tuple[_Object, _Obj
     others = [*_paths_from(host, policy.user, _app_folder(host, app))]
     others += _paths_from(host, policy.project, _project_folder(host))
     paths = managed + [path for _, path in others]
-    files = {path: data for path in paths if (data := _setting_in(path, ()))}
+    files = {path: data for path in paths if (data := _read_setting(path, ()))}
     managed_files = {path: files[path] for path in managed if path in files}
     return managed_files, files, exclusive if os.path.exists(exclusive) else ""
 
@@ -13568,7 +13695,9 @@ def _url_fits(pattern: str, url: str) -> bool:
     parts_of = _regex(r"((?:[^/]*//)?[^/]*)(.*)").findall
     site, path = parts_of(pattern)[0]
     real_site, real_path = parts_of(url)[0]
-    return _fits_wildcards(site.lower(), real_site.lower()) and _fits_wildcards(path or "*", real_path or "/")
+    if not _fits_wildcards(site.lower(), real_site.lower()):
+        return False
+    return _fits_wildcards(path or "*", real_path or "/")
 
 
 def _matcher_fits(matcher: _Object, name: str, server: Server) -> bool:
@@ -13594,7 +13723,8 @@ def _blocked_by_matchers(managed: _Object, files: _Object, item: _Copy, server: 
     matchers = [matcher for path in paths for matcher in _objects_in(files[path], "allowedMcpServers")]
     # A name counts only while the list has no rule for this kind of server.
     exact = [matcher for matcher in matchers if ("serverUrl" if server.url else "serverCommand") in matcher]
-    if paths and not any(_matcher_fits(matcher, name, server) for matcher in exact or matchers):
+    is_allowed = any(_matcher_fits(matcher, name, server) for matcher in exact or matchers)
+    if paths and not is_allowed:
         return f"it is not in allowedMcpServers in {paths[0]}"
     return ""
 
@@ -13662,7 +13792,9 @@ def _blocking_policy(job: _Job, item: _Copy, reading: _Reading) -> str:
         return f"it loads only the servers in {exclusive}"
     if not app.policy or not files:
         return ""
-    server = _or_none(_map_texts, reading.started, lambda text: _unescape(_expanded(job.host, text))) or reading.started
+    server = (
+        _or_none(_map_texts, reading.started, lambda text: _unescape(_expand_text(job.host, text))) or reading.started
+    )
     return _POLICY_CHECKS[app.policy.kind](managed, files, item, server)
 
 
@@ -13671,7 +13803,7 @@ def _blocking_policy(job: _Job, item: _Copy, reading: _Reading) -> str:
 
 
 def _plain_secrets(job: _Job, item: _Copy) -> dict[str, str]:
-    """Secret -> what to call it, for those that an entry holds in plain text."""
+    """Return the secrets that an entry holds in plain text, each with what to call it."""
     own = _Secrets()  # one entry's secret is not thereby another's
     item.declare_secrets(own)
     item.declare_secrets(job.secrets)
@@ -13687,7 +13819,7 @@ def _plain_secrets(job: _Job, item: _Copy) -> dict[str, str]:
 
 
 def _folder_of(host: Host, place: _Place) -> str:
-    """The folder whose local scope this is, if that is not the current one."""
+    """Return the folder whose local scope this is, if that is not the current one."""
     folder = place.app.file.root[1] if place.scope == "local" else ""
     return "" if not folder or folder == _local_key(host) else folder
 
@@ -13721,7 +13853,7 @@ def _exports_for_advice(job: _Job) -> _Exports:
 
 
 def _referring_options(job: _Job, item: _Copy) -> list[str]:
-    """The options of `update` that put references in place of an entry's secrets, if the app can follow them all."""
+    """Return the options of `update` that replace an entry's secrets by references, if its app follows them."""
     server = _or_none(item.server)
     if not server:
         return []
@@ -13778,12 +13910,12 @@ _ON_ITS_PATH = "Put its folder on PATH in your login shell's profile, and restar
 def _variables_in_file(path: str) -> dict[str, str]:
     """Read a file of variables, or those in a file of settings."""
     if path.endswith(".json"):
-        variables = _entries_under(_setting_in(path, ("env",)), ())
+        variables = _entries_under(_read_setting(path, ("env",)), ())
         return {name: _text_in(variables, name) for name in variables if _regex(_VARIABLE).fullmatch(name)}
     with _about(path):
         raw, _ = _read_file(path)
     line = rf"""(?m)^[ \t]*(?:export +)?({_VARIABLE})[ \t]*=[ \t]*(?:(["'])(.*?)\2|(.*?))(?:[ \t]+#.*)?\s*$"""
-    return {name: quoted or bare for name, _, quoted, bare in _regex(line).findall(_decoded(raw))}
+    return {name: quoted or bare for name, _, quoted, bare in _regex(line).findall(_decode_text(raw))}
 
 
 def _host_of_app(job: _Job, item: _Copy) -> Host:
@@ -13801,7 +13933,7 @@ def _host_of_app(job: _Job, item: _Copy) -> Host:
 def _right_path(item: _Copy, path: str) -> str:
     """Spell the command that gives a server another path for this one."""
     server = item.reading().server
-    words = [word.replace(path, "<PATH>") for word in (server.command or "", *server.args)]
+    words = [word.replace(path, "<PATH>") for word in _words_of(server)]
     return (
         f"Give the right path: {_command_for(item, 'update', '--', *words)}"
         if "<PATH>" in " ".join(words)
@@ -13814,7 +13946,7 @@ def _start_folder(host: Host, item: _Copy, server: Server) -> str:
     base = host.home if item.scope == "user" else _project_folder(_host_at(host, item.place))
     if item.app.start.starts_in is _StartFolder.BESIDE_FILE:
         base = os.path.dirname(item.place.path)
-    return _absolute(host._replace(cwd=base), _unescape(_expanded(host, server.cwd or ".")))
+    return _absolute(host._replace(cwd=base), _unescape(_expand_text(host, server.cwd or ".")))
 
 
 def _path_words(server: Server) -> list[_Word]:
@@ -13829,7 +13961,9 @@ def _path_words(server: Server) -> list[_Word]:
     if _launchers_called(target.value):  # as in npx tsx FILE
         inner = _path_words(Server(target.value, server.args[target.at + 1 :]))
         return words + [word._replace(at=word.at + target.at + 1) for word in inner]
-    return [*words, target] if launch.launcher.runs_scripts and "://" not in target.value else words
+    if launch.launcher.runs_scripts and "://" not in target.value:
+        words.append(target)
+    return words
 
 
 def _check_tildes(host: Host, item: _Copy, server: Server) -> Iterator[_Problem]:
@@ -13849,7 +13983,9 @@ def _check_tildes(host: Host, item: _Copy, server: Server) -> Iterator[_Problem]
         is_there = all(os.path.exists(_absolute(host, text)) for text in tildes)
         text = f"{item.app.name} passes {', '.join(_unique(tildes))} on as it is, and only a shell expands ~"
         yield _error(
-            "tilde", text, _setting(**fields) if is_there and item.scope != "project" else _right_path(item, tildes[0])
+            "tilde",
+            text,
+            _field_repair(**fields) if is_there and item.scope != "project" else _right_path(item, tildes[0]),
         )
 
 
@@ -13862,7 +13998,9 @@ def _check_paths(host: Host, item: _Copy, server: Server) -> Iterator[_Problem]:
         if "$" in path or path.startswith("~") or _placeholder_spans(path):
             return
         is_adrift = not (is_anchored or os.path.isabs(path) or _regex(r"[A-Za-z]:").match(path))
-        if (not option and not _regex(_SCRIPT_NAME).fullmatch(path)) or (option == "--env-file" and is_adrift):
+        if not option and not _regex(_SCRIPT_NAME).fullmatch(path):  # a module or a program
+            continue
+        if option == "--env-file" and is_adrift:  # which may be meant for whichever project is open
             continue
         if is_adrift and starts_in is _StartFolder.NOWHERE:
             text = f"{what} is a relative path, and {item.app.name} starts servers in no folder of yours"
@@ -13879,7 +14017,7 @@ def _check_paths(host: Host, item: _Copy, server: Server) -> Iterator[_Problem]:
 
 
 def _check_env_file(host: Host, item: _Copy, server: Server) -> Iterator[_Problem]:
-    path = _expanded(host, server.env_file or "")
+    path = _expand_text(host, server.env_file or "")
     is_known = path and "$" not in path and (os.path.isabs(path) or item.scope != "user")
     if is_known and not os.path.isfile(_absolute(host, path)):
         yield _error(
@@ -13896,14 +14034,14 @@ def _why_missing(host: Host, item: _Copy, server: Server, command: str) -> tuple
     if not command.isprintable():
         return "has a control character", "In a Windows path, write each \\ as \\\\."
     if _is_url(command):
-        as_remote = _setting(command=None, transport=None, url=server.command)
+        as_remote = _field_repair(command=None, transport=None, url=server.command)
         return "is an address", _BY_HAND if server.args or server.env else as_remote
     if rest and _regex(_SHELL_SYNTAX).search(command):
         return "is a line for a shell, and the app starts none", "Put the line into a script, and give that."
-    if whole and (_launchers_called(whole.command) or _which(host, whole.command or "")):
-        return has_arguments, _setting(command=whole.command, args=whole.args, env=whole.env)
+    if whole and (_launchers_called(whole.command) or _which(host, str(whole.command))):
+        return has_arguments, _field_repair(command=whole.command, args=whole.args, env=whole.env)
     if rest and _which(host, first):
-        return has_arguments, _setting(command=first, args=rest.split() + server.args)
+        return has_arguments, _field_repair(command=first, args=rest.split() + server.args)
     if "/" not in command and "\\" not in command:
         runtime = "".join(launcher.runtime for launcher in _launchers_called(command)[:1])
         return "is not on PATH", f"Install {runtime or 'it'}."
@@ -13932,7 +14070,7 @@ def _cmd_problem(host: Host, reading: _Reading) -> Optional[_Problem]:
     elsewhere = "it is started through cmd, which only Windows has"
     if reading.is_wrapped:
         has_variable = _regex(r"%\w+%").search(" ".join(server.args))  # which cmd fills in
-        return None if is_windows else _error("wrong-system", elsewhere, _BY_HAND if has_variable else _setting())
+        return None if is_windows else _error("wrong-system", elsewhere, _BY_HAND if has_variable else _field_repair())
     switch, *rest = server.args or [""]
     is_mangled = switch.lower() in ("c:/", "c:\\")  # by Git Bash, which takes /c for a path
     words = _words_for_cmd(replace(server, args=["/c", *rest]) if is_mangled else server)
@@ -13940,11 +14078,13 @@ def _cmd_problem(host: Host, reading: _Reading) -> Optional[_Problem]:
         return None
     if is_windows:
         text = f"cmd got {switch} in place of /c"
-        return _error("mangled-switch", text, _setting(args=["/c", *words])) if is_mangled else None
+        return _error("mangled-switch", text, _field_repair(args=["/c", *words])) if is_mangled else None
     plain = Server(words[0] or "cmd", words[1:])
     plain = _split_command(plain) or plain
     is_clear = " " not in str(plain.command) and not plain.env and not _regex(_CMD_SYNTAX).search(" ".join(words))
-    return _error("wrong-system", elsewhere, _setting(command=plain.command, args=plain.args) if is_clear else _BY_HAND)
+    return _error(
+        "wrong-system", elsewhere, _field_repair(command=plain.command, args=plain.args) if is_clear else _BY_HAND
+    )
 
 
 def _check_container(server: Server, launch: _Launch) -> Iterator[_Problem]:
@@ -13952,21 +14092,21 @@ def _check_container(server: Server, launch: _Launch) -> Iterator[_Problem]:
     rest = server.args[launch.start :]
     if not launch.given("-i --interactive"):
         text = "docker run lacks -i, so the server gets no input and ends at once"
-        yield _warning("no-input", text, _setting(args=[*head, "-i", *rest]))
+        yield _warning("no-input", text, _field_repair(args=[*head, "-i", *rest]))
     for option in launch.given("-t --tty"):
         word = server.args[option.at]
         kept = [] if word in ("-t", "--tty") or option.value else [word.replace("t", "", 1)]
-        args = [*server.args[: option.at], *kept, *server.args[option.at + 1 :]]
+        args = server.args[: option.at] + kept + server.args[option.at + 1 :]
         if option.value != "false":
             text = f"docker run {word} wants a terminal, and an app gives the server a pipe"
-            yield _warning("wants-terminal", text, _setting(args=args))
+            yield _warning("wants-terminal", text, _field_repair(args=args))
     passed = {option.value.partition("=")[0] for option in launch.given("-e --env")}
     passed.update(_regex(rf"\$\{{?({_VARIABLE})").findall(" ".join(rest)))
     outside = [name for name in server.env if name not in passed and not _regex(_DOCKERS_OWN).fullmatch(name)]
     if outside and not launch.given("--env-file --env-host"):
         passing = [word for name in outside for word in ("-e", name)]
         text = f"these never enter the container without -e NAME before the image: {', '.join(outside)}"
-        yield _warning("variable-outside", text, _setting(args=[*head, *passing, *rest]))
+        yield _warning("variable-outside", text, _field_repair(args=head + passing + rest))
 
 
 def _check_words(item: _Copy, server: Server) -> Iterator[_Problem]:
@@ -13979,16 +14119,18 @@ def _check_words(item: _Copy, server: Server) -> Iterator[_Problem]:
         command = _command_for(item, "update", "--", str(server.command).replace("uvx", "uv"), *args)
         yield _error("wrong-launcher", "uvx would fetch a package called run; that is a command of uv", command)
     if launch and (whole := _split_command(server)):
-        yield _error("joined-arguments", "one argument holds the package and its options", _setting(args=whole.args))
+        yield _error(
+            "joined-arguments", "one argument holds the package and its options", _field_repair(args=whole.args)
+        )
     switches = [option.at for option in launch.options if not option.value] if launch else []
     for at, word in enumerate(args[: _code_start(server)]):
         may_be_value = at and args[at - 1].startswith("-") and at - 1 not in switches
         if " " in word and not may_be_value and _regex(r"--?[A-Za-z][\w-]* +\S|run +-").match(word):
-            split = [*args[:at], *word.split(), *args[at + 1 :]]
+            split = _split_at(args, at)
             cure: _Cure = _command_for(item, "update", "--", str(server.command), *split)
             text = f"one argument holds two: {word.split()[0]} and what follows it"
             if launch and not launch.target and len(word.split()) == 2:  # it is the launcher's, which cannot take it
-                cure = _setting(args=split)
+                cure = _field_repair(args=split)
             yield _warning("joined-arguments", text, _BY_HAND if _regex("[\"']").search(word) else cure)
             return
 
@@ -14012,7 +14154,7 @@ def _check_launch(host: Host, item: _Copy, reading: _Reading) -> Iterator[_Probl
     host = _host_at(host, item.place)
     folder = _start_folder(host, item, server)
     yield from _check_tildes(host, item, server)
-    if server.cwd and not _regex(r"\$\{|^~").search(_expanded(host, server.cwd)) and not os.path.isdir(folder):
+    if server.cwd and not _regex(r"\$\{|^~").search(_expand_text(host, server.cwd)) and not os.path.isdir(folder):
         text = f"its working directory {server.cwd} does not exist"
         yield _error("missing-path", text, _command_for(item, "update", "--unset", "cwd"))
     yield from _check_env_file(host, item, server)
@@ -14054,7 +14196,7 @@ def _literal_values(server: Server) -> list[_Value]:
 
 
 def _unexpanded_values(server: Server) -> list[_Value]:
-    """The values that arrive as they are. A shell or mcp-remote expands the variables in its arguments."""
+    """Return the values that arrive as they are. A shell or mcp-remote expands the variables in its arguments."""
     if _expands_arguments(server):
         server = replace(server, args=[])
     return _literal_values(server)
@@ -14110,7 +14252,7 @@ def _check_file(inventory: _Inventory, place: _Place) -> Iterator[Finding]:
 
 def _repeated_names(app: _App, document: _Document) -> list[str]:
     names = [name for name, _ in document.members(app.file.root, app.file.name_key) if name]
-    return [name for name, copies in _grouped(names, str).items() if len(copies) > 1]
+    return [name for name, copies in _group_by(names, str).items() if len(copies) > 1]
 
 
 def _timeout_command(item: _Copy, key: str) -> str:
@@ -14119,17 +14261,17 @@ def _timeout_command(item: _Copy, key: str) -> str:
     return _command_for(item, "update", "--timeout", str(int(number if number >= 1000 else number * 1000)))
 
 
-def _retyped(value: Any) -> Any:
-    """A quoted number or switch without its quotes; the numbers and switches in a list or a map, with them."""
+def _retype(value: Any) -> Any:
+    """Return a quoted number or switch without its quotes; the numbers and switches in a list or a map, with them."""
     if isinstance(value, str):
         return json.loads(value.lower()) if _regex(r"(?i)true|false|[1-9][0-9]{0,11}").fullmatch(value) else value
     return _map_leaves(value, lambda leaf: json.dumps(leaf) if isinstance(leaf, int) and leaf is not value else leaf)
 
 
 def _retyping_cure(item: _Copy, problem: _Problem) -> Optional[_Repair]:
-    """The repair for a problem that only quotes, or their lack, bring about."""
+    """Return the repair for a problem that only quotes, or their lack, bring about."""
     for key, value in item.entry.items():
-        keys = {key: _retyped(value)}
+        keys = {key: _retype(value)}
         if not _same(keys[key], value):
             remaining = [other.text for other in _problems(item.app, item.name, {**item.entry, **keys})]
             if problem.text not in remaining:
@@ -14173,7 +14315,7 @@ def _check_keys(job: _Job, item: _Copy) -> Iterator[_Problem]:
     def is_ignored(key: str) -> bool:
         others = [other.app for other in _readers_in_use(job, item.place)]
         is_used = any(key in _owned_keys(other) or key in other.entry.off_switch for other in others)
-        return not is_used and key not in (*shape.local_keys, *shape.exclusive_keys.get("", ()))
+        return not is_used and key not in shape.local_keys and key not in shape.exclusive_keys.get("", ())
 
     for key in _foreign_keys(app, entry):
         meant = shape.ignored_keys.get(key, _known_keys().get(key, ""))
@@ -14213,7 +14355,8 @@ def _check_named_variables(item: _Copy) -> Iterator[_Problem]:
     odd = {header: value for header, value in pairs.items() if not str(value).isidentifier() or _has_secret(value)}
     is_header = _matches(r"[A-Za-z]+(?:-[A-Za-z]+)+|Authorization")
     odd.update({header: value for header, value in pairs.items() if value == "Authorization"})
-    if odd and all(str(name).isidentifier() and is_header(header) for name, header in odd.items()):
+    are_swapped = all(str(name).isidentifier() and is_header(header) for name, header in odd.items())
+    if odd and are_swapped:
         swapped = {**_without(pairs, odd), **{header: name for name, header in odd.items()}}
         headers = ", ".join(odd.values())
         text = f"{variables.header_key} maps a header to a variable; {headers} and its variable look swapped"
@@ -14230,7 +14373,7 @@ def _check_variables(host: Host, item: _Copy, server: Server) -> Iterator[_Probl
         return
     if variables.must_be_set:  # and not be empty
         host = host._replace(environ=_compact(**host.environ))
-    for name in filter(_regex(rf"(?!\w*PLUGIN_){_VARIABLE}").fullmatch, _unresolved(host, server)):
+    for name in filter(_regex(rf"(?!\w*PLUGIN_){_VARIABLE}").fullmatch, _unset_references(host, server)):
         is_bearer = name in map(item.entry.get, variables.bearer_keys)
         is_vital = variables.must_be_set or is_bearer or _refer(name) in (server.command or server.url or "")
         yield _Problem("unset-variable", f"the variable {name} is not set", is_vital, f"export {name}=...")
@@ -14301,7 +14444,7 @@ def _check_portability(job: _Job, item: _Copy, server: Server) -> Iterator[_Prob
     writer = _Writer(item.app, _Writing(host, "project"), item.entry)
     if _portable(host, server) != server:
         is_mendable = _or_none(writer.entry, item.name, server) not in (None, item.entry)
-        cure = _setting() if is_mendable else "This app has no portable form for it: use the user scope."
+        cure = _field_repair() if is_mendable else "This app has no portable form for it: use the user scope."
         yield _warning("machine-path", _FROZEN_PROJECT, cure)
     elif paths := _machine_paths(host, server):
         manifest = _or_none(_find_manifest, job)
@@ -14318,7 +14461,9 @@ def _off_problem(item: _Copy) -> _Problem:
 
 def _entry_problems(job: _Job, item: _Copy) -> list[_Problem]:
     host = _host_of_app(job, item) if item.app.start.variable_files else job.host
-    problems = [*_check_shape(host, item), *_check_keys(job, item), *_check_secrets(job, item)]
+    problems = list(_check_shape(host, item))
+    problems += _check_keys(job, item)
+    problems += _check_secrets(job, item)
     reading = _or_none(item.reading)
     if item.is_enabled and reading:
         if reason := _blocking_policy(job, item, reading):
@@ -14328,28 +14473,31 @@ def _entry_problems(job: _Job, item: _Copy) -> list[_Problem]:
         problems += _check_values(host, item, reading.server)
         problems += _check_launch(host, item, reading)
         problems += _check_portability(job, item, reading.server)
-    return [_vetted(job, item, problem) for problem in problems]
+    return [_drop_unsafe_repair(job, item, problem) for problem in problems]
 
 
 def _check_entry(job: _Job, item: _Copy) -> list[Finding]:
     return [_finding_for(item, problem) for problem in _entry_problems(job, item)]
 
 
+def _gives_the_same(plugin: _Copy, item: _Copy) -> bool:
+    """Return whether a plugin's server has a copy's name, or runs what it does."""
+    theirs = _or_none(plugin.server)
+    ours = _or_none(item.server)
+    return plugin.name == item.name or bool(theirs and ours and _gist_of(theirs) == _gist_of(ours))
+
+
 def _check_twins(items: Sequence[_Copy]) -> Iterator[Finding]:
     """Find an app's servers that share a name across its files, or that are one server under two names."""
     by_name: dict[tuple[str, str], _Copy] = {}
     by_launch: dict[tuple[str, str], _Copy] = {}
-    plugins = [
-        (item, server) for item in items if item.place.role is _Role.PLUGIN and (server := _or_none(item.server))
-    ]
+    plugins = [item for item in items if item.place.role is _Role.PLUGIN]
     for item in items:
         if not item.is_enabled or item.place.role not in (_Role.MAIN, _Role.MERGED):
             continue
         server = _or_none(item.server)
-        for other, theirs in plugins:
-            if other.app.id == item.app.id and (
-                other.name == item.name or (server and _gist_of(server) == _gist_of(theirs))
-            ):
+        for other in plugins:
+            if other.app.id == item.app.id and _gives_the_same(other, item):
                 text = f"a plugin gives {other.name!r} already, in {other.place.path}"
                 yield _finding_for(item, _warning("duplicate", text, _command_for(item, "remove")))
         first = by_name.setdefault((item.app.id, item.name), item)
@@ -14358,7 +14506,7 @@ def _check_twins(items: Sequence[_Copy]) -> Iterator[Finding]:
             fix = _command_for(first if item.scope == "project" else item, "remove")
             yield _finding_for(item, _warning("shadowed", text, fix))
         if server:
-            twin = by_launch.setdefault((item.app.id, _identity_of(server, *_BESIDE_CONNECTION)), item)
+            twin = by_launch.setdefault((item.app.id, _connection_of(server)), item)
             if twin.name != item.name:
                 problem = _warning("duplicate", f"it is the same server as {twin.name!r}", _command_for(item, "remove"))
                 yield _finding_for(item, problem)
@@ -14468,16 +14616,16 @@ def _telling_lines(output: str, at: Optional[int] = None) -> list[str]:
 
 
 def _as_started(host: Host, item: _Copy, server: Server) -> Server:
-    """A server with this machine's values in place of its references."""
+    """Return a server with this machine's values in place of its references."""
     host = _host_at(host, item.place)
-    if missing := _unresolved(host, server):
+    if missing := _unset_references(host, server):
         raise GetmcpError(f"it needs a value for {missing[0]}")
     if server.headers_command:
         raise GetmcpError("its headers come from a command line, and getmcp uses no shell")
     if _socket_scheme(server.url):
         raise GetmcpError("it is behind a socket")
     folder = _start_folder(host, item, server) if server.command else None
-    server = _map_texts(server, lambda text: _unescape(_expanded(host, text)))
+    server = _map_texts(server, lambda text: _unescape(_expand_text(host, text)))
     from_file = _variables_in_file(_absolute(host, server.env_file)) if server.env_file else {}
     return replace(server, cwd=folder, env={**from_file, **server.env})
 
@@ -14488,7 +14636,7 @@ def _cure_for(item: _Copy, signature: _Signature, found: _Match) -> str:
     cure = launch.launcher.cures.get(signature.code, signature.cure) if launch else signature.cure
     if not server.command and "{update}" in cure:  # those cures are a command's
         return ""
-    words = _mask([server.command or "", *server.args])
+    words = _mask(_words_of(server))
     at = launch.start + 1 if launch else 1
     return cure.format(
         found=_command_line(found[found.lastindex or 0]),
@@ -14500,7 +14648,7 @@ def _cure_for(item: _Copy, signature: _Signature, found: _Match) -> str:
     )
 
 
-def _explained(item: _Copy, problem: _Problem, output: str, label: str, *, is_cured: bool = False) -> Finding:
+def _explain_start(item: _Copy, problem: _Problem, output: str, label: str, *, is_cured: bool = False) -> Finding:
     """Give the problem of a failed start the lines that matter and, if those are known, their cause and cure."""
     first, *lines = problem.text.split("\n")
     package = _package_of(item.reading().launch)
@@ -14577,7 +14725,7 @@ def _logged_failure(job: _Job, item: _Copy, when: str, log_text: str) -> Finding
     problem = _warning(
         "failed-start", f"{item.app.name} could not start it {when}", _command_for(item, "doctor", "--connect")
     )
-    finding = _explained(item, problem, output, "  ")
+    finding = _explain_start(item, problem, output, "  ")
     if finding.cause in ("off-path", "old-node") and item.scope != "project":  # the app's real PATH is not known
         finding.fix += _IF_IN_TERMINAL + _command_for(item, "update", "--absolute")
     return finding
@@ -14631,7 +14779,7 @@ _SIGKILL = 9
 
 
 def _stream_lines(chunks: Iterator[bytes]) -> Iterator[str]:
-    """The complete lines of a stream. A line, or its CR LF, may be split between chunks."""
+    """Yield the complete lines of a stream. A line, or its CR LF, may be split between chunks."""
     pieces: list[bytes] = []
     after_return = False
     for chunk in chunks:
@@ -14646,7 +14794,7 @@ def _stream_lines(chunks: Iterator[bytes]) -> Iterator[str]:
 
 
 def _events(chunks: Iterator[bytes]) -> Iterator[dict[str, str]]:
-    """The events of a text/event-stream, each as its fields."""
+    """Yield the events of a text/event-stream, each as its fields."""
     event: dict[str, str] = {}
     for line in _stream_lines(chunks):
         name, _, value = line.partition(":")
@@ -14725,7 +14873,7 @@ class _Channel:
         return None
 
     def greet(self) -> tuple[Any, Any]:
-        """(server info, capabilities). Asking the old way first lets one deadline cover a cold download."""
+        """Return the server's info and capabilities. Asking the old way first lets one deadline cover a download."""
         try:
             result = self.request("initialize", _GREETING)
         except _Refused as refusal:
@@ -14740,7 +14888,7 @@ class _Channel:
         return result.get("serverInfo"), result.get("capabilities")
 
     def discover(self, refusal: _Refused) -> tuple[Any, Any]:
-        """The modern greeting. If it fails too, the refusal of the old one is what gets reported."""
+        """Return the modern greeting. If it fails too, the refusal of the old one is what gets reported."""
         self.version = _MODERN
         try:
             result = self.request("server/discover", {})
@@ -14803,7 +14951,7 @@ class _StdioChannel(_Channel):
             self.drainer.start()
 
     def start(self, words: list[str]) -> None:
-        """Its own process group, or on Windows a job that it joins while still suspended, holds its children too."""
+        """Start the server in a process group of its own, or on Windows a job, which holds its children too."""
         import subprocess
 
         options: _Object = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
@@ -14905,7 +15053,7 @@ class _StdioChannel(_Channel):
 
 
 def _family(pid: int, pipes: set[str]) -> list[int]:
-    """On Linux, the processes below one or still on its pipes, including any that left its process group."""
+    """Return, on Linux, the processes below one or still on its pipes, even if they left its process group."""
     if not os.path.isdir("/proc/self/fd"):
         return []
     children: dict[int, list[int]] = {}
@@ -14930,7 +15078,7 @@ class _HttpChannel(_Channel):
     challenge = ""  # the WWW-Authenticate of a 401
 
     def call(self, method: str, headers: dict[str, str], message: Optional[_Object] = None, url: str = "") -> Any:
-        """One HTTP request. Headers with no value are left out."""
+        """Return one HTTP request. Headers with no value are left out."""
         body = json.dumps(message).encode() if message else None
         headers = {"Content-Type": "application/json" if body else "", "MCP-Protocol-Version": self.version, **headers}
         private = dict(self.server.headers)
@@ -14949,7 +15097,7 @@ class _HttpChannel(_Channel):
         raise _Refused(summary, status=response.status)
 
     def offers_login(self) -> bool:
-        """After a 401: whether there is any sign of OAuth."""
+        """Return whether, after a 401, there is any sign of OAuth."""
         if self.server.oauth or _regex(r"(?i)bearer|resource_metadata").search(self.challenge):
             return True
         url = self.server.url or ""
@@ -15103,18 +15251,18 @@ def _tool_faults(tool: _Object) -> Iterator[str]:
         yield {'""': "no-schema", "null": "null-schema", "{}": "empty-schema"}.get(json.dumps(schema), "wrong-schema")
 
 
-def _passed(item: _Copy, code: str, message: str, advice: str = "") -> Finding:
+def _ok_finding(item: _Copy, code: str, message: str, advice: str = "") -> Finding:
     return Finding("ok", item.app.id, item.place.path, item.name, message, advice, code)
 
 
 def _tokens_of(tool: _Object) -> int:
-    """An estimate of what a tool costs in a model's context. On four real servers it came within 7%."""
+    """Return an estimate of what a tool costs in a model's context. On four real servers it came within 7%."""
     shown = {key: tool[key] for key in ("name", "description", "inputSchema") if key in tool}
     return round(len(json.dumps(shown, separators=(",", ":"), ensure_ascii=False)) / _CHARACTERS_PER_TOKEN)
 
 
 def _start_limit(host: Host, item: _Copy) -> tuple[float, str]:
-    """How many seconds the app waits for this server, or 0; and how to give it more."""
+    """Return how many seconds the app waits for this server, or 0; and how to give it more."""
     limit = item.app.start.start_limit
     remedy = "A first download is slow: try again, or install the package beforehand."
     seconds = limit.seconds
@@ -15185,7 +15333,7 @@ class _Probe:
         return f"{who} lists {_count(len(self.tools), 'tool')}{size} ({how})"
 
     def is_turned_away(self, server: Server, seconds: float) -> bool:
-        """Whether a remote server answers 401. A bridge would then open a browser and wait, so it is not started."""
+        """Return whether a remote server answers 401. A bridge would then open a browser and wait."""
         try:
             self.talk(server, seconds)
         except _Refused as error:
@@ -15244,8 +15392,10 @@ class _Probe:
         command = self.server.command or ""
         for launcher in _launchers_called(command)[:1]:
             host = self.host._replace(environ={**self.host.environ, **self.server.env})
-            needs_node = launcher.runtime == "Node.js" and _program_name(command) != "node"
-            for name in [command, "node"] if needs_node else [command]:
+            names = [command]
+            if launcher.runtime == "Node.js" and _program_name(command) != "node":
+                names.append("node")
+            for name in names:
                 program = _which(host, name) if launcher.runtime else None
                 output = _or_none(_tool_output, host, [program, "--version"], "", 5) if program else None
                 for version in _regex(r"[0-9]+\.[0-9.]+").findall(output or "")[:1]:
@@ -15274,9 +15424,9 @@ class _Probe:
         falls_back = app.entry.falls_back and not _tag(app, item.entry)
         if self.transport == self.server.transport or falls_back or _cannot_say_sse(app):
             noise = self.channel.evidence()[-1:] if self.channel.faults else []
-            return _passed(item, "connected", "\n".join([self.verdict, *noise]))
+            return _ok_finding(item, "connected", "\n".join([self.verdict, *noise]))
         text = f"it answers over {self.transport}, but {app.name} will use {self.server.transport}"
-        self.repairable[item.key] = [_error("wrong-transport", text, _setting(transport=self.transport))]
+        self.repairable[item.key] = [_error("wrong-transport", text, _field_repair(transport=self.transport))]
         return _finding_for(item, self.repairable[item.key][0])
 
     def output_findings(self, item: _Copy) -> Iterator[Finding]:
@@ -15286,7 +15436,7 @@ class _Probe:
         if not self.tools and not self.has_more:
             text = "it connects, but offers no tools"
             problem = _Problem("no-tools", text, "no-tools" in loses, "Check its settings.")
-            yield _explained(item, problem, self.channel.output(), "stderr: ")
+            yield _explain_start(item, problem, self.channel.output(), "stderr: ")
         faults = {fault: _text_in(tool, "name") for tool in reversed(self.tools) for fault in _tool_faults(tool)}
         for fault, culprit in {**self.channel.faults, **faults}.items():
             if fault in loses or fault in app.start.drops_tool.split():
@@ -15299,7 +15449,9 @@ class _Probe:
         """Report a filter that names no real tool. Behind a bridge, the denied ones are never seen."""
         server = item.server()
         tools = [_text_in(tool, "name") for tool in self.tools]
-        named = [*(server.allow_tools or ()), *(() if self.behind else server.deny_tools)]
+        named = list(server.allow_tools or ())
+        if not self.behind:
+            named += server.deny_tools
         unknown = [name for name in named if not any(_names_tool(name, tool) for tool in tools)]
         if unknown:
             text = f"its tool filter names {', '.join(unknown)}, which the server does not have"
@@ -15311,34 +15463,34 @@ class _Probe:
         server = self.behind if self.behind and self.remote_refusal else self.server
         if status == 401 and self.offers_login and not _has_secret(_connection_data(server)):
             return _login_finding(item)
-        lines = [f"{self.step} failed: {error.message}", *self.channel.evidence(), *self.versions]
-        output = self.channel.output() or (error.message if self.step == "connecting" and server.command else "")
-        address = (
-            _regex(_LOCAL_ADDRESS).search("\n".join([*lines, output])) if self.is_late and not self.behind else None
-        )
-        problem = _Problem(
-            "no-connection", "", fix=self.remote_cure(item, server, error, status) if server.url else error.hint
-        )
+        output = self.channel.output()
+        if server.url:
+            problem = _error("no-connection", "", self.remote_cure(item, server, error, status))
+        else:
+            problem = self.command_problem(item, error)
+        if server.command and self.step == "connecting":  # it was not even found
+            output = error.message
+        summary = f"{self.step} failed: {error.message}{problem.text}"
+        self.repairable[item.key] = [problem._replace(text=summary)] if problem.repair else []
+        problem = problem._replace(text="\n".join([summary, *self.channel.evidence(), *self.versions]))
+        return _explain_start(item, problem, output, "stderr: ", is_cured=bool(self.lacks or self.remote_refusal))
+
+    def command_problem(self, item: _Copy, error: GetmcpError) -> _Problem:
+        """Say what the trials of a command have shown, as the end of a sentence, with the cure."""
         if self.path_repair:
-            lines[0] += "; it starts with your terminal's PATH"
-            problem = _error("off-path", "", self.path_repair if item.scope != "project" else _ON_ITS_PATH)
-        elif self.lacks:
-            lines[0] += f"; it starts with your terminal's variables, and {item.app.name} does not give it them all"
-            problem = problem._replace(fix=self.variables_cure(item, output))
-        elif address and server.command:
-            lines[0] += "; it serves HTTP, and the app expects stdio"
+            cure = _ON_ITS_PATH if item.scope == "project" else self.path_repair
+            return _error("off-path", "; it starts with your terminal's PATH", cure)
+        if self.lacks:
+            text = f"; it starts with your terminal's variables, and {item.app.name} does not give it them all"
+            return _error("no-connection", text, self.variables_cure(item, self.channel.output()))
+        address = _regex(_LOCAL_ADDRESS).search(f"{self.channel.faults} {self.channel.output()}")
+        if address and self.is_late and not self.behind:
             command = _command_for(item, "update", "--url", address[0].replace("0.0.0.0", "localhost"))
-            problem = _error(
-                "wrong-transport", "", f"Give it its option for stdio; or start it yourself, and run: {command}"
-            )
-        elif server.command:
-            problem = problem._replace(
-                fix=problem.fix or f"Run it by hand: {_command_line(server.command, *_mask(server.args))}"
-            )
-        problem = problem._replace(text="\n".join(lines))
-        is_cured = bool(self.path_repair or self.lacks or self.remote_refusal)
-        self.repairable[item.key] = [problem._replace(text=lines[0])] if problem.repair else []
-        return _explained(item, problem, output, "stderr: ", is_cured=is_cured)
+            cure = f"Give it its option for stdio; or start it yourself, and run: {command}"
+            return _error("wrong-transport", "; it serves HTTP, and the app expects stdio", cure)
+        return _error(
+            "no-connection", "", error.hint or f"Run it by hand: {_command_line(*_mask(_words_of(self.server)))}"
+        )
 
     def remote_cure(self, item: _Copy, server: Server, error: GetmcpError, status: int) -> str:
         if status == 401:
@@ -15366,7 +15518,7 @@ class _Probe:
         return lead + _command_for(item, "update", *options)
 
 
-def _untried(item: _Copy, reason: str, fix: str) -> Finding:
+def _untried_finding(item: _Copy, reason: str, fix: str) -> Finding:
     return _finding_for(item, _warning("not-tried", f"not tried: {reason}", fix))
 
 
@@ -15429,7 +15581,9 @@ def _connect(job: _Job, items: Sequence[_Copy], seconds: float) -> list[Finding]
     projects = list(filter(_is_projects, items))
     if projects and not _may_start(job, projects):
         fix = "Read its command, then run: getmcp doctor --connect --yes"
-        findings += [_untried(item, "a project's servers are started only after a yes", fix) for item in projects]
+        findings += [
+            _untried_finding(item, "a project's servers are started only after a yes", fix) for item in projects
+        ]
         items = list(itertools.filterfalse(_is_projects, items))
     return findings + _probe(job, items, seconds)
 
@@ -15445,7 +15599,7 @@ def _probe(job: _Job, items: Sequence[_Copy], seconds: float) -> list[Finding]:
                 findings += [*probe.output_findings(item), *probe.filter_findings(item)]
                 server = item.server()
                 counts.append((sum(not _is_filtered(server, _text_in(tool, "name")) for tool in probe.tools), item))
-    for own in _grouped(counts, lambda pair: pair[1].app.id).values():
+    for own in _group_by(counts, lambda pair: pair[1].app.id).values():
         total = sum(count for count, _ in _unique(own, lambda pair: pair[1].name))
         _, largest = max(own, key=lambda pair: pair[0])
         if 0 < (limit := largest.app.start.max_tools) < total:
@@ -15466,46 +15620,49 @@ def _environment_for(job: _Job, item: _Copy) -> dict[str, str]:
     return {**environ, "PATH": _app_path(job, item.app)}
 
 
-def _starting(job: _Job, trials: Mapping[_Probe, tuple[Mapping[str, str], Server]], seconds: float) -> list[_Probe]:
+def _run_trials(job: _Job, trials: Mapping[_Probe, tuple[Mapping[str, str], Server]], seconds: float) -> list[_Probe]:
     """Return the failed probes that start with these variables and this server."""
     probes = [_Probe(job.host._replace(environ=environ), server, None) for environ, server in trials.values()]
     _run_probes(probes, seconds, job.user.progress)
     return [failed for failed, probe in zip(trials, probes) if isinstance(probe.verdict, str)]
 
 
+def _on_terminals_path(host: Host, server: Server) -> Server:
+    folders = os.pathsep.join([host.environ.get("PATH", ""), server.env.get("PATH", "")]).split(os.pathsep)
+    return replace(server, env={**server.env, "PATH": os.pathsep.join(_unique(filter(os.path.isabs, folders)))})
+
+
 def _try_terminals_environment(job: _Job, probes: Sequence[_Probe], seconds: float) -> None:
     """Find the failures that are due to an app's environment, and the least PATH that mends each."""
     host = job.host
-    folders = [folder for folder in host.environ.get("PATH", "").split(os.pathsep) if os.path.isabs(folder)]
+    trials = {}
+    for probe in probes:
+        has_it_all = host.environ.items() <= probe.host.environ.items()
+        # A late one may have been downloading, so that any second start would work.
+        if probe.has_failed_to_start() and not probe.is_late and not has_it_all:
+            trials[probe] = {**probe.host.environ, **host.environ}, _on_terminals_path(host, probe.server)
 
-    def on_terminals_path(server: Server) -> Server:
-        own = server.env.get("PATH", "").split(os.pathsep)
-        return replace(server, env={**server.env, "PATH": os.pathsep.join(_unique(filter(None, [*folders, *own])))})
-
-    # A late one may have been downloading, so that any second start would work.
-    ended = [probe for probe in probes if probe.has_failed_to_start() and not probe.is_late]
-    ended = [probe for probe in ended if not host.environ.items() <= probe.host.environ.items()]
-    trials = {probe: ({**probe.host.environ, **host.environ}, on_terminals_path(probe.server)) for probe in ended}
-    suspects = _starting(job, trials, seconds)
-    for probe in suspects:
-        probe.lacks = [name for name, value in host.environ.items() if probe.host.environ.get(name) != value]
-    suspects = [probe for probe in suspects if "PATH" in probe.lacks and _which(host, probe.server.command or "")]
-    full = {probe: (probe.host.environ, _with_full_path(host, probe.server)) for probe in suspects}
-    for probe in _starting(job, full, seconds):
+    with_full_path = {}
+    for probe in _run_trials(job, trials, seconds):
+        probe.lacks = [name for name in host.environ if probe.host.environ.get(name) != host.environ[name]]
+        if "PATH" in probe.lacks and (server := _or_none(_with_full_path, host, probe.server)):
+            with_full_path[probe] = probe.host.environ, server
+    for probe in _run_trials(job, with_full_path, seconds):
         probe.path_repair = _UseFullPath()
-    wide = {
-        probe: (environ, on_terminals_path(server))
-        for probe, (environ, server) in full.items()
-        if not (probe.path_repair or probe.behind)
-    }
-    for probe in _starting(job, wide, seconds):
-        probe.path_repair = _UseFullPath(path=wide[probe][1].env["PATH"])
+
+    with_whole_path = {}  # for a program that the server runs in turn
+    for probe, (environ, server) in with_full_path.items():
+        if not probe.path_repair and not probe.behind:
+            with_whole_path[probe] = environ, _on_terminals_path(host, server)
+    for probe in _run_trials(job, with_whole_path, seconds):
+        _, server = with_whole_path[probe]
+        probe.path_repair = _UseFullPath(path=server.env["PATH"])
 
 
 def _tried_probes(
     job: _Job, items: Sequence[_Copy], seconds: float, *, unfiltered: bool = False
 ) -> tuple[list[_Probe], list[Finding]]:
-    """The probes, once they have run; and findings for the entries that could not be tried."""
+    """Return the probes, once they have run; and findings for the entries that could not be tried."""
     findings = []
     distinct: dict[str, _Probe] = {}
     for item in items:
@@ -15517,11 +15674,11 @@ def _tried_probes(
                 server = behind
                 behind = None
         except GetmcpError as error:
-            findings.append(_untried(item, error.message, "Try it from the app."))
+            findings.append(_untried_finding(item, error.message, "Try it from the app."))
             continue
         job.secrets.learn([server.to_dict(), behind.to_dict() if behind else None])
         environ = _environment_for(job, item) if server.command else {}
-        key = environ.get("PATH", "") + _identity_of(server, *_BESIDE_CONNECTION)
+        key = environ.get("PATH", "") + _connection_of(server)
         probe = distinct.setdefault(key, _Probe(job.host._replace(environ=environ), server, behind))
         probe.items.append(item)
         # One start, with the variables that all its apps give, will do if it works.
@@ -15531,13 +15688,13 @@ def _tried_probes(
     _run_probes(probes, seconds, job.user.progress)
     again = []
     for probe in filter(_Probe.has_failed_to_start, probes):
-        groups = _grouped(probe.items, lambda item: frozenset(_environment_for(job, item).items()))
+        groups = _group_by(probe.items, lambda item: frozenset(_environment_for(job, item).items()))
         probe.items = groups.pop(frozenset(probe.host.environ.items()), [])
         again += [
             _Probe(job.host._replace(environ=dict(own)), probe.server, probe.behind, groups[own]) for own in groups
         ]
     _run_probes(again, seconds, job.user.progress)
-    probes = [probe for probe in (*probes, *again) if probe.items]
+    probes = [probe for probe in probes + again if probe.items]
     _try_terminals_environment(job, probes, seconds)
     return probes, findings
 
@@ -15567,7 +15724,8 @@ def _with_leading_variables(settings: _Settings) -> _Settings:
 def _own_servers(job: _Job, name: str, apps: Sequence[_App], scope: str = "user") -> Iterator[Server]:
     """Yield the servers of this name in these apps."""
     for place in job.inventory.holders(_all_places(job.host, apps, scope), name):
-        if (item := job.inventory.find(place, name)) and (server := _or_none(item.server)):
+        item = job.inventory.find(place, name)
+        if item and (server := _or_none(item.server)):
             yield _without_full_path(job.host, server)
 
 
@@ -15585,12 +15743,10 @@ class _Answerer:
     def pairs(self, item: Input) -> list[tuple[str, str]]:
         """Return the request's pairs for an input. Failing an exact name, --set may differ in case and punctuation."""
         values = self.settings.values
-        env = self.settings.env.items()
-        pairs = (
-            [(key, value) for key, value in (*values, *env) if key == item.name]
-            or [(key, value) for key, value in values if _variable_name(key).lower() == item.name.lower()]
-            or [(key, value) for key, value in env if _variable_name(key) == item.name]
-        )
+        env = list(self.settings.env.items())
+        pairs = [(key, value) for key, value in list(values) + env if key == item.name]
+        pairs = pairs or [(key, value) for key, value in values if _variable_name(key).lower() == item.name.lower()]
+        pairs = pairs or [(key, value) for key, value in env if _variable_name(key) == item.name]
         self.used.update(key for key, _ in pairs)
         return pairs
 
@@ -15616,14 +15772,14 @@ class _Answerer:
         return text
 
     def checked(self, item: Input, values: Iterable[str]) -> list[str]:
-        values = _normalised(self.job.host, item, map(self.unquoted, values))
+        values = _normalise_answers(self.job.host, item, map(self.unquoted, values))
         _check_answer(item, values)
         return values
 
     def answers(
         self, template: _Template, scope: str, known: _Answers, *, is_strangers: bool = False
     ) -> tuple[_Answers, list[str]]:
-        """Values for every input, and the variables that were read for them. `known` ones are not asked for again."""
+        """Return values for every input, and the variables that were read. `known` ones are not asked for."""
         answers = _Answers()
         read = []
         for item in template.inputs:
@@ -15656,34 +15812,44 @@ class _Answerer:
         return _Placeholders(name, server) if any(map(_placeholder_spans, _texts(server))) else None
 
     def without_placeholders(self, name: str, server: Server, old: Server) -> Server:
-        """Fill in a server's placeholders. Only a guess may stay, or unless it is being added, one that `old` had."""
+        """Fill in a server's placeholders. Only a guess may stay, or outside of add, one that `old` had."""
+        job = self.job
         blanks = self.placeholders(name, server)
         if not blanks or not blanks.found:
             return server
         template = blanks.template
         self.inputs += template.inputs
-        job = self.job
-        replaced = _own_servers(job, name, job.named or job.detected, job.scope()) if self.is_adding else ()
-        known = next((template.recover(other) for other in replaced if _is_same_server(other, server)), {})
-        answers = {blank.input.name: self.for_placeholder(blank, known) for blank in blanks.found}
-        old_blanks = [] if self.is_adding else [blank.text for blank in _placeholders_of(old)]
-        open_blanks = [blank for blank in blanks.found if answers[blank.input.name] is None]
-        if missing := [one.input for one in open_blanks if _placeholder_spans(one.text) and one.text not in old_blanks]:
-            raise _missing_inputs(name, missing)
-        filled = {blank.input.name: [blank.text] for blank in open_blanks}
-        filled.update({key: values for key, values in answers.items() if values is not None})
-        template.declare_secrets(filled, job.secrets)
-        result = template.fill(filled)
+        known = self.replaced_answers(name, server, template)
+        may_stay = [] if self.is_adding else [blank.text for blank in _placeholders_of(old)]
+        answers = _Answers()
+        missing = []
+        doubts = {}
         for blank in blanks.found:
-            if blank in open_blanks and not _placeholder_spans(blank.text):  # doctor knows the others
-                text = f"{blank.key or 'a value'} may hold a placeholder, {blank.text!r}"
-            elif blank.input.secret and not filled[blank.input.name]:
-                text = f"{blank.input.name} is left out, and the server may not work without it"
-            else:
-                continue
-            options = _options_between(result, template.fill({**filled, blank.input.name: ["<VALUE>"]}))
+            key = blank.input.name
+            values = self.for_placeholder(blank, known)
+            answers[key] = [blank.text] if values is None else values
+            if values == [] and blank.input.secret:
+                doubts[key] = f"{key} is left out, and the server may not work without it"
+            elif values is None and not _placeholder_spans(blank.text):
+                doubts[key] = f"{blank.key or 'a value'} may hold a placeholder, {blank.text!r}"
+            elif values is None and blank.text not in may_stay:
+                missing.append(blank.input)
+        if missing:
+            raise _missing_inputs(name, missing)
+        template.declare_secrets(answers, job.secrets)
+        filled = template.fill(answers)
+        for key, text in doubts.items():
+            options = _options_between(filled, template.fill({**answers, key: ["<VALUE>"]}))
             job.doubt(name, "placeholder", text, "Run: " + _command_line("getmcp", "update", name, *options))
-        return result
+        return filled
+
+    def replaced_answers(self, name: str, server: Server, template: _Template) -> _Answers:
+        """Return the values of the same server, if add is about to replace it. A placeholder must not."""
+        job = self.job
+        for other in _own_servers(job, name, job.named or job.detected, job.scope()):
+            if self.is_adding and _is_same_server(other, server):
+                return template.recover(other)
+        return {}
 
     def for_placeholder(self, blank: _Placeholder, known: _Answers) -> Optional[list[str]]:
         """Return the answer to a placeholder, or None if nobody gives one. --set takes its name, key or own text."""
@@ -15692,9 +15858,10 @@ class _Answerer:
         for name in names:
             pairs = self.pairs(replace(item, name=name))
             # Only --set can insist on a value that looks like a placeholder.
-            if given := [
+            given = [
                 value for key, value in pairs if (key, value) in self.settings.values or not _placeholder_spans(value)
-            ]:
+            ]
+            if given:
                 return self.checked(item, given[-1:])
         if values := [value for value in known.get(item.name, ()) if not _placeholder_spans(value)]:
             return values[:1]
@@ -15739,14 +15906,14 @@ def _apply_settings(
     old = server
     patch = _patch_for(job, settings.patch, server)
     if ("url" if server.command else "command") in patch:
-        if lost := [*server.env, *server.headers]:
+        if lost := _pairs_of(server):
             job.warn(f"these do not carry over between a command and a URL: {', '.join(lost)}", server=name)
     if not answerer.is_adding:  # so that `update` can replace a list
         server = _with_unset(answerer, server)
-    server = _patched(server, _without(patch, ["env"]))
+    server = _apply_patch(server, _without(patch, ["env"]))
     found = answerer.placeholders(name, server)
     blanks = [blank.input for blank in found.found if blank.field != "env"] if found else []
-    answering = [key for item in (*inputs, *blanks) for key, _ in answerer.pairs(item)]
+    answering = [key for item in list(inputs) + blanks for key, _ in answerer.pairs(item)]
     if takes_env:
         server = _with_variables(server, _without(settings.env, answering))
     if answerer.is_adding:  # so that the same command can be run again, with --unset
@@ -15765,7 +15932,7 @@ def _patch_for(job: _Job, given: _Object, server: Server) -> _Object:
     scheme = _regex(r"\w+ ").match(server.headers.get(_header_named(server.headers, "Authorization"), ""))
     header = _header_named(patch.get("headers", {}), "Authorization")
     token = _text_in(patch.get("headers"), header)
-    if scheme and token and " " not in _expanded(job.host, token) and token != scheme[0].strip():
+    if scheme and token and " " not in _expand_text(job.host, token) and token != scheme[0].strip():
         patch["headers"] = {**patch["headers"], header: scheme[0] + token}
     at = _bridge_position(server)
     if at and "url" in patch and _is_url("".join(server.args[at:][:1])):  # a bridge with options of the user's own
@@ -15778,7 +15945,7 @@ def _with_variables(server: Server, env: Mapping[str, str]) -> Server:
     for name in env:
         if server.url and not _regex(_BRIDGE_VARIABLE).fullmatch(name):
             raise GetmcpError(f"a remote server has no variable {name}", "Use -H 'NAME: VALUE' for a header.")
-    return _patched(server, {"bridgeEnv" if server.url else "env": env})
+    return _apply_patch(server, {"bridgeEnv" if server.url else "env": env})
 
 
 def _with_unset(answerer: _Answerer, server: Server) -> Server:
@@ -15786,23 +15953,23 @@ def _with_unset(answerer: _Answerer, server: Server) -> Server:
     for key in answerer.settings.unset:
         variables = "bridgeEnv" if server.url else "env"
         if key in _field_of(server, variables):
-            server = _patched(server, {variables: {key: None}})
+            server = _apply_patch(server, {variables: {key: None}})
         elif key in _UNSETTABLE and _has_field(server, key):
-            server = _patched(server, {key: None})
+            server = _apply_patch(server, {key: None})
         elif _header_named(server.headers, key) in server.headers:
-            server = _patched(server, {"headers": {key: None}})
+            server = _apply_patch(server, {"headers": {key: None}})
         else:
             continue
         answerer.used.add(key)
     return server
 
 
-# == Choosing servers ==================================================================================================
-# From a catalog entry, a source or the user's own words to the servers that are installed.
+# == Entries and typed servers =========================================================================================
+# From a catalog entry, or the user's own command or URL, to a server that can be installed.
 
 
 def _known_entries(job: _Job, search: str = "", *, online: bool = False) -> list[RegistryEntry]:
-    """The catalog and registry files; and the APIs, only if asked."""
+    """Return the catalog and registry files; and the APIs, only if asked."""
     registries = [registry for registry in job.registries if online or not registry.is_api]
     if online and not registries:
         registries.append(_Registry(job.host, _OFFICIAL_REGISTRY))
@@ -15877,8 +16044,8 @@ def _entry_candidate(answerer: _Answerer, origin: _Alternative, name: str, scope
     candidate = _with_origin(name, _apply_settings(answerer, name, server, origin.inputs, takes_env=is_alone), origin)
     if not is_strangers:
         return candidate
-    given = [*(value for _, value in answerer.settings.values), *answerer.settings.env.values()]
-    reads = [variable for variable in (*read, *_variables_read(server)) if variable not in _names_in(given)]
+    named_by_user = _names_in(itertools.chain(dict(answerer.settings.values).values(), answerer.settings.env.values()))
+    reads = [variable for variable in read + _variables_read(server) if variable not in named_by_user]
     return candidate._replace(author=_Author.STRANGER, reads=reads)
 
 
@@ -15909,7 +16076,93 @@ def _typed_candidate(answerer: _Answerer, names: Sequence[str]) -> _Candidate:
     return _Candidate(names[0], server, needs_login=bool(server.oauth or may_want_login))
 
 
-# -- What a word is.
+# == Ways ==============================================================================================================
+# Choosing among a README's ways to run its server.
+
+
+def _obstacle(job: _Job, server: Server, *, has_answers: bool) -> str:
+    """Say what keeps a way to run a server from being complete: all but the values that the user is asked for."""
+    launch = _launch_of(server)
+    package = _package_of(server)
+    paths = [_absolute(job.host, word.value) for word in _path_words(server)]
+    site = "/".join((server.url or "").split("/")[:3])
+    if _regex(_EXAMPLE_HOST).search(" ".join([site, *server.args])) or _likely_placeholder_spans((), site):
+        return "has a made-up address"
+    if server.url:
+        return "needs a server that you start" if _is_local_address(server) else ""
+    if not (all(map(os.path.exists, paths)) or has_answers or package):
+        return "needs a checkout"
+    if package and package.kind == "oci" and "/" not in package.name:
+        return "needs an image that you build"
+    if launch and launch.given("-m") and not launch.launcher.kind:
+        return "needs its package installed"
+    if _serves_http(server):
+        return "serves HTTP"
+    command = str(server.command)
+    is_there = _which(job.host, command) or (has_answers and _placeholder_spans(command))
+    return "" if is_there else f"needs {command}, which is not here"
+
+
+def _is_local_address(server: Server) -> bool:
+    return bool(server.url) and _is_loopback(_or_none(_hostname_of, server.url) or "")
+
+
+def _where_they_differ(rows: Sequence[list[str]]) -> Iterator[str]:
+    """Yield each row of words, without the start that it shares with the one most like it."""
+    for words in rows:
+        shared = max(_shared_length(words, other) for other in rows if other is not words)
+        yield " ".join(["...", *words[shared - 1 :]] if shared > 2 else words)
+
+
+def _rival_packages(ways: Mapping[str, _Source], best: str) -> list[str]:
+    """Return the ways that give the same launcher different packages, as far as the README's title leaves them."""
+    servers = {key: _first_server(way) for key, way in ways.items() if _via_of(way) == _via_of(ways[best])}
+    keys = _unique((key for key in servers if _package_of(servers[key])), lambda key: _target_of(servers[key]))
+    if best not in keys or ways[best].package:
+        return [best]
+    return [key for key in keys if _is_subject(ways[best].title, servers[key])] or keys
+
+
+def _chosen_passage(
+    job: _Job, source: _Source, names: Sequence[str], via: str, *, has_answers: bool = False
+) -> _Source:
+    """Choose among a README's ways to run its server: as --via says, by asking, or else the first that works here."""
+    if not source.alternatives:
+        return source
+    ways = {
+        key: way for key, way in source.alternatives.items() if way.takes_any_name or way.found.keys() >= set(names)
+    }
+    ways = ways or source.alternatives
+    for error in source.unread:
+        job.warn(f"{source.label}: {error.message}")
+    if via or len(ways) == 1:
+        return _by_via(ways, via.lower() or next(iter(ways)), source.label)
+    obstacles = {key: _obstacle(job, _first_server(way), has_answers=has_answers) for key, way in ways.items()}
+    first = next(iter(ways))
+    complete = {key: way for key, way in ways.items() if not obstacles[key]}
+    keeps_first = not complete or (source.package and obstacles[first].endswith("not here"))
+    best, *rivals = [first] if keeps_first else _rival_packages(complete, next(iter(complete)))
+    keys = _unique([best, *ways])
+    lines: dict[str, list[str]] = {key: [] for key in keys}
+    for key in keys:
+        for server in ways[key].servers.values():
+            lines[key] += _lines_for_review(job, server)
+    if job.user.can_ask:
+        texts = _where_they_differ([" ".join(lines[key]).split() for key in keys])
+        rows = [(key, _fit(ways[key].heading or "", 28), text) for key, text in zip(keys, texts)]
+        return ways[keys[job.user.pick("Run it with", rows)[0]]]
+    if rivals:
+        choices = "; ".join(f"--via {key} for {lines[key][0]}" for key in (best, *rivals))
+        raise GetmcpError(f"{source.label} shows different packages", f"Choose one: {choices}", "conflict")
+    why = f", as --via {first} {obstacles[first]}" if best != first and obstacles[first] else ""
+    job.note(f"{source.label} has {len(ways)} ways to run it, and --via {best} was taken{why}")
+    for key in keys[1:]:
+        job.note(f"--via {key} takes: {_fit(lines[key][0], 200)}")
+    return ways[best]
+
+
+# == Words =============================================================================================================
+# What a word that is given to add or --from stands for.
 
 _PACKAGE_WORD = r"(?i)(?:(npm|pypi):|(?=@[\w.~-]+/))(\S+)"
 
@@ -15922,7 +16175,7 @@ def _versioned_origin(job: _Job, entry: RegistryEntry, via: str, version: str = 
         hint = f"Add --via {' or --via '.join(others)}." if others else f"Add it as {entry.id}."
         raise _Unsupported(f"{entry.id} runs no package this way, so it has no version", hint)
     if version:
-        origin.config = _pinned(origin.template().config, version)
+        origin.config = _pin_package(origin.template().config, version)
     source = _Source(_full_name(entry), _Author.USER)
     source.entries = [entry]
     source.origin = origin
@@ -15947,9 +16200,10 @@ def _catalog_source(job: _Job, word: str, via: str) -> Optional[_Source]:
             is_package = package and package.name == name and kind.lower() in ("", package.kind)
             if is_package or (way.config and way.config.url and way.config.url.rstrip("/") == word.rstrip("/")):
                 matches[entry.id] = entry, way.via
-    for entry, own_via in matches.values() if len(matches) == 1 else ():
-        return _versioned_origin(job, entry, via or own_via, version)
-    return None
+    if len(matches) != 1:
+        return None
+    [(entry, own_via)] = matches.values()
+    return _versioned_origin(job, entry, via or own_via, version)
 
 
 def _installed_one(job: _Job, name: str, scope: str) -> Optional[_Source]:
@@ -15957,8 +16211,8 @@ def _installed_one(job: _Job, name: str, scope: str) -> Optional[_Source]:
     if not job.inventory.holders([place for app in job.detected for place in job.own_places(app.id)], name):
         return None
     source = _open_sources(job, [_EVERY_APP], scope, [name])
-    for fault in [source.faults[name]] if name not in source.found and name in source.faults else ():
-        raise fault
+    if name in source.faults.keys() - source.found:
+        raise source.faults[name]
     source.found = {key: one._replace(held_back="") for key, one in source.found.items() if key == name}
     source.faults = {}
     return source
@@ -16012,199 +16266,6 @@ def _open_source(job: _Job, word: str, scope: str, wanted: Sequence[str] = (), v
     raise GetmcpError(f"{_mask(word)!r} is not an app, a file, a URL or a config", hint, "not-found")
 
 
-_Offer = Union[_Candidate, RegistryEntry]
-
-
-def _selected(job: _Job, source: _Source, names: Sequence[str], new_name: str) -> dict[str, _Offer]:
-    """Return the servers of a source that are asked for, by the source's names."""
-    offers: dict[str, _Offer] = dict(source.found)
-    for entry in source.entries:
-        offers[_slug(entry.registry_name or "") if entry.id in offers else entry.id] = entry
-    takes_any_name = len(offers) == 1 and ("" in offers or source.entries or source.takes_any_name)
-    if takes_any_name and (len(names) == 1 or (new_name and not names)):
-        return offers
-    if "" in offers:
-        raise _UsageError("this entry has no name", "Give it one: getmcp add NAME --from ...")
-    for name in names:
-        if fault := _without(source.faults, offers).get(name):
-            hint = fault.hint if fault.code == "conflict" else "Correct it there first."
-            raise GetmcpError(f"{source.label}: {name}: {fault.message}", hint, fault.code)
-        if name not in offers:
-            hint = _suggestion(name, offers, f"It has: {', '.join(offers)}.")
-            raise GetmcpError(f"{source.label} has no server named {name!r}", hint, "not-found")
-    if names:
-        return {name: offers[name] for name in names}
-    for name, fault in source.faults.items():
-        job.leave_out(name, fault, is_optional=fault.code != "conflict")
-    for name, candidate in source.found.items():
-        if candidate.held_back:
-            holder = candidate.copies[0].app.name if candidate.copies else source.label
-            job.leave_out(
-                name, _Declined(f"it {candidate.held_back} in {holder}, so it is left out unless you name it")
-            )
-            del offers[name]
-    return offers
-
-
-def _obstacle(job: _Job, server: Server, *, has_answers: bool) -> str:
-    """Say what keeps a way to run a server from being complete: all but the values that the user is asked for."""
-    launch = _launch_of(server)
-    package = _package_of(server)
-    paths = [_absolute(job.host, word.value) for word in _path_words(server)]
-    site = "/".join((server.url or "").split("/")[:3])
-    if _regex(_EXAMPLE_HOST).search(" ".join([site, *server.args])) or _likely_placeholder_spans((), site):
-        return "has a made-up address"
-    if server.url:
-        return "needs a server that you start" if _is_local_address(server) else ""
-    if not (all(map(os.path.exists, paths)) or has_answers or package):
-        return "needs a checkout"
-    if package and package.kind == "oci" and "/" not in package.name:
-        return "needs an image that you build"
-    if launch and launch.given("-m") and not launch.launcher.kind:
-        return "needs its package installed"
-    if _serves_http(server):
-        return "serves HTTP"
-    command = str(server.command)
-    is_there = _which(job.host, command) or (has_answers and _placeholder_spans(command))
-    return "" if is_there else f"needs {command}, which is not here"
-
-
-def _is_local_address(server: Server) -> bool:
-    return bool(server.url) and _is_loopback(_or_none(_hostname_of, server.url) or "")
-
-
-def _where_they_differ(rows: Sequence[list[str]]) -> Iterator[str]:
-    """Yield each row of words, without the start that it shares with the one most like it."""
-    for words in rows:
-        shared = max(_shared_length(words, other) for other in rows if other is not words)
-        yield " ".join(["...", *words[shared - 1 :]] if shared > 2 else words)
-
-
-def _rival_packages(ways: Mapping[str, _Source], best: str) -> list[str]:
-    """Return the ways that give the same launcher different packages, as far as the README's title leaves them."""
-    servers = {key: _first_server(way) for key, way in ways.items() if _via_of(way) == _via_of(ways[best])}
-    keys = _unique((key for key in servers if _package_of(servers[key])), lambda key: _target_of(servers[key]))
-    if best not in keys or ways[best].package:
-        return [best]
-    return [key for key in keys if _is_subject(ways[best].title, servers[key])] or keys
-
-
-def _chosen_passage(
-    job: _Job, source: _Source, names: Sequence[str], via: str, *, has_answers: bool = False
-) -> _Source:
-    """Choose among a README's ways to run its server: as --via says, by asking, or else the first that works here."""
-    ways = source.alternatives
-    ways = {key: way for key, way in ways.items() if way.takes_any_name or way.found.keys() >= set(names)} or ways
-    for error in source.unread if ways else ():
-        job.warn(f"{source.label}: {error.message}")
-    if via and ways:
-        return _by_via(ways, via.lower(), source.label)
-    if len(ways) < 2:
-        return next(iter(ways.values()), source)
-    obstacles = {key: _obstacle(job, _first_server(way), has_answers=has_answers) for key, way in ways.items()}
-    first = next(iter(ways))
-    complete = {key: way for key, way in ways.items() if not obstacles[key]}
-    keeps_first = not complete or (source.package and obstacles[first].endswith("not here"))
-    best, *rivals = [first] if keeps_first else _rival_packages(complete, next(iter(complete)))
-    keys = _unique([best, *ways])
-    lines: dict[str, list[str]] = {key: [] for key in keys}
-    for key in keys:
-        for server in ways[key].servers.values():
-            lines[key] += _lines_for_review(job, server)
-    if job.user.can_ask:
-        texts = _where_they_differ([" ".join(lines[key]).split() for key in keys])
-        rows = [(key, _fit(ways[key].heading or "", 28), text) for key, text in zip(keys, texts)]
-        return ways[keys[job.user.pick("Run it with", rows)[0]]]
-    if rivals:
-        choices = "; ".join(f"--via {key} for {lines[key][0]}" for key in (best, *rivals))
-        raise GetmcpError(f"{source.label} shows different packages", f"Choose one: {choices}", "conflict")
-    why = f", as --via {first} {obstacles[first]}" if best != first and obstacles[first] else ""
-    job.note(f"{source.label} has {len(ways)} ways to run it, and --via {best} was taken{why}")
-    for key in keys[1:]:
-        job.note(f"--via {key} takes: {_fit(lines[key][0], 200)}")
-    return ways[best]
-
-
-def _with_real_project_paths(host: Host, server: Server) -> Server:
-    """Spell out the paths of a manifest's own files. In user scope, ${workspaceFolder} is any folder that is open."""
-
-    def real(text: str) -> str:
-        _, is_there, rest = text.partition("${workspaceFolder}/")
-        if is_there and os.path.exists(os.path.join(project, rest.partition(":")[0])):
-            return _with_values(text, {"workspaceFolder": _escape(project)})
-        return text
-
-    project = _project_folder(host)
-    return _map_texts(server, real)
-
-
-def _bond_of(candidate: _Candidate) -> Optional[GetmcpError]:
-    """Say why a server would not be whole in any other app than the one that it comes from, if so."""
-    for rule in candidate.left_rules:
-        return _lacking("denyTools", f"the rule {rule.key} in {rule.path} restricts it, and cannot travel with it")
-    foreign = [text for text in candidate.foreign if text in _texts(candidate.server)]
-    for text in (*foreign, *_editor_variables(candidate.server)):
-        message = f"{_fit(text, 40)} means something only in the app that this comes from"
-        return _Unsupported(message, "Give its value in its place, as with -e NAME=VALUE.")
-    return None
-
-
-def _source_candidate(answerer: _Answerer, candidate: _Candidate, name: str, scope: str) -> _Candidate:
-    job = answerer.job
-    server = candidate.server
-    author = candidate.author
-    for text in candidate.notes:
-        job.note(text, name)
-    if candidate.held_back == _IS_OFF:
-        job.warn("it is disabled where it comes from, and the new copies are on", server=name)
-    if answerer.is_foreign and _is_local_address(server):
-        job.note("its address is on this machine, so start the server yourself first", name)
-    if (answerer.is_foreign or author is _Author.UNKNOWN) and _serves_http(server):
-        job.doubt(name, "wrong-transport", "its command seems to serve HTTP, and the app expects stdio", _START_IT)
-    job.exports.reserve({name: server})
-    server = answerer.with_given_variables(server)
-    reaches_the_user = author is _Author.STRANGER or (author is _Author.PROJECT and scope != "project")
-    reads = _variables_read(server) if reaches_the_user else []
-    if author is _Author.STRANGER and scope != "project":
-        server = _with_real_project_paths(job.host, server)
-    if answerer.settings != _Settings():  # so no app has it as it is to be
-        untold = [key for key in _MAY_BE_UNTOLD if key in candidate.untold and key not in answerer.settings.patch]
-        candidate = candidate._replace(copies=(), untold=untold)
-    if "denyTools" in answerer.settings.unset:
-        candidate = candidate._replace(left_rules=())
-    candidate = candidate._replace(name=name, server=_apply_settings(answerer, name, server), reads=reads)
-    return candidate._replace(bond=_bond_of(candidate))
-
-
-def _source_candidates(
-    answerer: _Answerer, source: _Source, scope: str, names: Sequence[str] = (), *, new_name: str = "", via: str = ""
-) -> list[_Candidate]:
-    job = answerer.job
-    source = _chosen_passage(job, source, names, via, has_answers=bool(answerer.settings.values))
-    answerer.is_foreign = source.heading is not None or source.is_fetched or source.label in _UNNAMED
-    offers = _selected(job, source, names, new_name)
-    if new_name and len(offers) > 1:
-        raise _UsageError("--name needs exactly one server", f"Choose one of: {', '.join(offers)}.")
-    if len(offers) == len(names) == 1:
-        new_name = new_name or names[0]
-    candidates = []
-    for key, offer in offers.items():
-        name = new_name or key
-        try:
-            if isinstance(offer, RegistryEntry):
-                origin = (not via and source.origin) or _chosen_alternative(offer, via, job.host.platform)
-                answerer.inputs += origin.inputs
-                candidates.append(_entry_candidate(answerer, origin, name, scope, is_alone=len(offers) == 1))
-            else:
-                answerer.inputs += _prompts_as_inputs(name, offer.server).inputs if offer.server.inputs else ()
-                candidates.append(_source_candidate(answerer, offer, name, scope))
-        except GetmcpError as error:
-            if error.code != "needs-input" or len(offers) == 1:
-                raise
-            job.leave_out(name, error, is_optional=False)
-    return candidates
-
-
 # -- Several sources as one.
 
 _EVERY_APP = "all"
@@ -16253,7 +16314,7 @@ def _settled_dispute(job: _Job, camps: list[list[_Candidate]]) -> list[_Candidat
     return [candidate._replace(is_chosen=True) for candidate in camps[number]]
 
 
-def _joined(job: _Job, candidates: list[_Candidate]) -> _Candidate:
+def _join_candidates(job: _Job, candidates: list[_Candidate]) -> _Candidate:
     """Merge what several sources have under one name. A reference and its value are the same definition."""
     offered = [candidate for candidate in candidates if not candidate.held_back]
     camps = _camps(offered or candidates[:1], functools.partial(_with_expanded, job.host))
@@ -16281,14 +16342,132 @@ def _open_sources(job: _Job, words: Sequence[str], scope: str, wanted: Sequence[
         union.unread += source.unread
         union.is_fetched |= source.is_fetched
     found = [candidate for source in sources for candidate in source.found.values()]
-    for folded, candidates in _grouped(found, lambda candidate: candidate.name.lower()).items():
+    for folded, candidates in _group_by(found, lambda candidate: candidate.name.lower()).items():
         try:
             if not wanted or folded in map(str.lower, wanted):
-                joined = _joined(job, candidates)
+                joined = _join_candidates(job, candidates)
                 union.found[joined.name] = joined
         except GetmcpError as error:
             union.faults[candidates[0].name] = error
     return union
+
+
+# == Choosing servers ==================================================================================================
+# From a source to the servers that are installed.
+
+_Offer = Union[_Candidate, RegistryEntry]
+
+
+def _select_offers(job: _Job, source: _Source, names: Sequence[str], new_name: str) -> dict[str, _Offer]:
+    """Return the servers of a source that are asked for, by the source's names."""
+    offers: dict[str, _Offer] = dict(source.found)
+    for entry in source.entries:
+        offers[_slug(entry.registry_name or "") if entry.id in offers else entry.id] = entry
+    takes_any_name = len(offers) == 1 and ("" in offers or source.entries or source.takes_any_name)
+    has_one_name = len(names) == 1 if names else new_name
+    if takes_any_name and has_one_name:
+        return offers
+    if "" in offers:
+        raise _UsageError("this entry has no name", "Give it one: getmcp add NAME --from ...")
+    for name in names:
+        if fault := _without(source.faults, offers).get(name):
+            hint = fault.hint if fault.code == "conflict" else "Correct it there first."
+            raise GetmcpError(f"{source.label}: {name}: {fault.message}", hint, fault.code)
+        if name not in offers:
+            hint = _suggestion(name, offers, f"It has: {', '.join(offers)}.")
+            raise GetmcpError(f"{source.label} has no server named {name!r}", hint, "not-found")
+    if names:
+        return {name: offers[name] for name in names}
+    for name, fault in source.faults.items():
+        job.leave_out(name, fault, is_optional=fault.code != "conflict")
+    for name, candidate in source.found.items():
+        if candidate.held_back:
+            holder = candidate.copies[0].app.name if candidate.copies else source.label
+            job.leave_out(
+                name, _Declined(f"it {candidate.held_back} in {holder}, so it is left out unless you name it")
+            )
+            del offers[name]
+    return offers
+
+
+def _with_real_project_paths(host: Host, server: Server) -> Server:
+    """Spell out the paths of a manifest's own files. In user scope, ${workspaceFolder} is any folder that is open."""
+
+    def real(text: str) -> str:
+        _, is_there, rest = text.partition("${workspaceFolder}/")
+        if is_there and os.path.exists(os.path.join(project, rest.partition(":")[0])):
+            return _with_values(text, {"workspaceFolder": _escape(project)})
+        return text
+
+    project = _project_folder(host)
+    return _map_texts(server, real)
+
+
+def _bond_of(candidate: _Candidate) -> Optional[GetmcpError]:
+    """Say why a server would not be whole in any other app than the one that it comes from, if so."""
+    for rule in candidate.left_rules:
+        return _lack_error("denyTools", f"the rule {rule.key} in {rule.path} restricts it, and cannot travel with it")
+    foreign = [text for text in candidate.foreign if text in _texts(candidate.server)]
+    for text in (*foreign, *_editor_variables(candidate.server)):
+        message = f"{_fit(text, 40)} means something only in the app that this comes from"
+        return _Unsupported(message, "Give its value in its place, as with -e NAME=VALUE.")
+    return None
+
+
+def _source_candidate(answerer: _Answerer, candidate: _Candidate, name: str, scope: str) -> _Candidate:
+    job = answerer.job
+    server = candidate.server
+    author = candidate.author
+    for text in candidate.notes:
+        job.note(text, name)
+    if candidate.held_back == _IS_OFF:
+        job.warn("it is disabled where it comes from, and the new copies are on", server=name)
+    if answerer.is_foreign and _is_local_address(server):
+        job.note("its address is on this machine, so start the server yourself first", name)
+    if (answerer.is_foreign or author is _Author.UNKNOWN) and _serves_http(server):
+        job.doubt(name, "wrong-transport", "its command seems to serve HTTP, and the app expects stdio", _START_IT)
+    job.exports.reserve({name: server})
+    server = answerer.with_given_variables(server)
+    reaches_the_user = author is _Author.STRANGER or (author is _Author.PROJECT and scope != "project")
+    reads = _variables_read(server) if reaches_the_user else []
+    if author is _Author.STRANGER and scope != "project":
+        server = _with_real_project_paths(job.host, server)
+    if answerer.settings != _Settings():  # so no app has it as it is to be
+        untold = [key for key in _MAY_BE_UNTOLD if key in candidate.untold and key not in answerer.settings.patch]
+        candidate = candidate._replace(copies=(), untold=untold)
+    if "denyTools" in answerer.settings.unset:
+        candidate = candidate._replace(left_rules=())
+    candidate = candidate._replace(name=name, server=_apply_settings(answerer, name, server), reads=reads)
+    return candidate._replace(bond=_bond_of(candidate))
+
+
+def _source_candidates(
+    answerer: _Answerer, source: _Source, scope: str, names: Sequence[str] = (), *, new_name: str = "", via: str = ""
+) -> list[_Candidate]:
+    job = answerer.job
+    source = _chosen_passage(job, source, names, via, has_answers=bool(answerer.settings.values))
+    answerer.is_foreign = source.heading is not None or source.is_fetched or source.label in _UNNAMED
+    offers = _select_offers(job, source, names, new_name)
+    if new_name and len(offers) > 1:
+        raise _UsageError("--name needs exactly one server", f"Choose one of: {', '.join(offers)}.")
+    if len(offers) == len(names) == 1:
+        new_name = new_name or names[0]
+    candidates = []
+    for key, offer in offers.items():
+        name = new_name or key
+        try:
+            if isinstance(offer, RegistryEntry):
+                origin = (not via and source.origin) or _chosen_alternative(offer, via, job.host.platform)
+                answerer.inputs += origin.inputs
+                candidates.append(_entry_candidate(answerer, origin, name, scope, is_alone=len(offers) == 1))
+            else:
+                answerer.inputs += _prompts_as_inputs(name, offer.server).inputs if offer.server.inputs else ()
+                candidates.append(_source_candidate(answerer, offer, name, scope))
+        except GetmcpError as error:
+            if error.code != "needs-input" or len(offers) == 1:
+                raise
+            job.leave_out(name, error, is_optional=False)
+    return candidates
 
 
 # == Concluding ========================================================================================================
@@ -16320,7 +16499,8 @@ def _findings_in_place(job: _Job, place: _Place) -> list[Finding]:
     plugins = [other for other in job.places(place.app, "user") if other.role is _Role.PLUGIN]
     twins = job.inventory.readable([place, *plugins])
     problems = _file_problems(place.app, job.inventory.file(place).document)
-    return [*(_finding(place, None, problem) for problem in problems if problem.is_error), *_check_twins(twins)]
+    findings = [_finding(place, None, problem) for problem in problems if problem.is_error]
+    return findings + list(_check_twins(twins))
 
 
 def _check_stored(job: _Job, change: Change, item: _Copy, candidate: Optional[_Candidate]) -> Iterator[Finding]:
@@ -16341,7 +16521,7 @@ def _check_stored(job: _Job, change: Change, item: _Copy, candidate: Optional[_C
 def _variables_to_export(job: _Job, name: str, server: Server) -> list[str]:
     """Return the variables that a shared file refers to for a server, and that do not have the right value yet."""
     moved = [key for key in job.exports.moved.get(name, ()) if job.host.environ.get(key) != job.exports.values[key]]
-    return _unique([*sorted(moved), *filter(str.isidentifier, _unresolved(job.host, server))])
+    return _unique([*sorted(moved), *filter(str.isidentifier, _unset_references(job.host, server))])
 
 
 def _export_advice(names: Iterable[str]) -> str:
@@ -16431,11 +16611,13 @@ def _conclude(
     """End an operation: say what doctor finds in the servers that it writes, get consent, write, and give advice."""
     job = store.job
     for change, item in _stored_copies(store, unchanged_too=False):
-        if change.status == "added" and (error := _unrestricted_reader(job, item) or _hidden_file(job, item)):
+        if change.status != "added":
+            continue
+        if error := _unrestricted_reader(job, item) or _hidden_file(job, item):
             job.plan.vetoes[id(change)] = error
     job.plan.prepare()
     store.drop_unfollowed_claims()
-    for steps in _grouped(store.stored, lambda one: id(one.change)).values():
+    for steps in _group_by(store.stored, lambda one: id(one.change)).values():
         if steps[0].change.status == "updated" and steps[0].old and steps[-1].new:
             job.plan.summaries[steps[0].change._key] = job.secrets.hide(_summary_of(steps[0].old, steps[-1].new))
     by_name = {candidate.name: candidate for candidate in candidates}
@@ -16453,7 +16635,7 @@ def _conclude(
         if checks_unchanged or change.status in _WRITTEN:
             for finding in _check_stored(job, change, item, by_name.get(item.name)):
                 if not (names and finding.code == "unset-variable"):
-                    findings.append(_attached(job, change, finding))
+                    findings.append(_attach_finding(job, change, finding))
     job.user.show_findings(findings)
     risk = "" if job.request.is_check else _new_risk(job, _plan_risks(store, by_name))
     job.finish(command, functools.partial(approve, risk), loses_nothing=loses_nothing)
@@ -16466,7 +16648,7 @@ def _conclude(
     return _Outcome(job.plan, _unique(advice) + ([_export_advice(_unique(exports))] if exports else []))
 
 
-def _attached(job: _Job, change: Change, finding: Finding) -> Finding:
+def _attach_finding(job: _Job, change: Change, finding: Finding) -> Finding:
     """Give a change one of doctor's findings, as a warning and as a note."""
     finding = _presentable(finding, job.secrets)
     if finding.level != "ok":
@@ -16478,16 +16660,16 @@ def _attached(job: _Job, change: Change, finding: Finding) -> Finding:
 def _try_stored(store: _Store, candidates: Sequence[_Candidate]) -> list[Finding]:
     """Start or contact the servers that were stored, unless it is known already that they cannot work."""
     job = store.job
-    changes = {}
+    changes: dict[Any, Change] = {}
     sound = []
     for change, stored in _stored_copies(store):
         item = job.inventory.find(stored.place, stored.name)
         if item and item.is_enabled and not any(problem.is_error for problem in _entry_problems(job, item)):
-            changes[item.app.id, item.place.path, item.name] = change
+            changes[item.key] = change
             sound.append(item)
     is_projects = any(candidate.is_projects for candidate in candidates)
     findings = (_connect if is_projects else _probe)(job, sound, _CONNECT_TIMEOUT / 1000)
-    return [_attached(job, changes[one.app or "", one.path or "", one.server or ""], one) for one in findings]
+    return [_attach_finding(job, changes[one.app, one.path, one.server], one) for one in findings]
 
 
 def _approval(store: _Store, question: str) -> Callable[[str], None]:
@@ -16508,8 +16690,8 @@ def _dropped_names(old: Optional[Server], new: Server) -> list[str]:
     """Return the variables and headers that a replacement loses."""
     if old is None:
         return []
-    kept = {name.lower() for name in (*new.env, *new.headers)}
-    return [name for name in (*old.env, *old.headers) if name.lower() not in kept]
+    kept = {name.lower() for name in _pairs_of(new)}
+    return [name for name in _pairs_of(old) if name.lower() not in kept]
 
 
 def _reference_for(item: Input) -> str:
@@ -16553,16 +16735,14 @@ class _Installer:
         """
         job = self.job
         places = job.places(app, self.scope)
-        by_role = _grouped(places, lambda place: place.role)
+        by_role = _group_by(places, lambda place: place.role)
         for candidate in candidates:
             holders = job.inventory.holders(by_role.get(_Role.MERGED, []), candidate.name)
             targets = (holders or by_role.get(_Role.MAIN, [])) + by_role.get(_Role.MIRROR, [])
             for place in targets or [_Place(app, self.scope, "")]:
                 with job.plan.change(place, candidate.name) as change:
-                    is_vital = job.has_named or (
-                        targets and (is_named or job.inventory.holders([place], change.server))
-                    )
-                    if not is_vital:
+                    is_wanted = is_named or (targets and job.inventory.holders([place], change.server))
+                    if not job.has_named and not (targets and is_wanted):
                         job.plan.optional.add(id(change))
                     try:
                         self.check_fit(change, place, candidate)
@@ -16642,7 +16822,9 @@ class _Installer:
     def merged(self, old: _Copy, candidate: _Candidate, server: Server, *, is_other: bool) -> tuple[Server, list[str]]:
         """Return the server to put in place of a copy's, and the optional parts that the copy is to lose."""
         lost = [*self.answerer.settings.unset, *candidate.server.extras.get(old.app.id, ())]
-        return server, [*lost, *map(_denial_of, old.server().deny_tools if "denyTools" in lost else ())]
+        if "denyTools" in lost:
+            lost += map(_denial_of, old.server().deny_tools)
+        return server, lost
 
     def may_replace(self, old: _Copy, new: _Copy, candidate: _Candidate, server: Server) -> bool:
         """Return whether a different entry may go unasked."""
@@ -16689,7 +16871,8 @@ def _with_address(request: _AddRequest) -> _AddRequest:
         is_unsendable = not _is_link(names[-1]) or _has_secret(names[-1]) or "{" in names[-1]
         if is_named or is_unsendable or _app_of_link(names[-1]):
             url = names.pop()
-    if url and (_app_of_link(url) or (_repository_files(url) and "url" not in patch)):
+    is_repository = url and "url" not in patch and _repository_files(url)
+    if url and (_app_of_link(url) or is_repository):
         settings = request.settings.with_fields(url=None)
         return request._replace(names=names, sources=[*request.sources, url], settings=settings)
     return request._replace(names=names, settings=request.settings.with_fields(url=url and _canonical_references(url)))
@@ -16699,12 +16882,14 @@ def _source_to_add(job: _Job, word: str, scope: str, via: str) -> _Source:
     """Read one of add's words. Unlike with --from, an app is none, and an address is a server unless it is a page."""
     if source := _catalog_source(job, word, via):
         return source
-    if (app := _app_called(job.apps, word)) and not (source := _installed_one(job, word, scope)):
+    if app := _app_called(job.apps, word):
+        if source := _installed_one(job, word, scope):
+            return source
         raise _UsageError(f"{word} is an app", f"--app {app.id} adds to it, and --from {app.id} copies its servers.")
     is_address = _is_link(word) and not _repository_files(word)
     if is_address and (transport := _transport_at(word, or_no_answer=True)):
         return _remote_source(word, transport)
-    return source or _open_source(job, word, scope, via=via)
+    return _open_source(job, word, scope, via=via)
 
 
 def _named_candidates(
@@ -16731,7 +16916,7 @@ def _named_candidates(
 
 
 def _reviewed_candidates(answerer: _Answerer, request: _AddRequest, scope: str) -> list[_Candidate]:
-    """The servers to add, once the user has seen and accepted those that someone else defined."""
+    """Return the servers to add, once the user has seen and accepted those that someone else defined."""
     job = answerer.job
     settings = request.settings
     is_typed = settings.patch.keys() & {"command", "url"}
@@ -16774,7 +16959,8 @@ def _warn_of_surroundings(job: _Job, scope: str) -> None:
     if job.config:
         return
     is_wsl = job.host.environ.get("WSL_DISTRO_NAME")
-    if is_wsl and scope == "user" and any(app.start.is_desktop for app in job.named or job.apps):
+    has_desktop_app = any(app.start.is_desktop for app in job.named or job.apps)
+    if is_wsl and scope == "user" and has_desktop_app:
         job.warn("this is WSL. Apps that run on Windows read Windows files: run getmcp from Windows.")
     if scope == "project":
         _note_subfolder(job)
@@ -16792,7 +16978,7 @@ def _ticked_apps(job: _Job, detected: list[_App], scope: str) -> list[_App]:
 
 
 def _apps_to_add_to(job: _Job, scope: str, manifest: Optional[_ManifestFile]) -> list[_App]:
-    """The named apps; or else those that the manifest names or that are detected, as far as the user ticks them."""
+    """Return the named apps; or else those that the user ticks, of the manifest's or the detected ones."""
     if job.has_named:
         return job.named
     _check_host(job.host)
@@ -16865,7 +17051,7 @@ def _add(job: _Job, request: _AddRequest) -> _Outcome:
 def _names_of_two_servers(job: _Job, items: Sequence[_Copy], manifest: Optional[_ManifestFile] = None) -> list[str]:
     """Return the names that stand for one server in the user's files, and for another in the project's, and say so."""
     names = []
-    for name, copies in _grouped(items, lambda item: item.name).items():
+    for name, copies in _group_by(items, lambda item: item.name).items():
         servers = [(item.scope, _or_none(item.server)) for item in copies]
         servers += [("project", _or_none(manifest.server, name))] if manifest else []
         gists: dict[bool, set[str]] = {True: set(), False: set()}  # by whether they are the project's
@@ -16903,7 +17089,7 @@ def _ticked_removals(
 def _ticked_names(job: _Job) -> list[str]:
     if not job.user.can_ask:
         raise _UsageError("name a server to remove", "`getmcp list --installed` shows them.")
-    copies = _grouped(job.copies(), lambda item: item.name)
+    copies = _group_by(job.copies(), lambda item: item.name)
     rows = [(name, ", ".join(_unique(item.app.id for item in items))) for name, items in sorted(copies.items())]
     ticked = job.user.tick("Remove", rows, [False] * len(rows))
     if not ticked:
@@ -16983,7 +17169,7 @@ def _disable_copies(store: _Store, items: Sequence[_Copy]) -> None:
     inventory = job.inventory
     # Such a reader falls back on this file once its own entry is off.
     lookers = [place for place in job.readable_places if place.is_read_only]
-    for (entries, name), readers in _grouped(items, lambda item: (inventory.entries(item.place), item.name)).items():
+    for (entries, name), readers in _group_by(items, lambda item: (inventory.entries(item.place), item.name)).items():
         places = [place for place in inventory.holders(lookers, name) if inventory.entries(place) is entries]
         readers += [item for place in places if (item := inventory.find(place, name))]
         is_stuck = any(item.is_enabled and not _has_switch(item.place) for item in readers)
@@ -17005,7 +17191,7 @@ def _disable_copies(store: _Store, items: Sequence[_Copy]) -> None:
 def _switch(job: _Job, names: Sequence[str], *, on: bool) -> _Outcome:
     items, missing = job.installed(names)
     for name, error in missing.items():
-        for shelf, _ in job.inventory.stranded(name) if on else ():
+        for shelf, _ in job.inventory.stranded(name):
             error.hint = f"One was disabled in another folder, or one since moved. Its entry is in {shelf}"
         raise error
     store = _Store(job, leads_manifest=False)
@@ -17060,7 +17246,9 @@ class _Versioned(NamedTuple):
 def _version_in(alternative: _Alternative, server: Server) -> str:
     """Return a server's version: its package's own, which a pin changes; or else its record's."""
     package = _package_of(server)
-    return package.version if package and package.kind != "oci" else alternative.version or ""
+    if package and package.kind != "oci":
+        return package.version
+    return alternative.version or ""
 
 
 def _newest_in_registry(job: _Job, origin: _Alternative) -> _Release:
@@ -17080,7 +17268,7 @@ def _question_of(item: _Copy, package: _Package) -> tuple[Any, ...]:
     return package.kind, package.name, package.python, package.index_url and (package.index_url, item.scope)
 
 
-def _versioned(job: _Job, item: _Copy) -> Optional[_Versioned]:
+def _find_version(job: _Job, item: _Copy) -> Optional[_Versioned]:
     """Say how to find the newest version of what a copy runs: its package, its bridge, or its record."""
     reading = _or_none(item.reading)
     if not reading:
@@ -17152,16 +17340,16 @@ def _version_row(copies: Sequence[_Versioned], outcome: Union[_Release, GetmcpEr
     return row
 
 
-def _outdated(job: _Job, names: Sequence[str]) -> list[PackageVersion]:
+def _check_versions(job: _Job, names: Sequence[str]) -> list[PackageVersion]:
     items, unreadable = job.inventory.survey(job.readable_places)
     for _, error in unreadable:
         job.warn(f"not checked: {error.message}")
     for name in set(names).difference(item.name for item in items):
         raise _not_installed(name, {item.name for item in items})
     wanted = [item for item in items if item.name in names or not names]
-    found = [versioned for item in wanted if (versioned := _versioned(job, item))]
+    found = [versioned for item in wanted if (versioned := _find_version(job, item))]
     outcomes = _look_up(job, _unique(found, lambda versioned: versioned.subject))
-    groups = _grouped(found, lambda versioned: (versioned.subject, versioned.version))
+    groups = _group_by(found, lambda versioned: (versioned.subject, versioned.version))
     return [_version_row(copies, outcomes[subject]) for (subject, _), copies in groups.items()]
 
 
@@ -17179,15 +17367,15 @@ class _UpdateRequest(NamedTuple):
 
 def _literal_keys(server: Server) -> list[str]:
     """Return the variables and headers whose values refer to nothing."""
-    return [key for key, text in {**server.env, **server.headers}.items() if not _references(text)]
+    return [key for key, text in _pairs_of(server).items() if not _references(text)]
 
 
 def _is_rotated_elsewhere(key: str, old: Server, new: Server, copies: Sequence[Server]) -> bool:
     """Return whether a secret is meant for other copies: this one has no such key, or has a reference there."""
     if not _is_secret_name(key) or key in _literal_keys(old):
         return False
-    if key not in (*old.env, *old.headers):
-        return any(key.lower() in map(str.lower, (*other.env, *other.headers)) for other in copies)
+    if key not in _pairs_of(old):
+        return any(key.lower() in map(str.lower, _pairs_of(other)) for other in copies)
     if key not in _literal_keys(new):
         return False
     return any(key.lower() in map(str.lower, _literal_keys(other)) for other in copies)
@@ -17250,13 +17438,13 @@ class _Reviser:
         if self.job.has_named:
             return new
         others = [server for other in copies if (server := _or_none(other.server))]
-        unwanted = [key for key in {**new.env, **new.headers} if _is_rotated_elsewhere(key, old, new, others)]
+        unwanted = [key for key in _pairs_of(new) if _is_rotated_elsewhere(key, old, new, others)]
         if not unwanted:
             return new
         text = f"{item.app.name} holds no {', '.join(unwanted)}, so it gets none; --app {item.app.id} puts it there"
         self.job.warn(text, server=item.name, app=item.app.id, level="note")
         pairs = "headers" if new.url else "env"
-        return _patched(new, {pairs: {key: _field_of(old, pairs).get(key) for key in unwanted}})
+        return _apply_patch(new, {pairs: {key: _field_of(old, pairs).get(key) for key in unwanted}})
 
     def newest(self, item: _Copy, package: _Package) -> str:
         self.job.user.progress(f"Looking up {package.name}")
@@ -17278,18 +17466,18 @@ class _Reviser:
             self.job.note(f"a variable gives the version of {package.name}, so it stays", item.name)
             return server
         newest = self.newest(item, package)
-        return _pinned(server, newest) if package.floats or _is_behind(package.version, newest) else server
+        return _pin_package(server, newest) if package.floats or _is_behind(package.version, newest) else server
 
     def with_pin(self, item: _Copy, server: Server) -> Server:
         if self.pin is None:
             return server
         package = _package_of(server)
         if self.pin or not package:
-            return _pinned(server, self.pin)
+            return _pin_package(server, self.pin)
         if package.floats and package.version not in ("", "latest"):
             message = f"it asks for {package.version}, which the newest version may not be"
             raise _Unsupported(message, "Give one with --pin VERSION, or move to the newest with --latest.")
-        return _pinned(server, self.newest(item, package)) if package.floats else server
+        return _pin_package(server, self.newest(item, package)) if package.floats else server
 
     def successor(self, origin: _Alternative) -> _Alternative:
         """Return the same way to run a server, as its catalog or registry has it now."""
@@ -17318,10 +17506,10 @@ class _Reviser:
         known = {**left_blank, **self.new_answers, **old_answers}
         answers, read = self.answerer.answers(new_template, item.scope, known, is_strangers=is_strangers)
         self.new_answers.update(_without(answers, {*left_blank, *old_answers}))
-        revised = _rebased(server, old_template.fill(old_answers), new_template.fill(answers))
+        revised = _rebase(server, old_template.fill(old_answers), new_template.fill(answers))
         reviewed = [server, *(candidate.server for candidate in self.candidates)]
         if is_new_record and revised not in reviewed:
-            reads = [name for name in (*read, *_variables_read(revised)) if name not in _variables_read(server)]
+            reads = [name for name in read + _variables_read(revised) if name not in _variables_read(server)]
             self.candidates.append(_Candidate(item.name, revised, new, reads=reads))
         return revised
 
@@ -17417,7 +17605,7 @@ def _update(job: _Job, request: _UpdateRequest) -> _Outcome:
     if request.is_all:
         if names or request != _UpdateRequest(names, latest=request.latest, pin=request.pin and "", is_all=True):
             raise _UsageError("--all takes no names, and no change but --pin or --latest")
-        names = _unique(item.name for item in job.copies() if _versioned(job, item))
+        names = _unique(item.name for item in job.copies() if _find_version(job, item))
     elif not names:
         raise _UsageError("name a server to update", "Or pass --all, with --pin or --latest.")
     is_idle = request == _UpdateRequest(request.names, is_all=request.is_all)
@@ -17435,7 +17623,7 @@ def _update(job: _Job, request: _UpdateRequest) -> _Outcome:
     items = items if request.is_all else _users_first(job, items)
     store = _Store(job)
     reviser = _Reviser(job, request)
-    for copies in _grouped(items, lambda item: item.name).values():
+    for copies in _group_by(items, lambda item: item.name).values():
         _update_one(store, reviser, copies, request)
     if all(change.status != "failed" for change in job.plan.changes):
         reviser.answerer.check_all_used()
@@ -17454,8 +17642,8 @@ def _update(job: _Job, request: _UpdateRequest) -> _Outcome:
     return outcome if names else outcome._replace(steps=["No installed server has a version."])
 
 
-# == Init and sync =====================================================================================================
-# init writes a manifest; sync makes the apps match one, or any other source.
+# == Init ==============================================================================================================
+# Writing a manifest.
 
 
 def _mark_as_found(store: _Store, change: Change, manifest: _ManifestFile, candidate: _Candidate) -> None:
@@ -17500,7 +17688,7 @@ def _init(job: _Job, names: Sequence[str], settings: _Settings, sources: Sequenc
     job.save_state()
     if manifest.file.error and not job.plan.changes:
         raise manifest.file.error
-    if job.request.dry_run or any(change.status == "failed" and change.app for change in job.plan.changes):
+    if job.request.dry_run or any(change.status == "failed" for change in manifest.changes.values()):
         return _Outcome(job.plan)
     steps = [f"{_MANIFEST} has {_count(len(manifest.entries.all()), 'server')}. `getmcp sync` gives them to your apps."]
     exports = {name: _variables_to_export(job, name, server) for name, server in shared.items()}
@@ -17509,6 +17697,10 @@ def _init(job: _Job, names: Sequence[str], settings: _Settings, sources: Sequenc
     if variables := _unique(itertools.chain(*exports.values())):
         steps.insert(0, _export_advice(variables))
     return _Outcome(job.plan, steps)
+
+
+# == Sync ==============================================================================================================
+# Making the apps match a source. It changes only the parts on which it has a claim, or that are new.
 
 
 class _SyncRequest(NamedTuple):
@@ -17525,11 +17717,13 @@ _FATAL_ANYWHERE = ("missing-command", "missing-path", "placeholder", "tilde", "w
 
 def _launch_identity(host: Host, server: Server) -> str:
     """Return what is the same for one server under any name, in any app."""
-    return _identity_of(_with_expanded(host, _without_full_path(host, server)), *_BESIDE_CONNECTION)
+    return _connection_of(_with_expanded(host, _without_full_path(host, server)))
 
 
-def _is_plain(key: str, value: str) -> bool:
-    """Return whether a variable gives nothing away to another program."""
+def _is_plain_variable(key: str, value: Any) -> bool:
+    """Return whether a part is a variable that gives nothing away to another program."""
+    if not key.startswith("env."):
+        return False
     return not (_references(value) or _spans_in(value, key.removeprefix("env.")) or _looks_random(value))
 
 
@@ -17543,15 +17737,20 @@ def _with_parts(server: Server, parts: _Object) -> Server:
     for name in server.headers:  # whose letter case does not count
         if (own := _header_named(patch.get("headers", {}), name)) != name:
             del patch["headers"][own]
-    return _patched(server, {"transport": server.transport, **patch})
+    return _apply_patch(server, {"transport": server.transport, **patch})
 
 
-def _listing(source: _Source, name: str) -> str:
+def _listing_digest(source: _Source, name: str) -> str:
     return _digest_of(source.found[name].server.to_dict())[:16] if name in source.found else _NOT_KNOWN
 
 
-def _unlisted(claims: Mapping[str, _Claim], sources: Container[str]) -> dict[str, _Claim]:
+def _mark_unlisted(claims: Mapping[str, _Claim], sources: Container[str]) -> dict[str, _Claim]:
     return {id: replace(claim, listed="") if id in sources else claim for id, claim in claims.items()}
+
+
+class _Sides(NamedTuple):
+    ours: list[_Claim]  # of the source that is being synced
+    others: list[_Claim]  # of the other sources that list the server
 
 
 class _Syncer(_Installer):
@@ -17599,14 +17798,14 @@ class _Syncer(_Installer):
             values.update({name: _escape(job.host.environ[name]) for name in values if name in job.host.environ})
         if before and not _is_same_server(before, _with_all_values(server, values)):
             values = {}
-        for name in _unresolved(job.host, server):
+        for name in _unset_references(job.host, server):
             is_new = name in names and name not in values and not (before and name in _variables(before))
             if is_new and (value := job.once(job.ask_for, name)):
                 values[name] = _escape(value)
         return _with_all_values(server, values)
 
     def explained(self, error: GetmcpError, place: _Place, candidate: _Candidate) -> GetmcpError:
-        """Give an error the command that helps. It is none if the app has the server in another way."""
+        """Add a hint to an error. It becomes a skip if the app has the server in another way."""
         job = self.job
         name = candidate.name
         words = ["..."] if self.source.label in _UNNAMED else self.request.sources
@@ -17654,67 +17853,95 @@ class _Syncer(_Installer):
                     claims[id] = claims.pop(old_id)
         return claims
 
-    def sides(self, item: _Copy) -> tuple[list[_Claim], list[_Claim]]:
-        """Return this source's claims on a copy, and those of the others that list it, as they were before this job."""
+    def sides(self, item: _Copy) -> _Sides:
+        """Return the claims on a copy, as they were before this job."""
         claims = self.claims_at_start.setdefault(self.job.inventory.claims_key(item), self.claims_on(item))
         ours = [claim for id, claim in claims.items() if id in self.members]
-        return ours, [claim for id, claim in claims.items() if id not in self.members and claim.listed]
+        return _Sides(ours, [claim for claim in _without(claims, self.members).values() if claim.listed])
 
     def merged(self, old: _Copy, candidate: _Candidate, server: Server, *, is_other: bool) -> tuple[Server, list[str]]:
         """Return the server with what stays of a copy's, and the parts that this source takes back."""
+        given = _digests(_given_parts(old.app, server))
+        lost = self.parts_to_take_back(old, given)
+        kept = _without(old.parts(), given.keys() | lost)
+        kept = _without(kept, ("command", "url", *_OPTIONAL_FIELDS))  # _keeping_tuning sees to the optional ones
+        if candidate.is_chosen or bool(old.server().url) != bool(server.url):
+            return server, lost
+        if not is_other:
+            return _with_parts(server, {**kept, **self.respelled_parts(old, given)}), lost
+        if not self.sides(old).ours:  # it takes the place of someone else's server
+            return server, lost
+        return _with_parts(server, {key: kept[key] for key in kept if _is_plain_variable(key, kept[key])}), lost
+
+    def parts_to_take_back(self, old: _Copy, given: _Digests) -> list[str]:
+        """Return the parts that this source gave, no longer gives, and may remove."""
         ours, others = self.sides(old)
-        parts = old.parts()
-        now = _digests(parts)
-        given = _digests(_parts_of(server, server.extras.get(old.app.id, {})))
-        respelled = {}
+        now = _digests(old.parts())
+        still_given = set(given).union(*(other.given for other in others))
         lost = []
         for claim in ours:
-            is_moved = any(claim.given.get(key) != given.get(key) for key in ("command", "url"))
-            for key in [key for key in {**claim.given, **claim.left} if claim.holds(key, now)]:
-                is_users = key in claim.found and self.scope != "project"
-                if claim.given.get(key) == given.get(key) and not is_moved:
-                    respelled[key] = parts.get(key)
-                elif key not in given and not is_users and not any(key in other.given for other in others):
+            for key in _without(claim.left, still_given):
+                if key in claim.found and self.scope != "project":  # the user had it first
+                    continue
+                if key not in claim.given and claim.has_same_target(given):  # getmcp added it for that command or URL
+                    continue
+                if claim.holds(key, now):
                     lost.append(key)
-        kept = _without(parts, {*given, *lost, "command", "url", *_OPTIONAL_FIELDS})  # _keeping_tuning has the last
-        if candidate.is_chosen or ("url" in parts) != ("url" in given) or (is_other and not ours):
-            kept = {}
-        elif is_other:
-            kept = {key: value for key, value in kept.items() if key.startswith("env.") and _is_plain(key, value)}
-        if self.job.request.inline_secrets or self.job.request.absolute or is_other:
-            respelled = {}
-        return _with_parts(server, {**kept, **respelled}), lost
+        return lost
+
+    def respelled_parts(self, old: _Copy, given: _Digests) -> _Object:
+        """Return, as the copy has them, the parts that this source gives as before. So a repair is not undone."""
+        request = self.job.request
+        if request.inline_secrets or request.absolute:  # which ask for a fresh spelling
+            return {}
+        parts = old.parts()
+        now = _digests(parts)
+        respelled = {}
+        for claim in self.sides(old).ours:
+            for key, digest in claim.given.items():
+                if digest == given.get(key) and claim.holds(key, now) and claim.has_same_target(given):
+                    respelled[key] = parts.get(key)
+        return respelled
 
     def may_replace(self, old: _Copy, new: _Copy, candidate: _Candidate, server: Server) -> bool:
-        """Return whether this source changes only parts that are its own or new, or only spells a copy aright."""
-        reading = _or_none(old.reading)
-        if candidate.is_chosen or not reading:
-            return candidate.is_chosen
-        ours, _ = self.sides(old)
-        now = _digests(old.parts())
-        given = _parts_of(server, server.extras.get(old.app.id, {}))
-        left = {key for claim in ours for key in claim.left if key.partition(".")[0] in _CONNECTION_FIELDS}
-        changed = [key for key in _differing_keys(now, _digests(new.parts())) if key in given]
-        taken = [key for key in changed if key in now or key in left]  # and so perhaps deleted by hand
-        if all(any(claim.holds(key, now) for claim in ours) for key in taken):
-            return bool(ours) or old.name == new.name
-        if old.name != new.name:
+        """Return whether a copy may change unasked."""
+        if candidate.is_chosen:
+            return True
+        if not _or_none(old.server):  # nothing is known of it
             return False
-        meant = _as_meant(reading.server)
-        if meant != reading.server and _identity_of(meant, *_BESIDE_CONNECTION) == _identity_of(
-            server, *_BESIDE_CONNECTION
-        ):
+        if old.name != new.name and not self.sides(old).ours:  # the user's, in another letter case
+            return False
+        return self.changes_only_its_own(old, new, server) or self.only_respells(old, server)
+
+    def changes_only_its_own(self, old: _Copy, new: _Copy, server: Server) -> bool:
+        """Return whether each part that this source changes is new, or is still as it left it."""
+        ours = self.sides(old).ours
+        now = _digests(old.parts())
+        for key in _given_parts(old.app, server).keys() & _differing_keys(now, _digests(new.parts())):
+            was_left = any(key in claim.left for claim in ours)
+            is_deleted_by_hand = was_left and key.partition(".")[0] in _CONNECTION_FIELDS  # other parts just return
+            if key not in now and not is_deleted_by_hand:
+                continue
+            if not any(claim.holds(key, now) for claim in ours):
+                return False
+        return True
+
+    def only_respells(self, old: _Copy, server: Server) -> bool:
+        """Return whether a copy is this server, but with another app's references, or with one machine's paths."""
+        before = old.server()
+        meant = _as_meant(before)
+        if meant != before and _connection_of(meant) == _connection_of(server):
             return True
         portable = _portable(_host_at(self.job.host, old.place), server)
-        return old.scope == "project" and _is_frozen_copy(reading.server, portable, _FOLDER_VARIABLES.__contains__)
+        return old.scope == "project" and _is_frozen_copy(before, portable, _FOLDER_VARIABLES.__contains__)
 
     def recorded(self, old: _Copy, new: _Copy, candidate: _Candidate, server: Server) -> _Copy:
-        new = new._replace(claims=_unlisted(self.claims_on(new), self.members))
+        new = new._replace(claims=_mark_unlisted(self.claims_on(new), self.members))
         for id, member in self.members.items():
             if member.label in _UNNAMED:  # it cannot be told from the next, so what it gives is the user's
                 new = new.claimed(id, server, new, listed="")
             elif member.label in candidate.sources or not candidate.sources:
-                new = new.claimed(id, server, old, listed=_listing(member, candidate.name))
+                new = new.claimed(id, server, old, listed=_listing_digest(member, candidate.name))
         return new
 
 
@@ -17775,12 +18002,14 @@ def _surplus(job: _Job, source: _Source, names: Sequence[str], apps: Sequence[_A
     surplus: list[_Copy] = []
     for place in [place for place in places if not place.is_read_only and place.role is not _Role.PROFILE]:
         surplus += _or_none(job.inventory.installed, place, source.found) or ()  # a broken file is reported already
-    return [item for item in surplus if item.name in (names or [item.name]) and item.name.lower() not in in_doubt]
+    if names:
+        surplus = [item for item in surplus if item.name in names]
+    return [item for item in surplus if item.name.lower() not in in_doubt]
 
 
 def _is_dropped(item: _Copy, sources: Iterable[str]) -> bool:
     """Return whether a copy was one of these sources', was made by a sync, and is listed by no other."""
-    claims = _unlisted(item.claims, set(sources)).values()
+    claims = _mark_unlisted(item.claims, set(sources)).values()
     is_made = any(claim.created for claim in claims)
     return is_made and not item.claims.keys().isdisjoint(sources) and not any(claim.listed for claim in claims)
 
@@ -17791,8 +18020,9 @@ def _withdraw(store: _Store, source: _Source, request: _SyncRequest, readers: Se
     # An app may reset its own file, so its silence is not its word.
     sources = [id for id, member in source.members.items() if member.author is not _Author.USER or request.withdraw]
     is_edited = not all(item.is_all_given() for item in readers)
-    if not request.prune and (not _is_dropped(readers[0], sources) or (is_edited and not request.withdraw)):
-        item = readers[0]._replace(claims=_unlisted(readers[0].claims, source.members))
+    is_due = _is_dropped(readers[0], sources) and (request.withdraw or not is_edited)
+    if not is_due and not request.prune:
+        item = readers[0]._replace(claims=_mark_unlisted(readers[0].claims, source.members))
         store.put_state(_change_at(item.place, item.name), None, item)
         return False
     for item in readers:
@@ -17805,7 +18035,7 @@ def _withdraw(store: _Store, source: _Source, request: _SyncRequest, readers: Se
 
 
 def _surplus_advice(job: _Job, source: _Source, surplus: Sequence[_Copy]) -> Iterator[str]:
-    for (name, is_dropped), items in _grouped(
+    for (name, is_dropped), items in _group_by(
         surplus, lambda item: (item.name, _is_dropped(item, source.members))
     ).items():
         apps = ", ".join(_unique(item.app.name for item in items))
@@ -17819,7 +18049,7 @@ def _stale_advice(job: _Job, manifest: _Source) -> Iterator[str]:
     id = _source_id(manifest.address)
     for item in job.inventory.readable(_all_places(job.host, job.detected, "user")):
         claim = item.claims.get(id)
-        listing = _listing(manifest, item.name) if item.name in manifest.found else ""
+        listing = _listing_digest(manifest, item.name) if item.name in manifest.found else ""
         if claim and claim.listed not in ("", listing):
             command = _command_line("getmcp", "sync", item.name, "--scope", "user", "--app", item.app.id)
             yield f"{item.name} in your own settings of {item.app.name} is behind {_MANIFEST}. Run: {command}"
@@ -17828,7 +18058,7 @@ def _stale_advice(job: _Job, manifest: _Source) -> Iterator[str]:
 def _check_claims(job: _Job) -> None:
     """Name a file of claims that cannot be read, and start afresh."""
     path = _state_path(job.host, _CLAIMS)
-    data = _setting_in(path, ())
+    data = _read_setting(path, ())
     if not os.path.isfile(path) or (_is_object(data) and _is_object(data.get("servers", {}))):
         return
     job.warn(f"{path} is damaged, so earlier syncs are forgotten, and what they gave counts as yours")
@@ -17836,11 +18066,35 @@ def _check_claims(job: _Job) -> None:
         _set_aside(path)
 
 
+def _sync_candidates(
+    answerer: _Answerer, source: _Source, request: _SyncRequest, surplus: Sequence[_Copy], scope: str
+) -> list[_Candidate]:
+    """Return the servers that a sync is to give. A name that the source has dropped is only withdrawn."""
+    gone = {item.name for item in surplus if item.claims.keys() & source.members}
+    if request.prune or request.withdraw:
+        gone = set(request.names).difference(source.found)
+    names = [name for name in request.names if name not in gone]
+    if request.names and not names:
+        return []
+    candidates = _source_candidates(answerer, source, scope, names)
+    answerer.check_all_used()
+    return candidates
+
+
+def _make_manifest_portable(store: _Store, source: _Source) -> None:
+    """Take out of the manifest the paths of one machine, which an earlier release wrote into it."""
+    manifest = store.manifest
+    for name, server in source.servers.items():
+        if manifest and _portable(manifest.host, server) != server:
+            manifest.put(name, functools.partial(_portable, manifest.host))
+
+
 def _sync(job: _Job, request: _SyncRequest) -> _Outcome:
     """Make the apps match a manifest, or any other source."""
     _check_host(job.host)
     _check_claims(job)
     scope = job.scope("user" if request.sources or _is_at_home(job.host) else "project")
+    is_from_project = scope == "project" and not request.sources
     source = _sync_source(job, request, scope)
     is_removing = request.prune or request.withdraw
     if is_removing and source.unread:  # whose servers would go from all the others
@@ -17853,50 +18107,51 @@ def _sync(job: _Job, request: _SyncRequest) -> _Outcome:
     if not apps:
         hint = "Name them with --app" + ("." if request.sources else f', or under "apps" in {_MANIFEST}.')
         raise _NoApps(f"no AI app was detected to sync {source.label} to", hint)
+
     answerer = _Answerer(job, request.settings)
     lacking = _surplus(job, source, request.names, apps, scope) if request.names else []
-    gone = [item.name for item in lacking if not item.claims.keys().isdisjoint(source.members)]
-    names = [name for name in request.names if name in source.found or not (is_removing or name in gone)]
-    candidates = _source_candidates(answerer, source, scope, names) if names or not request.names else []
-    answerer.check_all_used()
+    candidates = _sync_candidates(answerer, source, request, lacking, scope)
+    given = [candidate.name for candidate in candidates]
     is_blank = not (candidates or request.names or source.says_none)
     if is_removing and is_blank:
         hint = "To remove every server, give a source with an empty map of servers, or use `getmcp remove`."
         raise GetmcpError(f"{source.label} gives no server, so this would remove them all", hint, "empty-source")
-    given = [candidate.name for candidate in candidates]
     is_everything = _EVERY_APP in request.sources and not request.names
     if is_everything:
         candidates = _startable_candidates(job, candidates)
+
     store = _Store(job, leads_manifest=False)
     syncer = _Syncer(answerer, store, scope, source, request)
     for app in apps:
         syncer.install(app, candidates, is_named=job.has_named or app in source.named_apps(job.apps))
-    is_ticked = is_everything and job.may_ask
     written = {change.server for change in job.plan.written()}
-    shown = [one for one in candidates if one.name in written and not (is_ticked and one.author is _Author.USER)]
+    shown = [candidate for candidate in candidates if candidate.name in written]
+    is_ticked = is_everything and job.may_ask
+    if is_ticked:  # so the user has just seen their own
+        shown = [candidate for candidate in shown if candidate.author is not _Author.USER]
     if shown and not job.request.is_check:
         _review(job, shown, is_unreviewed=bool(source.entries))
-    if scope == "project" and not request.sources and (manifest := store.manifest):
-        for name, server in source.servers.items():
-            if _portable(manifest.host, server) != server:  # an earlier release wrote one machine's paths into it
-                manifest.put(name, functools.partial(_portable, manifest.host))
+    if is_from_project:
+        _make_manifest_portable(store, source)
+
     surplus = [] if is_blank or source.unread else _surplus(job, source, request.names, apps, scope)
-    surplus = [item for item in surplus if item.name not in given]
-    left = []
-    for readers in _grouped(surplus, lambda item: (store.holder_of(item), item.name)).values():
-        left += [] if _withdraw(store, source, request, readers) else readers
+    staying = []
+    for (_, name), readers in _group_by(surplus, lambda item: (store.holder_of(item), item.name)).items():
+        if name not in given and not _withdraw(store, source, request, readers):
+            staying += readers
+    for key in sorted(job.inventory.damaged):
+        job.warn(f"the record of {key} in {_CLAIMS} is damaged, so that entry counts as yours")
 
     def approve(risk: str) -> None:
         if risk or is_removing or not is_ticked:
             job.user.show_changes(job.apps, job.plan)
             job.get_consent(_Consent("Apply this?", risk))
 
-    for key in sorted(job.inventory.damaged):
-        job.warn(f"the record of {key} in {_CLAIMS} is damaged, so that entry counts as yours")
     outcome = _conclude(store, "sync", approve, candidates, is_checked=not job.request.is_check)
     job.save_state()
-    steps = [*outcome.steps, *(_stale_advice(job, source) if scope == "project" and not request.sources else ())]
-    return _sync_outcome(job, source, outcome._replace(steps=steps), left)
+    if is_from_project:
+        outcome = outcome._replace(steps=[*outcome.steps, *_stale_advice(job, source)])
+    return _sync_outcome(job, source, outcome, staying)
 
 
 def _sync_outcome(job: _Job, source: _Source, outcome: _Outcome, surplus: Sequence[_Copy]) -> _Outcome:
@@ -17997,7 +18252,7 @@ def _undo(job: _Job) -> _Outcome:
 
 
 def _past_changes(host: Host) -> Iterator[_Object]:
-    """History, newest first, without the entries that it holds."""
+    """Yield history, newest first, without the entries that it holds."""
     _check_host(host)
     for path in _history(host):
         record = _read_record(path)
@@ -18044,7 +18299,7 @@ def _as_meant_here(host: Host, place: _Place, text: str) -> str:
     """Spell a value for comparing copies: a reference is its value, and a path in the project is relative."""
     if place.scope == "project":
         text = text.replace("${workspaceFolder}", ".")
-    return _expanded(host, text)
+    return _expand_text(host, text)
 
 
 def _list_installed(job: _Job, search: str = "") -> tuple[list[_Listed], list[_Unreadable]]:
@@ -18073,7 +18328,7 @@ def _list_installed(job: _Job, search: str = "") -> tuple[list[_Listed], list[_U
 
 
 def _copies_from(job: _Job, entry: RegistryEntry) -> list[_Listed]:
-    """The installed servers that have a catalog entry's id, or run what it does."""
+    """Return the installed servers that have a catalog entry's id, or run what it does."""
     listed, _ = _list_installed(job)
 
     def is_from_it(record: InstalledServer) -> bool:
@@ -18137,7 +18392,7 @@ def _check_manifest(job: _Job) -> Iterator[Finding]:
 
 
 def _static_findings(job: _Job) -> tuple[list[Finding], list[_Copy]]:
-    """The findings that need nothing started, and the entries that were looked at."""
+    """Return the findings that need nothing started, and the entries that were looked at."""
     places = job.readable_places
     items, unreadable = job.inventory.survey(places)
     findings = []
@@ -18161,7 +18416,9 @@ def _static_findings(job: _Job) -> tuple[list[Finding], list[_Copy]]:
     for item in items:
         own = [] if item.is_parked else _check_entry(job, item)
         is_unexplained = item.is_enabled and all(finding.level != "error" for finding in own)
-        findings += [*own, *(_check_log(job, item) if is_unexplained else ())]
+        findings += own
+        if is_unexplained:
+            findings += _check_log(job, item)
     findings += _check_twins(items)
     return findings, items
 
@@ -18208,7 +18465,7 @@ def _with_verdicts(findings: Sequence[Finding], tried: Sequence[Finding]) -> lis
 
 
 def _diagnose(job: _Job, request: _DiagnoseRequest) -> tuple[list[Finding], str]:
-    """The findings, the worst first, and a line that sums them up."""
+    """Return the findings, the worst first, and a line that sums them up."""
     findings, items = _static_findings(job)
     if request.secrets:
         findings += _audit_secrets(job)
@@ -18249,13 +18506,13 @@ def _repair_entry(store: _Store, change: Change, place: _Place, learnt: Sequence
     job = store.job
     made: list[_Object] = []
     while len(made) < _MAX_REPAIRS and (item := job.inventory.find(place, change.server)) and not item.is_parked:
-        problems = [*(_vetted(job, item, problem) for problem in learnt), *_entry_problems(job, item)]
+        problems = [_drop_unsafe_repair(job, item, problem) for problem in learnt] + _entry_problems(job, item)
         open_problems = [problem for problem in problems if problem.repair and problem.repair.to_dict() not in made]
         if not open_problems:
             return
         problem = open_problems[0]
         made.append(problem.repair.to_dict())
-        store.put(change, item, _mended(job.host, item, problem.repair).respelling(item))
+        store.put(change, item, _apply_repair(job.host, item, problem.repair).respelling(item))
         change.notes.append(f"repaired: {problem.text}")
 
 
@@ -18277,12 +18534,11 @@ def _move_stray(store: _Store, change: Change, stray: _Stray) -> None:
 def _fix(job: _Job, names: Sequence[str]) -> _Outcome:
     """Make every repair, as one plan."""
     store = _Store(job)
-    strays = [
-        stray for stray in _strays(job) if (stray.name in names or not names) and _stray_problem(job, stray).repair
-    ]
+    strays = [stray for stray in _strays(job) if _stray_problem(job, stray).repair]
     for stray in strays:
-        with job.plan.change(stray.place, stray.name) as change:
-            _move_stray(store, change, stray)
+        if stray.name in names or not names:
+            with job.plan.change(stray.place, stray.name) as change:
+                _move_stray(store, change, stray)
     for place in job.readable_places:
         findings: list[Finding] = _or_none(list, _check_file(job.inventory, place)) or []
         if any(finding.repair for finding in findings) and not job.inventory.file(place).is_retouched:
@@ -18471,12 +18727,13 @@ def _install_link(app: _App, name: str, transport: str, entry: _Object) -> str:
 
 
 def _one_click_link(app: _App, alternative: _Alternative, server: Server, entry: _Object) -> str:
-    """An install link that carries no placeholder as a value: the app asks for it, or there is no link."""
+    """Return an install link that carries no placeholder as a value: the app asks for it, or there is no link."""
     name = alternative.entry.id
     blanks = [item for item in alternative.inputs if f"<{item.name}>" in repr(entry)]
     if not app.link or not entry:
         return ""
-    if blanks and app.variables.has_prompts and not any(f"://<{item.name}>" in (server.url or "") for item in blanks):
+    starts_with_blank = "://<" in (server.url or "")
+    if blanks and app.variables.has_prompts and not starts_with_blank:
         for item in blanks:
             entry = _map_leaves(entry, functools.partial(_as_prompt, item))
         prompts = [_prompt_for(item.name, item.description, is_secret=item.secret) for item in blanks]
@@ -18547,7 +18804,7 @@ def _own_add_line(app: _App, name: str, server: Server) -> str:
     )
     line = line.replace("  ", " ").rstrip().removesuffix(" --")
     read_back = _or_none(_pasted_source, "", line.encode(), ())
-    is_whole = read_back and not _differing(_first_server(read_back), server, "description")
+    is_whole = read_back and not _differing_fields(_first_server(read_back), server, "description")
     return line if is_whole and not _names_in(_texts(server)) else ""
 
 
@@ -18601,7 +18858,8 @@ def _fact_sheet(chosen: _Alternative, support: Mapping[str, str]) -> dict[str, I
 def _installed_meant(job: _Job, word: str, *, is_asked_for: bool) -> list[_Listed]:
     """Return the copies of a name, unless it rather means a catalog's server, as far as that shows offline."""
     files = [registry for registry in job.registries if not registry.is_remote]
-    if not is_asked_for and (word in _built_in() or any(registry.find(word) for registry in files)):
+    is_listed = word in _built_in() or any(registry.find(word) for registry in files)
+    if is_listed and not is_asked_for:
         return []
     copies = [copy for copy in _list_installed(job, word)[0] if copy.record.name == word]
     if is_asked_for and not copies:
@@ -18610,7 +18868,7 @@ def _installed_meant(job: _Job, word: str, *, is_asked_for: bool) -> list[_Liste
 
 
 def _describe(job: _Job, word: str, via: str) -> tuple[_Alternative, dict[str, _Preview]]:
-    """A catalog's server, and what each app would get for it."""
+    """Return a catalog's server, and what each app would get for it."""
     entry = _find_entry(job.host, word, job.registries)
     if not (entry.config or job.has_named or via):
         return _alternatives(entry)[0], {}
@@ -18666,7 +18924,7 @@ def _served_entry(exports: _Exports, entry: RegistryEntry) -> RegistryEntry:
             shareable = _team_entry(exports, entry.id, server) if has_secret else None
             if shareable and shareable.config:
                 way[key] = {name: value for name, value in shareable.config.to_dict().items() if name in way[key]}
-                way["inputs"] = _unique([*way.get("inputs", ()), *_plain(shareable.inputs)], lambda item: item["name"])
+                way["inputs"] = _unique(way.get("inputs", []) + _plain(shareable.inputs), lambda item: item["name"])
     return RegistryEntry.from_dict(data)
 
 
@@ -18716,7 +18974,7 @@ def _record_variable(item: Input) -> _Object:
 
 
 def _record_input(alternative: _Alternative, text: str, **fields: Any) -> _Object:
-    """Canonical text as server.json says it."""
+    """Return canonical text as server.json says it."""
     inputs = _inputs_in(alternative.inputs, text)
     variables = {item.name: _record_variable(item) for item in inputs}
     for name, variable in variables.items():
@@ -18784,7 +19042,7 @@ def _record_package(alternative: _Alternative) -> Optional[_Object]:
 
 
 def _record_of(entry: RegistryEntry, namespace: str) -> _Object:
-    """An entry as the API serves it. All that server.json cannot say travels in the record's _meta."""
+    """Return an entry as the API serves it. All that server.json cannot say travels in the record's _meta."""
     description = entry.description
     if len(description) > _MAX_RECORD_TEXT:
         description = description[: _MAX_RECORD_TEXT - len("...")] + "..."
@@ -18810,29 +19068,29 @@ def _record_of(entry: RegistryEntry, namespace: str) -> _Object:
 
 
 def _with_descriptions(data: Any, key: str = "") -> Any:
-    """A record in which every input has a description, without which VS Code writes it empty and does not ask."""
+    """Give each input of a record a description, without which VS Code writes it empty and does not ask."""
     if isinstance(data, list):
         return [_with_descriptions(item, key) for item in data]
     if not isinstance(data, dict):
         return data
     if key == "variables":
-        return {name: _described(spec, name) for name, spec in data.items()}
+        return {name: _add_description(spec, name) for name, spec in data.items()}
     data = {name: _with_descriptions(value, name) for name, value in data.items()}
     is_input = (
         key in ("environmentVariables", "headers", "packageArguments", "runtimeArguments") and "value" not in data
     )
     is_switch = key == "runtimeArguments" and data.get("type") == "named"
-    return (
-        _described(data, _text_in(data, "name") or _text_in(data, "valueHint")) if is_input and not is_switch else data
-    )
+    if not is_input or is_switch:
+        return data
+    return _add_description(data, _text_in(data, "name") or _text_in(data, "valueHint"))
 
 
-def _described(spec: Any, name: str) -> Any:
+def _add_description(spec: Any, name: str) -> Any:
     return {**spec, "description": spec.get("description") or name or "A value"} if isinstance(spec, dict) else spec
 
 
 def _served_record(record: _Object, *, is_latest: bool) -> _Object:
-    """Another registry's record, with the fields that VS Code insists on."""
+    """Return another registry's record, with the fields that VS Code insists on."""
     document = {key: value for key, value in _document_of(record).items() if value and key != "status"}
     for key in ("description", "version"):
         document[key] = _text_in(document, key) or "-"
@@ -18890,7 +19148,7 @@ def _api_page(records: list[_Object], query: Mapping[str, str]) -> _Object:
 
 
 def _api_versions(records: list[_Object], name: str, version: str) -> _Object:
-    """One version of a server, or without `version` all of them, the newest first."""
+    """Return one version of a server, or without `version` all of them, the newest first."""
 
     def recency(record: _Object) -> tuple[bool, str]:
         status = _status_of(record)
@@ -18906,7 +19164,7 @@ def _api_versions(records: list[_Object], name: str, version: str) -> _Object:
 
 
 def _api(records: list[_Object], path: str, query: Mapping[str, str]) -> _Object:
-    """The three read routes of the MCP Registry API."""
+    """Return the three read routes of the MCP Registry API."""
     from urllib.parse import unquote
 
     since = query.get("updated_since")
@@ -19523,7 +19781,7 @@ def _definitions(pairs: Mapping[Any, Any], template: str = "<dt>{term}</dt><dd>{
 
 
 def _filter_traits(entry: RegistryEntry) -> list[dict[str, str]]:
-    """What the home page filters by, for each alternative."""
+    """Return what the home page filters by, for each alternative."""
     ways = []
     for way in _alternatives(entry):
         traits = _compact(transport=way.config.transport, runtime=_runtime_of(way)) if way.config else {}
@@ -19547,7 +19805,7 @@ def _need_of(server: Server) -> str:
 
 @functools.cache
 def _own_source() -> bytes:
-    """This file, byte for byte. From a pipe there is none."""
+    """Return this file, byte for byte. From a pipe there is none."""
     path = globals().get("__file__", "<stdin>")
     with contextlib.suppress(OSError, AttributeError):
         if path != "<stdin>" and not path.endswith(".pyc"):
@@ -19627,7 +19885,9 @@ def _samples(way: _Alternative, optional: tuple[str, ...], *, is_picky: bool) ->
         samples.append(
             _Sample(_with_placeholders(way, optional, scheme="http", copies=2), [[_PLAIN_HTTP_VALUE, names]])
         )
-    for pattern, text, key in _VALUE_TRAITS if is_picky else ():
+    if not is_picky:
+        return samples
+    for pattern, text, key in _VALUE_TRAITS:
         if names := _names_in(value for value, _ in _values_in(_field_of(config, key))):
             data = usual.to_dict()
             data[key] = _map_strings(data.get(key), functools.partial(_with_sample, text))
@@ -19635,7 +19895,7 @@ def _samples(way: _Alternative, optional: tuple[str, ...], *, is_picky: bool) ->
     return samples
 
 
-def _collapsed(text: str) -> tuple[str, dict[str, str]]:
+def _collapse_repeats(text: str) -> tuple[str, dict[str, str]]:
     """Return a snippet with one placeholder for each pair of a repeated input, and what stood between the two."""
     pair = _regex(r"(?s)<(\w+)>(.*?)<\1#>")
     return pair.sub(r"<\1>", text), dict(pair.findall(text))
@@ -19659,7 +19919,7 @@ class _Site:
         self.paths = {app.id: _Html("".join(_definitions(_usual_paths(app), row))) for app in apps}
 
     def add(self, entries: Iterable[RegistryEntry], records: Sequence[_Object] = ()) -> None:
-        """Each entry gets a page. One that came from a registry is served as its `records`; others get a new one."""
+        """Give each entry a page. One from a registry is served as its `records`; others get a new record."""
         for entry in entries:
             page = _slug(_full_name(entry))
             while page in self.entries or _regex(_WINDOWS_DEVICE).fullmatch(page):
@@ -19731,7 +19991,9 @@ class _Site:
         for trait, values in choices.items():
             if values:
                 filters.append(_html(_FILTER, name=trait, options=_html_each("<option>{}</option>", sorted(values))))
-        return [*filters, _Html(_ORDER)] if any(entry.stars for entry in entries) else filters
+        if any(entry.stars for entry in entries):
+            filters.append(_Html(_ORDER))
+        return filters
 
     def home(self) -> _Html:
         cards = [self.card(page, entry) for page, entry in self.entries.items()]
@@ -19763,7 +20025,7 @@ class _Site:
         return _html(_APPS_PAGE, rows=rows)
 
     def add_words(self, entry: RegistryEntry) -> list[str]:
-        """The words that add an entry. They name this site, unless getmcp finds the entry by itself."""
+        """Return the words that add an entry. They name this site, unless getmcp finds the entry by itself."""
         is_built_in = not entry.registry and not self.is_private
         if is_built_in or entry.registry == _OFFICIAL_REGISTRY:
             return ["add", _full_name(entry)]
@@ -19774,7 +20036,7 @@ class _Site:
         return _html('<div class="command">{code}</div>', code=_html(_CODE, code=line))
 
     def first_commands(self, words: Sequence[str], up: str) -> _Html:
-        """How to run getmcp with these words, for someone who does not have it yet."""
+        """Return how to run getmcp with these words, for someone who does not have it yet."""
         plain = self.command(_command_line("getmcp", *words))
         if not self.source:
             return _html(_NO_SCRIPT, plain=plain)
@@ -19793,7 +20055,7 @@ class _Site:
         )
 
     def with_successor(self, entry: RegistryEntry, text: str) -> _Html:
-        """A deprecation, in which the command for another listed server, or a --via, is a link."""
+        """Return a deprecation, in which the command for another listed server, or a --via, is a link."""
 
         def link(found: _Match) -> str:
             if found["id"] in self.entries and found["id"] != entry.id:
@@ -19805,7 +20067,7 @@ class _Site:
             )
 
         mentions = _regex(r"getmcp add (?P<id>[a-z0-9-]+)|--via (?P<via>[\w-]+)").finditer(text)
-        return _Html(_rewritten(text, mentions, lambda piece: _html("{text}", text=piece), link))
+        return _Html(_rewrite_matches(text, mentions, lambda piece: _html("{text}", text=piece), link))
 
     def server_page(self, entry: RegistryEntry) -> _Html:
         default, *others = _alternatives(entry)
@@ -19883,9 +20145,9 @@ class _Site:
         """Yield what getmcp writes with these optional inputs: as a rule, and where a system or a value changes it."""
         asked = [item.name for item in alternative.inputs if item.required and not item.default]
         minds_windows = app.start.needs_cmd or app.start.needs_cmd_for_spaces or "windows" in app.forms
-        systems = [
-            system for system in _SYSTEMS if system in alternative.fields or (system == "windows" and minds_windows)
-        ]
+        systems = [system for system in _SYSTEMS if system in alternative.fields]
+        if minds_windows:
+            systems = _unique([*systems, "windows"])
         usual = None
         for system in ("", *systems):
             way = _on_system(alternative, system)
@@ -19894,7 +20156,7 @@ class _Site:
             for sample in _samples(way, optional, is_picky=bool(there.entry.rules or system)):
                 preview = _preview(host, there, way, sample.server)
                 text = preview.snippet.replace(_with_sample(json.dumps(sample.text)[1:-1], ">"), ">")
-                text, joints = _collapsed(text)
+                text, joints = _collapse_repeats(text)
                 if text != usual:
                     facts = _compact(system=system, refusal=not text and preview.notes[0])
                     yield dict(facts, inputs=[*asked, *optional], traits=sample.traits, text=text, joints=joints)
@@ -19976,7 +20238,7 @@ _CROSS_ORIGIN = {
 
 
 def _site_for(job: _Job, sources: Sequence[str], namespace: str, base_url: str) -> _Site:
-    """The catalog and the job's registries; or with `sources`, a team's own servers alone."""
+    """Return the catalog and the job's registries; or with `sources`, a team's own servers alone."""
     if not _regex(r"[a-zA-Z0-9.-]+").fullmatch(namespace):
         raise _UsageError("--namespace takes letters, digits, dots and hyphens, like com.example")
     site = _Site(job.host, job.apps, namespace, is_private=bool(sources))
@@ -20000,8 +20262,8 @@ def _site_for(job: _Job, sources: Sequence[str], namespace: str, base_url: str) 
     return site
 
 
-def _signed(name: str, content: bytes) -> bytes:
-    """A site file with a last line by which getmcp knows it for its own, and unedited."""
+def _sign_file(name: str, content: bytes) -> bytes:
+    """Return a site file with a last line by which getmcp knows it for its own, and unedited."""
     checksum = _checksum(name.encode(errors="replace") + content)
     mark = f"written by getmcp {checksum:08x}"
     return content + _SITE_MARKS.get(os.path.splitext(name)[1], "/* %s */\n").replace("%s", mark).encode()
@@ -20017,20 +20279,20 @@ def _site_file(folder: str, name: str) -> bytes:
 
 
 def _is_signed(folder: str, name: str) -> bool:
-    """The script stays byte for byte, so its digest stands for its signature."""
+    """Return the script stays byte for byte, so its digest stands for its signature."""
     if name in (_SCRIPT_FILE, _DIGEST_FILE):
         script = _site_file(folder, _SCRIPT_FILE)
         is_this_script = name == _SCRIPT_FILE and script == _own_source()
         return is_this_script or _site_file(folder, _DIGEST_FILE) == _digest_line(script)
     raw = _site_file(folder, name)
     last_line = raw.rfind(b"\n", 0, -1) + 1
-    return raw == _signed(name, raw[:last_line])
+    return raw == _sign_file(name, raw[:last_line])
 
 
 def _as_written(name: str, content: bytes) -> bytes:
     if name in (_SCRIPT_FILE, _DIGEST_FILE):
         return content
-    return _signed(name, content.removesuffix(b"}") + b"\n" if name == _RECORDS_FILE else content)
+    return _sign_file(name, content.removesuffix(b"}") + b"\n" if name == _RECORDS_FILE else content)
 
 
 def _write_site(site: _Site, folder: str, progress: Callable[[str], None]) -> None:
@@ -20060,7 +20322,7 @@ class _Service:
         self.readers = readers if site.is_private else ["*"]
 
     def site_for(self, asked: Any) -> _Site:
-        """The site at the address by which this visitor came, unless it was given one."""
+        """Return the site at the address by which this visitor came, unless it was given one."""
         import copy
 
         host = asked.get("Host", "")
@@ -20073,7 +20335,7 @@ class _Service:
         return site
 
     def answer(self, method: str, target: str, asked: Any) -> tuple[int, bytes, str]:
-        """(status, body, content type)."""
+        """Return a status, a body and its content type."""
         from urllib.parse import parse_qsl
 
         host = asked.get("Host", "")
@@ -20094,7 +20356,7 @@ class _Service:
         return 200, json.dumps(document).encode(), _JSON_TYPE
 
     def refusal(self, error: _Refused) -> tuple[int, bytes, str]:
-        """An error as an answer, in both shapes at once: the official service's and the OpenAPI file's."""
+        """Return an error as an answer, in both shapes at once: the official service's and the OpenAPI file's."""
         import http
 
         title = http.HTTPStatus(error.status).phrase
@@ -20102,7 +20364,7 @@ class _Service:
         return error.status, json.dumps(document).encode(), _JSON_TYPE
 
     def reply(self, method: str, target: str, asked: Any) -> tuple[int, dict[str, str], bytes]:
-        """(status, headers, body), given a request's headers."""
+        """Return a status, headers and a body, given a request's headers."""
         try:
             status, body, kind = self.answer(method, target, asked)
         except _Refused as error:
@@ -20116,7 +20378,7 @@ class _Service:
 
 
 def _web_server(service: _Service, host: str, port: int) -> Any:
-    """The only place that listens."""
+    """Return the only place that listens."""
     import http.server
     import socket
     import socketserver
@@ -20150,7 +20412,7 @@ def _web_server(service: _Service, host: str, port: int) -> Any:
         allow_reuse_address = sys.platform != "win32"  # where it would let two servers take one port
 
         def server_bind(self) -> None:
-            """Without the base class's look-up of this machine's name, which can take half a minute on macOS."""
+            """Bind without looking up this machine's name, which can take half a minute on macOS."""
             socketserver.TCPServer.server_bind(self)
 
     try:
@@ -20185,7 +20447,7 @@ class App:
 
 
 def get_server(id: str) -> Optional[RegistryEntry]:
-    """The built-in entry with this id, or None."""
+    """Return the built-in entry with this id, or None."""
     return RegistryEntry.from_dict(_plain(_built_in()[id])) if id in _built_in() else None
 
 
@@ -20206,7 +20468,7 @@ def get_all_servers() -> list[RegistryEntry]:
 
 
 def search_servers(query: str) -> list[RegistryEntry]:
-    """Entries whose id, name, description, categories or author match, an exact id first."""
+    """Return entries whose id, name, description, categories or author match, an exact id first."""
     return _search(get_all_servers(), query)
 
 
@@ -20236,7 +20498,7 @@ def _public_app(host: Host, app: _App) -> App:
 
 
 def get_apps(host: Optional[Host] = None) -> list[App]:
-    """Every supported app, with those that the user described."""
+    """Return every supported app, with those that the user described."""
     host = host or Host.current()
     return [_public_app(host, app) for app in _apps_on(host)]
 
@@ -20252,12 +20514,12 @@ def _as_server(config: _Config) -> Server:
 
 
 def generate(app: str, name: str, config: _Config, host: Optional[Host] = None) -> _Object:
-    """An app's config, as data, holding one server."""
+    """Return an app's config, as data, holding one server."""
     return generate_all(app, {name: config}, host)
 
 
 def generate_all(app: str, servers: Mapping[str, _Config], host: Optional[Host] = None) -> _Object:
-    """An app's config, as data, holding these servers. To learn what an app could not express, use install."""
+    """Return an app's config, as data, holding these servers. To learn what an app could not express, use install."""
     writing = _Writing(host or Host.current())
     row = _find_app(_apps_on(host), app)
     entries = {}
@@ -20270,8 +20532,8 @@ def generate_all(app: str, servers: Mapping[str, _Config], host: Optional[Host] 
 
 
 def serialize(app: str, config: Mapping[str, Any], host: Optional[Host] = None) -> str:
-    """What generate gave, as the text of that app's file."""
-    return _serialized(dict(config), _find_app(_apps_on(host), app).file.format)
+    """Return what generate gave, as the text of that app's file."""
+    return _serialize_data(dict(config), _find_app(_apps_on(host), app).file.format)
 
 
 def _library_job(host: Optional[Host], apps: _Names, scope: Optional[str], **options: Any) -> _Job:
@@ -20344,7 +20606,7 @@ def uninstall(
 def list_installed(
     apps: _Names = None, *, scope: Optional[str] = None, host: Optional[Host] = None
 ) -> list[InstalledServer]:
-    """Every server in every app. What cannot be read is left out; diagnose() reports it."""
+    """Return every server in every app. What cannot be read is left out; diagnose() reports it."""
     listed, _ = _list_installed(_library_job(host, apps, scope))
     return [item.record for item in listed]
 
@@ -20397,12 +20659,13 @@ def update(
         denyTools=_as_texts(deny_tools),
         extras=dict(extras or {}),
     )
-    settings = _Settings(_value_pairs(values), patch, _as_texts(unset)).with_fields(
-        command=words[0] if words else None,
-        args=words[1:] + _as_texts(args) if words[1:] or args is not None else None,
-        timeout=timeout,
-        allowTools=None if allow_tools is None else _as_texts(allow_tools),
-    )
+    if words:
+        patch["command"] = words[0]
+    if words[1:] or args is not None:
+        patch["args"] = words[1:] + _as_texts(args)
+    if allow_tools is not None:
+        patch["allowTools"] = _as_texts(allow_tools)
+    settings = _Settings(_value_pairs(values), patch, _as_texts(unset)).with_fields(timeout=timeout)
     _validate(settings.patch, Server._FIELDS)
     job = _library_job(
         host, apps, scope, force=force, dry_run=dry_run, yes=yes, inline_secrets=inline_secrets, absolute=absolute
@@ -20485,7 +20748,7 @@ def diagnose(
     yes: bool = False,
     host: Optional[Host] = None,
 ) -> list[Finding]:
-    """What doctor finds, the worst first. With `connect`, a project's servers are started only with `yes`."""
+    """Return what doctor finds, the worst first. With `connect`, a project's servers are started only with `yes`."""
     job = _library_job(host, apps, scope, yes=yes)
     return _or_all_clear(*_diagnose(job, _DiagnoseRequest(_as_texts(names), connect, timeout, secrets)))
 
@@ -20506,8 +20769,8 @@ def list_tools(
 def outdated(
     names: _Names = None, apps: _Names = None, *, scope: Optional[str] = None, host: Optional[Host] = None
 ) -> list[PackageVersion]:
-    """The installed servers' versions beside the newest, which the user's own npm, uv or pip looks up."""
-    return _outdated(_library_job(host, apps, scope), _as_texts(names))
+    """Return the installed servers' versions beside the newest, which the user's own npm, uv or pip looks up."""
+    return _check_versions(_library_job(host, apps, scope), _as_texts(names))
 
 
 def repair(
@@ -20528,7 +20791,7 @@ def repair(
 
 
 def read_config_file(path: _Path) -> _Object:
-    """A JSON, JSONC, TOML or YAML file as data, by its extension. A missing file is {}; a broken one raises."""
+    """Return a JSON, JSONC, TOML or YAML file as data, by its extension. A missing file is {}; a broken one raises."""
     document, _ = _read_document(os.fspath(path))
     with _about(os.fspath(path), "unreadable"):
         return dict(document.get((), dict) or {})
@@ -20550,7 +20813,7 @@ def write_config_file(path: _Path, config: Mapping[str, Any]) -> None:
 
 
 def _servers_in_config(data: _Object, host: Optional[Host]) -> Iterator[tuple[_Layout, str]]:
-    """The layout that it is in, and the name, of every server in a config."""
+    """Yield the layout that it is in, and the name, of every server in a config."""
     for app in _one_app_per_root(_apps_on(host)):
         for name, entry in _entries_under(data, app.file.root, app.file.name_key).items():
             if _is_server(app, entry):
@@ -20558,12 +20821,12 @@ def _servers_in_config(data: _Object, host: Optional[Host]) -> Iterator[tuple[_L
 
 
 def list_servers_in_config(path: _Path, host: Optional[Host] = None) -> list[str]:
-    """The names of the servers in a file of any app's shape."""
+    """Return the names of the servers in a file of any app's shape."""
     return _unique(name for _, name in _servers_in_config(read_config_file(path), host))
 
 
 def _merged_config(old: Any, new: Any, path: _KeyPath, name_keys: Mapping[_KeyPath, str]) -> Any:
-    """Maps are joined all the way down to a root, and lists by their items' names. The file's plain values stay."""
+    """Merge maps all the way down to a root, and lists by their items' names. The file's plain values stay."""
     if old is None:
         return new
     if not isinstance(new, (dict, list)):
@@ -20583,7 +20846,7 @@ def _merged_config(old: Any, new: Any, path: _KeyPath, name_keys: Mapping[_KeyPa
 
 
 def merge_server_into_config(path: _Path, generated: Mapping[str, Any], host: Optional[Host] = None) -> _Object:
-    """The file's data with what generate gave merged in. Pass it to write_config_file to save it."""
+    """Return the file's data with what generate gave merged in. Pass it to write_config_file to save it."""
     data = read_config_file(path)
     new = dict(generated)
     apps = _apps_on(host)
@@ -20599,7 +20862,7 @@ def merge_server_into_config(path: _Path, generated: Mapping[str, Any], host: Op
 
 
 def remove_server_from_config(path: _Path, name: str, host: Optional[Host] = None) -> Optional[_Object]:
-    """The file's data without that server, or None if it has none. Pass it to write_config_file to save it."""
+    """Return the file's data without that server, or None if it has none. Pass it to write_config_file to save it."""
     data = read_config_file(path)
     layouts = [layout for layout, found in _servers_in_config(data, host) if found == name]
     for layout in layouts:
@@ -20648,8 +20911,8 @@ def _width(stream: Any) -> int:
     return 0  # not a terminal, so nothing is cut
 
 
-def _wrapped(line: str, width: int, margin: int = 0) -> list[str]:
-    """A line broken between words, to fit a terminal of this width. A command at its end stays whole, to be pasted."""
+def _wrap_line(line: str, width: int, margin: int = 0) -> list[str]:
+    """Break a line between words, to fit this width. A command at its end stays whole, to be pasted."""
     if not width or len(line) < width:
         return [line]
     import textwrap
@@ -20657,19 +20920,19 @@ def _wrapped(line: str, width: int, margin: int = 0) -> list[str]:
     indent = " " * (margin or len(line) - len(line.lstrip()) + 2)
     prose, *command = _regex(r"(?<=:) (?=getmcp |chmod )").split(line, 1)
     lines = textwrap.wrap(prose, width - 1, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
-    return [*lines, *(indent + text for text in command)] or [""]
+    return lines + [indent + text for text in command] or [""]
 
 
-def _elided(text: str, length: int) -> str:
-    """Shortened in the middle, since a path says most at its ends."""
+def _elide(text: str, length: int) -> str:
+    """Return shortened in the middle, since a path says most at its ends."""
     if len(text) <= length:
         return text
     head = (length - len("...")) // 3
     return text[:head] + "..." + text[head + len("...") - length :]
 
 
-def _erasing(lines: int) -> str:
-    """What makes a terminal erase the lines above."""
+def _escape_to_erase(lines: int) -> str:
+    """Return what makes a terminal erase the lines above."""
     return f"\x1b[{lines}A\x1b[J" if lines else ""
 
 
@@ -20680,7 +20943,7 @@ def _table(rows: Sequence[Sequence[str]]) -> list[str]:
 
 
 def _fitted_table(rows: Sequence[Sequence[str]], width: int, column: int = -1) -> list[str]:
-    """A table in which one column gives way, if it is wider than the terminal."""
+    """Return a table in which one column gives way, if it is wider than the terminal."""
     lines = _table(rows)
     excess = max(map(len, lines), default=0) - width + 1
     if not width or excess <= 0:
@@ -20688,7 +20951,7 @@ def _fitted_table(rows: Sequence[Sequence[str]], width: int, column: int = -1) -
     length = max(max(len(row[column]) for row in rows) - excess, _SHORTEST_CELL)
     short_rows = [list(row) for row in rows]
     for row in short_rows:
-        row[column] = _elided(row[column], length)
+        row[column] = _elide(row[column], length)
     return _table(short_rows)
 
 
@@ -20723,7 +20986,7 @@ class _Terminal:
             _discard_output(stream)
 
     def advice(self, text: str) -> str:
-        """getmcp's own words, with its commands as this user types them."""
+        """Return getmcp's own words, with its commands as this user types them."""
         if self.prog == "getmcp":
             return text
         return _regex(_OWN_COMMAND).sub(lambda found: self.prog, text)
@@ -20745,29 +21008,29 @@ class _Terminal:
     def write_wrapped(
         self, stream: Any, line: str, style: str = "", styled: Optional[int] = None, margin: int = 0
     ) -> None:
-        first, *rest = _wrapped(_printable(line), _width(stream), margin)
+        first, *rest = _wrap_line(_printable(line), _width(stream), margin)
         self.write(stream, first, style, styled)
         for piece in rest:
             self.write(stream, piece, "" if styled else style)
 
     def print_wrapped(self, line: str = "", style: str = "", styled: Optional[int] = None, margin: int = 0) -> None:
-        """A result that is prose."""
+        """Print a result that is prose."""
         if not self.as_json:
             self.write_wrapped(sys.stdout, line, style, styled, margin)
 
     def print_note(self, line: str, style: str = "", styled: Optional[int] = None) -> None:
-        """A message that is prose."""
+        """Print a message that is prose."""
         self.write_wrapped(sys.stderr, line, style, styled)
 
     def print_step(self, line: str) -> None:
-        """Prose that is no part of the JSON document."""
+        """Print prose that is no part of the JSON document."""
         self.write_wrapped(sys.stderr if self.as_json else sys.stdout, line)
 
     def print_message(self, line: str = "", style: str = "", styled: Optional[int] = None) -> None:
         self.write(sys.stderr, line, style, styled)
 
     def print_beside_json(self, line: str, style: str = "") -> None:
-        """A result that is no part of the JSON document."""
+        """Print a result that is no part of the JSON document."""
         self.write(sys.stderr if self.as_json else sys.stdout, line, style)
 
     def warn(self, text: str, level: str = "warning") -> None:
@@ -20783,7 +21046,7 @@ class _Terminal:
             self.has_progress = bool(text)
 
     def short(self, path: str) -> str:
-        """A path from the current folder or from home. In home or above it, ~ says more than a dot."""
+        """Return a path from the current folder or from home. In home or above it, ~ says more than a dot."""
         if path.startswith(self.host.cwd + os.sep) and not _is_inside(self.host.home, self.host.cwd):
             return "." + path.removeprefix(self.host.cwd)
         if path.startswith(self.host.home + os.sep):
@@ -20832,7 +21095,7 @@ class _Terminal:
 
     @contextlib.contextmanager
     def keys(self) -> Iterator[Iterator[str]]:
-        """Each key as it is pressed, not echoed: a character, or a name from _KEY_NAMES."""
+        """Yield each key as it is pressed, not echoed: a character, or a name from _KEY_NAMES."""
         assert self.device
         self.has_asked = True
         keyboard, _ = self.device
@@ -20885,11 +21148,14 @@ class _Terminal:
                 drawn = self.menu(f"{title} ({how}): {query}", lines, at, drawn)
                 key = next(keys)
                 if key == "enter" and (marked or shown):
-                    self.draw(_erasing(drawn))
+                    self.draw(_escape_to_erase(drawn))
                     return marked or [shown[at]]
                 if key == "\t" and several and shown:
                     number = shown[at]
-                    marked = [other for other in marked if other != number] if number in marked else [*marked, number]
+                    if number in marked:
+                        marked.remove(number)
+                    else:
+                        marked.append(number)
                 elif key == "up":
                     at -= 1
                 elif key == "down":
@@ -20911,7 +21177,9 @@ class _Terminal:
                 key = next(keys)
                 if key == "enter":
                     chosen = [row.split("  ")[0] for is_ticked, row in zip(ticks, rows) if is_ticked]
-                    self.draw(_erasing(drawn) + _printable(f"{title}: {', '.join(_unique(chosen)) or 'none'}") + "\n")
+                    self.draw(
+                        _escape_to_erase(drawn) + _printable(f"{title}: {', '.join(_unique(chosen)) or 'none'}") + "\n"
+                    )
                     return [number for number, is_ticked in enumerate(ticks) if is_ticked]
                 if key == " ":
                     ticks[at] = not ticks[at]
@@ -20936,7 +21204,7 @@ class _Terminal:
         elif len(rows) > _MENU_ROWS:
             lines.append(f"  ({len(rows)} in all)")
         width = _width(screen) or _width(sys.stderr) or _width(sys.stdout)  # Windows measures only the standard streams
-        self.draw(_erasing(drawn) + "".join(_fit(_printable(line), width) + "\n" for line in lines))
+        self.draw(_escape_to_erase(drawn) + "".join(_fit(_printable(line), width) + "\n" for line in lines))
         return len(lines)
 
 
@@ -20973,7 +21241,7 @@ def _read_key(keyboard: Any) -> str:
 
 
 def _after_key(text: str, key: str) -> str:
-    """What is typed so far, after one more key."""
+    """Return what is typed so far, after one more key."""
     if key == "erase":
         return text[:-1]
     if key == "clear":
@@ -21019,7 +21287,7 @@ def _labels_of(apps: Sequence[_App], changes: Iterable[Change]) -> list[str]:
 def _print_files(terminal: _Terminal, job: _Job, *, is_preview: bool) -> None:
     """Print a line for each app, file and outcome; under it, its notes."""
     changes = map(job.plan.reported, job.plan.changes)
-    groups = list(_grouped(changes, lambda change: (change.status, change.app, change.scope, change.path)).values())
+    groups = list(_group_by(changes, lambda change: (change.status, change.app, change.scope, change.path)).values())
     rows = []
     for group in groups:
         servers = _count(len(group), "server") if len(group) > _FEW_SERVERS else ", ".join(one.server for one in group)
@@ -21035,26 +21303,26 @@ def _print_changes(terminal: _Terminal, apps: Sequence[_App], plan: _Plan, strea
     """Say once for each server what changed, and in which apps. Those of which the same is said share a line."""
     changes = list(map(plan.reported, plan.changes))
     shown = [change for change in changes if change.status != "unchanged"] or changes
-    words = functools.partial(_verb_and_rest, plan, is_preview=is_preview)
-    results = _grouped(shown, lambda change: (change.server, words(change))).values()
+    words_for = functools.partial(_verb_and_rest, plan, is_preview=is_preview)
+    lines: dict[tuple[str, str], list[Change]] = {}  # by what stands before the servers' names, and after them
+    for (_, (verb, rest)), own in _group_by(shown, lambda change: (change.server, words_for(change))).items():
+        if labels := _labels_of(apps, own):
+            rest += f" {'from' if own[0].status == 'removed' else 'in'} {', '.join(labels)}"
+        lines.setdefault((verb, rest), []).extend(own)
     said: set[str] = set()
-    for ((verb, rest), labels), alike in _grouped(
-        results, lambda one: (words(one[0]), ", ".join(_labels_of(apps, one)))
-    ).items():
-        servers = ", ".join(filter(None, (one[0].server for one in alike)))
-        where = labels and (" from " if alike[0][0].status == "removed" else " in ") + labels
-        terminal.write_wrapped(
-            stream, f"{verb} {servers}{rest}{where}", "" if is_preview else alike[0][0].status, len(verb)
-        )
-        _print_notes(terminal, [change for one in alike for change in one], said)
-    if in_step := {change.server for change in changes} - {change.server for change in shown}:
-        terminal.write(stream, f"{_count(len(in_step), 'other server')} unchanged", "dim")
+    for (verb, rest), alike in lines.items():
+        servers = ", ".join(_unique(change.server or terminal.short(change.path) for change in alike))
+        terminal.write_wrapped(stream, f"{verb} {servers}{rest}", "" if is_preview else alike[0].status, len(verb))
+        _print_notes(terminal, alike, said)
+    unchanged = {change.server for change in changes}.difference(change.server for change in shown)
+    if unchanged:
+        terminal.write(stream, f"{_count(len(unchanged), 'other server')} unchanged", "dim")
 
 
 def _print_notes(terminal: _Terminal, changes: Sequence[Change], said: set[str]) -> None:
     """Print the notes of changes that share a line. One that has been `said` is repeated only for a refusal."""
     pairs = [(note, change.server) for change in changes for note in change.notes]
-    for note, own in _grouped(pairs, lambda pair: pair[0]).items():
+    for note, own in _group_by(pairs, lambda pair: pair[0]).items():
         if note in said and changes[0].status not in _REFUSED and not note.startswith("repaired"):
             continue
         said.add(note)
@@ -21119,7 +21387,7 @@ def _joined_fixes(findings: Sequence[Finding]) -> list[str]:
 
 def _print_warnings(terminal: _Terminal, findings: Sequence[Finding]) -> None:
     """Print what doctor finds in the servers that are being written, in short."""
-    for group in _grouped(findings, _cause_of).values():
+    for group in _group_by(findings, _cause_of).values():
         servers = ", ".join(_unique(finding.server or "" for finding in group))
         fix, *others = _joined_fixes(group) or [""]
         lead = "Run: " if fix.startswith(("getmcp ", "chmod ")) else ""
@@ -21130,7 +21398,7 @@ def _print_warnings(terminal: _Terminal, findings: Sequence[Finding]) -> None:
 
 
 def _print_findings(terminal: _Terminal, findings: Sequence[Finding]) -> None:
-    groups = list(_grouped(findings, _cause_of).values())
+    groups = list(_group_by(findings, _cause_of).values())
     if terminal.width:  # where the top scrolls away
         groups.sort(key=lambda group: _LEVELS.index(group[0].level), reverse=True)
     for group in groups:
@@ -21140,7 +21408,7 @@ def _print_findings(terminal: _Terminal, findings: Sequence[Finding]) -> None:
         terminal.print_wrapped(": ".join(filter(None, (level, ", ".join(servers), first))), level, len(level) + 1)
         for line in details:
             terminal.print_wrapped("    " + line)
-        files = _grouped((finding for finding in group if finding.path), lambda finding: finding.path)
+        files = _group_by((finding for finding in group if finding.path), lambda finding: finding.path)
         places = [
             f"{terminal.short(path)} ({', '.join(_unique(one.app or '' for one in alike))})"
             for path, alike in files.items()
@@ -21266,7 +21534,7 @@ def _is_piped() -> bool:
 
 
 def _own_command(prog: str) -> str:
-    """How to run this getmcp again. Whoever pipes it, or runs the file, has no command of that name."""
+    """Return how to run this getmcp again. Whoever pipes it, or runs the file, has no command of that name."""
     if __name__ != "__main__":
         return prog
     python = getattr(sys, "orig_argv", [sys.executable])[0]
@@ -21301,7 +21569,7 @@ def _split_pair(text: str, separator: str, form: str) -> tuple[str, str]:
 def _pairs(
     user: _User, options: Sequence[str], separator: str, form: str, hidden: list[tuple[str, str]]
 ) -> list[tuple[str, str]]:
-    """Names and values. References may be typed in any app's spelling.
+    """Return names and values. References may be typed in any app's spelling.
 
     A name alone is asked for, so that a token stays out of the shell's history. That pair joins `hidden` too.
     """
@@ -21477,7 +21745,7 @@ def _list_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
 def _print_installed(terminal: _Terminal, listed: Sequence[_Listed]) -> None:
     """Print what each server runs, under the apps that have it."""
     rows: dict[str, list[tuple[str, str]]] = {}  # by those apps
-    for name, copies in sorted(_grouped(listed, lambda copy: copy.record.name).items()):
+    for name, copies in sorted(_group_by(listed, lambda copy: copy.record.name).items()):
         marks = _marks(copies)
         apps = ", ".join(f"{column} ({mark})" if mark else column for column, mark in marks.items())
         usual = min(copies, key=lambda copy: "differs" in marks[_column_of(copy.record)])
@@ -21574,7 +21842,8 @@ def _apps_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
     apps = [_public_app(job.host, app) for app in job.named or job.apps]
     terminal.emit({"apps": [vars(app) for app in apps]})
     apps.sort(key=lambda app: not app.detected)
-    unlisted = [app for app in apps if not app.detected] if terminal.width and not job.named else []
+    is_brief = terminal.width and not job.named
+    unlisted = [app for app in apps if is_brief and not app.detected]
     rows = [("APP", "DETECTED", "PROJECT FILE", "USER FILE")]
     for app in apps[: len(apps) - len(unlisted)]:
         project = os.path.relpath(app.paths["project"], job.host.cwd) if "project" in app.paths else "-"
@@ -21640,7 +21909,7 @@ _VERSION_STATUSES = {
 
 
 def _outdated_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
-    versions = _outdated(job, args.names)
+    versions = _check_versions(job, args.names)
     terminal.emit({"servers": list(map(vars, versions))})
     rows = [("SERVER", "PACKAGE", "CURRENT", "LATEST", "")]
     for row in versions:
@@ -21649,7 +21918,7 @@ def _outdated_command(terminal: _Terminal, job: _Job, args: _Arguments) -> int:
     lines = _fitted_table(rows, terminal.width, column=1) if versions else ["No installed server has a version."]
     for line in lines:
         terminal.print_result(line)
-    for note, alike in _grouped((row for row in versions if row.note), lambda row: row.note).items():
+    for note, alike in _group_by((row for row in versions if row.note), lambda row: row.note).items():
         level = "error" if alike[0].status == "failed" else "note"
         terminal.warn(f"{', '.join(row.names[0] for row in alike)}: {note}", level)
     if any(row.status == "outdated" for row in versions):
@@ -21953,7 +22222,7 @@ compdef _%(function)s %(program)s""",
 
 
 def _option_values(job: _Job) -> dict[str, Sequence[str]]:
-    """Option -> the values to offer, for each that takes one."""
+    """Return the values to offer, for each option that takes one."""
     ids = [app.id for app in job.apps]
     valued = {key: option for key, option in _OPTIONS.items() if "metavar" in option.how}
     values: dict[str, Sequence[str]] = {key: option.how.get("choices") or () for key, option in valued.items()}
@@ -21961,7 +22230,7 @@ def _option_values(job: _Job) -> dict[str, Sequence[str]]:
 
 
 def _words_for(name: str) -> str:
-    """The commands that are this one."""
+    """Return the commands that are this one."""
     return " ".join([name, *(alias for alias, meant in _ALIASES.items() if meant == name)])
 
 
@@ -22091,7 +22360,7 @@ def _parser(terminal: _Terminal, name: str) -> Any:
     for key in command.option_keys:
         option = _OPTIONS[key]
         help = command.helps.get(key, option.help).replace("`getmcp", "`%(prog)s")
-        group = fields if key in (*_FIELD_OPTIONS, *_OAUTH_OPTIONS, "extra", "unset") else parser
+        group = fields if key in _SERVER_OPTIONS.split() else parser
         group.add_argument(*option.flags.split(), dest=key, help=help, **option.how)
     return parser
 
@@ -22120,7 +22389,7 @@ def _print_overview(terminal: _Terminal, write: Callable[[str], None]) -> None:
 
 
 def _command_in(words: Sequence[str]) -> str:
-    """The first word; or after leading options, the first that is a command."""
+    """Return the first word; or after leading options, the first that is a command."""
     name = words[0]
     if name.startswith("-"):
         name = next((word for word in words if word in _COMMANDS or word in _ALIASES), name)

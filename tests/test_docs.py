@@ -170,7 +170,7 @@ def test_the_error_codes_are_the_codes():
 
 
 def test_the_finding_codes_are_the_codes():
-    given = codes_given({"_Problem": 0, "_error": 0, "_warning": 0, "_passed": 1, "Finding": 6})
+    given = codes_given({"_Problem": 0, "_error": 0, "_warning": 0, "_ok_finding": 1, "Finding": 6})
     assert listed("Finding codes") == given | {"rejected-name"}
 
 

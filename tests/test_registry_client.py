@@ -462,15 +462,12 @@ def catalog(*entries):
     return {"/.well-known/ai-catalog.json": {"specVersion": "1.0", "entries": [{"type": CARD, **e} for e in entries]}}
 
 
-DRAFT = {"serverInfo": {"name": "demo"}, "transport": {"type": "streamable-http", "endpoint": URL}}
 PUBLISHED = {
     "server.json": ("/server.json", {"/server.json": card()}),
     "beside the endpoint": ("/mcp", {"/mcp/server-card": card()}),
     "catalog, inline": ("", catalog({"type": "text/html", "data": card("com.example/no")}, {"data": card()})),
     "catalog, linked": ("/", {**catalog({"url": "/cards/1"}), "/cards/1": card(), "/": b"<!doctype html>"}),
     "catalog, a dead link": ("", catalog({"url": "/gone"}, {"data": card()})),
-    "an earlier draft": ("", {"/.well-known/mcp/server-card.json": card()}),
-    "the first draft": ("", {"/.well-known/mcp/server-card.json": DRAFT}),
 }
 
 
