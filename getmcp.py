@@ -8509,8 +8509,9 @@ class _Transaction:
 
 
 # == Claims ============================================================================================================
-# What each source of a sync has given to an entry, after the field managers of Kubernetes' server-side apply.
-# Only digests are kept, so no secret is.
+# What each source of a sync has given to an entry, part by part: a field, a variable, a header, a denial or an app's
+# own key. A value is kept only as its digest. If two sources give one part, either may change it, and the other then
+# has a conflict.
 
 _Digests = dict[str, str]  # by part; see _parts_of
 _ANY_SOURCE = ""  # whose is a record that names none
@@ -8542,7 +8543,7 @@ class _Claim(_Schema):
     created: bool = False
     listed: str = ""  # a digest of its server, until it drops that
     given: _Digests = field(default_factory=dict)
-    left: _Digests = field(default_factory=dict)  # what that became in the file, with what getmcp added for it
+    left: _Digests = field(default_factory=dict)  # as it left them in the file, with those that getmcp added for them
     found: list[str] = field(default_factory=list)  # the parts that the user had first
     unknown: _Object = field(default_factory=dict)
 
@@ -8681,7 +8682,7 @@ class _Copy(NamedTuple):
         return _parts_of(server, _without(self.entry, {*_owned_keys(self.app), *self.app.entry.off_switch}))
 
     def is_all_given(self) -> bool:
-        """Return whether it has no part of the user's. The keys that an app adds by itself are none."""
+        """Return whether it has no part of the user's. An app's own keys do not count, as apps add them unasked."""
         if not _or_none(self.server):
             return False
         now = _digests(self.parts())
@@ -12418,7 +12419,7 @@ class _Job:
 #
 #     store.put(change, old, old._replace(name=new_name))       rename
 #     store.put(change, old, old._replace(is_enabled=False))    disable
-#     store.put(change, old, store.holding(change, old, server))    update
+#     store.put(change, old, store.spell_into(change, old, server))    update
 #     store.put(change, old, None)                              remove
 
 _Revision = Callable[[Server], Server]
@@ -12692,8 +12693,8 @@ class _Store:
         self.job.secrets.learn(_connection_data(server))
         return server  # which is kept, so that no other gets its id
 
-    def holding(self, change: Change, item: _Copy, server: Server, *, is_revision: bool = False) -> _Copy:
-        """Return a copy with this server in it, spelled for its app. An empty entry is a new one."""
+    def spell_into(self, change: Change, item: _Copy, server: Server, *, is_revision: bool = False) -> _Copy:
+        """Return a copy with this server in it, spelled for its app. That may ask for a value, or be refused."""
         job = self.job
         request = job.request
         path = item.place.path
@@ -12767,7 +12768,7 @@ class _Store:
         with self.job.plan.change(item.place, item.name) as change:
             old = self.inventory.find(item.place, item.name) or item  # an app that shares the file may have come first
             server = revision(old.server())
-            new = self.holding(change, old, server, is_revision=True)
+            new = self.spell_into(change, old, server, is_revision=True)
             new = new.respelling(old, edited=_differing_keys(_parts_of(old.server()), _parts_of(server)))
             self.put(change, old, finish(new) if finish else new, revision)
         return change
@@ -12932,7 +12933,7 @@ class _Store:
                 self.set_mention(change, rule, rule.key, None)
 
     def drop_mentions(self, change: Change, item: _Copy) -> None:
-        """Take out the marks and rules that getmcp would have written for a server that goes. Others are the user's."""
+        """Take out a removed server's marks and rules, where they stand in the lists that getmcp writes."""
         self.released.add((item.app.id, item.scope, item.name))
         for mention in self.inventory.mentions(item.place, item.name):
             if mention.is_managed and self.is_spent(item, mention):
@@ -12941,12 +12942,16 @@ class _Store:
     def carry_mentions(self, change: Change, old: _Copy, new_name: str) -> None:
         """Give a renamed server the marks and rules of its old name, as one app that reads its file has them."""
         inventory = self.inventory
+        for path in inventory.rule_files(old.place):
+            if not _or_none(inventory.rule_lists, old.place, path):
+                raise GetmcpError(f"{path} cannot be read, and may have rules on it", "Correct it first.", "unreadable")
         self.released.add((old.app.id, old.scope, old.name))
         for mention in inventory.mentions(old.place, old.name):
             key = mention.for_name(new_name)
             if key == mention.key:  # as when only the letter case changes
                 continue
-            if mention.restricts or not inventory.is_anothers(old.place, old.name, mention):
+            is_taken = mention.entries.get(key) is not None  # perhaps by a denial, which an allowing rule must not lift
+            if mention.restricts or not (is_taken or inventory.is_anothers(old.place, old.name, mention)):
                 self.set_mention(change, mention, key, mention.entries.get(mention.key))
                 self.remember(change, _TOOL_NAMES, key, inventory.saved(_TOOL_NAMES, mention.key, str))
             if self.is_spent(old, mention, renamed_to=new_name):
@@ -12972,9 +12977,6 @@ class _Store:
         """Keep a renamed server off in the projects that switched it off. Refuse if a rule would stay behind."""
         inventory = self.inventory
         own_paths = inventory.rule_files(item.place)
-        for path in own_paths:
-            if not _or_none(inventory.rule_lists, item.place, path):
-                raise GetmcpError(f"{path} cannot be read, and may have rules on it", "Correct it first.", "unreadable")
         if item.scope != "user" or not item.app.paths.has_local_scope:
             return
         for folder, settings in inventory.projects(item.place).items():
@@ -16774,7 +16776,7 @@ class _Installer:
             self.job.inventory.entries(place).all()
         except GetmcpError as error:
             if place.app.file.takes_json5:
-                item = self.store.holding(change, _Copy(place, change.server, {}), server)
+                item = self.store.spell_into(change, _Copy(place, change.server, {}), server)
                 text = _snippet(place.app, item.name, self.job.secrets.masked(item.entry))
                 error.hint = f"getmcp cannot edit JSON5. The entry to paste:\n{text}"
             raise
@@ -16801,10 +16803,12 @@ class _Installer:
         merged, lost = self.merged(old, candidate, server, is_other=is_other) if old and before else (server, [])
         base = base._replace(entry=_without(base.entry, [key[4:] for key in lost if key.startswith("own.")]))
         lost += _fields_in(_Part.CREDENTIAL) if is_other else ()
-        new = self.store.holding(change, base, _keeping_tuning(merged, before, lost))
+        new = self.store.spell_into(change, base, _keeping_tuning(merged, before, lost))
         is_replaced = old and (old.name != name or not _same(old.entry, new.entry))
+        is_loosened = before and _is_looser(new.server(), before)  # as by rules outside the entry
         is_ours = name in entries.edits  # another app that shares the file came first
-        if old and is_replaced and not is_ours and not self.may_replace(old, new, candidate, server):
+        needs_leave = (is_replaced or is_loosened) and not is_ours
+        if old and needs_leave and not self.may_change_unasked(old, new, candidate, server):
             conflict = f"a different server named {old.name!r} is already there"
             job.check_replacement(change, place.app.name, entries, _Edit(old.entry, new.entry), conflict)
         if candidate.origin or is_replaced:
@@ -16820,13 +16824,16 @@ class _Installer:
         return self.job.inventory.find(place, name)
 
     def merged(self, old: _Copy, candidate: _Candidate, server: Server, *, is_other: bool) -> tuple[Server, list[str]]:
-        """Return the server to put in place of a copy's, and the optional parts that the copy is to lose."""
+        """Return the server to put in place of a copy's, and the optional parts that the copy is to lose.
+
+        `is_other` says that it is another host or program.
+        """
         lost = [*self.answerer.settings.unset, *candidate.server.extras.get(old.app.id, ())]
         if "denyTools" in lost:
             lost += map(_denial_of, old.server().deny_tools)
         return server, lost
 
-    def may_replace(self, old: _Copy, new: _Copy, candidate: _Candidate, server: Server) -> bool:
+    def may_change_unasked(self, old: _Copy, new: _Copy, candidate: _Candidate, server: Server) -> bool:
         """Return whether a different entry may go unasked."""
         return False
 
@@ -17393,7 +17400,7 @@ class _Reviser:
         self.job = job
         self.answerer = _Answerer(job, request.settings)
         self.latest = request.latest
-        self.pin = "" if request.pin == "latest" else request.pin
+        self.pin = request.pin
         self.new_answers = _Answers()  # for inputs that a new version brings
         self.candidates: list[_Candidate] = []  # new versions, to be reviewed
 
@@ -17441,7 +17448,7 @@ class _Reviser:
         unwanted = [key for key in _pairs_of(new) if _is_rotated_elsewhere(key, old, new, others)]
         if not unwanted:
             return new
-        text = f"{item.app.name} holds no {', '.join(unwanted)}, so it gets none; --app {item.app.id} puts it there"
+        text = f"{item.app.name} has no value for {', '.join(unwanted)}, so it gets none; --app {item.app.id} puts it there"
         self.job.warn(text, server=item.name, app=item.app.id, level="note")
         pairs = "headers" if new.url else "env"
         return _apply_patch(new, {pairs: {key: _field_of(old, pairs).get(key) for key in unwanted}})
@@ -17458,9 +17465,10 @@ class _Reviser:
         if not package or not self.latest:
             return server
         if package.version in ("", "latest"):
-            self.job.note(
-                f"{package.name} has no fixed version, so its launcher picks one; --pin fixes the newest", item.name
-            )
+            if self.pin is None:
+                self.job.note(
+                    f"{package.name} is unpinned, so its launcher picks the version; --pin fixes it", item.name
+                )
             return server
         if _references(package.version):
             self.job.note(f"a variable gives the version of {package.name}, so it stays", item.name)
@@ -17514,7 +17522,7 @@ class _Reviser:
         return revised
 
 
-def _holds(job: _Job, item: _Copy, secret: str) -> bool:
+def _contains_secret(job: _Job, item: _Copy, secret: str) -> bool:
     if len(secret) < _LONG_SECRET:
         return secret in _plain_secrets(job, item)
     return any(secret in text for text, _ in _values_in(item.entry))
@@ -17525,11 +17533,11 @@ def _report_rotation(job: _Job, items: Sequence[_Copy]) -> None:
     retired: set[str] = set()
     for item in items:
         now = _or_none(job.inventory.find, item.place, item.name)
-        retired.update(secret for secret in _plain_secrets(job, item) if now and not _holds(job, now, secret))
+        retired.update(secret for secret in _plain_secrets(job, item) if now and not _contains_secret(job, now, secret))
     if not retired:
         return
     for other in job.every_copy():
-        if any(_holds(job, other, secret) for secret in retired):
+        if any(_contains_secret(job, other, secret) for secret in retired):
             where = f"{other.app.name} ({_folder_of(job.host, other.place) or other.place.path})"
             job.warn(f"{other.name} in {where} still has the old secret")
 
@@ -17590,8 +17598,9 @@ def _rename_everywhere(store: _Store, items: Sequence[_Copy], new_name: str) -> 
 def _update_one(store: _Store, reviser: _Reviser, items: Sequence[_Copy], request: _UpdateRequest) -> None:
     job = store.job
     only_renames = request.new_name and request == _UpdateRequest(request.names, new_name=request.new_name)
+    respells = job.request.absolute or job.request.inline_secrets
     for item in items:
-        if only_renames and not job.request.absolute:  # which needs no understanding of the entry
+        if only_renames and not respells:  # which needs no understanding of the entry
             job.plan.changes.append(_change_at(item.place, item.name))
         else:
             change = store.revise(item, functools.partial(reviser.revised, item, items), reviser.finished)
@@ -17600,11 +17609,13 @@ def _update_one(store: _Store, reviser: _Reviser, items: Sequence[_Copy], reques
 
 
 def _update(job: _Job, request: _UpdateRequest) -> _Outcome:
+    if request.pin == "latest":
+        request = request._replace(latest=True, pin="")
     names = request.names
     settings = request.settings
     if request.is_all:
         if names or request != _UpdateRequest(names, latest=request.latest, pin=request.pin and "", is_all=True):
-            raise _UsageError("--all takes no names, and no change but --pin or --latest")
+            raise _UsageError("--all takes no names and no version, and no change but --pin or --latest")
         names = _unique(item.name for item in job.copies() if _find_version(job, item))
     elif not names:
         raise _UsageError("name a server to update", "Or pass --all, with --pin or --latest.")
@@ -17700,7 +17711,7 @@ def _init(job: _Job, names: Sequence[str], settings: _Settings, sources: Sequenc
 
 
 # == Sync ==============================================================================================================
-# Making the apps match a source. It changes only the parts on which it has a claim, or that are new.
+# Making the apps match a source. Unless forced, it changes only the parts on which it has a claim, or that are new.
 
 
 class _SyncRequest(NamedTuple):
@@ -17881,7 +17892,7 @@ class _Syncer(_Installer):
         lost = []
         for claim in ours:
             for key in _without(claim.left, still_given):
-                if key in claim.found and self.scope != "project":  # the user had it first
+                if key in claim.found and self.scope != "project":  # the user had it first; in a clone, all is found
                     continue
                 if key not in claim.given and claim.has_same_target(given):  # getmcp added it for that command or URL
                     continue
@@ -17903,7 +17914,7 @@ class _Syncer(_Installer):
                     respelled[key] = parts.get(key)
         return respelled
 
-    def may_replace(self, old: _Copy, new: _Copy, candidate: _Candidate, server: Server) -> bool:
+    def may_change_unasked(self, old: _Copy, new: _Copy, candidate: _Candidate, server: Server) -> bool:
         """Return whether a copy may change unasked."""
         if candidate.is_chosen:
             return True
@@ -17911,20 +17922,24 @@ class _Syncer(_Installer):
             return False
         if old.name != new.name and not self.sides(old).ours:  # the user's, in another letter case
             return False
-        return self.changes_only_its_own(old, new, server) or self.only_respells(old, server)
+        contested = self.contested_parts(old, new, server)
+        if contested and self.only_respells(old, server):
+            contested = [key for key in contested if key.partition(".")[0] not in _CONNECTION_FIELDS]
+        return not contested
 
-    def changes_only_its_own(self, old: _Copy, new: _Copy, server: Server) -> bool:
-        """Return whether each part that this source changes is new, or is still as it left it."""
+    def contested_parts(self, old: _Copy, new: _Copy, server: Server) -> list[str]:
+        """Return the parts that this source gives or gave and would now change, but that someone else has set."""
         ours = self.sides(old).ours
         now = _digests(old.parts())
-        for key in _given_parts(old.app, server).keys() & _differing_keys(now, _digests(new.parts())):
+        its_own = set(_given_parts(old.app, server)).union(*(claim.given for claim in ours))
+        contested = []
+        for key in its_own.intersection(_differing_keys(now, _digests(new.parts()))):
             was_left = any(key in claim.left for claim in ours)
             is_deleted_by_hand = was_left and key.partition(".")[0] in _CONNECTION_FIELDS  # other parts just return
-            if key not in now and not is_deleted_by_hand:
-                continue
-            if not any(claim.holds(key, now) for claim in ours):
-                return False
-        return True
+            is_held = any(claim.holds(key, now) for claim in ours)
+            if not is_held and (key in now or is_deleted_by_hand):
+                contested.append(key)
+        return contested
 
     def only_respells(self, old: _Copy, server: Server) -> bool:
         """Return whether a copy is this server, but with another app's references, or with one machine's paths."""
@@ -18015,9 +18030,9 @@ def _is_dropped(item: _Copy, sources: Iterable[str]) -> bool:
 
 
 def _withdraw(store: _Store, source: _Source, request: _SyncRequest, readers: Sequence[_Copy]) -> bool:
-    """Remove an entry that a source lacks, if that is due, for all who read it. Returns whether it was."""
+    """Remove an entry that a source lacks, for all who read it; or else record the lack. Returns whether it went."""
     job = store.job
-    # An app may reset its own file, so its silence is not its word.
+    # The user's apps withdraw only when asked, since they reset their own files. Manifests, files and URLs always do.
     sources = [id for id, member in source.members.items() if member.author is not _Author.USER or request.withdraw]
     is_edited = not all(item.is_all_given() for item in readers)
     is_due = _is_dropped(readers[0], sources) and (request.withdraw or not is_edited)

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time whole processes: python3 tests/bench.py [PAIRS [TEXT]]   (Linux; needs git, node and npm; installs two peers)
+"""Time whole processes: python3 tests/bench.py [PAIRS [TEXT]]   (Linux; needs node and npm; installs two peers)
 
 Each run gets a fresh scratch home. Two commands alternate, and the median of their ratios is reported.
 With TEXT, only the rows whose label contains it are run. Two rows are repeated on Debian's own Python.
@@ -19,7 +19,6 @@ from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parent.parent
 PEERS = ["add-mcp@2.4.0", "install-mcp@1.10.2"]
-RELEASE = "ef58dc3"
 SYSTEM_PYTHON = "/usr/bin/python3"  # Debian's, an optimised build such as users have
 WIDTH = 64  # of a label
 CPU_LIMIT = 60  # seconds, after which a command counts as hanging
@@ -173,19 +172,11 @@ def install(source, venv, python):
     subprocess.run([sys.executable, "-m", "pip", "--python", venv / "bin/python", "install", "-q", source], check=True)
 
 
-def export_release(source):
-    source.mkdir()
-    for name in ("getmcp.py", "pyproject.toml", "README.md"):
-        (source / name).write_bytes(subprocess.check_output(["git", "show", f"{RELEASE}:{name}"], cwd=ROOT))
-
-
 def main(pairs="21", only=""):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        export_release(folder / "source")
         for suffix, python in (("", sys.executable), ("-debian", SYSTEM_PYTHON)):
             install(ROOT, folder / f"now{suffix}", python)
-            install(folder / "source", folder / f"old{suffix}", python)
         npm_options = ["--silent", "--ignore-scripts", "--cache", folder / "npm"]
         subprocess.run(["npm", "install", *npm_options, "--prefix", folder / "peers", *PEERS], check=True)
         # This leaves add-mcp where npx keeps what it has downloaded.
@@ -197,9 +188,7 @@ def main(pairs="21", only=""):
 def measure(folder, pairs, only):
     getmcp, python = folder / "now/bin/getmcp", folder / "now/bin/python"
     peers = folder / "peers/node_modules/.bin"
-    released = folder / "old/bin/getmcp"
-    # The release's apps, so that both sides of a pair know each one.
-    listed = subprocess.run([released, "apps", "--json"], env={"HOME": str(folder)}, capture_output=True, check=True)
+    listed = subprocess.run([getmcp, "apps", "--json"], env={"HOME": str(folder)}, capture_output=True, check=True)
     apps = [app["id"] for app in json.loads(listed.stdout)["apps"] if "user" in app["paths"]]
 
     def add(app, files=None, program=(getmcp,), stdin=""):
@@ -211,13 +200,6 @@ def measure(folder, pairs, only):
 
     print(f"{'':{WIDTH}} {'time':26} memory")
     script = (ROOT / "getmcp.py").read_text(encoding="ascii")
-    old_script = (folder / "source/getmcp.py").read_text(encoding="ascii")
-    for suffix, build in (("", ""), ("-debian", ", on Debian's Python")):
-        now, old = folder / f"now{suffix}/bin", folder / f"old{suffix}/bin"
-        ours, theirs = (add("cursor", program=[programs / "getmcp"]) for programs in (now, old))
-        row(f"one add, installed / {RELEASE}{build}", ours, theirs, pairs)
-        ours, theirs = (add("cursor", program=[now / "python", "-"], stdin=text) for text in (script, old_script))
-        row(f"one add, piped / {RELEASE}{build}", ours, theirs, pairs)
     add_mcp_words = ["npx -y demo", "-n", "demo", "-g", "-y", "-a", "cursor"]
     add_mcp = Job([peers / "add-mcp", *add_mcp_words])
     row("one add, installed / add-mcp", add("cursor"), add_mcp, pairs)
@@ -230,6 +212,14 @@ def measure(folder, pairs, only):
     npm_env["npm_config_update_notifier"] = "false"  # or each fresh home would look for a newer npm
     npx = Job([shutil.which("npx"), "--offline", PEERS[0], *add_mcp_words], env=npm_env)
     row("one add, piped / npx --offline add-mcp", piped, npx, pairs)
+    debian = folder / "now-debian/bin"
+    row("one add, installed / add-mcp, on Debian's Python", add("cursor", program=[debian / "getmcp"]), add_mcp, pairs)
+    row(
+        "one add, piped / npx, on Debian's Python",
+        add("cursor", program=[debian / "python", "-"], stdin=script),
+        npx,
+        pairs,
+    )
     big = {".claude.json": claude_json(20)}
     install_mcp = [peers / "install-mcp", "npx -y demo", *"--name demo --client claude-code -y --oauth no".split()]
     row("20 MB .claude.json / install-mcp", add("claude-code", big), Job(install_mcp, big), pairs // 3)
@@ -250,11 +240,6 @@ def measure(folder, pairs, only):
         row(label, add(app, {name: make(10)}), add(app, {name: make(1)}), pairs // 5)
     for what, job, count in GROWTH:
         row(f"growth: {what}, {10 * count:,} / {count:,}", job(getmcp, 10 * count), job(getmcp, count), pairs // 5)
-    servers = {f"s{n}": {"command": "npx", "args": ["-y", f"s{n}"], "env": {"K": "v"}} for n in range(200)}
-    manifest = {"project/.getmcp.json": json.dumps({"version": 1, "mcpServers": servers})}
-    sync = ["sync", "--scope", "user", "-a", ",".join(apps)]
-    ours, theirs = Job([getmcp, *sync], manifest), Job([released, *sync], manifest)
-    row(f"sync 200 servers to {len(apps)} apps / {RELEASE}", ours, theirs, pairs // 5)
 
 
 if __name__ == "__main__":

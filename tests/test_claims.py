@@ -150,3 +150,25 @@ def test_what_the_manifest_did_not_take_is_not_its_to_take_back(machine):
     assert machine.run("update", "kb", "--deny-tool", "drop", "-y").code == 1
     machine.ok("sync", "-y")
     assert "drop" in machine.read(".codex/config.toml")
+
+
+def test_an_allow_list_in_rules_is_not_widened_unasked(machine):
+    sync(machine, "company", {"kb": {**KB, "allowTools": ["read", "write"]}}, app="opencode")
+    machine.ok("update", "kb", "--allow-tool", "read", "-y")
+    assert sync(machine, "company", {"kb": {**KB, "allowTools": ["read", "write"]}}, app="opencode").code == 1
+    assert machine.installed()["opencode", "kb"]["config"]["allowTools"] == ["read"]
+
+
+def test_a_respelling_excuses_no_other_change(machine):
+    text = '[mcp_servers.kb]\ncommand = "cat"\nenv = { KB = "${KB}" }\nenabled_tools = ["read"]\n'
+    machine.write(CODEX, text)
+    server = {"command": "cat", "env": {"KB": "${KB}"}, "allowTools": ["read", "write"]}
+    assert sync(machine, "company", {"kb": server}).code == 1
+    assert machine.read(CODEX) == text
+
+
+def test_a_hand_edit_is_a_conflict_when_the_source_moves_to_a_url(machine):
+    sync(machine, "company", {"kb": KB})
+    machine.ok("update", "kb", "-y", "--", "cat", "mine")
+    assert sync(machine, "company", {"kb": {"url": URL}}).code == 1
+    assert in_codex(machine)["kb"]["args"] == ["mine"]

@@ -61,7 +61,7 @@ def test_the_commands_run_in_order(machine):
     commands = re.findall(r"(?m)^getmcp (\w+) ?(.*)", "".join(blocks("sh")))
     for name, rest in commands:
         machine.ok(name, "--yes", *shlex.split(rest, comments=True))
-    assert list(machine.json(".mcp.json")["mcpServers"]) == ["github", "filesystem", "docs"]
+    assert list(machine.json(".mcp.json")["mcpServers"]) == ["github", "filesystem", "docs", "journal", "wiki"]
     assert machine.path("site/index.html").exists()
     assert blocks("text")[0].strip() in machine.read("team/servers/github.html")
 

@@ -1,6 +1,7 @@
 """The library and the command line are one set of operations."""
 
 import dataclasses
+import re
 import shlex
 import shutil
 from pathlib import Path
@@ -206,7 +207,7 @@ def test_help_and_hints_use_the_programs_name(capsys, line):
     getmcp.main(line.split(), prog="acme mcp")
     said = "".join(capsys.readouterr())
     assert "acme mcp " in said
-    assert not any(f"getmcp {command}" in said for command in getmcp._COMMANDS)
+    assert not re.search(r"getmcp (add|remove|list|show|update|enable|disable|init|sync|doctor|tools|undo)\b", said)
 
 
 def test_a_siblings_file_leaves_this_projects_manifest_alone(machine):

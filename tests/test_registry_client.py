@@ -195,9 +195,10 @@ def test_deleted_is_refused(machine, api, add, is_hidden):
 
 
 @pytest.mark.parametrize("reply", [{"server": card()}, {**card(), "status": "active"}])
-def test_a_missing_status_and_a_bare_record_are_accepted(api, add, reply):
+def test_a_missing_status_and_a_bare_record_are_accepted(machine, api, add, reply):
     api.faults = [(200, {}, reply)]
     assert add().code == 0
+    assert machine.servers() == {"demo": {"url": URL}}
 
 
 def test_search_follows_cursors_to_an_empty_last_page(machine, api):
@@ -292,7 +293,9 @@ def test_a_reply_is_capped_at_16_mib(api, add, excess, code):
 def test_a_download_that_breaks_off_is_not_used(machine, api):
     text = b'[mcp_servers.demo]\ncommand = "demo"\n'
     api.faults = [(200, {"Content-Length": len(text) + 25}, text)] * 9
-    assert machine.run("add", "--from", api.url + "/config.toml", "-y", "-a", "cursor").code == 1
+    error = machine.run("add", "--from", api.url + "/config.toml", "-y", "-a", "cursor", "--json").json["error"]
+    assert (error["code"], "broke off" in error["message"]) == ("network", True)
+    assert not machine.path("~/.cursor").exists()
 
 
 def test_a_dropped_connection_is_explained(api, add):

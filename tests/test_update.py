@@ -1,7 +1,7 @@
 """update changes what it is told to, in every app, and nothing else."""
 
 import pytest
-from support import CLAUDE, CLAUDE_SETTINGS, CODEX, CURSOR, DESKTOP, GOOSE, OPENCODE, URL, VSCODE, Terminal
+from support import CODEX, CURSOR, DESKTOP, GOOSE, URL, VSCODE, Terminal
 
 import getmcp
 
@@ -197,20 +197,6 @@ def test_a_rename_takes_the_switch_the_origin_the_rules_and_the_manifest_along(m
     assert "files | " in machine.read("~/.local/state/getmcp/origins.json")
     machine.ok("enable", "files", "-y")
     assert list(machine.servers(".cursor/mcp.json")) == ["files"]
-
-
-def test_a_rename_takes_every_rule_along(machine):
-    machine.write(CLAUDE, {"projects": {"/other": {"disabledMcpServers": ["a"]}}})
-    rules = {"deny": ["mcp__a", "mcp__ab"], "ask": ["mcp__a__write"], "allow": ["mcp__a__read"]}
-    machine.write(CLAUDE_SETTINGS, {"permissions": rules})
-    machine.write(OPENCODE, {"tools": {"a*": False}, "permission": {"a_drop": "deny", "bash": "ask"}})
-    machine.ok("add", "a", "-a", "claude-code,opencode", "--", "cat")
-    machine.ok("update", "a", "--name", "b", "-y")
-    rules = {"deny": ["mcp__b", "mcp__ab"], "ask": ["mcp__b__write"], "allow": ["mcp__b__read"]}
-    assert machine.json(CLAUDE_SETTINGS) == {"permissions": rules}
-    assert "b" in machine.json(CLAUDE)["projects"]["/other"]["disabledMcpServers"]
-    assert machine.json(OPENCODE)["tools"] == {"a*": False, "b*": False}
-    assert list(machine.json(OPENCODE)["permission"].items()) == [("b_drop", "deny"), ("bash", "ask")]
 
 
 @pytest.mark.parametrize("name", ["taken", "a b"])

@@ -197,3 +197,10 @@ def test_memory_gets_a_lasting_file_and_is_not_pinned_without_one(machine):
     assert codes(machine.run("update", "m", "--pin", "1.2.3", "-y", "--json")) == {"cursor": ("failed", "unsupported")}
     machine.ok("update", "m", "-y", "--set", "MEMORY_FILE_PATH=~/graph.jsonl")
     machine.ok("update", "m", "--pin", "1.2.3", "-y")
+
+
+def test_a_rename_lifts_no_denial_that_the_new_name_has(machine):
+    entry = {"type": "local", "command": ["cat"]}
+    path = machine.write(OPENCODE, {"mcp": {"old": entry}, "tools": {"old_drop": True, "new_drop": False}})
+    machine.ok("update", "old", "--name", "new", "-y")
+    assert machine.json(path)["tools"]["new_drop"] is False
