@@ -17448,7 +17448,7 @@ class _Reviser:
         unwanted = [key for key in _pairs_of(new) if _is_rotated_elsewhere(key, old, new, others)]
         if not unwanted:
             return new
-        text = f"{item.app.name} has no value for {', '.join(unwanted)}, so it gets none; --app {item.app.id} puts it there"
+        text = f"{item.app.name} has no {', '.join(unwanted)} to replace; --app {item.app.id} puts it there"
         self.job.warn(text, server=item.name, app=item.app.id, level="note")
         pairs = "headers" if new.url else "env"
         return _apply_patch(new, {pairs: {key: _field_of(old, pairs).get(key) for key in unwanted}})
