@@ -195,7 +195,7 @@ def _with_defaults(entry: _Object, defaults: _Object) -> _Object:
 
 
 def _same(one: Any, other: Any) -> bool:
-    """Return equality that tells true from 1, and finds NaN equal to itself."""
+    """Return whether two values are equal. True is not 1 here, and NaN equals itself."""
     if one is other:
         return True
     if isinstance(one, dict) and isinstance(other, dict):
@@ -902,9 +902,9 @@ def _options_between(old: Server, new: Server) -> list[str]:
         value = _field_of(new, key)
         if value != before:
             patch[key] = _rebased_pairs({}, before, value) if isinstance(value, dict) else value
-    return _options_for(
-        {**patch, "command": new.command, "args": new.args} if patch.keys() & {"command", "args"} else patch
-    )
+    if patch.keys() & {"command", "args"}:  # which are given together
+        patch.update(command=new.command, args=new.args)
+    return _options_for(patch)
 
 
 def _rebase(current: Server, old: Server, new: Server) -> Server:
@@ -1920,7 +1920,7 @@ class _Needles:
             self.lengths.setdefault(needle[-1], set()).add(len(needle))
 
     def spans(self, text: str, name: str = "", *, anywhere: bool = False) -> Iterator[_Span]:
-        """Yield a long text counts wherever it is. A short one counts as a whole word, in its place or `anywhere`."""
+        """Yield where the texts are. A short one counts only as a whole word, and in its place unless `anywhere`."""
         if not self.names:
             return
         for end, char in enumerate(text, 1):
@@ -2042,11 +2042,8 @@ def _mask(data: Any) -> Any:
 
 # -- A file that is shared gets references in place of secrets. The user exports the variables.
 
-_VARIABLE_WORDS = {
-    "authorization": "token",
-    "-p": "password",
-    "": "secret",
-}  # a secret's name -> a better one for its variable
+# A secret's name -> a better one for its variable.
+_VARIABLE_WORDS = {"authorization": "token", "-p": "password", "": "secret"}
 
 
 def _qualify_variable(server: str, name: str) -> str:
@@ -2498,7 +2495,7 @@ class _Placeholders:
         return _refer(name)
 
     def in_variable(self, key: str, text: str) -> str:
-        """Return a variable is given whole, as -e gives it."""
+        """Make an input of a variable that holds a placeholder. It is asked for whole, as -e gives it."""
         return self.refer(_variable_name(key), text, "env", key) if self.spans(text, key) else text
 
     def in_argument(self, word: str, option: str) -> str:
@@ -3698,7 +3695,7 @@ _MAX_YAML_ALIASED = 1_000_000  # values
 
 
 def _yaml_plain_patterns(stop: str) -> tuple[str, str]:
-    """Return the first line of a plain scalar and a later one. The characters in `stop` end it."""
+    """Return patterns of a plain scalar's first line, and of a later one. The characters in `stop` end it."""
     rest = rf"(?:[^\s:{stop}]+|:(?=[^\s{stop}])|[ \t]+(?=[^\s#:{stop}]|:[^\s{stop}]))*"
     first = rf"(?a)(?:[^\s\-?:,\[\]{{}}#&*!|>'\"%@`]|[-?:](?=[^\s{stop}])){rest}"
     later = rf"(?a)(?=[^\s#]){rest}"
@@ -4117,7 +4114,7 @@ class _YamlEditor(_Editor):
         return self.spell_scalar(key)
 
     def spell_scalar(self, value: Any) -> str:
-        """Return text goes unquoted only if every version of YAML reads it as text."""
+        """Spell a value. Text goes unquoted only if every version of YAML reads it as text."""
         if isinstance(value, str) and _regex(_YAML_SAFE_TEXT).fullmatch(value) and value.lower() not in _YAML_RESERVED:
             return str(value)
         text = super().spell_scalar(value)
@@ -4859,9 +4856,7 @@ class _Start(NamedTuple):
     proof: str = ""  # where a working server shows
     passes_environment: bool = True  # servers get all of its variables
     withholds: str = "(?!)"  # but for those whose NAME=value fits this
-    variable_files: dict[
-        str, str
-    ] = {}  # from which it loads variables: a template -> its scope. JSON has them in "env"
+    variable_files: dict[str, str] = {}  # the template of a file of variables -> its scope. JSON has them in "env"
     needs_initialize: bool = False  # it cannot speak to a server that has only the newest revision
     needs_cmd: bool = False  # on Windows, npx needs cmd /c
     needs_cmd_for_spaces: bool = False  # or only with an argument that has one
@@ -6143,18 +6138,13 @@ def _plugin_places(host: Host, app: _App) -> Iterator[_Place]:
     folder = _app_folder(host, app)
     plugins = _read_setting(os.path.join(folder, app.paths.plugin_list), ("plugins",))
     settings = _read_setting(os.path.join(folder, "settings.json"), ()) if plugins else None
-    bare = app.varied(file={"root": (), "holds_other_entries": True})._replace(
-        nested_form={"file": {"root": app.file.root}}
-    )
+    bare = app.varied(file={"root": (), "holds_other_entries": True})
+    bare = bare._replace(nested_form={"file": {"root": app.file.root}})
     for name, is_enabled in _entries_under(settings, ("enabledPlugins",)).items():
         installs = _objects_in(plugins, name)
         if installs and is_enabled is True:
-            yield _Place(
-                bare,
-                "user",
-                os.path.join(_absolute(host, _text_in(installs[0], "installPath")), ".mcp.json"),
-                _Role.PLUGIN,
-            )
+            plugin = _absolute(host, _text_in(installs[0], "installPath"))
+            yield _Place(bare, "user", os.path.join(plugin, ".mcp.json"), _Role.PLUGIN)
 
 
 def _places(host: Host, app: _App, scope: str) -> list[_Place]:
@@ -6759,20 +6749,21 @@ def _transport_in(app: _App, flat: _Object) -> str:
 
 
 def _reference_pattern(variables: _Variables, *, works_here: bool) -> str:
-    """Return all that an app expands in one field."""
+    """Return a pattern of all that an app expands in one field."""
     special = list(variables.folders)
     special += [word for word, meant in _FOLDER_SYNONYMS.items() if meant in variables.folders]
     if variables.has_prompts:
         special.append("input:[^{}]+")
     opening, _, closing = (re.escape(part).replace(r"\ ", " *") for part in variables.spelling.partition("%s"))
     unescaped = r"(?<!\$)" if variables.dollar.startswith("$") else r"(?<!\\)"
-    forms = {
-        r"(?P<special>\$\{(?:" + "|".join(special) + r")\})": special,
-        rf"{unescaped}{opening}(?P<name>{_VARIABLE})(?P<default>:-[^{{}}]*)?{closing}": works_here
-        and variables.spelling,
-        r"(?<![\\$\w])\$(?P<bare>[A-Z_][A-Z0-9_]*)\b": works_here and variables.expands_bare,
-    }
-    return "|".join(form for form, applies in forms.items() if applies) or "(?!)"
+    forms = []
+    if special:
+        forms.append(rf"(?P<special>\$\{{(?:{'|'.join(special)})\}})")
+    if works_here and variables.spelling:
+        forms.append(rf"{unescaped}{opening}(?P<name>{_VARIABLE})(?P<default>:-[^{{}}]*)?{closing}")
+    if works_here and variables.expands_bare:
+        forms.append(r"(?<![\\$\w])\$(?P<bare>[A-Z_][A-Z0-9_]*)\b")
+    return "|".join(forms) or "(?!)"
 
 
 def _app_references(app: _App, canonical: str, raw: str) -> list[_Match]:
@@ -6981,12 +6972,7 @@ def _rival_keys(app: _App, flat: _Object) -> list[str]:
     if token_key:
         holders = {key: flat.get(key) for key in (app.key("headers"), variables.header_key)}
         holders[token_key] = _keyed_headers(app, _without(flat, [variables.header_key]))
-        pairs = [
-            (key, str(header).lower())
-            for key, headers in holders.items()
-            if _is_object(headers)
-            for header in headers or ()
-        ]
+        pairs = [(key, str(header).lower()) for key in holders for header in _entries_under(holders, (key,))]
         for alike in _group_by(pairs, lambda pair: pair[1]).values():
             rivals.append([key for key, _ in alike])
     return [" and ".join(keys) for keys in rivals if len(keys) > 1]
@@ -7633,9 +7619,8 @@ class _Writer:
         has_secret = holder or exports.secrets.masked(data) != data or any(_doubtful_values(server))
         if not has_secret or not self.writing.is_shared():
             return server
-        is_there = (
-            self.before and holder == "headersCommand" and self.before.server.headers_command == server.headers_command
-        )
+        old_helper = self.before and self.before.server.headers_command
+        is_there = holder == "headersCommand" and old_helper == server.headers_command
         if holder and not is_there and not self.writing.inline_secrets:
             raise _Unsupported(
                 f"{holder} holds a secret", "Use --scope user, or --inline-secrets.", "secret-in-project"
@@ -8339,7 +8324,7 @@ class _File:
         return self.node_maps[entries.root]
 
     def edited(self) -> list[_Entries]:
-        """Return the outer roots first, since one may hold another."""
+        """Return the roots that have edits. The outer ones come first, since one may hold another."""
         edited = [entries for entries in self.roots.values() if entries.edits]
         return sorted(edited, key=lambda entries: len(entries.root))
 
@@ -9404,7 +9389,7 @@ def _open_url(
     *,
     is_download: bool = False,
 ) -> Any:
-    """Return one request, whatever its status. `private` headers never follow a redirect to another site.
+    """Send a request, and return the reply whatever its status. `private` headers never go to another site.
 
     A download, which decides what gets installed, is also HTTPS-only and loses them at any redirect.
     """
@@ -10610,12 +10595,10 @@ _START_IT = "Start it yourself, and add its address: getmcp add NAME --url URL"
 
 def _serves_http(server: Server) -> bool:
     """Return whether a command starts a listener, or a container in the background, in place of a server on stdio."""
-    launch = _launch_of(server)
-    if (
-        _is_container(server)
-        and launch
-        and launch.given("-d --detach" if launch.given("-i") else "-d --detach -p --publish")
-    ):
+    launch = _launch_of(server) if _is_container(server) else None
+    if launch and launch.given("-d --detach"):
+        return True
+    if launch and launch.given("-p --publish") and not launch.given("-i"):
         return True
     line = " ".join([*server.args, *map("=".join, server.env.items())])
     is_a_client = "stdio" in line or any(map(_is_url, server.args))
@@ -13794,9 +13777,7 @@ def _blocking_policy(job: _Job, item: _Copy, reading: _Reading) -> str:
         return f"it loads only the servers in {exclusive}"
     if not app.policy or not files:
         return ""
-    server = (
-        _or_none(_map_texts, reading.started, lambda text: _unescape(_expand_text(job.host, text))) or reading.started
-    )
+    server = _map_texts(_with_expanded(job.host, reading.started), _unescape)
     return _POLICY_CHECKS[app.policy.kind](managed, files, item, server)
 
 
@@ -13833,9 +13814,7 @@ def _check_secrets(job: _Job, item: _Copy) -> Iterator[_Problem]:
     file = job.inventory.file(item.place)
     if item.scope == "project":
         options = _referring_options(job, item)
-        fix = (
-            _command_for(item, "update", *options) if options else "Refer to a variable instead, or use the user scope."
-        )
+        fix = _command_for(item, "update", *options) if options else "Use a variable instead, or the user scope."
         yield _warning("shared-secret", f"a project file holds a secret ({names})", fix)
     elif file.old_mode and not file.is_closing and job.host.platform != "windows":
         yield _warning("readable-secret", f"other users can read the file, and it holds a secret ({names})", _Close())
@@ -13934,13 +13913,10 @@ def _host_of_app(job: _Job, item: _Copy) -> Host:
 
 def _right_path(item: _Copy, path: str) -> str:
     """Spell the command that gives a server another path for this one."""
-    server = item.reading().server
-    words = [word.replace(path, "<PATH>") for word in _words_of(server)]
-    return (
-        f"Give the right path: {_command_for(item, 'update', '--', *words)}"
-        if "<PATH>" in " ".join(words)
-        else _BY_HAND
-    )
+    words = [word.replace(path, "<PATH>") for word in _words_of(item.reading().server)]
+    if "<PATH>" not in " ".join(words):
+        return _BY_HAND
+    return f"Give the right path: {_command_for(item, 'update', '--', *words)}"
 
 
 def _start_folder(host: Host, item: _Copy, server: Server) -> str:
@@ -13984,11 +13960,8 @@ def _check_tildes(host: Host, item: _Copy, server: Server) -> Iterator[_Problem]
     if tildes:
         is_there = all(os.path.exists(_absolute(host, text)) for text in tildes)
         text = f"{item.app.name} passes {', '.join(_unique(tildes))} on as it is, and only a shell expands ~"
-        yield _error(
-            "tilde",
-            text,
-            _field_repair(**fields) if is_there and item.scope != "project" else _right_path(item, tildes[0]),
-        )
+        cure = _field_repair(**fields) if is_there and item.scope != "project" else _right_path(item, tildes[0])
+        yield _error("tilde", text, cure)
 
 
 def _check_paths(host: Host, item: _Copy, server: Server) -> Iterator[_Problem]:
@@ -14189,9 +14162,8 @@ def _literal_values(server: Server) -> list[_Value]:
         for text, name in _values_in(given):
             blanked = _unescape(_substitute(text, lambda found: "_"))
             if isinstance(given, dict):
-                values.append(
-                    _Value(name, blanked, _options_for({key: {name: "<VALUE>"}}) if name else [], key == "headers")
-                )
+                option = _options_for({key: {name: "<VALUE>"}}) if name else []
+                values.append(_Value(name, blanked, option, is_header=key == "headers"))
             else:
                 values.append(_Value("a value", blanked))
     return values
@@ -14239,9 +14211,9 @@ def _check_file(inventory: _Inventory, place: _Place) -> Iterator[Finding]:
     if place.scope == "local" or place.is_read_only or not file.stamp:
         return
     for problem in _file_problems(app, file.document):
-        yield _finding(
-            place, None, problem._replace(repair=_DropCommas()) if problem.fix == _QUIRKS["commas"][1] else problem
-        )
+        if problem.fix == _QUIRKS["commas"][1]:
+            problem = problem._replace(repair=_DropCommas())
+        yield _finding(place, None, problem)
     for name in _repeated_names(app, file.document):
         is_error = app.file.format != "json"  # where the last one wins
         problem = _Problem("defined-twice", "it is defined twice in this file", is_error, "Delete one of the two.")
@@ -14264,7 +14236,7 @@ def _timeout_command(item: _Copy, key: str) -> str:
 
 
 def _retype(value: Any) -> Any:
-    """Return a quoted number or switch without its quotes; the numbers and switches in a list or a map, with them."""
+    """Take the quotes off a number or a switch. Inside a list or a map, put them on instead."""
     if isinstance(value, str):
         return json.loads(value.lower()) if _regex(r"(?i)true|false|[1-9][0-9]{0,11}").fullmatch(value) else value
     return _map_leaves(value, lambda leaf: json.dumps(leaf) if isinstance(leaf, int) and leaf is not value else leaf)
@@ -14421,14 +14393,11 @@ def _check_values(host: Host, item: _Copy, server: Server) -> Iterator[_Problem]
     origins = list(filter(None, (built_in, item.alternative())))
     for origin in origins[:1]:
         answers = origin.template_of(server).recover(_with_expanded(_host_at(host, item.place), server))
-        paths = [
-            path
-            for asked in origin.inputs
-            if asked.format == "path" and not asked.lasting
-            for path in answers.get(asked.name, ())
-        ]
-        for path in [path for path in paths if os.path.isabs(path) and not os.path.exists(path)]:
-            yield _warning("missing-path", f"{path} does not exist", _right_path(item, path))
+        for asked in origin.inputs:
+            must_exist = asked.format == "path" and not asked.lasting
+            for path in answers.get(asked.name, ()):
+                if must_exist and os.path.isabs(path) and not os.path.exists(path):
+                    yield _warning("missing-path", f"{path} does not exist", _right_path(item, path))
     if alternative := next((origin for origin in origins if origin.deprecated), None):
         fix = _command_line("getmcp", "show", _full_name(alternative.entry))
         if successor := _text_in(alternative.fields, "successor"):
@@ -14708,11 +14677,13 @@ def _changed_at(job: _Job, item: _Copy, log: _Log) -> float:
     return 0
 
 
+def _ok_finding(item: _Copy, code: str, message: str, advice: str = "") -> Finding:
+    return Finding("ok", item.app.id, item.place.path, item.name, message, advice, code)
+
+
 def _login_finding(item: _Copy) -> Finding:
     advice = item.app.start.login.format(name=item.name)
-    return Finding(
-        "ok", item.app.id, item.place.path, item.name, "it wants a login: sign in from the app", advice, "needs-login"
-    )
+    return _ok_finding(item, "needs-login", "it wants a login: sign in from the app", advice)
 
 
 def _logged_failure(job: _Job, item: _Copy, when: str, log_text: str) -> Finding:
@@ -14890,7 +14861,7 @@ class _Channel:
         return result.get("serverInfo"), result.get("capabilities")
 
     def discover(self, refusal: _Refused) -> tuple[Any, Any]:
-        """Return the modern greeting. If it fails too, the refusal of the old one is what gets reported."""
+        """Try the modern greeting. If it fails too, the refusal of the old one is what gets reported."""
         self.version = _MODERN
         try:
             result = self.request("server/discover", {})
@@ -15080,7 +15051,7 @@ class _HttpChannel(_Channel):
     challenge = ""  # the WWW-Authenticate of a 401
 
     def call(self, method: str, headers: dict[str, str], message: Optional[_Object] = None, url: str = "") -> Any:
-        """Return one HTTP request. Headers with no value are left out."""
+        """Send one HTTP request. Headers with no value are left out."""
         body = json.dumps(message).encode() if message else None
         headers = {"Content-Type": "application/json" if body else "", "MCP-Protocol-Version": self.version, **headers}
         private = dict(self.server.headers)
@@ -15251,10 +15222,6 @@ def _tool_faults(tool: _Object) -> Iterator[str]:
         yield "bad-name"
     if _dig(schema, ("type",)) != "object":
         yield {'""': "no-schema", "null": "null-schema", "{}": "empty-schema"}.get(json.dumps(schema), "wrong-schema")
-
-
-def _ok_finding(item: _Copy, code: str, message: str, advice: str = "") -> Finding:
-    return Finding("ok", item.app.id, item.place.path, item.name, message, advice, code)
 
 
 def _tokens_of(tool: _Object) -> int:
@@ -15508,16 +15475,12 @@ class _Probe:
     def variables_cure(self, item: _Copy, output: str) -> str:
         """Name the variables that it lacks: those that it speaks of, if any."""
         named = [name for name in self.lacks if name in _regex(_VARIABLE).findall(output)]
-        options = _options_for({"env": {name: _refer(name) for name in named or ["<NAME>"]}})
-        likeliest = sorted(
-            self.lacks, key=lambda name: not (_is_secret_name(name) or _regex(_BRIDGE_VARIABLE).match(name))
-        )
-        lead = (
-            ""
-            if named
-            else f"Name the one that it needs, of {', '.join(likeliest[:8])}{', ...' * (len(likeliest) > 8)}: "
-        )
-        return lead + _command_for(item, "update", *options)
+        env = {name: _refer(name) for name in named or ["<NAME>"]}
+        command = _command_for(item, "update", *_options_for({"env": env}))
+        if named:
+            return command
+        likely = [name for name in self.lacks if _is_secret_name(name) or _regex(_BRIDGE_VARIABLE).match(name)]
+        return f"Name the one that it needs, of {_fit(', '.join(_unique(likely + self.lacks)), 160)}: {command}"
 
 
 def _untried_finding(item: _Copy, reason: str, fix: str) -> Finding:
@@ -16250,11 +16213,8 @@ def _open_source(job: _Job, word: str, scope: str, wanted: Sequence[str] = (), v
         try:
             return _fetch_source(word)
         except GetmcpError as error:
-            if (
-                error.code == "not-found"
-                and not _has_secret(word)
-                and (transport := _transport_at(word, or_no_answer=False))
-            ):
+            may_be_server = error.code == "not-found" and not _has_secret(word)
+            if may_be_server and (transport := _transport_at(word, or_no_answer=False)):
                 return _remote_source(word, transport)
             raise
     if _regex(r"[{\n?]|: |=").search(word) or _regex(f"(?:{_PROMPT})?(?:{_COMMAND_LINE})").match(word):
@@ -17100,9 +17060,8 @@ def _ticked_names(job: _Job) -> list[str]:
     rows = [(name, ", ".join(_unique(item.app.id for item in items))) for name, items in sorted(copies.items())]
     ticked = job.user.tick("Remove", rows, [False] * len(rows))
     if not ticked:
-        raise GetmcpError(
-            "no server was chosen; nothing was changed" if rows else "no server is installed", code="cancelled"
-        )
+        message = "no server was chosen; nothing was changed" if rows else "no server is installed"
+        raise GetmcpError(message, code="cancelled")
     return [rows[number][0] for number in ticked]
 
 
@@ -17668,11 +17627,10 @@ def _init(job: _Job, names: Sequence[str], settings: _Settings, sources: Sequenc
     """Write a manifest from the project's files, or from other sources."""
     _note_subfolder(job)
     _check_host(job.host)
-    source = (
-        _open_sources(job, sources, "project", names)
-        if sources
-        else _project_source(job.inventory, job.secrets, job.apps)
-    )
+    if sources:
+        source = _open_sources(job, sources, "project", names)
+    else:
+        source = _project_source(job.inventory, job.secrets, job.apps)
     job.secrets.learn([_connection_data(server) for server in source.servers.values()])
     store = _Store(job, leads_manifest=False)
     manifest = _ManifestFile(job, job.host.cwd, mcpServers={})
@@ -17784,12 +17742,11 @@ class _Syncer(_Installer):
 
     def twin_in(self, place: _Place, server: Server) -> str:
         """Return another name under which an app has a server."""
-        host = self.job.host
-        for item in self.job.inventory.readable(self.job.places(place.app, self.scope)):
+        job = self.job
+        wanted = _launch_identity(job.host, server)
+        for item in job.inventory.readable(job.places(place.app, self.scope)):
             other = None if item.place.role is _Role.PROFILE else _or_none(item.server)
-            if other and self.job.once(_launch_identity, host, other, key=repr(other)) == _launch_identity(
-                host, server
-            ):
+            if other and job.once(_launch_identity, job.host, other, key=repr(other)) == wanted:
                 return item.name
         return ""
 
@@ -17821,6 +17778,7 @@ class _Syncer(_Installer):
         name = candidate.name
         words = ["..."] if self.source.label in _UNNAMED else self.request.sources
         options = ["--app", place.app.id, *(option for word in words for option in ("--from", word))]
+        is_for_project = self.scope == "project" and (place.path or job.has_named)
         if error.code == "rejected-name":
             options += [] if words else ["--from", self.source.label]
             command = _command_line("getmcp", "add", name, *options, "--name", _safe_name(name), "--scope", self.scope)
@@ -17828,11 +17786,7 @@ class _Syncer(_Installer):
         elif isinstance(error, _Lacking):
             extras = {"env": {error.key: None}} if error.key not in _SERVER_FIELDS else {error.key: None}
             error.hint = f'To do without that, give it "extras": {json.dumps({place.app.id: extras})} in a manifest.'
-        elif (
-            self.scope == "project"
-            and (place.path or job.has_named)
-            and error.code in ("secret-in-project", "unsupported")
-        ):
+        elif is_for_project and error.code in ("secret-in-project", "unsupported"):
             command = _command_line("getmcp", "sync", name, "--scope", "user", *options)
             error.hint = f"Give this one server to your own settings: {command}"
             item = _or_none(job.inventory.find, place, name) if place.path else None
@@ -17996,18 +17950,19 @@ def _sync_source(job: _Job, request: _SyncRequest, scope: str) -> _Source:
 
 def _startable_candidates(job: _Job, candidates: Sequence[_Candidate]) -> list[_Candidate]:
     """Choose among all the apps' servers. One that cannot start is left out, unless the user ticks it."""
-    rows = []
+    reasons: dict[str, str] = {}
     for candidate in candidates:
-        problems = [problem for item in candidate.copies for problem in _entry_problems(job, item)]
-        errors = [problem.text for problem in problems if problem.code in _FATAL_ANYWHERE and problem.is_error]
-        rows.append((candidate.name, ", ".join(_unique(candidate.sources)), job.secrets.hide("".join(errors[:1]))))
-    ticks = [not reason for _, _, reason in rows]
+        for item in candidate.copies:
+            for problem in _entry_problems(job, item):
+                if problem.code in _FATAL_ANYWHERE and problem.is_error:
+                    reasons.setdefault(candidate.name, f"it cannot start: {job.secrets.hide(problem.text)}")
     if job.may_ask:
+        rows = [(one.name, reasons.get(one.name) or ", ".join(_unique(one.sources))) for one in candidates]
+        ticks = [one.name not in reasons for one in candidates]
         return [candidates[number] for number in job.user.tick("Give every app", rows, ticks)]
-    for name, _, reason in rows:
-        if reason:
-            job.leave_out(name, _Declined(f"it cannot start: {reason}", "Name it to copy it all the same."))
-    return list(itertools.compress(candidates, ticks))
+    for name, reason in reasons.items():
+        job.leave_out(name, _Declined(reason, "Name it to copy it all the same."))
+    return [candidate for candidate in candidates if candidate.name not in reasons]
 
 
 def _surplus(job: _Job, source: _Source, names: Sequence[str], apps: Sequence[_App], scope: str) -> list[_Copy]:
@@ -18049,14 +18004,11 @@ def _withdraw(store: _Store, source: _Source, request: _SyncRequest, readers: Se
     return True
 
 
-def _surplus_advice(job: _Job, source: _Source, surplus: Sequence[_Copy]) -> Iterator[str]:
-    for (name, is_dropped), items in _group_by(
-        surplus, lambda item: (item.name, _is_dropped(item, source.members))
-    ).items():
+def _withdrawal_advice(source: _Source, dropped: Sequence[_Copy]) -> Iterator[str]:
+    for name, items in _group_by(dropped, lambda item: item.name).items():
         apps = ", ".join(_unique(item.app.name for item in items))
         options = "--withdraw" if all(item.is_all_given() for item in items) else "with your edits, --withdraw --force"
-        if is_dropped:
-            yield f"{name} is in {apps}, but {source.label} has dropped it; {options} removes it."
+        yield f"{name} is in {apps}, but {source.label} has dropped it; {options} removes it."
 
 
 def _stale_advice(job: _Job, manifest: _Source) -> Iterator[str]:
@@ -18170,14 +18122,14 @@ def _sync(job: _Job, request: _SyncRequest) -> _Outcome:
 
 
 def _sync_outcome(job: _Job, source: _Source, outcome: _Outcome, surplus: Sequence[_Copy]) -> _Outcome:
-    steps = [*outcome.steps, *_surplus_advice(job, source, surplus)]
+    dropped = [item for item in surplus if _is_dropped(item, source.members)]
+    steps = [*outcome.steps, *_withdrawal_advice(source, dropped)]
     if not job.plan.changes:
         steps.append(f"There is nothing to sync in {source.label}.")
     is_out_of_step = job.request.is_check and bool(job.plan.written())
     if is_out_of_step:
         force = " and with --force" if job.plan.forced else ""
         steps.append(f"The apps are out of step. To make the changes above, run this without --check{force}.")
-    dropped = [item for item in surplus if _is_dropped(item, source.members)]
     records = [{"server": item.name, "app": item.app.id, "path": item.place.path} for item in dropped]
     return outcome._replace(steps=steps, more=_compact(dropped=records), has_failed=is_out_of_step)
 
@@ -18208,9 +18160,7 @@ def _plan_undo(job: _Job, path: str) -> str:
     """Plan the reverse of a record, and return its command."""
     record = _read_record(path)
     if record.get("expired"):
-        message = (
-            f"`{record['command']}` cannot be undone: its record held a secret, and went after {_SECRET_DAYS} days"
-        )
+        message = f"`{record['command']}` cannot be undone: its record had a secret, so went after {_SECRET_DAYS} days"
         raise GetmcpError(message, "Nothing before it can be undone either.", "no-history")
     try:
         files = _reverse_record(job.plan.transaction, record, force=job.request.force)
@@ -19091,11 +19041,9 @@ def _with_descriptions(data: Any, key: str = "") -> Any:
     if key == "variables":
         return {name: _add_description(spec, name) for name, spec in data.items()}
     data = {name: _with_descriptions(value, name) for name, value in data.items()}
-    is_input = (
-        key in ("environmentVariables", "headers", "packageArguments", "runtimeArguments") and "value" not in data
-    )
+    is_input = key in ("environmentVariables", "headers", "packageArguments", "runtimeArguments")
     is_switch = key == "runtimeArguments" and data.get("type") == "named"
-    if not is_input or is_switch:
+    if not is_input or is_switch or "value" in data:
         return data
     return _add_description(data, _text_in(data, "name") or _text_in(data, "valueHint"))
 
@@ -19179,7 +19127,7 @@ def _api_versions(records: list[_Object], name: str, version: str) -> _Object:
 
 
 def _api(records: list[_Object], path: str, query: Mapping[str, str]) -> _Object:
-    """Return the three read routes of the MCP Registry API."""
+    """Answer a request to one of the three read routes of the MCP Registry API."""
     from urllib.parse import unquote
 
     since = query.get("updated_since")
@@ -20294,7 +20242,7 @@ def _site_file(folder: str, name: str) -> bytes:
 
 
 def _is_signed(folder: str, name: str) -> bool:
-    """Return the script stays byte for byte, so its digest stands for its signature."""
+    """Return whether a site's file is getmcp's own, unedited. The script has no such line, so its digest is used."""
     if name in (_SCRIPT_FILE, _DIGEST_FILE):
         script = _site_file(folder, _SCRIPT_FILE)
         is_this_script = name == _SCRIPT_FILE and script == _own_source()
@@ -20393,7 +20341,7 @@ class _Service:
 
 
 def _web_server(service: _Service, host: str, port: int) -> Any:
-    """Return the only place that listens."""
+    """Open the site's port. Nothing else in getmcp listens."""
     import http.server
     import socket
     import socketserver
@@ -20939,7 +20887,7 @@ def _wrap_line(line: str, width: int, margin: int = 0) -> list[str]:
 
 
 def _elide(text: str, length: int) -> str:
-    """Return shortened in the middle, since a path says most at its ends."""
+    """Shorten a text in the middle, since a path says most at its ends."""
     if len(text) <= length:
         return text
     head = (length - len("...")) // 3
@@ -22245,7 +22193,7 @@ def _option_values(job: _Job) -> dict[str, Sequence[str]]:
 
 
 def _words_for(name: str) -> str:
-    """Return the commands that are this one."""
+    """Return a command's name and its aliases."""
     return " ".join([name, *(alias for alias, meant in _ALIASES.items() if meant == name)])
 
 
