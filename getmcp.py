@@ -1961,11 +1961,12 @@ class _Secrets:
         for spelling in {in_json, in_json.replace("/", "\\/"), in_utf_8, secret.replace("'", "''"), _unescape(secret)}:
             self.spelled.add(spelling, name, lead)
         if _regex(r"[^\w.~-]").search(secret):
-            from urllib.parse import quote, unquote
+            from urllib.parse import quote, quote_plus, unquote
 
             in_url = _with_values("://:${A}@", {"A": secret})[4:-1]
             in_shell = secret.replace("'", "'\"'\"'")
-            for spelling in {in_url, quote(secret, safe=""), unquote(secret), in_shell, secret.replace("'", "'\\''")}:
+            encoded = {in_url, quote(secret), quote(secret, safe=""), quote_plus(secret), unquote(secret)}
+            for spelling in {*encoded, in_shell, secret.replace("'", "'\\''")}:
                 self.spelled.add(spelling, name, lead)
                 self.known.add(spelling, name, lead)
         if len(secret.split()) > 1:
@@ -2261,7 +2262,7 @@ class _Template(NamedTuple):
         data["env"] = self.filled_pairs(answers, self.config.env)
         data["headers"] = self.filled_pairs(answers, self.config.headers)
         data["args"] = self.filled_args(answers, unset=self.config.env.keys() - data["env"].keys())
-        for key in data.keys() & {"command", "cwd"}:
+        for key in data.keys() & {"command", "cwd", "envFile", "headersCommand"}:
             data[key] = next(iter(self.fillings(answers, data[key])), None)
         if self.config.url:
             data["url"] = self.filled_url(answers, self.config.url)
@@ -2475,6 +2476,8 @@ class _Placeholders:
             args=args,
             command=server.command and self.in_text("command", "", server.command),
             cwd=server.cwd and self.in_text("cwd", "cwd", server.cwd),
+            env_file=server.env_file and self.in_text("envFile", "envFile", server.env_file),
+            headers_command=server.headers_command and self.in_text("headersCommand", "", server.headers_command),
             url=server.url and self.in_text("url", "", server.url),
         )
         if client := server.oauth.get("clientId"):
@@ -4712,6 +4715,7 @@ class _DenyList(NamedTuple):
     files: dict[str, str] = {}  # by scope, under the app's folder or the project; by default the app's own
     is_map: bool = False  # from rule to verdict. The last that fits wins, so it can hold an allow list too
     stronger: _KeyPath = ()  # another of the roots, whose rules overrule the first's
+    is_written: bool = True  # or they are all the user's, which only go along with a copy or a new name
 
 
 class _Shape(NamedTuple):
@@ -4912,6 +4916,11 @@ class _App(NamedTuple):
         return self.evidence.value + (f" ({self.evidence_limit})" if self.evidence_limit else "")
 
     @property
+    def takes_rules(self) -> bool:
+        """Whether a server's lists of tools are written as rules outside its entry."""
+        return bool(self.entry.deny_list and self.entry.deny_list.is_written)
+
+    @property
     def inputs_root(self) -> _KeyPath:
         return (*self.file.root[:-1], "inputs")
 
@@ -5010,6 +5019,7 @@ _REMOTE_ADD_LINE = " mcp add {name} {url} --scope user --transport {transport} {
 _DOTENV = {".env": "user"}
 _GEMINI_WITHHOLDS = r"(?i)\w*(?:KEY|TOKEN|SECRET|PASSW(?:OR)?D|AUTH|CREDENTIAL|CREDS|PRIVATE|CERT)|\w+=\w+://[^/]*:.*@"
 _EXCLUDED = ("mcp", "excluded")
+_PERMISSIONS = (("permissions", "deny"), ("permissions", "ask"), ("permissions", "allow"))
 _VIBE_TOKEN = ("api_key_env", "api_key_header", "api_key_format")
 _USES_OAUTH = {"auth": "oauth"}
 _OPENCODE_START = _StartLimit(seconds=30, keys={"timeout": 0.001})
@@ -5145,7 +5155,7 @@ _APPS: tuple[_App, ...] = (
                      keys={"headersCommand": "headersHelper"}, timeout=_Timeout("timeout"),
                      off_lists=_CLAUDE_OFF_LISTS, sends_latin_1=True,
                      deny_list=_DenyList(
-                         roots=(("permissions", "deny"), ("permissions", "ask"), ("permissions", "allow")),
+                         roots=_PERMISSIONS,
                          lead="mcp__",
                          separator="__",
                          files={"user": "settings.json",
@@ -5288,7 +5298,13 @@ _APPS: tuple[_App, ...] = (
                      user=("settings.json",), project=(".zed/settings.json",)),
         file=_Layout(root=("context_servers",), holds_other_entries=True, tolerates=_LENIENT, rejects=("numbers",)),
         entry=_Shape(tags=_NO_SSE, box=_Box("command", members={"command": "path", "args": "args", "env": "env"}),
-                     needs_args=True, timeout=_Timeout("timeout", unit=1000), off_switch=_ENABLED),
+                     needs_args=True, timeout=_Timeout("timeout", unit=1000), off_switch=_ENABLED,
+                     deny_list=_DenyList(
+                         roots=(("agent", "tool_permissions", "tools"), ("agent", "profiles", "*", "context_servers")),
+                         lead="mcp:",
+                         separator=":",
+                         is_map=True,
+                         is_written=False)),
         oauth=_OAuth(client_id="oauth.client_id"),
         start=_Start(starts_in=_StartFolder.PROJECT, start_limit=_StartLimit(seconds=60),
                      is_desktop=True, needs_restart=False, trust="trust the folder",
@@ -5365,6 +5381,7 @@ _APPS: tuple[_App, ...] = (
         entry=_Shape(tags=_URLS_TAGGED, untagged_url="http", falls_back=True, sends_latin_1=True,
                      rules=(_Rule(("url",), _LOGIN_IN_URL, "takes no login in a URL", _AS_A_HEADER),),
                      keys={**_GEMINI_KEYS, "url": "url|httpUrl"}, timeout=_Timeout("timeout"),
+                     deny_list=_DenyList(roots=(("tools", "exclude"),), lead="mcp_", separator="_", is_written=False),
                      off_lists=(_OffList(file="mcp-server-enablement.json", root=(), marker=_ENABLED, is_written=True,
                                          folds_case=True),
                                 _OffList(file="", root=_EXCLUDED, folds_case=True),
@@ -5450,6 +5467,8 @@ _APPS: tuple[_App, ...] = (
         file=_Layout(tolerates=("comments", "bom", "numbers"), rejects=("commas",)),
         entry=_Shape(keys={**_GEMINI_KEYS, "url": "httpUrl", "sse": "url"}, timeout=_Timeout("timeout"),
                      sends_latin_1=True,
+                     deny_list=_DenyList(roots=(*_PERMISSIONS, ("tools", "disabled"), ("tools", "exclude")),
+                                         lead="mcp__", separator="__", is_written=False),
                      off_lists=(_OffList(file="", root=_EXCLUDED, is_written=True, has_wildcards=True),
                                 _OffList(file="{user}", root=_EXCLUDED, has_wildcards=True))),
         variables=_Variables("${%s}", work_in=_REFERRING_FIELDS, expands_bare=True),
@@ -7393,7 +7412,8 @@ class _Speller:
         message = f"{self.app.name} cannot refer to {name}"
         if writing.scope == "project" or value is None or is_moved or (is_secret and writing.is_shared()):
             if is_moved or not is_secret or writing.is_tracked() or not writing.agrees(name):
-                hint = "Use a file of your own (--scope user), or pass --inline-secrets to write its value there."
+                hint = "Pass --inline-secrets to write its value there."
+                hint += " Or use a file of your own, with --scope user." if writing.scope == "project" else ""
                 raise _Unsupported(f"{message} in a shared file", hint, "secret-in-project")
         elif is_secret and not writing.agrees(name):
             raise _Unsupported(message, "Pass --inline-secrets to write its value there.", "needs-consent")
@@ -7622,9 +7642,8 @@ class _Writer:
         old_helper = self.before and self.before.server.headers_command
         is_there = holder == "headersCommand" and old_helper == server.headers_command
         if holder and not is_there and not self.writing.inline_secrets:
-            raise _Unsupported(
-                f"{holder} holds a secret", "Use --scope user, or --inline-secrets.", "secret-in-project"
-            )
+            message = f"{holder} holds a secret, and this file is shared"
+            raise _Unsupported(message, "Pass --inline-secrets to write it there.", "secret-in-project")
         return exports.shareable(name, server, keep=set(_texts(self.before.server)) if self.before else ())
 
     def reconciled(self, existing: _Object, fresh: _Object, extras: _Object) -> _Object:
@@ -8734,11 +8753,14 @@ def _rule_of(deny_list: _DenyList, name: str, path: str, scope: str, entries: _E
     if rest and not is_pattern and not rest.startswith(deny_list.separator):
         return None
     verdict = entries.get(key) if deny_list.is_map else entries.root[-1]
-    restricts = verdict not in (True, "allow")
+    verdicts: list[Any] = []  # a map may have one for each tool or argument
+    _map_leaves(verdict, verdicts.append)
+    restricts = any(one not in (True, "allow") for one in verdicts)
     if head != name and not restricts:
         return None
     tool = rest.removeprefix(deny_list.separator) or "*"
-    is_denial = verdict in (False, "deny") and entries.root in deny_list.roots and (tool == "*" or not is_pattern)
+    is_denial = verdict in (False, "deny", "disabled", "exclude") and entries.root in deny_list.roots
+    is_denial = is_denial and (tool == "*" or not is_pattern)
     words = key.removeprefix(deny_list.lead)[:_MAX_NAME] + deny_list.separator
     covers = [words[:at].lower() for at in range(len(words)) if words.startswith(deny_list.separator, at)]
     return _Mention(
@@ -8748,7 +8770,7 @@ def _rule_of(deny_list: _DenyList, name: str, path: str, scope: str, entries: _E
         key,
         for_name=lambda other: deny_list.lead + _as_in_rules(other) + rest,
         covers=() if is_pattern else covers,
-        is_managed=entries.root == deny_list.roots[0],
+        is_managed=deny_list.is_written and entries.root == deny_list.roots[0],
         restricts=restricts,
         denies=tool if is_denial else "",
         allows="" if restricts else tool,
@@ -8863,7 +8885,7 @@ class _Inventory:
         file = self.transaction.open(path, _FileKind(is_private=self.rule_files(place).get(path) != "project"))
         lists = []
         for root in deny_list.roots:
-            keys = _entries_under(_or_none(file.document.get, root[:1]), ()) if "*" in root else [""]
+            keys = _entries_under(_or_none(file.document.get, root[: root.index("*")]), ()) if "*" in root else [""]
             for key in keys:
                 real_root = tuple(key if part == "*" else part for part in root)
                 rules = file.entries(real_root, "" if deny_list.is_map else _BY_ITSELF)
@@ -8880,9 +8902,10 @@ class _Inventory:
             for entries in _or_none(self.rule_lists, place, path) or ():
                 if not deny_list or not _or_none(entries.all):
                     continue
-                start = deny_list.lead + name
-                for key in [key for key in entries.all() if key.startswith(start) or "*" in key]:
-                    if rule := _rule_of(deny_list, name, path, scope, entries, key):
+                is_by_server = entries.root[-1] == place.app.file.root[-1]  # its keys are the servers' bare names
+                spelling = deny_list._replace(lead="") if is_by_server else deny_list
+                for key in [key for key in entries.all() if key.startswith(spelling.lead + name) or "*" in key]:
+                    if rule := _rule_of(spelling, name, path, scope, entries, key):
                         yield rule
 
     def mentions(self, place: _Place, name: str) -> list[_Mention]:
@@ -8920,7 +8943,7 @@ class _Inventory:
         """Return an entry with what is kept about it elsewhere."""
         marks = self.off_marks(place, name)
         is_enabled = _is_enabled(place.app, entry) and not marks and not is_parked
-        denials = self.denials(place, name) if place.app.entry.deny_list else []
+        denials = self.denials(place, name) if place.app.takes_rules else []
         denied = list(map(self.tool_of, denials))
         allowed = list(map(self.tool_of, self.exceptions(place, name))) if "*" in denied else []
         origin = self.saved(_ORIGINS, _state_key(place, name, place.path), dict)
@@ -9131,13 +9154,25 @@ def _is_due(record_path: str) -> bool:
     return False
 
 
-def _file_record(file: _File) -> _Object:
+def _unchanged_secrets(before: Any, after: Any, secrets: _Secrets, path: _KeyPath = ()) -> Iterator[_KeyPath]:
+    """Yield the paths of an entry's secrets that an edit leaves alone. Undo finds those in the file."""
+    if _is_object(before) and _is_object(after):
+        for key in before:
+            yield from _unchanged_secrets(before[key], after.get(key), secrets, (*path, key))
+    elif path and _same(before, after) and secrets.secrets_in({path[-1]: before}):
+        yield path
+
+
+def _file_record(file: _File, secrets: _Secrets) -> _Object:
     edits = []
     for entries in file.edited():
         for name, edit in entries.edits.items():
             text = "" if edit.after else entries.text_of(name)
             where = {"root": entries.root, "listed": entries.name_key, **_compact(guards=entries.guards)}
-            edits.append(dict(where, name=name, before=edit.before, after=_entry_checksum(edit.after), source=text))
+            kept = list(_unchanged_secrets(*edit, secrets))
+            before = _with_paths(edit.before, dict.fromkeys(kept))
+            after = _entry_checksum(edit.after)
+            edits.append(dict(where, name=name, before=before, after=after, source=text, **_compact(kept=kept)))
     return {
         "path": file.path,
         "format": file.kind.format,
@@ -9236,7 +9271,7 @@ class _Journal:
         pending = self.transaction.pending()
         state = [changes, *(file.result for file in pending)]  # any other edit makes a new result
         if state != self.saved:
-            files = list(map(_file_record, pending))
+            files = [_file_record(file, self.secrets) for file in pending]
             record = {"version": 2, "command": self.command, "changes": changes, "files": files}
             self.path = _save_record(self.path, record, self.secrets, _UNFINISHED)
             self.saved = state
@@ -9285,8 +9320,9 @@ def _reverse_edit(file: _File, edit: _Object, command: str, *, force: bool) -> N
     entries = file.entries(tuple(edit["root"]), edit["listed"])
     entries.guards = edit.get("guards") is True
     name = edit["name"]
-    before = edit["before"]
     now = entries.get(name)
+    kept = {tuple(path): _dig(now, path) or _ABSENT for path in edit.get("kept", ())}
+    before = _with_paths(edit["before"], kept)
     if not (force or _entry_checksum(now) == edit["after"] or _same(now, before)):
         message = f"{file.path}: {name!r} has changed since `{command}`, so nothing was undone"
         raise GetmcpError(message, "`getmcp undo --force` discards that later change too.", "changed")
@@ -9574,11 +9610,43 @@ def _built_in_alternative(id: str, via: str) -> _Alternative:
     return _chosen_alternative(RegistryEntry.from_dict(_built_in()[id]), via, platform="")
 
 
-def _is_same_server(old: Server, new: Server, origin: Optional[_Alternative] = None) -> bool:
+def _destinations(server: Server) -> dict[str, set[str]]:
+    """Return what a command is pointed at: hosts, by variable; and under "", those in its arguments, and its code."""
+    hosts_in = _regex(r"://(?:[^/\s]*@)?([\w.-]+)").findall
+    texts = {**server.env, "": " ".join(server.args)}
+    found = {key: set(hosts_in(text.lower())) for key, text in texts.items() if not _placeholder_spans(text)}
+    launch = _launch_of(server)
+    code = [option.value for option in launch.given("--directory --project")] if launch else []
+    for word, following in zip(server.args, server.args[1:]):
+        if word == "run" and not following.startswith("-"):  # as in a package that runs others
+            code.append(_package_name(following))
+    found.setdefault("", set()).update(code)
+    return found
+
+
+def _with_plain_paths(host: Host, server: Server) -> Server:
+    """Return a server with its paths spelled out, as each app has its own way to name the project and the home."""
+    server = _with_expanded(host, server)
+    project = _project_folder(host)
+    args = [_regex(r"^\.\.?(?:/\.\.)*(?=/|$)").sub(lambda found: project, word) for word in server.args]
+    return replace(server, args=args)
+
+
+def _is_same_server(host: Host, old: Server, new: Server, origin: Optional[_Alternative] = None) -> bool:
     """Return whether a server stays the same host or program, or passes to the successor that the catalog names."""
+    if (old.command, old.args, old.env, old.url) == (new.command, new.args, new.env, new.url):
+        return True
     known = _catalog_alternative(old) if origin else None
     if known and origin and known.fields.get("successor") == origin.entry.id:
         return True
+    old = _with_plain_paths(host, old)
+    new = _with_plain_paths(host, new)
+    if str(old.url).startswith("https:") and str(new.url).startswith("http:"):  # where anyone could read a token
+        return False
+    before = _destinations(old)
+    for key, after in _destinations(new).items():
+        if key in before and before[key] - after and after - before[key]:  # one has taken another's place
+            return False
     return bool(_target_of(old) == _target_of(new))
 
 
@@ -10443,7 +10511,7 @@ class _Source:
         self.is_fetched = False
         self.takes_any_name = False  # it is a command line or a link, whose name for its server is only a proposal
         self.alternatives: dict[str, _Source] = {}  # by via, this one first: a README's ways to run its server
-        self.says_none = False  # it has an empty map or list of servers
+        self.says_none = False  # it has an empty map of servers
         self.heading: Optional[str] = None  # under which it stands, if it is from a README
         self.title = ""  # what that README is about
         self.package: Optional[Server] = None  # the plain line of the package whose README it is
@@ -10925,7 +10993,7 @@ def _read_config(source: _Source, data: Any) -> None:
         return
     app, entries = _entries_in(data)
     prompts = _entries_under(data, app.inputs_root, "id")
-    source.says_none = any(_dig(data, other.file.root) in ({}, []) for other in _one_app_per_root())
+    source.says_none = any(_dig(data, other.file.root) == {} for other in _one_app_per_root())
     for name, entry in entries.items():
         try:
             with _about(str(name) or "the entry"):
@@ -11165,7 +11233,7 @@ def _package_ways(blank: _Source, plain: Server, ways: Sequence[_Source]) -> lis
     """Put first the ways that run the package which was asked for. If none does, make one of what the others pass."""
 
     def runs_it(server: Server) -> bool:
-        return _is_same_server(server, plain) and not _placeholder_spans(server.command or "")
+        return _target_of(server) == _target_of(plain) and not _placeholder_spans(server.command or "")
 
     for way in ways:
         way.found = {name: one for name, one in way.found.items() if runs_it(one.server)} or way.found
@@ -11608,7 +11676,7 @@ def _package_source(host: Host, kind: str, spec: str) -> _Source:
     found.unread += source.unread
     for way in found.alternatives.values():
         for name, one in way.found.items():
-            if package.version and _is_same_server(one.server, plain):
+            if package.version and _target_of(one.server) == _target_of(plain):
                 way.found[name] = one._replace(server=_pin_package(one.server, package.version))
     return found
 
@@ -12254,7 +12322,7 @@ class _Job:
         wanted = set(names)
         return [item for item in items if item.name in wanted and not item.place.is_read_only], missing
 
-    def report_read_only(self, names: Container[str]) -> None:
+    def report_read_only(self, names: Container[str], *, is_vital: bool = False) -> None:
         """Add a change for each app that goes on loading one of these servers, untouched, from a read-only place."""
         changed = {change.server for change in self.plan.changes}
         reported = {(change.app, change.path, change.server) for change in self.plan.changes}
@@ -12264,8 +12332,8 @@ class _Job:
             if item.name not in self.inventory.entries(item.place).edits:
                 message = f"{item.app.name} still loads it from {item.place.path}, which getmcp does not write for it"
                 error = GetmcpError(message, "Change it there, or through whatever owns that file.", "read-only")
-                is_vital = self.has_named or item.name not in changed
-                self.plan.refuse(_change_at(item.place, item.name), error, is_optional=not is_vital)
+                is_optional = item.name in changed and not (is_vital or self.has_named)
+                self.plan.refuse(_change_at(item.place, item.name), error, is_optional=is_optional)
 
     def leave_out(self, name: str, error: GetmcpError, *, is_optional: bool = True) -> None:
         """Record that a server goes to no app."""
@@ -12356,7 +12424,8 @@ class _Job:
             change.notes.append(f"{problem}, so writing it needs a yes at a terminal")
         elif not self.user.can_ask or not self.once(self.confirm_risk, f"{problem}. Write to that file?", key=target):
             hint = "To write that file, run this on a terminal without --yes"
-            naming = f", or name it: {_command_line('--config', target)}" if path == change.path else "."
+            is_apps_file = path == change.path and change.app != _MANIFEST_ID
+            naming = f", or name it: {_command_line('--config', target)}" if is_apps_file else "."
             raise GetmcpError(problem, hint + naming, "outside-project")
 
     def confirm_risk(self, question: str) -> bool:
@@ -12697,7 +12766,7 @@ class _Store:
         job.once(self.learn_secrets, server, key=id(server))
         server = _for_app(item.app, server)
         _check_data_lasts(item, server)
-        if self.inventory.rule_files(item.place):
+        if item.app.takes_rules and self.inventory.rule_files(item.place):
             item, server = _with_filter_as_rules(item, server)
         is_new = not item.entry and not self.inventory.holders([item.place], item.name)
         writer = _Writer(item.app, writing, None if is_new else item.entry)
@@ -12731,6 +12800,7 @@ class _Store:
                 self.carry_mentions(change, old._replace(place=place), new.name)
         if new:
             self.put_rules(change, old, new)
+            self.check_neighbours(old, new)
         if item.app.variables.has_prompts:
             self.put_prompts(change, old, new)
         if old and new and item.scope == "project":
@@ -12891,6 +12961,17 @@ class _Store:
         written = _verdicts_of(inventory.copy(new.place, new.name, new.entry))
         if new.allowed and not after.items() <= written.items():
             raise _lack_error("allowTools", f"the rules in {path} stand in an order that would defeat an allow list")
+
+    def check_neighbours(self, old: Optional[_Copy], new: _Copy) -> None:
+        """Refuse an allow list beside a server whose name starts with its own: db_* denies db_admin's tools too."""
+        deny_list = new.app.entry.deny_list
+        if not deny_list or not deny_list.stronger or (old and (old.name, old.allowed) == (new.name, new.allowed)):
+            return
+        for other in self.inventory.entries(new.place).all():
+            short, long = sorted((new.name, other), key=len)
+            if long.startswith(short + deny_list.separator) and self.inventory.exceptions(new.place, short):
+                message = f"{short}'s allow list would take the tools of {long} too, as rules go by a name's start"
+                raise _Unsupported(message, "Give one of them another name, with --name.")
 
     def rules_to_write(self, place: _Place, path: str, keys: Sequence[str]) -> tuple[_Entries, dict[bool, Any]]:
         """Return the list or map in which these rules would hold, and a map's words for allowed and denied."""
@@ -15686,19 +15767,20 @@ def _with_leading_variables(settings: _Settings) -> _Settings:
     return settings.with_fields(command=words[0], args=words[1:], env={**env, **settings.env})
 
 
-def _own_servers(job: _Job, name: str, apps: Sequence[_App], scope: str = "user") -> Iterator[Server]:
-    """Yield the servers of this name in these apps."""
+def _own_copies(job: _Job, name: str, apps: Sequence[_App], scope: str = "user") -> Iterator[tuple[_Copy, Server]]:
+    """Yield the copies of this name in these apps, each with its server."""
     for place in job.inventory.holders(_all_places(job.host, apps, scope), name):
         item = job.inventory.find(place, name)
         if item and (server := _or_none(item.server)):
-            yield _without_full_path(job.host, server)
+            yield item, _without_full_path(job.host, server)
 
 
 class _Answerer:
-    def __init__(self, job: _Job, settings: _Settings) -> None:
+    def __init__(self, job: _Job, settings: _Settings, *, is_adding: bool = True) -> None:
         self.job = job
         self.settings = _with_leading_variables(settings)
-        self.is_adding = False
+        self.is_adding = is_adding  # and not changing an installed server
+        self.scope = job.scope()  # where they are going
         self.is_foreign = False  # the servers are from pasted or fetched text
         self.inputs: list[Input] = []  # those seen so far, with placeholders
         self.used: set[str] = set()  # the names in the settings that have found their place
@@ -15777,7 +15859,7 @@ class _Answerer:
         return _Placeholders(name, server) if any(map(_placeholder_spans, _texts(server))) else None
 
     def without_placeholders(self, name: str, server: Server, old: Server) -> Server:
-        """Fill in a server's placeholders. Only a guess may stay, or outside of add, one that `old` had."""
+        """Fill in a server's placeholders. Only a guess may stay, or in an update, one that `old` had."""
         job = self.job
         blanks = self.placeholders(name, server)
         if not blanks or not blanks.found:
@@ -15809,10 +15891,10 @@ class _Answerer:
         return filled
 
     def replaced_answers(self, name: str, server: Server, template: _Template) -> _Answers:
-        """Return the values of the same server, if add is about to replace it. A placeholder must not."""
+        """Return the values of the same server, if this is about to replace it. A placeholder must not."""
         job = self.job
-        for other in _own_servers(job, name, job.named or job.detected, job.scope()):
-            if self.is_adding and _is_same_server(other, server):
+        for _, other in _own_copies(job, name, job.named or job.detected, self.scope):
+            if self.is_adding and _is_same_server(job.host, other, server):
                 return template.recover(other)
         return {}
 
@@ -15883,6 +15965,9 @@ def _apply_settings(
         server = _with_variables(server, _without(settings.env, answering))
     if answerer.is_adding:  # so that the same command can be run again, with --unset
         server = _with_unset(answerer, server)
+    for variable in filter(_is_token, _variables(server)):
+        if variable not in _variables(old):
+            raise _UsageError("a token stands where a variable's name belongs", "Give it without ${ and }.")
     return _with_all_prompts(answerer.without_placeholders(name, server, old))
 
 
@@ -15970,30 +16055,66 @@ def _picked_entries(job: _Job, *, several: bool) -> list[RegistryEntry]:
     return [entries[number] for number in picked]
 
 
-def _with_origin(name: str, server: Server, origin: Optional[_Alternative]) -> _Candidate:
-    return _Candidate(name, server, origin, needs_login=bool(origin and origin.auth == "oauth" and not server.headers))
+def _with_origin(candidate: _Candidate, origin: Optional[_Alternative]) -> _Candidate:
+    needs_login = bool(origin and origin.auth == "oauth" and not candidate.server.headers)
+    return candidate._replace(origin=origin, needs_login=needs_login)
 
 
-def _installed_answers(job: _Job, origin: _Alternative, name: str) -> _Answers:
-    """Return the answers of the user's own copy of a catalog's server, or of the one that it succeeds."""
-    if origin.entry.registry or not origin.inputs or job.scope() == "project":
-        return {}
-    for server in _own_servers(job, name, [*job.named, *job.detected]):
+def _installed_twin(job: _Job, origin: _Alternative, name: str) -> Optional[tuple[_Alternative, _Copy]]:
+    """Find the user's own copy of a catalog's server, or of the one that it succeeds, and what that copy is."""
+    if origin.entry.registry or job.scope() == "project":
+        return None
+    for item, server in _own_copies(job, name, [*job.named, *job.detected]):
         old = _catalog_alternative(server)
-        if not old:
-            continue
-        answers = old.template_of(server).recover(server)
-        if (old.entry.id, old.via) == (origin.entry.id, origin.via):
-            left_blank: _Answers = {asked.name: [] for asked in old.inputs if not asked.required}
-            renewed = job.host.environ if job.request.force else ()
-            return _without({**left_blank, **answers}, renewed)
-        if job.request.force and old.fields.get("successor") == origin.entry.id:
-            theirs = [asked.name for asked in old.inputs if asked.secret]
-            ours = [asked.name for asked in origin.inputs if asked.secret]
-            if len(theirs) == len(ours) == 1 and theirs[0] in answers:
-                answers[ours[0]] = answers[theirs[0]]
-            return answers
-    return {}
+        if old and (old.entry.id, old.via) == (origin.entry.id, origin.via):
+            return old, item
+        if old and job.request.force and old.fields.get("successor") == origin.entry.id:
+            return old, item
+    return None
+
+
+def _installed_answers(job: _Job, origin: _Alternative, old: _Alternative, item: _Copy) -> _Answers:
+    """Return the answers of an installed copy, for the same server or for its successor."""
+    server = _without_full_path(job.host, item.server())
+    answers = old.template_of(server).recover(server)
+    if old.entry.id == origin.entry.id:
+        left_blank: _Answers = {asked.name: [] for asked in old.inputs if not asked.required}
+        renewed = job.host.environ if job.request.force else ()
+        return _without({**left_blank, **answers}, renewed)
+    theirs = [asked.name for asked in old.inputs if asked.secret]
+    ours = [asked.name for asked in origin.inputs if asked.secret]
+    if len(theirs) == len(ours) == 1 and theirs[0] in answers:
+        answers[ours[0]] = answers[theirs[0]]
+    return answers
+
+
+def _restricted_like(job: _Job, candidate: _Candidate, item: _Copy) -> _Candidate:
+    """Give a candidate the lists of tools of the copy whose key it takes."""
+    theirs = item.server()
+    server = replace(candidate.server, allow_tools=theirs.allow_tools, deny_tools=theirs.deny_tools)
+    return _with_restrictions(job.inventory, candidate._replace(server=server, copies=[item]), item)
+
+
+def _bond_of(candidate: _Candidate) -> Optional[GetmcpError]:
+    """Say why a server would not be whole in any other app than the one that it comes from, if so."""
+    for rule in candidate.left_rules:
+        return _lack_error("denyTools", f"the rule {rule.key} in {rule.path} restricts it, and cannot travel with it")
+    foreign = [text for text in candidate.foreign if text in _texts(candidate.server)]
+    for text in (*foreign, *_editor_variables(candidate.server)):
+        message = f"{_fit(text, 40)} means something only in the app that this comes from"
+        return _Unsupported(message, "Give its value in its place, as with -e NAME=VALUE.")
+    return None
+
+
+def _settled_candidate(
+    answerer: _Answerer, candidate: _Candidate, inputs: Sequence[Input] = (), *, takes_env: bool = True
+) -> _Candidate:
+    """Apply the settings to a candidate, and find whether it can leave the app that it comes from."""
+    if "denyTools" in answerer.settings.unset:
+        candidate = candidate._replace(left_rules=())
+    server = _apply_settings(answerer, candidate.name, candidate.server, inputs, takes_env=takes_env)
+    candidate = candidate._replace(server=server)
+    return candidate._replace(bond=_bond_of(candidate))
 
 
 def _entry_candidate(answerer: _Answerer, origin: _Alternative, name: str, scope: str, *, is_alone: bool) -> _Candidate:
@@ -16003,10 +16124,15 @@ def _entry_candidate(answerer: _Answerer, origin: _Alternative, name: str, scope
     if origin.setup:
         job.user.inform(f"{origin.entry.id}: {origin.setup}")
     is_strangers = bool(origin.entry.registry)
-    inherited = _installed_answers(job, origin, name)
+    twin = _installed_twin(job, origin, name) if origin.inputs else None
+    inherited = _installed_answers(job, origin, *twin) if twin else {}
     answers, read = answerer.answers(origin.template(), scope, inherited, is_strangers=is_strangers)
     server = origin.template().fill(answers)
-    candidate = _with_origin(name, _apply_settings(answerer, name, server, origin.inputs, takes_env=is_alone), origin)
+    candidate = _Candidate(name, server)
+    if twin and any(inherited.get(asked.name) and not answerer.given(asked) for asked in origin.inputs):
+        candidate = _restricted_like(job, candidate, twin[1])
+    candidate = _settled_candidate(answerer, candidate, origin.inputs, takes_env=is_alone)
+    candidate = _with_origin(candidate, origin)
     if not is_strangers:
         return candidate
     named_by_user = _names_in(itertools.chain(dict(answerer.settings.values).values(), answerer.settings.env.values()))
@@ -16020,7 +16146,7 @@ def _given_candidate(answerer: _Answerer, name: str, server: Server) -> _Candida
         known.declare_secrets(server, answerer.job.secrets)
     server = _apply_settings(answerer, name, server)
     answerer.check_all_used()
-    return _with_origin(name, server, known)
+    return _with_origin(_Candidate(name, server), known)
 
 
 def _typed_candidate(answerer: _Answerer, names: Sequence[str]) -> _Candidate:
@@ -16162,7 +16288,8 @@ def _catalog_source(job: _Job, word: str, via: str) -> Optional[_Source]:
             matches[entry.id] = entry, ""
         for way in reversed(_alternatives(entry)):
             package = _package_of(way.config) if way.config else None
-            is_package = package and package.name == name and kind.lower() in ("", package.kind)
+            spelled = _slug if package and package.kind == "pypi" else str  # PyPI takes _ and . for -
+            is_package = package and spelled(package.name) == spelled(name) and kind.lower() in ("", package.kind)
             if is_package or (way.config and way.config.url and way.config.url.rstrip("/") == word.rstrip("/")):
                 matches[entry.id] = entry, way.via
     if len(matches) != 1:
@@ -16365,17 +16492,6 @@ def _with_real_project_paths(host: Host, server: Server) -> Server:
     return _map_texts(server, real)
 
 
-def _bond_of(candidate: _Candidate) -> Optional[GetmcpError]:
-    """Say why a server would not be whole in any other app than the one that it comes from, if so."""
-    for rule in candidate.left_rules:
-        return _lack_error("denyTools", f"the rule {rule.key} in {rule.path} restricts it, and cannot travel with it")
-    foreign = [text for text in candidate.foreign if text in _texts(candidate.server)]
-    for text in (*foreign, *_editor_variables(candidate.server)):
-        message = f"{_fit(text, 40)} means something only in the app that this comes from"
-        return _Unsupported(message, "Give its value in its place, as with -e NAME=VALUE.")
-    return None
-
-
 def _source_candidate(answerer: _Answerer, candidate: _Candidate, name: str, scope: str) -> _Candidate:
     job = answerer.job
     server = candidate.server
@@ -16397,10 +16513,7 @@ def _source_candidate(answerer: _Answerer, candidate: _Candidate, name: str, sco
     if answerer.settings != _Settings():  # so no app has it as it is to be
         untold = [key for key in _MAY_BE_UNTOLD if key in candidate.untold and key not in answerer.settings.patch]
         candidate = candidate._replace(copies=(), untold=untold)
-    if "denyTools" in answerer.settings.unset:
-        candidate = candidate._replace(left_rules=())
-    candidate = candidate._replace(name=name, server=_apply_settings(answerer, name, server), reads=reads)
-    return candidate._replace(bond=_bond_of(candidate))
+    return _settled_candidate(answerer, candidate._replace(name=name, server=server, reads=reads))
 
 
 def _source_candidates(
@@ -16408,6 +16521,7 @@ def _source_candidates(
 ) -> list[_Candidate]:
     job = answerer.job
     source = _chosen_passage(job, source, names, via, has_answers=bool(answerer.settings.values))
+    answerer.scope = scope
     answerer.is_foreign = source.heading is not None or source.is_fetched or source.label in _UNNAMED
     offers = _select_offers(job, source, names, new_name)
     if new_name and len(offers) > 1:
@@ -16428,7 +16542,7 @@ def _source_candidates(
         except GetmcpError as error:
             if error.code != "needs-input" or len(offers) == 1:
                 raise
-            job.leave_out(name, error, is_optional=False)
+            job.leave_out(name, error, is_optional=bool(source.joined and not names))
     return candidates
 
 
@@ -16661,9 +16775,9 @@ def _reference_for(item: Input) -> str:
     return _refer(f"{item.name}:-{item.default}" if has_plain_default else item.name)
 
 
-def _in_place_of(new: Server, old: Optional[Server]) -> Server:
+def _in_place_of(host: Host, new: Server, old: Optional[Server]) -> Server:
     """Return a manifest's new server, with what it keeps of the old one."""
-    is_same = old and _is_same_server(old, new)
+    is_same = old and _is_same_server(host, old, new)
     return _keeping_tuning(new, old, () if is_same else _fields_in(_Part.CREDENTIAL))
 
 
@@ -16756,7 +16870,7 @@ class _Installer:
         before = _or_none(old.server) if old else None
         server = self.given_to(place, candidate, before)
         base = old._replace(name=name) if old else _Copy(place, name, {})
-        is_other = bool(before and not _is_same_server(before, server, candidate.origin))
+        is_other = bool(before and not _is_same_server(job.host, before, server, candidate.origin))
         if old and is_other:
             base = base._replace(entry=_inheritance(place.app, old.entry))
             self.store.revoke_approvals(change, old)
@@ -16973,7 +17087,6 @@ def _add(job: _Job, request: _AddRequest) -> _Outcome:
     request = _with_address(request)
     scope = job.scope()
     answerer = _Answerer(job, request.settings)
-    answerer.is_adding = True
     candidates = _reviewed_candidates(answerer, request, scope)
     store = _Store(job, leads_manifest=False)
     manifest = store.manifest if scope == "project" else None
@@ -16995,7 +17108,7 @@ def _add(job: _Job, request: _AddRequest) -> _Outcome:
     if manifest:
         for candidate in candidates:
             server = candidate.over(manifest.server(candidate.name))
-            manifest.put(candidate.name, functools.partial(_in_place_of, server), asks=True)
+            manifest.put(candidate.name, functools.partial(_in_place_of, manifest.host, server), asks=True)
 
     def approve(risk: str) -> None:
         if not job.may_ask:  # or the apps were ticked
@@ -17357,7 +17470,7 @@ class _Reviser:
 
     def __init__(self, job: _Job, request: _UpdateRequest) -> None:
         self.job = job
-        self.answerer = _Answerer(job, request.settings)
+        self.answerer = _Answerer(job, request.settings, is_adding=False)
         self.latest = request.latest
         self.pin = request.pin
         self.new_answers = _Answers()  # for inputs that a new version brings
@@ -17601,7 +17714,7 @@ def _update(job: _Job, request: _UpdateRequest) -> _Outcome:
             _rename_everywhere(store, items, request.new_name)
     elif request.new_name:
         job.warn(f"{names[0]} keeps its name, since not every entry could be changed")
-    job.report_read_only(names)
+    job.report_read_only(names, is_vital=any(key in settings.patch for key in _fields_in(_Part.RESTRICTION)))
     for key in settings.unset:
         if key not in reviser.answerer.used:
             job.note(f"{', '.join(names)} has no {key} to unset")
@@ -17646,7 +17759,7 @@ def _init(job: _Job, names: Sequence[str], settings: _Settings, sources: Sequenc
             continue
         server = _portable(manifest.host, candidate.over(manifest.server(candidate.name)))
         server = _with_variable_for(server, job.host.home, "userHome")
-        change = manifest.put(candidate.name, functools.partial(_in_place_of, server), asks=True)
+        change = manifest.put(candidate.name, functools.partial(_in_place_of, manifest.host, server), asks=True)
         if change and change.status not in _REFUSED and (stored := manifest.server(candidate.name)):
             shared[candidate.name] = _prompts_as_inputs(candidate.name, stored).config
             _mark_as_found(store, change, manifest, candidate)
@@ -17764,7 +17877,7 @@ class _Syncer(_Installer):
         values = {name: answers[name][0] for name in answers if not _references(answers[name][0])}
         if job.request.inline_secrets:
             values.update({name: _escape(job.host.environ[name]) for name in values if name in job.host.environ})
-        if before and not _is_same_server(before, _with_all_values(server, values)):
+        if before and not _is_same_server(job.host, before, _with_all_values(server, values)):
             values = {}
         for name in _unset_references(job.host, server):
             is_new = name in names and name not in values and not (before and name in _variables(before))
@@ -18397,7 +18510,7 @@ def _cause_of(finding: Finding) -> tuple[Any, ...]:
     return finding.level, finding.code if finding.code == "readable-secret" else finding.message
 
 
-def _summary(findings: Sequence[Finding], items: Sequence[_Copy]) -> str:
+def _summary(job: _Job, findings: Sequence[Finding], items: Sequence[_Copy]) -> str:
     findings = _unique(findings, _cause_of)
     levels = [finding.level for finding in findings]
     servers = _count(len({item.name for item in items}), "server")
@@ -18412,6 +18525,8 @@ def _summary(findings: Sequence[Finding], items: Sequence[_Copy]) -> str:
         return f"{counts}; checked {servers} in {apps}. {step}{switch}"
     if items:
         return f"All clear: {servers} in {apps}.{switch}"
+    if job.inventory.readable(job.inventory.with_other_projects(job.readable_places)):
+        return "Only other folders have servers. `getmcp list --installed` shows which; run this there."
     return "No MCP servers were found. `getmcp apps` shows where getmcp looked."
 
 
@@ -18454,7 +18569,7 @@ def _diagnose(job: _Job, request: _DiagnoseRequest) -> tuple[list[Finding], str]
         findings = _with_verdicts(findings, _connect(job, [item for item in sound if item.is_enabled], seconds))
     findings = [_presentable(finding, job.secrets) for finding in _unique(findings, repr)]
     findings.sort(key=lambda finding: _LEVELS.index(finding.level))
-    summary = _summary(findings, items)
+    summary = _summary(job, findings, items)
     is_sought = request.names and summary.startswith("All clear")
     return findings, f"{summary} Missing in the app? {_RESTART}" if is_sought else summary
 
@@ -18608,7 +18723,7 @@ def _choose_tools(job: _Job, name: str, timeout: Optional[float]) -> _Outcome:
     for item in items:
         app = item.app
         is_bridged = item.reading().bridge
-        can_deny = bool(app.key("denyTools") or app.entry.deny_list or is_bridged)
+        can_deny = bool(app.key("denyTools") or app.takes_rules or is_bridged)
         choice = functools.partial(
             _with_choice, on=on, off=off, can_deny=can_deny, can_allow=bool(app.key("allowTools") or item.allowed)
         )
@@ -21290,7 +21405,8 @@ def _print_notes(terminal: _Terminal, changes: Sequence[Change], said: set[str])
             continue
         said.add(note)
         servers = _unique(server for _, server in own)
-        lead = "" if len(servers) == len({change.server for change in changes}) else f"{', '.join(servers)}: "
+        is_for_some = any(servers) and len(servers) < len({change.server for change in changes})
+        lead = f"{', '.join(servers)}: " if is_for_some else ""
         for line in (lead + terminal.advice(note)).splitlines():
             terminal.print_note("    " + line, "error" if changes[0].status == "failed" else "warning")
 
@@ -21372,10 +21488,10 @@ def _print_findings(terminal: _Terminal, findings: Sequence[Finding]) -> None:
         for line in details:
             terminal.print_wrapped("    " + line)
         files = _group_by((finding for finding in group if finding.path), lambda finding: finding.path)
-        places = [
-            f"{terminal.short(path)} ({', '.join(_unique(one.app or '' for one in alike))})"
-            for path, alike in files.items()
-        ]
+        places = []
+        for path, alike in files.items():
+            apps = ", ".join(_unique(one.app for one in alike if one.app))
+            places.append(terminal.short(path) + (f" ({apps})" if apps else ""))
         if places and level != "ok":
             terminal.print_wrapped("    in " + ", ".join(places), "dim")
         for number, line in enumerate(_joined_fixes(group)):

@@ -541,3 +541,8 @@ def test_a_websocket_is_claude_codes_alone(machine):
 def test_a_catalog_servers_folder_is_checked(machine):
     assert "/Users/sam does not exist" in machine.ok("add", "filesystem", "-a", "zed", "--set", "FOLDER=/Users/sam").err
     assert "/Users/sam does not exist" in machine.ok("doctor").out
+
+
+def test_servers_of_other_folders_are_not_called_none(machine):
+    machine.write("~/.claude.json", {"projects": {"/elsewhere": {"mcpServers": {"x": {"command": "cat"}}}}})
+    assert machine.ok("doctor").out.startswith("Only other folders have servers")

@@ -479,3 +479,24 @@ def test_a_random_value_under_a_bare_key_is_hidden_in_a_servers_output(machine, 
     said = machine.run("doctor", "--connect").text
     assert line[:7] in said
     assert value not in said
+
+
+@pytest.mark.parametrize("app", ["cursor", "codex", "goose", "claude-desktop"])
+def test_history_leaves_a_secret_that_did_not_change_in_its_file(machine, app):
+    machine.ok(
+        "add", "a", "-a", app, "-e", "API_KEY=made-up-key", "-e", "MODE=slow", "--", "cat", "--token", "hush-hush"
+    )
+    [path] = [item["path"] for item in machine.ok("list", "--installed", "--json", "-a", app).json["servers"]]
+    before = machine.read(path)
+    machine.ok("update", "a", "-a", app, "-e", "MODE=fast")
+    records = "".join(record.read_text() for record in machine.home.rglob("history/*.json"))
+    assert "slow" in records and "made-up-key" not in records and "hush-hush" not in records
+    machine.ok("undo", "-y")
+    assert machine.read(path) == before
+
+
+def test_a_token_is_refused_as_the_name_of_a_variable(machine):
+    token = "ghp_Ab12Cd34Ef56Gh78Ij90Kl12Mn34"
+    result = machine.run("add", "a", "-a", "cursor", "--scope", "project", "-e", f"K=${{{token}}}", "--", "cat")
+    assert result.code == 2 and token not in result.out + result.err
+    assert not machine.path(".cursor/mcp.json").exists()

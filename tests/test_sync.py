@@ -642,3 +642,28 @@ def test_sync_after_init_puts_the_reference_where_the_secret_was(machine, app, f
     assert variable in machine.read(file)
     assert SECRET not in machine.read(file)
     machine.ok("sync", "--check")
+
+
+@pytest.mark.parametrize("words", [("sync", "-a", "zed"), ("init",)])
+def test_a_sources_placeholder_is_never_written(machine, words):
+    machine.write("r.json", {"mcpServers": {"a": {"command": "cat", "env": {"API_KEY": "YOUR_KEY"}}}})
+    result = machine.run(*words, "--from", "r.json", "-y", "--json")
+    assert (result.code, result.json["error"]["code"]) == (1, "needs-input")
+    machine.ok(*words, "--from", "r.json", "-y", "--set", "API_KEY=${NOTES_KEY:-none}")
+
+
+def test_a_sources_placeholder_leaves_the_users_value(machine):
+    machine.write("r.json", {"mcpServers": {"a": {"command": "cat", "env": {"API_KEY": "YOUR_KEY"}}}})
+    words = ("sync", "--from", "r.json", "-a", "cursor", "-y")
+    machine.ok(*words, "--set", "API_KEY=made-up-key")
+    machine.ok(*words, "--check")
+    machine.ok(*words, "--force")
+    assert machine.json(CURSOR)["mcpServers"]["a"]["env"] == {"API_KEY": "made-up-key"}
+
+
+def test_an_empty_list_in_place_of_the_map_withdraws_nothing(machine):
+    machine.write("r.json", {"mcpServers": {"a": {"command": "cat"}}})
+    machine.ok("sync", "--from", "r.json", "-a", "cursor", "-y")
+    machine.write("r.json", {"mcpServers": []})
+    assert machine.run("sync", "--from", "r.json", "-a", "cursor", "-y").code == 1
+    assert list(machine.json(CURSOR)["mcpServers"]) == ["a"]

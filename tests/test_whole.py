@@ -4,7 +4,7 @@ import base64
 import json
 
 import pytest
-from support import CLAUDE, CLAUDE_SETTINGS, CLINE, CODEX, CURSOR, DESKTOP, GEMINI, OPENCODE, URL, VSCODE
+from support import CLAUDE, CLAUDE_SETTINGS, CLINE, CODEX, CURSOR, DESKTOP, GEMINI, OPENCODE, URL, VSCODE, ZED
 
 import getmcp
 
@@ -204,3 +204,111 @@ def test_a_rename_lifts_no_denial_that_the_new_name_has(machine):
     path = machine.write(OPENCODE, {"mcp": {"old": entry}, "tools": {"old_drop": True, "new_drop": False}})
     machine.ok("update", "old", "--name", "new", "-y")
     assert machine.json(path)["tools"]["new_drop"] is False
+
+
+@pytest.mark.parametrize("option", ["--allow-tool", "--deny-tool"])
+def test_a_catalog_servers_key_travels_only_with_its_restriction(machine, option):
+    machine.ok("add", "github", "-a", "codex", "--set", "GITHUB_PERSONAL_ACCESS_TOKEN=made-up-key", option, "get_me")
+    result = machine.run("add", "github", "-a", "cursor,gemini-cli", "--json")
+    assert codes(result) == {"cursor": ("failed", "unsupported"), "gemini-cli": ("added", None)}
+    key = "includeTools" if option == "--allow-tool" else "excludeTools"
+    assert machine.json(GEMINI)["mcpServers"]["github"][key] == ["get_me"]
+    machine.ok("add", "github", "-a", "cursor", "--unset", "allowTools", "--unset", "denyTools")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_same"),
+    [
+        ("uvx mcp-proxy https://a.test/sse", "uvx mcp-proxy https://b.test/sse", False),
+        ("uvx mcp-proxy https://a.test/sse", "uvx mcp-proxy https://A.test/v2 --proxy http://p.test", True),
+        ("uv --directory /srv/a run main.py", "uv --directory /srv/b run main.py", False),
+        ("npx @smithery/cli run one", "npx @smithery/cli run two", False),
+        ("npx @smithery/cli run one@1", "npx @smithery/cli run one@2", True),
+        ("node ${userHome}/s.js", "node ${userHome}/s.js --fast", True),
+        ("node ${userHome}/s.js", "node ${userHome}/other.js", False),
+    ],
+)
+def test_a_launcher_that_is_pointed_elsewhere_is_another_server(machine, old, new, is_same):
+    def sync(line):
+        command, *args = line.split()
+        machine.write("a.json", {"version": 1, "mcpServers": {"s": {"command": command, "args": args}}})
+        machine.ok("sync", "--from", "a.json", "-a", "claude-desktop", "-y")
+
+    sync(old)
+    machine.ok("update", "s", "-e", "API_KEY=made-up-key", "-y")
+    sync(new)
+    assert ("made-up-key" in machine.read(DESKTOP)) == is_same
+
+
+def test_a_token_does_not_follow_its_host_from_https_to_http(machine):
+    for url in ("https://a.test/mcp", "http://a.test/mcp"):
+        machine.write("a.json", {"mcpServers": {"s": {"url": url}}})
+        machine.ok("sync", "--from", "a.json", "-a", "cursor", "-y")
+        if url.startswith("https"):
+            machine.ok("update", "s", "-H", "Authorization: Bearer made-up-key", "-y")
+    assert machine.json(CURSOR)["mcpServers"]["s"] == {"url": "http://a.test/mcp"}
+
+
+@pytest.mark.parametrize("cwd", [{}, {"cwd": "${workspaceFolder}/a/b"}])
+def test_a_script_in_the_project_is_the_same_program_in_each_apps_spelling(machine, cwd):
+    server = {"command": "node", "args": ["${workspaceFolder}/s.js"], **cwd}
+    machine.write(".getmcp.json", {"version": 1, "apps": ["gemini-cli"], "mcpServers": {"s": server}})
+    machine.ok("sync", "-y")
+    data = machine.json(".gemini/settings.json")
+    data["mcpServers"]["s"].update(trust=True, env={"API_KEY": "${KEY}"})
+    machine.write(".gemini/settings.json", data)
+    machine.ok("sync", "-y")
+    assert machine.json(".gemini/settings.json") == data
+
+
+def zed_rules(name, verdict):
+    return {"agent": {"tool_permissions": {"tools": {f"mcp:{name}:drop": {"default": verdict}}}}}
+
+
+def zed_profile(name, is_on):
+    return {"agent": {"profiles": {"write": {"context_servers": {name: {"tools": {"drop": is_on}}}}}}}
+
+
+QWEN = "~/.qwen/settings.json"
+USERS_RULES = [  # the file, its rules for a name, and what becomes of a copy into an app with no lists
+    (QWEN, lambda name: {"permissions": {"deny": [f"mcp__{name}__drop"]}}, "failed"),
+    (QWEN, lambda name: {"tools": {"disabled": [f"mcp__{name}__drop"]}}, "failed"),
+    (QWEN, lambda name: {"permissions": {"allow": [f"mcp__{name}__drop"]}}, "added"),
+    (GEMINI, lambda name: {"tools": {"exclude": [f"mcp_{name}_drop"]}}, "failed"),
+    (ZED, lambda name: zed_rules(name, "deny"), "failed"),
+    (ZED, lambda name: zed_rules(name, "allow"), "added"),
+    (ZED, lambda name: zed_profile(name, False), "failed"),
+    (ZED, lambda name: zed_profile(name, True), "added"),
+]
+
+
+@pytest.mark.parametrize(("path", "rules", "copied"), USERS_RULES)
+def test_rules_that_getmcp_does_not_write_follow_a_rename_and_hold_a_copy_back(machine, path, rules, copied):
+    root = "context_servers" if path == ZED else "mcpServers"
+    entry = {"command": "cat", "args": ["-u"]}
+    machine.write(path, {root: {"db": entry}, **rules("db")})
+    before = machine.read(path)
+    machine.ok("update", "db", "--name", "kb", "-y")
+    assert machine.json(path) == {root: {"kb": entry}, **rules("kb")}
+    machine.ok("undo", "-y")
+    assert machine.read(path) == before
+    assert codes(machine.run("add", "db", "-a", "lmstudio", "--json"))["lmstudio"][0] == copied
+    machine.ok("remove", "db", "-y")
+    assert machine.json(path) == {root: {}, **rules("db")}
+
+
+@pytest.mark.parametrize("order", [list, reversed])
+def test_an_allow_list_takes_no_tools_from_a_server_with_a_longer_name(machine, order):
+    first, second = order([("db", "--allow-tool", "query"), ("db_admin",)])
+    machine.ok("add", *first, "-a", "opencode", "--", "cat")
+    before = machine.read(OPENCODE)
+    assert machine.run("add", *second, "-a", "opencode", "--", "cat").code == 1
+    assert machine.read(OPENCODE) == before
+
+
+def test_a_new_denial_fails_for_a_reader_that_does_not_get_it(machine):
+    machine.mkdir("~/.qwen")
+    machine.mkdir("~/.claude")
+    machine.ok("add", "db", "--scope", "project", "-a", "claude-code", "--", "cat")
+    result = machine.run("update", "db", "--deny-tool", "drop", "-y", "--json")
+    assert codes(result) == {"claude-code": ("updated", None), "qwen-code": ("failed", "read-only")}
