@@ -8,6 +8,7 @@ import json
 import os
 import pwd
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -147,9 +148,13 @@ class Client:
 
     def require(self, program):
         """Check that the program is installed, and let npx find the bridge with no network."""
-        for needed in (program, self.tools / "mcp-remote/bin/mcp-remote"):
+        bridge = self.tools / "mcp-remote"
+        for needed in (program, bridge / "bin/mcp-remote", bridge / "cache/.done"):
             assert needed.exists(), f"{needed} is missing: run tests/interop/install"
-        self.machine.write("~/.npmrc", f"prefix={self.tools}/mcp-remote\noffline=true\nupdate-notifier=false\n")
+        shutil.copytree(bridge / "cache", self.machine.path("~/.npm"), dirs_exist_ok=True)
+        self.registry = (bridge / "cache/registry").read_text().strip()
+        settings = f"prefix={bridge}\nregistry={self.registry}\noffline=true\nupdate-notifier=false\n"
+        self.machine.write("~/.npmrc", settings)
 
     def run(self, *words, env=(), typed="", awaited=()):
         """`typed` is the client's input. The model does not answer before the `awaited` servers are connected."""

@@ -51,7 +51,8 @@ class Wine(Client):
         return self.drive / path.removeprefix("C:\\").replace("\\", "/")
 
     def run(self, *words, env=()):
-        return super().run(*map(str, words), env={**VARIABLES, **dict(env)})
+        cache = {"npm_config_cache": on_z(self.machine.path("~/.npm")), "npm_config_registry": self.registry}
+        return super().run(*map(str, words), env={**VARIABLES, **cache, **dict(env)})
 
     def ok(self, *words):
         run = self.run(*words)
