@@ -26,6 +26,7 @@ LATER = {
     "keywords": ["a"],
     "successor": "a",
     "placeholder": "a",
+    "lasting": "~/a.json",
     "envFile": ".env",
     "headersCommand": "a",
     "oauth": {"clientId": "a", "scopes": ["b"], "callbackPort": 8123},
