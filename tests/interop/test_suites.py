@@ -74,9 +74,9 @@ def test_valid_toml_is_read_and_takes_an_add_and_a_remove(path):
 def test_invalid_toml_is_refused_unless_it_is_toml_1_1_or_utf_16(path):
     legal_now = (TOML / "invalid-in-1.0-only.txt").read_text().split()
     is_newer = any(path.as_posix().endswith((name, name + ".toml")) for name in legal_now)
-    if is_newer or path.name == "utf16-bom.toml":
+    if is_newer or path.name.startswith("utf16-"):
         quirks = document(path.read_bytes(), "toml").quirks()
-        assert quirks == {"toml 1.1" if is_newer else "utf-16"}
+        assert quirks.keys() == {"toml 1.1" if is_newer else "utf-16"}
     else:
         with pytest.raises(getmcp.GetmcpError):
             load(path.read_bytes(), "toml")
