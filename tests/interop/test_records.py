@@ -15,6 +15,14 @@ SAMPLES = [
 ]
 PLACEHOLDER = re.compile(r"\{[A-Za-z_][\w.:-]*\}")
 
+# The records that give a blank as a fixed value or a default, with the names under which it is asked for.
+BLANKS = {
+    "io.github.mia-platform/console-mcp-server": ["MIA_PLATFORM_CLIENT_SECRET"],  # {mia-platform-client-secret}
+    "io.github.modelcontextprotocol/filesystem": ["DESKTOP_PATH"],  # /Users/username/Desktop
+    "io.github.saucelabs-sample-test-frameworks/sauce-api-mcp": ["SAUCE_USERNAME", "SAUCE_ACCESS_KEY"],  # <sauce-...>
+}
+BLANK = re.compile(r"\{mia-platform-client-secret\}|/Users/username|<sauce-")
+
 
 def is_runnable(document):
     """Whether it has a remote, or a stdio package of a type that has a launcher."""
@@ -49,7 +57,12 @@ def attempt(machine, record):
     refusals = []
     for via, way in {entry["via"]: entry, **entry.get("alternatives", {})}.items():
         for words in dict.fromkeys(tuple(settings(way, everything)) for everything in (False, True)):
-            result = machine.run("add", "--from", "record.json", "--via", via, "--app", "cursor", *words)
+            command = ["add", "--from", "record.json", "--via", via, "--app", "cursor", *words]
+            result = machine.run(*command)
+            if name in BLANKS and "Pass --set" in result.err:
+                error = machine.run(*command, "--json").json["error"]
+                assert (error["code"], [item["name"] for item in error["inputs"]]) == ("needs-input", BLANKS[name])
+                result = machine.run(*command, *(f"--set={blank}=sample" for blank in BLANKS[name]))
             refusals.append(result.code and result.err.strip())
             if result.code:
                 assert result.code == 1, (name, result.err)
@@ -61,6 +74,7 @@ def attempt(machine, record):
             assert local not in ("mcp", "server", "mcp-server"), name
             left = set(PLACEHOLDER.findall(json.dumps(written).replace("${userHome}", "")))
             assert left <= undeclared(record), (name, written)
+            assert not BLANK.search(json.dumps(written)), (name, written)
             assert "" not in [*written.get("args", ()), *written.get("env", {}).values()], (name, written)
     return refusals[0]
 
