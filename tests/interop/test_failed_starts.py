@@ -278,12 +278,15 @@ def index(*wheels):
         with zipfile.ZipFile(wheel := io.BytesIO(), "w") as archive:
             for path, text in contents.items():
                 archive.writestr(path, text)
-        files[f"/{name}-{version}-py3-none-any.whl"] = wheel.getvalue()
+        path = f"/{name}-{version}-py3-none-any.whl"
+        files[path] = wheel.getvalue()
+        files[path + ".metadata"] = contents[f"{info}/METADATA"].encode()  # without it, uv sends HEAD for the wheel
 
     def answer(request):
         if request.path in files:
             return 200, {}, files[request.path]
-        links = [f'<a href="{path}">{path[1:]}</a>' for path in files if request.path.split("/")[2] in path]
+        found = [path for path in files if path.endswith(".whl") and request.path.split("/")[2] in path]
+        links = [f'<a href="{path}" data-core-metadata="true">{path[1:]}</a>' for path in found]
         return 200, {"Content-Type": "text/html"}, "".join(links).encode()
 
     return answer
@@ -320,14 +323,16 @@ def test_a_version_that_does_not_exist_and_its_cure(machine):
 
 
 def test_a_variable_that_gemini_withholds_and_its_cure(machine):
-    machine.env["NOTES_KEY"] = SECRET
+    exported = {"NOTES_KEY": SECRET}
+    machine.env.update(exported)
     script = machine.write("~/start", f'[ -n "$NOTES_KEY" ] && exec {shlex.join(MOCK)}; echo no NOTES_KEY >&2; exit 1')
     client = Client(machine, "gemini-cli")
     machine.ok("add", "notes", "-a", "gemini-cli", "--", "sh", script)
     client.trust()
-    assert "Disconnected" in client.run("mcp", "list").text
+    assert "Disconnected" in client.run("mcp", "list", env=exported).text
     machine.ok(*pasted(connect(machine)))
-    assert "Connected" in client.run("mcp", "list").text
+    assert SECRET not in machine.read(GEMINI)
+    assert "Connected" in client.run("mcp", "list", env=exported).text
 
 
 def test_an_interpreter_that_is_not_on_the_path(machine):
