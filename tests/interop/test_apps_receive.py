@@ -14,7 +14,8 @@ IN_URL = {"urlref", "urlwhole"}
 IN_ENV = {"envsame", "envrenamed", "envinside"}
 IN_HEADERS = {"httpbearer", "httpkey", "ssebearer"}
 ANYWHERE = {"argsref"} | IN_URL | IN_ENV | IN_HEADERS
-# References that the app cannot follow. The user's file may get the value instead; a project's file may not.
+# References that the app cannot follow. The user's file may get the value instead, a secret's only with
+# --inline-secrets; a project's file may not.
 UNFOLLOWED = {
     "vscode": {"urlwhole"},
     "zed": ANYWHERE,
@@ -35,7 +36,7 @@ EXPANDED = {
     "qoder": {"argsnamed", "envnamed"},
 }
 KEPT_IN_PROJECTS = {"qoder": {"argsnamed", "envnamed"}}  # it expands less in .mcp.json than in its settings
-# What the app ignores. The server may be added without it, if the user is told.
+# What the app ignores. The server must be refused.
 IGNORED = {
     "zed": {"cwd"},
     "droid": {"cwd"},
@@ -59,16 +60,35 @@ def is_unfollowed(app, scope, name):
     return name in UNFOLLOWED.get(app, ())
 
 
+def needs_consent(app, scope, name):
+    return scope == "user" and is_unfollowed(app, scope, name) and name != "urlwhole"  # DEMO_URL is no secret
+
+
+def must_be_refused(app, scope, name):
+    """Only Cursor fills in the open project's folder in the user's file."""
+    return name in IGNORED.get(app, ()) or (scope == "user" and name == "argsfolder" and app != "cursor")
+
+
 def is_true_refusal(app, scope, name, said):
+    if must_be_refused(app, scope, name):
+        return {"cwd": "--unset cwd", "envempty": "empty", "argsfolder": "workspaceFolder"}[name] in said
     if is_unfollowed(app, scope, name):
         return scope == "project" and "DEMO_" in said
     if scope == "project" and name in KEPT_IN_PROJECTS.get(app, ()):
         return False
     if name in EXPANDED.get(app, ()):
         return "expand" in said
-    if name in SHELL_PARSED.get(app, ()):
-        return "shell" in said
-    return name == "envempty" and name in IGNORED.get(app, ()) and "empty" in said
+    return name in SHELL_PARSED.get(app, ()) and "shell" in said
+
+
+def add(machine, app, scope, name):
+    """Add one case. Where a secret's value has to be written, that is refused at first."""
+    where, words = ("--app", app, "--scope", scope), CASES[name].words(machine, name)
+    result = machine.run("add", name, *where, *words)
+    if not needs_consent(app, scope, name):
+        return result
+    assert result.code == 1 and "--inline-secrets" in result.text, f"{name}: {result.text}"
+    return machine.run("add", name, *where, "--inline-secrets", *words)
 
 
 def fault_of(machine, app, scope, name, added, run):
@@ -76,10 +96,10 @@ def fault_of(machine, app, scope, name, added, run):
     case = CASES[name]
     if added.code != 0:
         return None if is_true_refusal(app, scope, name, added.text) else "refused: " + added.text.strip()
+    if must_be_refused(app, scope, name):
+        return "not refused"
     if name not in run.connected:
         return "not connected"
-    if name in IGNORED.get(app, ()) and ("dropped" in added.text or "empty value" in added.text):
-        return None
     if name in UNFILLED.get(app, ()) and run.started(name)["args"] == case.args:
         return None if "workspaceFolder" in added.err else "arrived unfilled, with no note"
     is_written_out = scope == "user" and is_unfollowed(app, scope, name) and "current value" in added.text
@@ -96,7 +116,7 @@ def test_each_case_arrives_exactly_or_is_refused_for_a_true_reason(machine, app,
     machine.mkdir(WORK)
     # No project file may cost the user a server.
     machine.ok("add", "mine", "--app", app, "--scope", "user", *Local().words(machine, "mine"))
-    added = {name: machine.run("add", name, *where, *case.words(machine, name)) for name, case in CASES.items()}
+    added = {name: add(machine, app, scope, name) for name in CASES}
     for name in ("off", "back"):
         machine.ok("add", name, *where, *Local().words(machine, name))
     machine.ok("disable", "off", "back", *where)

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from pathlib import Path
 
 import pytest
 from clients import ORIGIN, Client, echo_command
@@ -30,6 +31,21 @@ def add_remote(machine, name, route, *words):
     return machine.ok("add", name, "--url", f"{ORIGIN}/{route}/{name}?a=1&b=x%20y", *words)
 
 
+def refusal(machine, *words):
+    """The code and the notes of a change that fails, and writes nothing."""
+    before = machine.snapshot()
+    result = machine.run(words[0], "--json", *words[1:])
+    changes = result.json["changes"]
+    assert (result.code, {change["status"] for change in changes}) == (1, {"failed"}), result.text
+    assert machine.snapshot() == before
+    return changes[0]["code"], " ".join(changes[0]["notes"])
+
+
+def consent(app):
+    """Cline follows no reference, so it needs leave to hold a secret's value."""
+    return ["--inline-secrets"] if app == "cline" else []
+
+
 def add_each_transport(machine, *where):
     machine.env.update(EARLY)
     add_stdio(machine, "tool", *where, *options("-e", {**ENV, "DEMO_TOKEN": "${DEMO_TOKEN}"}), args=ARGS)
@@ -52,7 +68,7 @@ def check_each_transport(run, values=LATE):
 @pytest.mark.parametrize("app, scope", PLACES)
 def test_each_transport_connects_with_exact_values_and_a_disabled_server_does_not(machine, app, scope):
     client, where = Client(machine, app), ("--app", app, "--scope", scope)
-    add_each_transport(machine, *where)
+    add_each_transport(machine, *where, *consent(app))
     add_stdio(machine, "off", *where)
     add_remote(machine, "faroff", "mcp", *where)
     add_stdio(machine, "back", *where)
@@ -69,7 +85,15 @@ def test_each_transport_connects_with_exact_values_and_a_disabled_server_does_no
 def test_a_header_that_is_not_ascii_arrives_in_the_clients_own_encoding_as_the_warning_says(machine, app):
     client, sends_utf_8 = Client(machine, app), app in ("codex", "copilot-cli", "goose")
     assert "not ASCII" in add_remote(machine, "latin", "mcp", "--app", app, "-H", "X-Word: café").err
-    add_remote(machine, "wide", "mcp", "--app", app, "-H", "X-Word: 日本")
+    if sends_utf_8:
+        add_remote(machine, "wide", "mcp", "--app", app, "-H", "X-Word: 日本")
+    else:
+        code, said = refusal(machine, "add", "wide", "--app", app, "--url", f"{ORIGIN}/mcp/wide", "-H", "X-Word: 日本")
+        assert code == "unsupported" and "Latin-1" in said
+        # Written by hand, it shows that the refusal is true.
+        added = add_remote(machine, "wide", "mcp", "--app", app, "-H", "X-Word: stand-in", "--json")
+        file = Path(added.json["changes"][0]["path"])
+        machine.write(file, machine.read(file).replace("stand-in", "日本"))
     run = client.connect({})
     sent = run.request("latin")["headers"]["x-word"].encode("latin-1")
     assert sent == "café".encode("utf-8" if sends_utf_8 else "latin-1")
@@ -78,9 +102,10 @@ def test_a_header_that_is_not_ascii_arrives_in_the_clients_own_encoding_as_the_w
 
 def test_three_clients_share_one_project_file(machine):
     where = ("--app", "claude-code,copilot-cli", "--scope", "project")
+    machine.mkdir("~/.qwen")  # disable minds the readers that are detected
     add_each_transport(machine, *where)
     add_stdio(machine, "off", *where)
-    machine.ok("disable", "off", *where)
+    machine.ok("disable", "off", "--scope", "project", "--yes")
     assert [path.name for path in machine.project.iterdir()] == [".mcp.json"]
     unexpanded = {name: "${" + name + "}" for name in LATE}  # Qwen Code follows no reference in this file
     for app in ("claude-code", "copilot-cli", "qwen-code"):
@@ -115,8 +140,12 @@ def test_references_in_other_places_and_the_working_directory(machine, app):
     machine.env.update(EARLY)
     machine.mkdir("~/my café")
     env = {"RENAMED": "${DEMO_PLACE}", "INSIDE": "a-${DEMO_PLACE}-b"}
-    words = ("--app", app, "--cwd", machine.path("~/my café"), "--timeout", "90500", *options("-e", env))
-    added = add_stdio(machine, "tool", *words, args=["--at=${DEMO_PLACE}"])
+    words = ["--app", app, "--cwd", machine.path("~/my café"), "--timeout", "90500", *options("-e", env)]
+    if app == "claude-code":  # it has no working directory
+        code, said = refusal(machine, "add", "tool", *words, "--", *echo_command(machine, "tool"))
+        assert code == "unsupported" and "--unset cwd" in said
+        words += ["--unset", "cwd"]
+    add_stdio(machine, "tool", *words, args=["--at=${DEMO_PLACE}"])
     machine.ok("add", "web", "--app", app, "--url", ORIGIN + "/mcp/web?at=${DEMO_PLACE}", "--timeout", "90500")
     run = client.connect(LATE)
     assert run.connected == {"tool", "web"}, run.text
@@ -125,10 +154,7 @@ def test_references_in_other_places_and_the_working_directory(machine, app):
     assert started["args"] == [f"--at={place}"]
     assert [started["env"].get(key) for key in env] == [place, f"a-{place}-b"]
     assert run.request("web")["query"] == ("at=late" if app == "goose" else f"at={place}")
-    if app == "claude-code":
-        assert "working directory" in added.text  # it has none, and the user is told
-    else:
-        assert started["cwd"] == str(machine.path("~/my café"))
+    assert started["cwd"] == str(machine.project if app == "claude-code" else machine.path("~/my café"))
 
 
 @pytest.mark.parametrize("app", APPS)
@@ -160,8 +186,13 @@ def test_filtered_tools_are_not_offered(machine, app):
 def test_a_client_still_loads_its_file_after_sync_update_and_undo(machine, app):
     client = Client(machine, app)
     add_each_transport(machine, "--app", "cursor")
-    machine.ok("sync", "--from", "cursor", "--app", app, "--yes")
-    add_stdio(machine, "moved", "--app", app, "-e", "MODE=old", "--cwd", machine.home)
+    sync = ("sync", "--from", "cursor", "--app", app, "--yes")
+    if consent(app):
+        code, said = refusal(machine, *sync)
+        assert code == "needs-consent" and "--inline-secrets" in said
+    machine.ok(*sync, *consent(app))
+    folder = [] if app == "claude-code" else ["--cwd", machine.home]
+    add_stdio(machine, "moved", "--app", app, "-e", "MODE=old", *folder)
     machine.ok("update", "moved", "--app", app, "--url", f"{ORIGIN}/mcp/moved")
     machine.ok("remove", "tool", "web", "--app", app)
     machine.ok("undo", "--yes")
