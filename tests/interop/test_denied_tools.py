@@ -35,3 +35,13 @@ def test_a_denied_tool_is_not_offered_and_its_rule_goes_with_the_server(machine,
     machine.ok("remove", "again", *where)
     add("again", "again")
     assert offered(client) == {"read_of_denying", "read_of_renamed", "read_of_again", "erase_of_again"}
+
+
+@pytest.mark.parametrize("scope", ["user", "project"])
+@pytest.mark.parametrize("app", FILES)
+def test_only_the_tools_of_an_allow_list_are_offered(machine, app, scope):
+    client, where = driver(machine, app), ("--app", app, "--scope", scope)
+    machine.write(FILES[app], SETTINGS)
+    machine.ok("add", "my-tool", *where, "--allow-tool", "read_of_allowing", "--", *echo_command(machine, "allowing"))
+    machine.ok("add", "open", *where, "--", *echo_command(machine, "open"))
+    assert offered(client) == {"read_of_allowing", "read_of_open", "erase_of_open"}
