@@ -418,16 +418,20 @@ def test_copy_gives_the_text_for_the_readers_file(machine, visit, hosted, state,
     assert [entry["command"], *entry["args"]] == line
 
 
+@pytest.mark.parametrize("via", ["remote", "token"])
 @pytest.mark.parametrize("typed", ["http://n8n.lan:5678", "http://localhost:5678", "n8n.example.com"])
-def test_the_snippet_is_what_the_pages_command_writes(machine, visit, hosted, typed):
-    page = visit(hosted, "servers/n8n.html")
-    address, token = page.locator(".way").first.locator("[data-input]").all()
-    address.fill(typed)
-    token.fill("hush-0123456789")
-    assert token.get_attribute("type") == "password"
-    words = shlex.split(command_of(page).partition(" - ")[2])
-    machine.ok(*words, "-a", "claude-desktop", "--set", token.get_attribute("data-input") + "=hush-0123456789")
-    assert json.loads(snippet_of(page)) == machine.json(DESKTOP)
+def test_the_snippet_is_what_the_pages_command_writes(machine, visit, hosted, typed, via):
+    way, answers = visit(hosted, "servers/n8n.html").locator(".way").nth(int(via == "token")), []
+    way.get_by_label("N8N_MCP_URL").fill(typed)
+    if via == "token":
+        way.get_by_label("N8N_MCP_TOKEN").fill("hush-0123456789")
+        expect(way.get_by_label("N8N_MCP_TOKEN")).to_have_attribute("type", "password")
+        way.get_by_text("Set it up by hand").click()
+        answers = ["--set", "N8N_MCP_TOKEN=hush-0123456789"]  # the command would ask for it
+    machine.ok(*shlex.split(command_of(way).partition(" - ")[2]), "-a", "claude-desktop", *answers)
+    snippet = way.locator("[data-snippet] pre:visible").text_content()
+    assert json.loads(snippet) == machine.json(DESKTOP)
+    assert ("--allow-http" in snippet) == typed.startswith("http://n8n.lan")
 
 
 @pytest.mark.parametrize("typed, said", [("Documents", "full path"), (r"C:\R&D", "cmd")])
