@@ -2468,6 +2468,10 @@ class _Placeholders:
         self.taken = {*_variables(server), *_FOLDER_VARIABLES}
         launch = _launch_of(server)
         self.needed = {option.name for option in launch.options} - {"-e", "--env"} if launch else set()
+        package = _package_of(server)
+        # A name such as know-your-customer is a real one, and @your-org/notes is not.
+        is_real = package and not _regex(r"(?i)(?:^|[@/])(?:your|my|path/)").search(package.name)
+        self.real_word = package.word.value if package and is_real else None
         args = [self.in_argument(word, option) for word, option in zip(server.args, _argument_names(server.args))]
         config = replace(
             server,
@@ -2502,7 +2506,7 @@ class _Placeholders:
         return self.refer(_variable_name(key), text, "env", key) if self.spans(text, key) else text
 
     def in_argument(self, word: str, option: str) -> str:
-        if not self.spans(word, option):
+        if word == self.real_word or not self.spans(word, option):
             return word
         if assignment := _regex(r"(-*[A-Za-z][\w.-]*)=").match(word):
             key = assignment[1]
@@ -3526,7 +3530,7 @@ class _TomlEditor(_Editor):
     def read_string(self) -> str:
         is_literal = self.text.startswith("'", self.position)
         found = self.expect(_TOML_LITERAL_STRING if is_literal else _TOML_BASIC_STRING, "a closing quote")
-        text = found[1] or found[2] or "".replace("\r\n", "\n")
+        text = (found[1] or found[2] or "").replace("\r\n", "\n")
         if is_literal or "\\" not in text:
             return text
         return _regex(_TOML_ESCAPE).sub(self.read_escape, text)
@@ -9672,7 +9676,7 @@ def _default_in(spec: Any) -> Optional[str]:
     """Return the default that a record gives, unless it is itself a blank to fill in."""
     default = _text_in(spec, "default")
     rest = _regex(_LEADING_HOME).sub("", default)
-    if not default or _regex(_RECORD_VARIABLE).search(rest):
+    if not default or _regex(_RECORD_VARIABLE).search(rest) or _placeholder_spans(rest):
         return None
     return default if rest == default else "${userHome}" + rest
 
@@ -19332,7 +19336,7 @@ _INSTALL = """<section class="way"><h2>What it needs</h2>{needs}<h2>Install in a
 <label><input type="radio" name="system" value="macos" checked> Mac</label>
 <label><input type="radio" name="system" value="windows"> Windows</label>
 <label><input type="radio" name="system" value="linux"> Linux</label></fieldset>
-<fieldset><legend>The app's file</legend>
+<fieldset><legend>The app's file, once you have opened it as the steps say,</legend>
 <label><input type="radio" name="file" value="new" checked> is new or empty</label>
 <label><input type="radio" name="file" value="servers"> has a server already</label>
 <label><input type="radio" name="file" value="none"> has an empty list of servers</label>
@@ -19341,10 +19345,11 @@ _INSTALL = """<section class="way"><h2>What it needs</h2>{needs}<h2>Install in a
 _FIELD = """<div class="field"><label><code>{name}</code> <span class="note">{summary}</span>
 <{tag} type="{type}" data-input="{name}" data-rules="{rules}" autocomplete="off" spellcheck="false" autocapitalize="off"
 hidden>{end}</label><p class="notice" role="alert" hidden></p></div>"""
-_PATH_HELP = """ To copy a path: on a Mac, select it in Finder and press Option-Command-C; on Windows, right-click it
+_PATH_HELP = """. To copy a path: on a Mac, select it in Finder and press Option-Command-C; on Windows, right-click it
 with Shift held, and choose Copy as path."""
 _FIELDS_NOTE = """<p class="note typed" hidden>What you type fills in the command and the snippet below. It stays on
-this page, and is not stored. A secret goes only into the snippet: the command asks for it.</p>"""
+this page, and is not stored.{}</p>"""
+_SECRETS_NOTE = " A secret goes only into the snippet: the command asks for it."
 _PIPES = """<p class="note">Paste this into a terminal on macOS or Linux. getmcp itself needs only Python 3.9 or
 newer.</p>{pipe}{where}<details class="other"><summary>On Windows, or to keep getmcp as a command</summary>
 <p class="note">On Windows, paste this into PowerShell:</p><div class="powershell">{powershell}</div>
@@ -19360,7 +19365,7 @@ _CODE = """<div class="code"><pre><code>{code}</code></pre><button class="copy" 
 _SNIPPET = """<div data-snippet="{facts}"><p class="where">If the file is new, this is all of it. If it has
 <code>{root}</code>, put the entry <code>{entry}</code> into that.</p>{code}
 <p class="notice" hidden></p>{blanks}</div>"""
-_BLANKS = '<p class="note blanks">Replace {}: with the field above, or in the file, where \\ is written \\\\.</p>'
+_BLANKS = '<p class="note blanks">This still has {}. Fill in the field above before you copy it.</p>'
 _PANEL = """<details {marker}="{id}"><summary>{name}</summary>{link}{steps}</details>"""
 _STEPS = """<ol>{install}<li>Open {name}'s file, or create it.{menu}<dl class="paths">{paths}</dl>{caution}</li>
 <li>{code}</li><li>Save the file. {restart}</li>
@@ -19526,6 +19531,7 @@ fieldset { margin: .7rem 0; padding: 0; border: 0; min-width: 0; }
 legend { color: var(--dim); }
 fieldset label { display: inline-block; margin-right: 1rem; }
 .where { margin: 0; }
+.where kbd { padding: .1rem .3rem; background: var(--tint); white-space: nowrap; }
 .field { margin: .7rem 0; }
 .field [data-input] { display: block; width: 100%; margin-top: .25rem; }
 .badge {
@@ -19609,7 +19615,8 @@ function readField(field) {
   const example = rules.format === "path" ? PATH_EXAMPLES[chosen("system") || "macos"] : rules.example;
   const breaks = pattern => values.some(value => !pattern.test(value));
   let fault = "";
-  if (rules.format === "path" && breaks(/^(?:\/|[A-Za-z]:[\\/]|\\\\)/)) fault = `Give the full path, like ${example}`;
+  const fullPath = chosen("system") === "windows" ? /^(?:[A-Za-z]:[\\/]|\\\\)/ : /^\//;
+  if (rules.format === "path" && breaks(fullPath)) fault = `Give the full path, like ${example}`;
   if (rules.format === "number" && breaks(/^-?[0-9]+(?:\.[0-9]+)?$/)) fault = "Give a number.";
   if (rules.startsUrl && breaks(/^https?:\/\/[^\s/]\S*$/)) fault = `Give an address, like ${example}`;
   if (rules.choices && values.some(value => !rules.choices.includes(value))) fault = `Give one of: ${rules.choices}`;
@@ -19648,7 +19655,7 @@ function partToPaste(text, {format, root, header, isList}) {
   const lines = text.trimEnd().split("\n").slice(header);
   const key = root.at(-1);
   const inner = depth => lines.slice(depth, format === "json" ? -depth : undefined).join("\n");
-  if (state === "new") return [text, "Replace all that is in the file with this:"];
+  if (state === "new") return [text, "An empty file, or one with only {}, becomes this. For any other, choose above."];
   if (format === "toml") {
     const first = state === "none" ? `Delete the line that starts with ${key}. Then paste` : "Paste";
     return [`\n\n${lines.join("\n")}\n`, `${first} this at the very end of the file:`];
@@ -19673,7 +19680,9 @@ function showSnippet(box, answers) {
     || (isExpanded && "This app would take part of that value for a variable. Use the command above.");
   const [text, where] = partToPaste(filledIn(variant, answers), facts);
   box.querySelector("pre code").textContent = text;
-  box.querySelector(".where").textContent = where;
+  const asCode = text => Object.assign(document.createElement("kbd"), {textContent: text});
+  const pieces = where.split(/("[^"]+": \{)/);  // the odd ones are to be looked for in the file
+  box.querySelector(".where").replaceChildren(...pieces.map((piece, at) => at % 2 ? asCode(piece) : piece));
   box.querySelector(".notice").textContent = refusal || "";
   box.querySelector(".notice").hidden = !refusal;
   for (const part of box.querySelectorAll(".code, .where")) part.hidden = Boolean(refusal);
@@ -19689,6 +19698,7 @@ function startFields(way) {
   const quoted = (word, code) => code.closest(".powershell")
     ? `'${word.replace(/['\u2018-\u201b]/g, "$&$&")}'` : `'${word.replaceAll("'", "'\\''")}'`;
   const show = () => {
+    if (chosen("system") === "windows") for (const more of within("details.other")) more.open = true;
     const answers = fields.map(readField);
     const plain = answers.filter(answer => !answer.secret);
     const pairs = plain.flatMap(answer => answer.values.map(value => `${answer.name}=${value}`));
@@ -19919,9 +19929,9 @@ def _field_for(config: Server, item: Input) -> _Html:
     rules = _compact(secret=item.secret, default=item.default, format=item.format, choices=choices, startsUrl=is_url)
     rules["example"] = example or ("https://example.com" if is_url else "")
     is_list = item.repeated and not item.secret
-    summary = _input_summary(item).replace("repeatable", "one on each line") + (
-        _PATH_HELP if item.format == "path" else ""
-    )
+    summary = _input_summary(item).replace("repeatable", "one on each line")
+    if item.format == "path":
+        summary += _PATH_HELP
     return _html(
         _FIELD,
         name=item.name,
@@ -20203,14 +20213,14 @@ class _Site:
         """Give the numbered steps by which one app gets a server by hand."""
         start = app.start
         need = _need_of(server if app.speaks(server.transport) else _BRIDGE_LAUNCHER)
-        restart = (
-            "Quit the app fully, not only its window, and start it again." if start.is_desktop else "Restart the app."
-        )
+        restart = "Restart the app."
+        if start.is_desktop:
+            restart = "Quit the app fully, not only its window, and start it again."
         return _html(
             _STEPS,
             install=_html_each("<li>Install {}.</li>", [need]),
             name=app.name,
-            caution=start.caution,
+            caution=start.caution and f"Once it is open, and before you edit it: {start.caution}",
             menu=start.menu and f" In the app, use {start.menu}. The file is here:",
             paths=self.paths[app.id],
             entry=alternative.entry.id,
@@ -20290,7 +20300,8 @@ class _Site:
         lead = _html("It needs {need}.", need=need) if need else remote
         parts: list[str] = [*_html_each("<p>{}</p>", [lead, alternative.setup])]
         parts += [_field_for(config, item) for item in alternative.inputs]
-        return [*parts, _Html(_FIELDS_NOTE)] if alternative.inputs else parts
+        about_secrets = _SECRETS_NOTE if any(item.secret for item in alternative.inputs) else ""
+        return [*parts, _Html(_FIELDS_NOTE.format(about_secrets))] if alternative.inputs else parts
 
     def install_section(self, entry: RegistryEntry) -> tuple[_Html, list[_Html]]:
         """Return how to install a server, and where it runs."""

@@ -154,6 +154,10 @@ def test_toml_1_1_is_edited():
     assert edit("t = {\n  a = 1,\n}\n", "toml", ("s",), NEW) == 't = {\n  a = 1,\n}\n\n[s]\nc = "x"\n'
 
 
+def test_toml_strings_over_lines_with_crlf():
+    assert load('a = """x\\\r\n  y\r\nz"""\r\n', "toml") == {"a": "xy\nz"}
+
+
 def test_toml_times():
     times = load("a = 1979-05-27T07:32:00.5Z\nb = 07:32", "toml")
     assert times == {"a": datetime(1979, 5, 27, 7, 32, 0, 500_000, timezone.utc), "b": time(7, 32)}

@@ -585,3 +585,16 @@ def test_the_last_line_says_how_to_undo(machine):
 def test_a_password_is_escaped_for_its_url(machine):
     machine.ok("add", "--from", "npx pg postgres://u:<password>@h/d", "--set", "PASSWORD=p@ss/w#d", "-a", "cursor")
     assert machine.servers()["pg"]["args"] == ["pg", "postgres://u:p%40ss%2Fw%23d@h/d"]
+
+
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [
+        ("uvx engineer-your-data", 0),
+        ("npx @acme/know-your-customer", 0),
+        ("npx @your-org/notes", 1),
+        ("uvx your-mcp", 1),
+    ],
+)
+def test_a_real_packages_name_is_no_placeholder(machine, line, status):
+    assert machine.run("add", "a", "-a", "cursor", "--", *line.split()).code == status

@@ -512,7 +512,7 @@ def text_of(path):
     "id, said",
     [
         ("filesystem", "Copy as path"),
-        ("github", "Replace <GITHUB_PERSONAL_ACCESS_TOKEN>"),
+        ("github", "still has <GITHUB_PERSONAL_ACCESS_TOKEN>"),
         ("github", "A personal access token, from GitHub's"),
         ("github", "Paste this into a terminal"),
         ("github", "paste this into PowerShell"),
@@ -540,7 +540,7 @@ def test_a_page_says_what_its_server_needs(site):
 def test_the_steps_for_claude_desktop_are_in_order(site):
     steps = between(site, "filesystem", 'data-app="claude-desktop"', "</details>")
     parts = ["Install Node.js", "Edit Config", "claude_desktop_config.json", "quit it fully", "put the entry"]
-    parts += ["Replace <FOLDER>", "Save the file", "start it again", "Connectors"]
+    parts += ["still has <FOLDER>", "Save the file", "start it again", "Connectors"]
     assert [part for part in parts if part not in steps] == []
     assert sorted(parts, key=steps.index) == parts
 

@@ -18,7 +18,7 @@ PLACEHOLDER = re.compile(r"\{[A-Za-z_][\w.:-]*\}")
 # The records that give a blank as a fixed value or a default, with the names under which it is asked for.
 BLANKS = {
     "io.github.mia-platform/console-mcp-server": ["MIA_PLATFORM_CLIENT_SECRET"],  # {mia-platform-client-secret}
-    "io.github.modelcontextprotocol/filesystem": ["DESKTOP_PATH"],  # /Users/username/Desktop
+    "io.github.modelcontextprotocol/filesystem": ["TARGET_DIR"],  # /Users/username/Desktop
     "io.github.saucelabs-sample-test-frameworks/sauce-api-mcp": ["SAUCE_USERNAME", "SAUCE_ACCESS_KEY"],  # <sauce-...>
 }
 BLANK = re.compile(r"\{mia-platform-client-secret\}|/Users/username|<sauce-")

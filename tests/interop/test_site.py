@@ -357,6 +357,7 @@ def test_by_keyboard_alone_claude_desktop_gets_a_folder(machine, visit, hosted):
 )
 def test_a_field_is_escaped_for_every_snippet_and_the_command(visit, hosted, typed, meant):
     page = visit(hosted, "servers/filesystem.html")
+    page.get_by_role("radio", name="Mac" if meant.startswith("/") else "Windows").check()
     blank = command_of(page), snippet_of(page)
     page.get_by_label("FOLDER").fill(typed)
     assert shlex.split(command_of(page))[-3:] == ["filesystem", "--set", f"FOLDER={meant}"]
