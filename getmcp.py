@@ -1548,6 +1548,15 @@ def _pin_package(server: Server, version: str) -> Server:
     return replace(server, args=package.word.replaced(server.args, package.stem + version))
 
 
+def _with_version_of(other: Server, server: Server) -> Server:
+    """Return a server with the version that another has of its package."""
+    ours = _package_of(server)
+    theirs = _package_of(other)
+    if not ours or not theirs or ours.name != theirs.name:
+        return server
+    return replace(server, args=ours.word.replaced(server.args, theirs.word.value))
+
+
 def _version_order(version: str) -> tuple[Any, ...]:
     """Return what sorts versions: 1.2 is 1.2.0, and comes after 1.2.dev1 and 1.2rc1, and before 1.2.post1."""
     numbers, rest = _regex(r"v?([0-9.]*)([^+]*)").findall(version.lower())[0]
@@ -2407,7 +2416,7 @@ _EXAMPLE_HOST = rf"(?<![\w.@-])(?:(?:[\w-]+\.)*example\.(?:com|org|net)|{_EXAMPL
 _LIKE_PLACEHOLDER = "|".join(
     [
         r"(?<![$\w])\{[^\W\d][\w ./-]*\}|^\([\w ./-]+\)$|^\[[^\W\d][\w ./-]*\]$|<[^\W\d][\w ./-]*>",
-        r"(?:^|(?<=[/=.]))(?i:my[_@-]|your)[\w@.-]+",
+        r"(?:^|(?<=[/=.]))(?i:my[_@-]|your|you@)[\w@.-]+",
         r"^(?:[A-Za-z]+,? ){3,}[A-Za-z]+\.?$",  # a sentence
         _EXAMPLE_HOST,
     ]
@@ -2667,12 +2676,7 @@ class _Alternative:
     def template_of(self, server: Server) -> _Template:
         """Return the template with the version that an installed server has, which the user may have changed."""
         template = self.template()
-        ours = _package_of(template.config)
-        theirs = _package_of(server)
-        if not ours or not theirs or ours.name != theirs.name:
-            return template
-        args = ours.word.replaced(template.config.args, theirs.word.value)
-        return template._replace(config=replace(template.config, args=args))
+        return template._replace(config=_with_version_of(server, template.config))
 
     def declare_secrets(self, server: Server, secrets: _Secrets) -> None:
         """Tell `secrets` of the values in a server that this alternative's inputs call secret."""
@@ -6913,6 +6917,10 @@ def _is_wrapped(server: Server) -> bool:
     return server.args[0].lower() == "/c" and server.args[1] in _BATCH_PROGRAMS
 
 
+# After @ or #, as in a package or a git address; or at the end of a file's name.
+_VERSION_IN_TEXT = r"(?<=\w)[@#](?:latest|main|master|[0-9a-f]{7,}|v?[0-9][\w.+-]*)\b(?![:/])|-v?[0-9]+(?:\.[0-9]+)+"
+
+
 def _target_of(server: Server) -> Any:
     """Return which host or program a server is, whatever its version, options, bridge or wrapper."""
     at = _bridge_position(server)
@@ -6922,11 +6930,13 @@ def _target_of(server: Server) -> Any:
     if package := _package_of(server):
         return package.kind, package.name.lower(), package.index_url
     code = _code_start(server)
-    words = [word.value for word in _running_words(server)] if code is None else server.args[code:]
+    words = [word.value for word in _running_words(server) if word.name not in ("-w", "--with")]
     is_launcher = _launchers_called(server.command or "") or _words_for_cmd(server)
-    if is_launcher and not words:  # its target cannot be told, so every argument counts
-        words = server.args
-    return _program_name(server.command or ""), words
+    if code is not None:
+        words = server.args[code:]
+    elif is_launcher and not words:  # its target cannot be told, so every bare word counts
+        words = [word for word in server.args if not word.startswith("-")]
+    return _program_name(server.command or ""), [_regex(_VERSION_IN_TEXT).sub("", word) for word in words]
 
 
 def _for_app(app: _App, server: Server) -> Server:
@@ -8544,6 +8554,13 @@ def _given_parts(app: _App, server: Server) -> _Object:
     return _parts_of(server, server.extras.get(app.id, {}))
 
 
+def _texts_by_spot(server: Server) -> dict[str, str]:
+    """Return a server's texts by where each stands, as in env.PORT, or args.2/3 for the second of three."""
+    texts = {key: value for key, value in _fields_of(server, *_BESIDE_CONNECTION).items() if isinstance(value, str)}
+    texts.update({f"args.{number}/{len(server.args)}": word for number, word in enumerate(server.args, 1)})
+    return texts
+
+
 @dataclass
 class _Claim(_Schema):
     """What one source has to do with one entry."""
@@ -8553,9 +8570,12 @@ class _Claim(_Schema):
     given: _Digests = field(default_factory=dict)
     left: _Digests = field(default_factory=dict)  # as it left them in the file, with those that getmcp added for them
     found: list[str] = field(default_factory=list)  # the parts that the user had first
+    referring: dict[str, str] = field(default_factory=dict)  # its texts that refer to variables; see _texts_by_spot
     unknown: _Object = field(default_factory=dict)
 
-    _FIELDS = {"created": "flag", "listed": "text", "given": "object", "left": "object", "found": "words"}
+    _FIELDS = {
+        "created": "flag", "listed": "text", "given": "object", "left": "object", "found": "words", "referring": "env",
+    }  # fmt: skip
 
     def holds(self, key: str, now: _Digests) -> bool:
         """Return whether a part is this source's to change: it is as it left it, and no restriction of the user's."""
@@ -8689,15 +8709,11 @@ class _Copy(NamedTuple):
             return dict.fromkeys(map(_denial_of, self.denied), True)
         return _parts_of(server, _without(self.entry, {*_owned_keys(self.app), *self.app.entry.off_switch}))
 
-    def is_all_given(self) -> bool:
-        """Return whether it has no part of the user's. An app's own keys do not count, as apps add them unasked."""
-        if not _or_none(self.server):
-            return False
+    def split_parts(self) -> tuple[set[str], set[str]]:
+        """Return all its parts, and those that a source gave. An app's own keys do not count: apps add them unasked."""
         now = _digests(self.parts())
-        users = {key for key in now if not key.startswith("own.")}
-        for claim in self.claims.values():
-            users -= {key for key in now if claim.holds(key, now) and key not in claim.found}
-        return not users
+        given = {key for key in now for one in self.claims.values() if one.holds(key, now) and key not in one.found}
+        return {key for key in now if not key.startswith("own.")}, given
 
     def respelling(self, old: "_Copy", edited: Container[str] = ()) -> "_Copy":
         """Return it with claims that take its differences from `old` for getmcp's own, but for those `edited`."""
@@ -8715,6 +8731,14 @@ class _Copy(NamedTuple):
         claim = claim.renewed(given, _digests(old.parts()), _digests(self.parts()), self.claims.values())
         claim = replace(claim, created=claim.created or not old.entry, listed=listed)
         return self._replace(claims={**self.claims, source: claim})
+
+
+def _is_all_given(readers: Sequence[_Copy]) -> bool:
+    """Return whether an entry has no part of the user's. Of two apps that read a part differently, one suffices."""
+    if not all(_or_none(item.server) for item in readers):
+        return False
+    parts, given = zip(*(item.split_parts() for item in readers))
+    return set().union(*parts) <= set().union(*given)
 
 
 class _Unreadable(NamedTuple):
@@ -9633,7 +9657,7 @@ def _with_plain_paths(host: Host, server: Server) -> Server:
     server = _with_expanded(host, server)
     project = _project_folder(host)
     args = [_regex(r"^\.\.?(?:/\.\.)*(?=/|$)").sub(lambda found: project, word) for word in server.args]
-    return replace(server, args=args)
+    return replace(server, args=[_absolute(host, word) if word.startswith("~/") else word for word in args])
 
 
 def _is_same_server(host: Host, old: Server, new: Server, origin: Optional[_Alternative] = None) -> bool:
@@ -10986,8 +11010,9 @@ def _read_link(source: _Source, link: str, app: _App) -> None:
 # == Passages ==========================================================================================================
 # The parts of a text that may define a server.
 
-_FENCE = r"(?ms)^[ \t]*(```|~~~)[^\n]*\n(.*?)(?:^[ \t]*\1|\Z)|<pre\b[^>]*>(.*?)</pre>"
-_MARKDOWN = r"(?m)^[ \t]*(?:```|~~~)|<pre\b|\]\(\S+\)"
+_RST_BLOCK = r"^\.\. code(?:-block)?::[^\n]*\n"
+_FENCE = rf"(?ms)^[ \t]*(```|~~~)[^\n]*\n(.*?)(?:^[ \t]*\1|\Z)|<pre\b[^>]*>(.*?)</pre>|{_RST_BLOCK}(.*?)(?=^\S|\Z)"
+_MARKDOWN = rf"(?m)^[ \t]*(?:```|~~~)|<pre\b|\]\(\S+\)|{_RST_BLOCK}"
 _LIKE_CONFIG = r"""mcpServers|mcp_servers|context_servers|["']command["']"""
 
 
@@ -11037,8 +11062,8 @@ def _completed_json(text: str) -> str:
 
 def _parsed_block(text: str, format: str) -> Any:
     format = format or _guess_format(text)
-    if format == "json":  # a line such as "# in settings.json" is no part of it
-        text = _regex(r"(?m)^[ \t]*#.*").sub("", text)
+    if format == "json":  # a line such as "# in settings.json" or "..." is no part of it
+        text = _regex(r"(?m)^[ \t]*(?:#|\.\.\.).*").sub("", text)
     return _Document(_completed_json(text) if format == "json" else text, format).get()
 
 
@@ -11090,14 +11115,15 @@ def _link_passages(text: str) -> Iterator[_Passage]:
 
 
 def _code_blocks(text: str) -> Iterator[tuple[int, str]]:
-    """Yield where each fenced or <pre> block starts, and its text."""
+    """Yield where each block of code starts, and its text: in Markdown, HTML or reStructuredText."""
     for block in _regex(_FENCE).finditer(text):
-        if block[1]:
-            yield block.start(2), block[2]
-        else:
+        group = block.lastindex or 0
+        code = block[group]
+        if block[0].startswith("<"):
             import html
 
-            yield block.start(3), html.unescape(_regex(r"</?(?:code|span|b|br)\b[^>]*>").sub("", block[3]))
+            code = html.unescape(_regex(r"</?(?:code|span|b|br)\b[^>]*>").sub("", code))
+        yield block.start(group), code
 
 
 def _prose_of(text: str) -> str:
@@ -13081,10 +13107,22 @@ class _Store:
             if _refer(f"input:{id}") not in in_use:
                 _edit(self.job, change, item.place.path, prompts, id, None)
 
+    def other_followers(self, name: str) -> str:
+        """Name the apps that --app leaves out, and that a sync would give a change of the manifest to."""
+        job = self.job
+        named = {place.path for place in job.readable_places}
+        places = _all_places(job.host, job.apps, "project") if job.has_named else []
+        places = [place for place in places if place.path not in named and not place.is_read_only]
+        holders = _unique(self.inventory.holders(places, name), lambda place: place.path)
+        return ", ".join(place.app.name for place in holders)
+
     def lead_manifest(self, old: _Copy, new: _Copy, revision: Optional[_Revision]) -> _Copy:
         """Have the manifest follow a project's copy. Returns the copy, with the manifest's claim on what it follows."""
         manifest = self.manifest if self.leads_manifest else None
         if not manifest or (old.name == new.name and old.entry is new.entry and not revision):
+            return new
+        if _or_none(manifest.server, old.name) and (others := self.other_followers(old.name)):
+            self.job.note(f"{_MANIFEST} stays as it is for {others}; its `extras` can give one app more", old.name)
             return new
         if old.name != new.name:
             if _or_none(manifest.server, old.name):
@@ -13096,7 +13134,7 @@ class _Store:
         source = _source_id(manifest.path)
         if not revision and before and after and wanted and _differing_fields(before, after):
             is_in_step = _connection_of(before) == _connection_of(wanted)
-            if is_in_step or (source in old.claims and old.is_all_given()):
+            if is_in_step or (source in old.claims and _is_all_given([old])):
                 revision = functools.partial(_rebase, old=before, new=after)
         if not revision:
             return new
@@ -13508,7 +13546,7 @@ class _SetKeys(_Repair):
 
 
 class _SwitchOff(_Repair):
-    """Switches the server off in the app's way, in place of the `key` that does nothing."""
+    """Switches the server off in the app's way, in place of the `switch` that does nothing."""
 
     action = "disable"
 
@@ -13518,7 +13556,7 @@ class _SwitchOff(_Repair):
     def mended(self, writing: _Writing, item: _Copy) -> _Copy:
         if item.scope == "project" and (_written_off_list(item.place) or not item.app.entry.off_switch):
             raise _Unsupported("its switch is outside the project")
-        return item._replace(entry=_without(item.entry, [self.details["key"]]), is_enabled=False)
+        return item._replace(entry=_without(item.entry, [self.details["switch"]]), is_enabled=False)
 
 
 class _Close(_Repair):
@@ -14394,7 +14432,7 @@ def _check_keys(job: _Job, item: _Copy) -> Iterator[_Problem]:
             yield _warning("ignored-key", f"{text}; its key is {right!r}", cure)
     for key, off in _EITHER_SWITCH.items():
         if entry.get(key) is off and item.is_enabled and is_ignored(key):
-            yield _warning("ignored-key", f"{app.name} ignores {key!r}, so the server is on", _SwitchOff(key=key))
+            yield _warning("ignored-key", f"{app.name} ignores {key!r}, so the server is on", _SwitchOff(switch=key))
 
 
 def _check_named_variables(item: _Copy) -> Iterator[_Problem]:
@@ -16252,7 +16290,7 @@ def _chosen_passage(
     why = f", as --via {first} {obstacles[first]}" if best != first and obstacles[first] else ""
     job.note(f"{source.label} has {len(ways)} ways to run it, and --via {best} was taken{why}")
     for key in keys[1:]:
-        job.note(f"--via {key} takes: {_fit(lines[key][0], 200)}")
+        job.note(f"--via {key} takes: {_fit(', '.join(lines[key]), 200)}")
     return ways[best]
 
 
@@ -16304,7 +16342,8 @@ def _catalog_source(job: _Job, word: str, via: str) -> Optional[_Source]:
 
 def _installed_one(job: _Job, name: str, scope: str) -> Optional[_Source]:
     """Return the server that is installed under this name, if one is."""
-    if not job.inventory.holders([place for app in job.detected for place in job.own_places(app.id)], name):
+    apps = _present_apps(job.host, job.apps, [scope])
+    if not job.inventory.holders([place for app in apps for place in job.own_places(app.id)], name):
         return None
     source = _open_sources(job, [_EVERY_APP], scope, [name])
     if name in source.faults.keys() - source.found:
@@ -16373,7 +16412,7 @@ def _hold_back_narrower(source: _Source, scope: str) -> None:
 
 def _sources_of_every_app(job: _Job, scope: str) -> Iterator[_Source]:
     _check_host(job.host)
-    for app in job.detected:
+    for app in _present_apps(job.host, job.apps, [scope]):
         try:
             yield _app_source(job.inventory, job.secrets, app, scope)
         except GetmcpError as error:
@@ -16690,10 +16729,14 @@ def _conclude(
 ) -> _Outcome:
     """End an operation: say what doctor finds in the servers that it writes, get consent, write, and give advice."""
     job = store.job
+    refusals = {(one.server, one.path): one for one in job.plan.changes if one.status == "failed"}
     for change, item in _stored_copies(store, unchanged_too=False):
         if change.status != "added":
             continue
-        if error := _unrestricted_reader(job, item) or _hidden_file(job, item):
+        if refusal := refusals.get((change.server, change.path)):
+            message = f"another app reads this file too, and cannot take it: {refusal.notes[0]}"
+            job.plan.vetoes[id(change)] = GetmcpError(message, code=refusal.code)
+        elif error := _unrestricted_reader(job, item) or _hidden_file(job, item):
             job.plan.vetoes[id(change)] = error
     job.plan.prepare()
     store.drop_unfollowed_claims()
@@ -17068,7 +17111,7 @@ def _apps_to_add_to(job: _Job, scope: str, manifest: Optional[_ManifestFile]) ->
         return job.named
     _check_host(job.host)
     apps = manifest.source.named_apps(job.apps) if manifest else []
-    apps = apps or job.detected
+    apps = apps or (_present_apps(job.host, job.apps, [scope]) if manifest else job.detected)
     if job.may_ask:
         return _ticked_apps(job, apps, scope)
     if not apps:
@@ -17877,7 +17920,7 @@ class _Syncer(_Installer):
         if self.scope == "project" or not names:
             return server
         job = self.job
-        answers = _Template("", server, list(map(Input, names))).recover(before) if before else {}
+        answers = self.values_in_place(place, candidate.name, server, before) if before else {}
         values = {name: answers[name][0] for name in answers if not _references(answers[name][0])}
         if job.request.inline_secrets:
             values.update({name: _escape(job.host.environ[name]) for name in values if name in job.host.environ})
@@ -17888,6 +17931,21 @@ class _Syncer(_Installer):
             if is_new and (value := job.once(job.ask_for, name)):
                 values[name] = _escape(value)
         return _with_all_values(server, values)
+
+    def values_in_place(self, place: _Place, name: str, server: Server, before: Server) -> _Answers:
+        """Return the values that a copy has in place of a server's references."""
+        template = _Template("", _with_version_of(before, server), list(map(Input, _variables(server))))
+        answers = _Answers()
+        texts = _texts_by_spot(before)
+        old = self.existing(place, name)
+        for claim in self.sides(old).ours if old else ():  # which knows where they stood at the last sync
+            for spot in claim.referring.keys() & texts.keys():
+                template.match(answers, claim.referring[spot], texts[spot])
+        found = template.recover(before)
+        args = [text for word in template.config.args for text in template.fillings(found, word)]
+        if args != before.args:  # so which argument is whose value would be a guess
+            found = template.recover(replace(before, args=[]))
+        return {**found, **answers}
 
     def explained(self, error: GetmcpError, place: _Place, candidate: _Candidate) -> GetmcpError:
         """Add a hint to an error. It becomes a skip if the app has the server in another way."""
@@ -17910,7 +17968,7 @@ class _Syncer(_Installer):
             server = item and _or_none(item.server)
             if server and _is_frozen_copy(server, _portable(job.host, candidate.server), bool):
                 message = f"{error.message}, so its entry stays as it is"
-                return _Declined(message, "Do not commit its secret.", error.code)
+                return _Declined(message, "Do not commit what is private in it.", error.code)
             if job.inventory.holders(_places(job.host, _find_app(job.apps, place.app.id), "user"), name):
                 return _Declined("it is in your own settings instead", f"To bring it up to date: {command}", error.code)
         return error
@@ -17974,7 +18032,7 @@ class _Syncer(_Installer):
     def respelled_parts(self, old: _Copy, given: _Digests) -> _Object:
         """Return, as the copy has them, the parts that this source gives as before. So a repair is not undone."""
         request = self.job.request
-        if request.inline_secrets or request.absolute:  # which ask for a fresh spelling
+        if request.absolute:  # which asks for a fresh spelling
             return {}
         parts = old.parts()
         now = _digests(parts)
@@ -17983,6 +18041,8 @@ class _Syncer(_Installer):
             for key, digest in claim.given.items():
                 if digest == given.get(key) and claim.holds(key, now) and claim.has_same_target(given):
                     respelled[key] = parts.get(key)
+        if request.inline_secrets:  # which does too, of all but a full path
+            return _compact(command=respelled.get("command"))
         return respelled
 
     def may_change_unasked(self, old: _Copy, new: _Copy, candidate: _Candidate, server: Server) -> bool:
@@ -18028,7 +18088,13 @@ class _Syncer(_Installer):
                 new = new.claimed(id, server, new, listed="")
             elif member.label in candidate.sources or not candidate.sources:
                 new = new.claimed(id, server, old, listed=_listing_digest(member, candidate.name))
+                new.claims[id].referring = self.referring_texts(new.app, member.found.get(candidate.name, candidate))
         return new
+
+    def referring_texts(self, app: _App, candidate: _Candidate) -> dict[str, str]:
+        """Return the texts in which the user's own files may get a value for a reference."""
+        texts = _texts_by_spot(_for_app(app, candidate.server)) if self.scope != "project" else {}
+        return {spot: text for spot, text in texts.items() if _references(text) and not _spans_in(text, spot)}
 
 
 def _synced_apps(job: _Job, source: _Source, scope: str) -> list[_App]:
@@ -18106,7 +18172,7 @@ def _withdraw(store: _Store, source: _Source, request: _SyncRequest, readers: Se
     job = store.job
     # The user's apps withdraw only when asked, since they reset their own files. Manifests, files and URLs always do.
     sources = [id for id, member in source.members.items() if member.author is not _Author.USER or request.withdraw]
-    is_edited = not all(item.is_all_given() for item in readers)
+    is_edited = not _is_all_given(readers)
     is_due = _is_dropped(readers[0], sources) and (request.withdraw or not is_edited)
     if not is_due and not request.prune:
         item = readers[0]._replace(claims=_mark_unlisted(readers[0].claims, source.members))
@@ -18121,11 +18187,17 @@ def _withdraw(store: _Store, source: _Source, request: _SyncRequest, readers: Se
     return True
 
 
-def _withdrawal_advice(source: _Source, dropped: Sequence[_Copy]) -> Iterator[str]:
-    for name, items in _group_by(dropped, lambda item: item.name).items():
-        apps = ", ".join(_unique(item.app.name for item in items))
-        options = "--withdraw" if all(item.is_all_given() for item in items) else "with your edits, --withdraw --force"
-        yield f"{name} is in {apps}, but {source.label} has dropped it; {options} removes it."
+def _withdrawal_advice(source: _Source, surplus: Sequence[_Copy]) -> Iterator[str]:
+    """Name the entries that a source has dropped and that stay, with the options that remove them."""
+    for name, items in _group_by(surplus, lambda item: item.name).items():
+        dropped = [item for item in items if _is_dropped(item, source.members)]
+        found = [item for item in items if item.scope == "project" and item.claims.keys() & source.members]
+        is_edited = not all(map(_is_all_given, _group_by(dropped, lambda item: item.place.path).values()))
+        options = "with your edits, --withdraw --force" if is_edited else "--withdraw"
+        if not dropped:  # as in a clone, where the files came with the repository
+            options = f"`{_command_line('getmcp', 'sync', name, '--prune')}`"
+        if apps := ", ".join(_unique(item.app.name for item in dropped or found)):
+            yield f"{name} is in {apps}, but {source.label} has dropped it; {options} removes it."
 
 
 def _stale_advice(job: _Job, manifest: _Source) -> Iterator[str]:
@@ -18240,7 +18312,7 @@ def _sync(job: _Job, request: _SyncRequest) -> _Outcome:
 
 def _sync_outcome(job: _Job, source: _Source, outcome: _Outcome, surplus: Sequence[_Copy]) -> _Outcome:
     dropped = [item for item in surplus if _is_dropped(item, source.members)]
-    steps = [*outcome.steps, *_withdrawal_advice(source, dropped)]
+    steps = [*outcome.steps, *_withdrawal_advice(source, surplus)]
     if not job.plan.changes:
         steps.append(f"There is nothing to sync in {source.label}.")
     is_out_of_step = job.request.is_check and bool(job.plan.written())

@@ -172,3 +172,97 @@ def test_a_hand_edit_is_a_conflict_when_the_source_moves_to_a_url(machine):
     machine.ok("update", "kb", "-y", "--", "cat", "mine")
     assert sync(machine, "company", {"kb": {"url": URL}}).code == 1
     assert in_codex(machine)["kb"]["args"] == ["mine"]
+
+
+def sync_args(machine, app, line, *options, env=None):
+    """Sync one server with this command line, and return the server that the app then has."""
+    command, *args = line if isinstance(line, list) else line.split()
+    machine.write("c.json", {"version": 1, "mcpServers": {"s": {"command": command, "args": args, "env": env or {}}}})
+    machine.ok("sync", "--from", "c.json", "-a", app, "-y", *options)
+    [listed] = machine.ok("list", "--installed", "--json", "-a", app).json["servers"]
+    return listed["config"]
+
+
+@pytest.mark.parametrize("app", ["cursor", "claude-desktop", "codex"])
+@pytest.mark.parametrize(
+    "later",
+    ["s@1.1.0 --port 80 ${DIR}", "s@1.0.0 ${DIR}", "s@1.1.0 --ro ${DIR} --port 81", "s@1.1.0 serve --port 80 ${DIR}"],
+)
+def test_a_value_stays_in_place_of_its_reference_when_the_arguments_change(machine, app, later):
+    sync_args(machine, app, "npx s@1.0.0 --port 80 ${DIR}", "--set", "DIR=/srv")
+    assert sync_args(machine, app, f"npx {later}")["args"] == later.replace("${DIR}", "/srv").split()
+
+
+def test_a_reference_stays_one_when_the_version_changes(machine):
+    machine.env["DIR"] = "/srv"
+    sync_args(machine, "cursor", "npx s@1.0.0 ${DIR}")
+    assert sync_args(machine, "cursor", "npx s@1.1.0 ${DIR}")["args"] == ["s@1.1.0", "${DIR}"]
+
+
+@pytest.mark.parametrize(("ending", "stays"), [("a.test/db?ssl=1", True), ("b.test/db", False)])
+def test_a_password_stays_in_its_url_unless_the_host_changes(machine, ending, stays):
+    url = "postgresql://app:${PASSWORD}@"
+    sync_args(machine, "cursor", f"npx s@1.0.0 {url}a.test/db", "--set", "PASSWORD=hunter2pw")
+    sync_args(machine, "cursor", f"npx s@1.1.0 {url}{ending}")
+    assert (f"hunter2pw@{ending}" in machine.read(CURSOR)) == stays
+    assert "hunter2pw" not in machine.read("~/.local/state/getmcp/synced.json")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("uvx --from git+https://a.test/s@v1.0.0 s", "uvx --from git+https://a.test/s@v1.1.0 s"),
+        ("npx github:acme/s#v1", "npx github:acme/s#main"),
+        ("dnx Acme.T@1.0.0", "dnx Acme.T@1.1.0"),
+        ("deno run -A jsr:@a/n@1.0.0", "deno run -A jsr:@a/n@1.1.0"),
+        ("java -jar /opt/l-1.0.jar", "java -Xmx1g -jar /opt/l-1.1.jar"),
+        (["sh", "-c", "npx s@1.0.0"], ["sh", "-c", "npx s@1.1.0"]),
+        ("uv run --with mcp k.py", "uv run --with mcp --with httpx k.py"),
+    ],
+)
+def test_another_version_keeps_the_users_key_with_any_launcher(machine, old, new):
+    sync_args(machine, "cursor", old)
+    machine.ok("update", "s", "-e", "API_KEY=made-up-key", "-y")
+    sync_args(machine, "cursor", new)
+    assert "made-up-key" in machine.read(CURSOR)
+
+
+def test_sync_leaves_a_repaired_tilde(machine):
+    machine.write("~/s.js", "")
+    sync_args(machine, "cursor", "node ~/s.js")
+    machine.run("doctor", "--fix", "-y")
+    assert sync_args(machine, "cursor", "node ~/s.js", "--check")["args"] == ["${userHome}/s.js"]
+
+
+def share(machine, apps, servers):
+    machine.write(".getmcp.json", {"version": 1, "apps": apps, "mcpServers": servers})
+    return machine.run("sync", "-y")
+
+
+@pytest.mark.parametrize("change", [("--unset", "denyTools"), ("--name", "kb")])
+def test_a_change_in_one_app_does_not_reach_the_others_through_the_manifest(machine, change):
+    share(machine, ["codex", "gemini-cli"], {"db": {"command": "cat", "denyTools": ["drop"]}})
+    before = machine.read(".getmcp.json")
+    machine.ok("update", "db", "-a", "codex", *change)
+    assert machine.read(".getmcp.json") == before
+
+
+def test_an_entry_that_two_apps_read_differently_is_withdrawn(machine):
+    apps = ["claude-code", "copilot-cli"]
+    share(machine, apps, {"s": {"url": "https://a.test", "oauth": {"clientId": "abc", "scopes": ["read"]}}})
+    assert list(machine.json(".mcp.json")["mcpServers"]) == ["s"]
+    share(machine, apps, {})
+    assert not machine.json(".mcp.json")["mcpServers"]
+
+
+def test_a_server_that_one_reader_refuses_stays_out_of_their_file(machine):
+    assert share(machine, ["claude-code", "copilot-cli"], {"s": {"command": "cat", "cwd": "/opt"}}).code == 1
+    assert not machine.path(".mcp.json").exists()
+
+
+def test_a_clone_is_told_how_to_remove_what_the_manifest_has_dropped(machine):
+    machine.write(".mcp.json", {"mcpServers": {"s": {"command": "cat"}}})
+    share(machine, ["claude-code"], {"s": {"command": "cat"}})
+    assert "getmcp sync s --prune" in share(machine, ["claude-code"], {}).out
+    machine.ok("sync", "s", "--prune", "-y")
+    assert not machine.json(".mcp.json")["mcpServers"]

@@ -598,3 +598,16 @@ def test_a_password_is_escaped_for_its_url(machine):
 )
 def test_a_real_packages_name_is_no_placeholder(machine, line, status):
     assert machine.run("add", "a", "-a", "cursor", "--", *line.split()).code == status
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Notes\n=====\n\n.. code-block:: json\n\n    {"mcpServers": {"a": {"command": "cat"}}}\n\nMore.\n',
+        '# Notes\n```json\n{"mcpServers": {\n  ...\n  "a": {"command": "cat"},\n  ...\n}}\n```\n',
+    ],
+)
+def test_a_block_in_rst_or_with_dots_is_read(machine, text):
+    machine.write("README", text)
+    machine.ok("add", "--from", "README", "-a", "cursor", "-y")
+    assert machine.json("~/.cursor/mcp.json") == {"mcpServers": {"a": {"command": "cat"}}}

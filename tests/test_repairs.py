@@ -467,3 +467,8 @@ def test_trailing_commas_have_their_lines_and_go_and_come_back(machine, entry):
     assert json.loads(path.read_text())["a"] == "b,}"
     machine.ok("undo", "-y")
     assert machine.read(path) == text
+
+
+def test_the_name_of_an_ignored_switch_is_no_secret(machine):
+    machine.write("~/.codex/config.toml", '[mcp_servers.off]\ncommand = "cat"\ndisabled = true\n')
+    assert machine.ok("doctor", "--fix", "-y").out.startswith("disabled off in Codex")
