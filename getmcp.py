@@ -8190,6 +8190,7 @@ class _Entries:
         self.renames: dict[str, str] = {}  # among the edits: old name -> new
         self.edits: dict[str, _Edit] = {}
         self.by_name: Optional[_Object] = None
+        self.indexes: dict[Callable[[str], str], dict[str, list[str]]] = {}  # see `labelled`
 
     def all(self) -> _Object:
         if self.by_name is None:
@@ -8218,6 +8219,12 @@ class _Entries:
         except (TypeError, ValueError):
             message = f"{self.file.path}: {name!r} holds a value that getmcp cannot carry"
             raise _Unsupported(message, "Edit it by hand.") from None
+        for label_of, index in self.indexes.items():
+            names = index.setdefault(label_of(name), [])
+            if value is None and name in names:
+                names.remove(name)
+            elif value is not None and name not in names:
+                names.append(name)
         if value is None:
             self.all().pop(name, None)
         else:
@@ -8228,10 +8235,15 @@ class _Entries:
         else:
             self.edits[name] = edit
 
+    def labelled(self, label_of: Callable[[str], str], label: str) -> list[str]:
+        """Return the names to which a function gives this label. An index keeps that quick among thousands."""
+        if label_of not in self.indexes:
+            self.indexes[label_of] = _group_by(self.all(), label_of)
+        return list(self.indexes[label_of].get(label, ()))
+
     def named_like(self, name: str) -> list[str]:
         """Return the names that an app's lists and rules may take for this one."""
-        folded = _folded_name(name)
-        return [other for other in self.all() if _folded_name(other) == folded]
+        return self.labelled(_folded_name, _folded_name(name))
 
     def stage_of(self, edit: _Edit) -> int:
         if self.guards:
@@ -8263,6 +8275,7 @@ class _Entries:
         edits = self.edits
         self.edits = {}
         self.by_name = None
+        self.indexes = {}
         for name, (before, after) in edits.items():
             now = self.get(name)
             with _about(f"{self.file.path}: {name}"):
@@ -8771,6 +8784,12 @@ def _is_listed_as(off_list: _OffList, listed: str, name: str) -> bool:
     return listed == name
 
 
+@functools.cache
+def _head_reader(lead: str) -> Callable[[str], str]:
+    """Return what gives the start of a rule, as far as that is surely the start of its server's name."""
+    return lambda key: _regex(r"[_:*]").split(key.removeprefix(lead), 1)[0]
+
+
 def _rule_of(deny_list: _DenyList, name: str, path: str, scope: str, entries: _Entries, key: str) -> Optional[_Mention]:
     """Read a rule that starts with a server's name, or with a pattern that fits it. None if it means another."""
     head = key.removeprefix(deny_list.lead).partition("*")[0][: len(name)]
@@ -8932,9 +8951,10 @@ class _Inventory:
                     continue
                 is_by_server = entries.root[-1] == place.app.file.root[-1]  # its keys are the servers' bare names
                 spelling = deny_list._replace(lead="") if is_by_server else deny_list
-                for key in [key for key in entries.all() if key.startswith(spelling.lead + name) or "*" in key]:
-                    if rule := _rule_of(spelling, name, path, scope, entries, key):
-                        yield rule
+                for length in range(len(name) + 1):  # a pattern may have less than the whole name
+                    for key in entries.labelled(_head_reader(spelling.lead), name[:length]):
+                        if rule := _rule_of(spelling, name, path, scope, entries, key):
+                            yield rule
 
     def mentions(self, place: _Place, name: str) -> list[_Mention]:
         """Return all that goes by a server's name outside its entry."""
