@@ -1574,9 +1574,11 @@ def _version_order(version: str) -> tuple[Any, ...]:
 
 _PATH_START = r"""(?<![^\s=:,"'])(?:[a-z]:)?[^\s=:,"']*?"""
 _PATH_END = r"""[^\s:,"']*"""
+# With another word, as in know-your-customer, it may be real.
+_BLANK_NOUNS = "key|token|secret|pass|password|name|user|username|id|url|path|email|org|domain|project|host|instance"
 _PLACEHOLDER_PATTERNS = {  # a mark -> its pattern, for lower-cased text. The mark spares most runs the compiling
     "<": r"(?<![?\\])<[a-z](?:[\w .:/|()-]*[\w)])?>",
-    "your": r"(?<![a-z0-9])[\[{]*(?:[a-z0-9]+[_-])*?your(?:[_-]\w+|name|user|token|api|key|pass)[\w-]*"
+    "your": rf"(?<![a-z0-9])[\[{{]*(?:[a-z0-9]+[_-])*?your(?:_\w+|(?:[\w-]*-|user|api)?(?:{_BLANK_NOUNS})s?\b)[\w-]*"
     r"(?:\.example\.com)?[\]}]*|^\[?your [\w ]+\]?$",
     "here": r"\b[\w-]*(?:key|token|secret|password|id|url|path|goes)[_-]here\b",
     "path": _PATH_START + r"(?<![a-z])path[/\\_-]to[/\\_-]" + _PATH_END,
@@ -2072,6 +2074,7 @@ class _Exports:
     def __init__(self, secrets: _Secrets, *, takes_doubtful: bool = False) -> None:
         self.secrets = secrets
         self.takes_doubtful = takes_doubtful  # what may be a secret goes too
+        self.shared: list[str] = []  # the texts that are shared already, in which nothing is in doubt
         self.values: dict[str, str] = {}  # variable -> its secret
         self.users: dict[str, set[str]] = {}  # variable -> the servers that already refer to it
         self.moved: dict[str, set[str]] = {}  # server -> the variables that its secrets went into
@@ -2100,7 +2103,8 @@ class _Exports:
         self.secrets.learn(data)
         if self.takes_doubtful:
             for doubtful, key, before in _doubtful_values(server):
-                self.secrets.add(doubtful, key, before)
+                if not any(doubtful in text for text in self.shared):
+                    self.secrets.add(doubtful, key, before)
         data.pop("oauth", None)  # a client's id is public
         references: dict[str, str] = {}  # by secret
         programs = [word.value for word in _running_words(server) if not _spans_in(word.value)]
@@ -2477,10 +2481,6 @@ class _Placeholders:
         self.taken = {*_variables(server), *_FOLDER_VARIABLES}
         launch = _launch_of(server)
         self.needed = {option.name for option in launch.options} - {"-e", "--env"} if launch else set()
-        package = _package_of(server)
-        # A name such as know-your-customer is a real one, and @your-org/notes is not.
-        is_real = package and not _regex(r"(?i)(?:^|[@/])(?:your|my|path/)").search(package.name)
-        self.real_word = package.word.value if package and is_real else None
         args = [self.in_argument(word, option) for word, option in zip(server.args, _argument_names(server.args))]
         config = replace(
             server,
@@ -2515,7 +2515,7 @@ class _Placeholders:
         return self.refer(_variable_name(key), text, "env", key) if self.spans(text, key) else text
 
     def in_argument(self, word: str, option: str) -> str:
-        if word == self.real_word or not self.spans(word, option):
+        if not self.spans(word, option):
             return word
         if assignment := _regex(r"(-*[A-Za-z][\w.-]*)=").match(word):
             key = assignment[1]
@@ -11263,6 +11263,8 @@ def _only_adds_to(way: _Source, base: _Source) -> bool:
     if _via_of(way) != _via_of(base) or server.url or _target_of(server) != _target_of(plain):
         return False
     added = " ".join(word for word in _own_args(server) if word not in plain.args)
+    if _regex(r"(?i)read.?only").search(" ".join([added, *server.env])):  # the plainer one would be the less safe
+        return False
     is_longer = plain.env.keys() | _own_args(plain) < server.env.keys() | _own_args(server)
     return is_longer and _blanks_of(way) <= _blanks_of(base) and not _regex(_STARTS_SERVER).search(added)
 
@@ -11297,11 +11299,9 @@ def _package_ways(blank: _Source, plain: Server, ways: Sequence[_Source]) -> lis
     made = blank.fresh()
     made.heading = ""
     made.takes_any_name = True
-    made.take(
-        _Candidate(
-            _name_for_server(plain), server, notes=["no README shows its launcher's line, so it got the plain one"]
-        )
-    )
+    note = "no README shows its launcher's line, so it got the plain one"
+    note += "" if server == plain else ", with the settings of the README's other line"
+    made.take(_Candidate(_name_for_server(plain), server, notes=[note]))
     return [made, *ways]
 
 
@@ -12781,6 +12781,8 @@ class _Store:
         self.from_project: set[int] = set()  # the ids of the changes that took an entry out of a project's file
         self.leaders: dict[str, tuple[str, str]] = {}  # server -> the app and file that the manifest follows
         self.released: set[tuple[str, str, str]] = set()  # the (app, scope, name) that no copy has any longer
+        if folder := _nearest(job.host, _MANIFEST):
+            job.exports.shared = [text for text, _ in _values_in(_read_setting(os.path.join(folder, _MANIFEST), ()))]
 
     @functools.cached_property
     def manifest(self) -> Optional[_ManifestFile]:
@@ -15605,6 +15607,10 @@ class _Probe:
         )
 
     def remote_cure(self, item: _Copy, server: Server, error: GetmcpError, status: int) -> str:
+        if status == 401 and (variables := _variables(item.server())):
+            return f"The credential was rejected. Check the value of {', '.join(variables)}."
+        if status == 401 and _has_secret(server.url):
+            return f"The key in its address was rejected: {_command_for(item, 'update', '--url', '<URL>')}"
         if status == 401:
             header = next(iter(item.server().headers), "Authorization")
             command = _command_for(item, "update", "-H", f"{header}: {'Bearer ' * (header == 'Authorization')}<VALUE>")
@@ -15929,7 +15935,8 @@ class _Answerer:
         template = blanks.template
         self.inputs += template.inputs
         known = self.replaced_answers(name, server, template)
-        may_stay = [] if self.is_adding else [blank.text for blank in _placeholders_of(old)]
+        may_stay = [value for _, value in self.settings.values]  # --set insists on what it gives
+        may_stay += [] if self.is_adding else _texts(old)
         answers = _Answers()
         missing = []
         doubts = {}
@@ -15941,10 +15948,12 @@ class _Answerer:
                 doubts[key] = f"{key} is left out, and the server may not work without it"
             elif values is None and not _placeholder_spans(blank.text):
                 doubts[key] = f"{blank.key or 'a value'} may hold a placeholder, {blank.text!r}"
-            elif values is None and blank.text not in may_stay:
+            elif values is None and not any(blank.text in text for text in may_stay):
                 missing.append(blank.input)
         if missing:
-            raise _missing_inputs(name, missing)
+            error = _missing_inputs(name, missing)
+            error.message += f", in place of {', '.join(_mask([item.placeholder for item in missing]))}"
+            raise error
         template.declare_secrets(answers, job.secrets)
         filled = template.fill(answers)
         for key, text in doubts.items():
@@ -16150,10 +16159,13 @@ def _installed_answers(job: _Job, origin: _Alternative, old: _Alternative, item:
     return answers
 
 
-def _restricted_like(job: _Job, candidate: _Candidate, item: _Copy) -> _Candidate:
-    """Give a candidate the lists of tools of the copy whose key it takes."""
-    theirs = item.server()
+def _restricted_like(job: _Job, candidate: _Candidate, old: _Alternative, item: _Copy) -> _Candidate:
+    """Give a candidate what the user added to the copy whose key it takes. --force keeps only its lists of tools."""
+    theirs = _without_full_path(job.host, item.server())
     server = replace(candidate.server, allow_tools=theirs.allow_tools, deny_tools=theirs.deny_tools)
+    template = old.template_of(theirs)
+    if not job.request.force and (as_installed := _or_none(template.fill, template.recover(theirs))):
+        server = _rebase(theirs, as_installed, candidate.server)
     return _with_restrictions(job.inventory, candidate._replace(server=server, copies=[item]), item)
 
 
@@ -16192,7 +16204,7 @@ def _entry_candidate(answerer: _Answerer, origin: _Alternative, name: str, scope
     server = origin.template().fill(answers)
     candidate = _Candidate(name, server)
     if twin and any(inherited.get(asked.name) and not answerer.given(asked) for asked in origin.inputs):
-        candidate = _restricted_like(job, candidate, twin[1])
+        candidate = _restricted_like(job, candidate, *twin)
     candidate = _settled_candidate(answerer, candidate, origin.inputs, takes_env=is_alone)
     candidate = _with_origin(candidate, origin)
     if not is_strangers:

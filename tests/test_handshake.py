@@ -410,3 +410,16 @@ def test_a_server_that_lacks_a_value_is_not_started(machine, started):
 def test_a_page_that_is_no_event_stream(machine):
     with serving(lambda request: (200, {"Content-Type": "text/html"}, b"<p>Hello</p>")) as url:
         check(connect(machine, remote(url, "sse")), "error", "not an MCP event stream")
+
+
+@pytest.mark.parametrize(
+    ("entry", "cure"),
+    [({"url": f"/?api_key={SECRET}"}, "--url"), ({"url": "/", "headers": {"X-Key": "${env:NOTES_KEY}"}}, "NOTES_KEY")],
+)
+def test_the_cure_for_a_rejected_key_names_where_it_is(machine, entry, cure):
+    machine.env["NOTES_KEY"] = SECRET
+    with serving(lambda request: (401, {}, b"")) as url:
+        machine.write("~/.cursor/mcp.json", {"mcpServers": {"a": {**entry, "url": url + entry["url"]}}})
+        findings = machine.run("doctor", "--connect", "--json").json["findings"]
+    [fix] = [finding["fix"] for finding in findings if finding["code"] == "no-connection"]
+    assert cure in fix and "-H" not in fix

@@ -591,13 +591,26 @@ def test_a_password_is_escaped_for_its_url(machine):
     ("line", "status"),
     [
         ("uvx engineer-your-data", 0),
-        ("npx @acme/know-your-customer", 0),
+        ("npx your-spotify-mcp https://nbg1.your-objectstorage.com ask-your-team /code/build-your-own-x", 0),
         ("npx @your-org/notes", 1),
-        ("uvx your-mcp", 1),
+        ("npx notes sk-your-api-key", 1),
+        ("npx notes YOUR_SPACE", 1),
     ],
 )
-def test_a_real_packages_name_is_no_placeholder(machine, line, status):
+def test_a_real_name_is_no_placeholder(machine, line, status):
     assert machine.run("add", "a", "-a", "cursor", "--", *line.split()).code == status
+
+
+def test_set_insists_on_a_catalog_servers_value(machine):
+    machine.ok("add", "filesystem", "-a", "cursor", "--set", "FOLDER=/srv/your-project")
+    assert machine.json("~/.cursor/mcp.json")["mcpServers"]["filesystem"]["args"][-1] == "/srv/your-project"
+
+
+def test_a_readmes_first_way_stays_the_default_if_it_is_read_only(machine):
+    blocks = [{"mcpServers": {"a": {"command": "cat", "args": args}}} for args in (["a", "--read-only"], ["a"])]
+    machine.write("R.md", "".join(f"```json\n{json.dumps(block)}\n```\n" for block in blocks))
+    machine.ok("add", "--from", "R.md", "-a", "cursor", "-y")
+    assert machine.json("~/.cursor/mcp.json") == blocks[0]
 
 
 @pytest.mark.parametrize(

@@ -500,3 +500,13 @@ def test_a_token_is_refused_as_the_name_of_a_variable(machine):
     result = machine.run("add", "a", "-a", "cursor", "--scope", "project", "-e", f"K=${{{token}}}", "--", "cat")
     assert result.code == 2 and token not in result.out + result.err
     assert not machine.path(".cursor/mcp.json").exists()
+
+
+def test_a_doubtful_value_that_the_manifest_has_is_shared_already(machine):
+    tenant = "72f988bf-86f1-41af-91ab-2d7cd011db47"
+    server = {"command": "npx", "args": ["az@1.0.0", "--tenant", tenant]}
+    machine.write(".getmcp.json", {"version": 1, "apps": ["codex", "cursor"], "mcpServers": {"az": server}})
+    machine.ok("sync", "-y")
+    machine.ok("update", "az", "--pin", "1.1.0", "-y")
+    for path in (".getmcp.json", ".cursor/mcp.json"):
+        assert machine.json(path)["mcpServers"]["az"]["args"] == ["az@1.1.0", "--tenant", tenant]

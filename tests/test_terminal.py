@@ -167,10 +167,10 @@ def test_the_chooser_shows_headings_and_where_rows_differ(machine, more):
         text += f"## {heading}\n```json\n{block}\n```\n"
     machine.write("README.md", text)
     terminal = Terminal(machine, "add", "--from", "README.md", "-a", "cursor", size=(24, 80))
-    terminal.answer("Bold", "\x1b[B" * (1 + len(more)) + "\r")  # a plain way comes first
+    terminal.answer("Bold", "\x1b[B" * (1 + len(more)) + "\r")  # a plain way comes before it
     assert terminal.finish() == 0
     assert machine.servers()["otter"]["args"][-1] == "--write"
-    assert re.search(r"Safe .*--read-only\n.*Bold .*--write\n", terminal.text), terminal.text
+    assert re.search(r"Safe .*--read-only\n(.*Plain.*\n)?.*Bold .*--write\n", terminal.text), terminal.text
 
 
 @pytest.mark.parametrize(

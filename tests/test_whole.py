@@ -216,6 +216,14 @@ def test_a_catalog_servers_key_travels_only_with_its_restriction(machine, option
     machine.ok("add", "github", "-a", "cursor", "--unset", "allowTools", "--unset", "denyTools")
 
 
+def test_a_catalog_servers_key_travels_with_the_users_headers(machine):
+    key = "GITHUB_PERSONAL_ACCESS_TOKEN=made-up-key"
+    machine.ok("add", "github", "-a", "cursor", "--set", key, "-H", "X-MCP-Readonly: true")
+    machine.ok("add", "github", "-a", "gemini-cli")
+    headers = machine.json(GEMINI)["mcpServers"]["github"]["headers"]
+    assert headers == {"Authorization": "Bearer made-up-key", "X-MCP-Readonly": "true"}
+
+
 @pytest.mark.parametrize(
     ("old", "new", "is_same"),
     [
