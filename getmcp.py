@@ -946,8 +946,8 @@ def _stored_server(data: Any) -> Server:
     """Read a server of a manifest."""
     if not isinstance(data, dict):
         raise GetmcpError("must be an object")
-    port = _text_in(data.get("oauth"), "callbackPort")
-    if port.isdecimal():  # it may be in quotes
+    port = _text_in(data.get("oauth"), "callbackPort").removesuffix(".0")
+    if port.isdecimal():  # it may be in quotes, or have a point
         data = _assign(data, ("oauth", "callbackPort"), int(port))
     misfits = _misfits(data, Server._FIELDS)
     server = Server.from_dict(_without(data, misfits))
@@ -1578,7 +1578,8 @@ _PATH_END = r"""[^\s:,"']*"""
 _BLANK_NOUNS = "key|token|secret|pass|password|name|user|username|id|url|path|email|org|domain|project|host|instance"
 _PLACEHOLDER_PATTERNS = {  # a mark -> its pattern, for lower-cased text. The mark spares most runs the compiling
     "<": r"(?<![?\\])<[a-z](?:[\w .:/|()-]*[\w)])?>",
-    "your": rf"(?<![a-z0-9])[\[{{]*(?:[a-z0-9]+[_-])*?your(?:_\w+|(?:[\w-]*-|user|api)?(?:{_BLANK_NOUNS})s?\b)[\w-]*"
+    "your": r"(?<![a-z0-9])[\[{]*(?:[a-z0-9]+[_-])*?your"
+    rf"(?:_\w+|(?:[\w-]*-|user|api)?(?:{_BLANK_NOUNS})s?\b|[\w-]*(?=\.example\.))[\w-]*"
     r"(?:\.example\.com)?[\]}]*|^\[?your [\w ]+\]?$",
     "here": r"\b[\w-]*(?:key|token|secret|password|id|url|path|goes)[_-]here\b",
     "path": _PATH_START + r"(?<![a-z])path[/\\_-]to[/\\_-]" + _PATH_END,

@@ -59,8 +59,9 @@ def test_a_client_id_gets_the_apps_spelling_or_its_value(machine, app, path, spe
     assert spelled in machine.read(path)
 
 
-def test_a_quoted_port_is_named_in_a_call_and_read_in_a_manifest(machine):
-    config = {**REMOTE, "oauth": {"clientId": "one", "callbackPort": "8080"}}
+@pytest.mark.parametrize("port", ["8080", 8080.0])
+def test_a_quoted_port_is_named_in_a_call_and_read_in_a_manifest(machine, port):
+    config = {**REMOTE, "oauth": {"clientId": "one", "callbackPort": port}}
     with pytest.raises(getmcp.GetmcpError, match="callbackPort"):
         getmcp.install("kb", config, ["claude-code"], host=machine.host())
     machine.write(".getmcp.json", {"version": 1, "mcpServers": {"kb": config}})
